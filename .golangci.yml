@@ -1,0 +1,59 @@
+version: "2"
+
+linters:
+  default: standard
+  enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, revive, unconvert, unparam]
+  settings:
+    errcheck:
+      exclude-functions:
+        - (io.Closer).Close
+        - (*os.File).Close
+        - (*database/sql.Rows).Close
+        - (*database/sql.Stmt).Close
+        - fmt.Fprint
+        - fmt.Fprintf
+        - fmt.Fprintln
+    forbidigo:
+      forbid:
+        - pattern: ^time\.Sleep$
+          msg: wait on a condition
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # The directions of docs/architecture.md. Any package may import a leaf.
+    depguard:
+      rules:
+        main:
+          files: ["${base-path}/main.go"]
+          list-mode: strict
+          allow: [$gostd, github.com/copane/copane/internal/cli]
+        bubbletea:
+          files: [$all, "!${base-path}/ui/**", "!${base-path}/examples/**"]
+          deny:
+            - pkg: charm.land
+              desc: only ui and examples draw
+        ui-is-outermost:
+          files: [$all, "!${base-path}/ui/**", "!${base-path}/internal/cli/**"]
+          deny:
+            - pkg: github.com/copane/copane/ui
+              desc: only internal/cli imports the interface
+        leaves:
+          files:
+            - ${base-path}/internal/{clip,crash,diff,ignore,proc,secrets,termtext,textfile,watch}/**
+            - ${base-path}/{config,reference,surfaces}/**
+            - "!$test"
+          list-mode: lax
+          allow: &leaves
+            - github.com/copane/copane/internal/clip
+            - github.com/copane/copane/internal/crash
+            - github.com/copane/copane/internal/diff
+            - github.com/copane/copane/internal/ignore
+            - github.com/copane/copane/internal/proc
+            - github.com/copane/copane/internal/secrets
+            - github.com/copane/copane/internal/termtext
+            - github.com/copane/copane/internal/textfile
+            - github.com/copane/copane/internal/watch
+            - github.com/copane/copane/surfaces/internal
+          deny:
+            - pkg: github.com/copane/copane
+              desc: this package imports only leaves

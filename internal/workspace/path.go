@@ -1,0 +1,120 @@
+package workspace
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/secrets"
+)
+
+// maxLinks bounds a chain of links, as the kernel does.
+const maxLinks = 40
+
+// A Path is a file's place, judged after resolving links. It need not exist.
+type Path struct {
+	Abs    string
+	Name   string // relative with slashes when inside ("." for the folder itself), else Abs
+	Inside bool
+	Secret bool // holds credentials, or lies in one of copane's own folders
+}
+
+// Resolve finds where name really is. A relative name starts at the workspace,
+// and "~/" at the home folder.
+func (w *Workspace) Resolve(name string) (Path, error) {
+	abs, err := followLinks(w.absolute(name))
+	if err != nil {
+		return Path{}, fmt.Errorf("%s: %w", name, Cause(err))
+	}
+	return w.At(abs), nil
+}
+
+// ResolveEntry is Resolve for deleting and renaming, which act on a link
+// itself: only the folders on the way are resolved.
+func (w *Workspace) ResolveEntry(name string) (Path, error) {
+	dir, base := filepath.Split(strings.TrimRight(w.absolute(name), "/"+string(filepath.Separator)))
+	parent, err := followLinks(dir)
+	if err != nil {
+		return Path{}, fmt.Errorf("%s: %w", name, Cause(err))
+	}
+	return w.At(filepath.Join(parent, base)), nil
+}
+
+// At describes an absolute path that is known to hold no link.
+func (w *Workspace) At(abs string) Path {
+	p := Path{Abs: abs, Name: abs}
+	if rel, ok := within(w.Dir, abs); ok {
+		p.Name, p.Inside = filepath.ToSlash(rel), true
+	}
+	p.Secret = secrets.IsFile(abs) || slices.ContainsFunc(w.private, func(dir string) bool {
+		_, ok := within(dir, abs)
+		return ok
+	})
+	return p
+}
+
+// absolute does not clean the path: "link/.." is the parent of the link's target.
+func (w *Workspace) absolute(name string) string {
+	if name == "~" || strings.HasPrefix(name, "~/") {
+		if home, err := os.UserHomeDir(); err == nil {
+			return home + name[1:]
+		}
+	}
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return w.Dir + string(filepath.Separator) + name
+}
+
+func within(dir, abs string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, abs)
+	return rel, err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
+}
+
+// followLinks is filepath.EvalSymlinks for a path whose end may not exist yet.
+// A dangling link resolves to where a write through it would land.
+func followLinks(path string) (string, error) {
+	const separator = string(filepath.Separator)
+	done, links := "", 0
+	var todo []string
+	push := func(path string) {
+		if volume := filepath.VolumeName(path); filepath.IsAbs(path) {
+			done, path = volume+separator, path[len(volume):]
+		}
+		todo = append(strings.Split(filepath.FromSlash(path), separator), todo...)
+	}
+	for push(path); len(todo) > 0; {
+		next := filepath.Join(done, todo[0])
+		todo = todo[1:]
+		info, err := os.Lstat(next)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return "", err
+		}
+		if err != nil || info.Mode()&fs.ModeSymlink == 0 {
+			done = next
+			continue
+		}
+		if links++; links > maxLinks {
+			return "", errors.New("too many levels of symbolic links")
+		}
+		target, err := os.Readlink(next)
+		if err != nil {
+			return "", err
+		}
+		push(target)
+	}
+	return done, nil
+}
+
+// Cause strips the system call and absolute path from a file error, so that a
+// message can name the file as the caller did.
+func Cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}

@@ -1,0 +1,122 @@
+// Package workspace is the folder and the screen that the user and the agent
+// share. Each subpackage holds one pane's state and declares its actions;
+// none of them draws. All of it is safe to use from any goroutine.
+package workspace
+
+import (
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+// A Workspace is what the panes have in common.
+type Workspace struct {
+	// Dir is the folder: absolute, with its links resolved.
+	Dir string
+	Stage
+
+	private []string
+
+	mu       sync.Mutex
+	touched  map[string]Touch
+	onChange func()
+	hidden   func(abs string) bool
+}
+
+// A Touch is what the agent last did to a file.
+type Touch int
+
+// A write outranks a read.
+const (
+	Untouched Touch = iota
+	Read
+	Written
+)
+
+// Open returns the workspace at dir. The private folders are guarded like secrets.
+func Open(dir string, private ...string) (*Workspace, error) {
+	abs, err := filepath.Abs(dir)
+	if err == nil {
+		abs, err = filepath.EvalSymlinks(abs)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the folder %s: %w", dir, Cause(err))
+	}
+	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+		return nil, fmt.Errorf("%s is not a folder", dir)
+	}
+	w := &Workspace{Dir: abs, touched: map[string]Touch{}}
+	w.Stage = Stage{changed: w.Changed, front: Viewer, focus: Agent}
+	for _, folder := range private {
+		if path, err := w.Resolve(folder); err == nil {
+			w.private = append(w.private, path.Abs)
+		}
+	}
+	return w, nil
+}
+
+// OnChange sets who hears that a pane needs drawing. fn must not block.
+func (w *Workspace) OnChange(fn func()) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.onChange = fn
+}
+
+// Changed says that a pane needs drawing. It is cheap: frames are coalesced.
+func (w *Workspace) Changed() {
+	w.mu.Lock()
+	fn := w.onChange
+	w.mu.Unlock()
+	if fn != nil {
+		fn()
+	}
+}
+
+// Hide sets the test for files that the user's own rules keep from the agent.
+func (w *Workspace) Hide(hidden func(abs string) bool) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.hidden = hidden
+}
+
+// Guarded reports whether a file's content must stay out of whatever reaches
+// a model unasked: observations, search hits and error texts.
+func (w *Workspace) Guarded(p Path) bool {
+	w.mu.Lock()
+	hidden := w.hidden
+	w.mu.Unlock()
+	return !p.Inside || p.Secret || hidden != nil && hidden(p.Abs)
+}
+
+// Touch records that the agent read or wrote a file.
+func (w *Workspace) Touch(p Path, how Touch) {
+	w.mu.Lock()
+	w.touched[p.Name] = max(w.touched[p.Name], how)
+	w.mu.Unlock()
+	w.Changed()
+}
+
+// Touched returns what the agent did to the file of that Path.Name.
+func (w *Workspace) Touched(name string) Touch {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.touched[name]
+}
+
+// TouchedNames lists the files that the agent read or wrote.
+func (w *Workspace) TouchedNames() []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return slices.Sorted(maps.Keys(w.touched))
+}
+
+// ForgetTouches clears the marks, for a new conversation.
+func (w *Workspace) ForgetTouches() {
+	w.mu.Lock()
+	clear(w.touched)
+	w.mu.Unlock()
+	w.Changed()
+}

@@ -1,0 +1,62 @@
+// Package reference lets a message point at things. A reference travels
+// because its token is in the text; its value is a snapshot joined on by key.
+package reference
+
+import "context"
+
+// A Pointer names a thing, or a part of one. It is what a token holds.
+type Pointer struct {
+	Kind  string `json:"refName"`
+	ID    string `json:"refId"`
+	Path  string `json:"path,omitempty"` // "L10-L20", or a field such as "server.port"
+	Label string `json:"label"`
+}
+
+// A Reference is a pointer with what it showed when the user pointed.
+type Reference struct {
+	Pointer
+	// Value is masked and clipped. Nil means that only the pointer travels.
+	Value *string `json:"value,omitempty"`
+	// Note tells the model why the value is cut or missing.
+	Note string `json:"note,omitempty"`
+	// Masked says that secrets were taken out of the value.
+	Masked bool `json:"masked,omitempty"`
+	// Digest identifies the whole content, to tell later whether it has changed.
+	Digest string `json:"digest,omitempty"`
+}
+
+// A Source offers one kind of thing to point at.
+type Source interface {
+	// Kind is the Pointer.Kind that the source serves, and Title heads its rows.
+	Kind() string
+	Title() string
+	// Search calls found with the best matches so far, best first, as often as
+	// it has better ones. It returns when there are no more, or ctx ends.
+	Search(ctx context.Context, query string, found func([]Candidate)) error
+	// Resolve reads what p points at now.
+	Resolve(ctx context.Context, p Pointer) (Content, error)
+}
+
+// A Candidate is one row of the menu.
+type Candidate struct {
+	Pointer
+	Text    string // the row
+	Matched []int  // byte offsets in Text of the characters that matched
+	Detail  string
+	// Descend is the query that lists what lies inside, such as a folder's path.
+	Descend string
+}
+
+// Content is what a source reads. Only Text and the public fields leave the machine.
+type Content struct {
+	Text   string
+	Fields []Field
+	Note   string // for the model, such as why Text is only a part
+	Masked bool   // the source itself has taken secrets out of Text
+}
+
+// A Field is one named value of a record.
+type Field struct {
+	Name, Value string
+	Public      bool
+}

@@ -1,0 +1,103 @@
+package session
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/surfaces"
+)
+
+// A Role says who a message is from.
+type Role string
+
+// A tool message holds the results of the calls in the message before it.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// A Message is one entry of the transcript, in no provider's format. Its JSON
+// form is what is stored.
+type Message struct {
+	Role Role      `json:"role"`
+	Time time.Time `json:"time,omitzero"`
+	Text string    `json:"text,omitempty"`
+
+	// A user message carries what was pointed at, attached and on screen.
+	References  []reference.Reference `json:"references,omitempty"`
+	Attachments []Attachment          `json:"attachments,omitempty"`
+	Screen      []surfaces.Observed   `json:"screen,omitempty"`
+
+	Model     string     `json:"model,omitempty"`
+	Reasoning string     `json:"reasoning,omitempty"`
+	ToolCalls []ToolCall `json:"toolCalls,omitempty"`
+	Usage     *Usage     `json:"usage,omitempty"`
+
+	ToolResults []ToolResult `json:"toolResults,omitempty"`
+
+	// Notices tell the model what happened outside any call, such as the end
+	// of a background job or an undo. They ride on a user or tool message.
+	Notices []string `json:"notices,omitempty"`
+
+	// Error says why the reply failed or is incomplete. The model is told.
+	Error string `json:"error,omitempty"`
+	// Partial marks a reply that is still streaming, or never finished.
+	Partial bool `json:"partial,omitempty"`
+	// Local marks a note for the user that is never sent.
+	Local bool `json:"local,omitempty"`
+}
+
+// An Attachment is a file that travels with a message, as text or as bytes.
+type Attachment struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	MediaType string `json:"mimeType"`
+	Text      string `json:"text,omitempty"`
+	Data      []byte `json:"data,omitempty"`
+}
+
+// A ToolCall is the model's request for an action.
+type ToolCall struct {
+	ID   string          `json:"id"`
+	Name string          `json:"name"`
+	Args json.RawMessage `json:"args"` // always a JSON object
+	// Malformed holds arguments that were not one. Such a call does not run.
+	Malformed string `json:"malformed,omitempty"`
+	// Extra is what the provider wants back unchanged with this call.
+	Extra json.RawMessage `json:"extra,omitempty"`
+}
+
+// A ToolResult answers a call.
+type ToolResult struct {
+	ID      string              `json:"id"`
+	Name    string              `json:"name"`
+	Result  json.RawMessage     `json:"result,omitempty"`
+	Error   string              `json:"error,omitempty"`
+	Code    string              `json:"code,omitempty"`
+	Note    string              `json:"note,omitempty"` // from the user's review
+	Changes []surfaces.Observed `json:"changes,omitempty"`
+
+	// The rest is for the user, and never sent.
+	Summary string `json:"summary,omitempty"`
+	// Background is how work that outlived the call stands.
+	Background Background `json:"background,omitempty"`
+}
+
+// Background is the state of an async action.
+type Background string
+
+// The states, of which the last two are final.
+const (
+	BackgroundRunning Background = "running"
+	BackgroundDone    Background = "done"
+	BackgroundFailed  Background = "failed"
+)
+
+// Usage counts the tokens of one reply. Input includes Cached.
+type Usage struct {
+	Input  int `json:"input"`
+	Output int `json:"output"`
+	Cached int `json:"cached,omitempty"`
+}

@@ -1,0 +1,43 @@
+package surfaces
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// A Call is a request that has passed the gate, as its handler sees it.
+type Call struct {
+	Params json.RawMessage // valid against the action's schema
+	TurnID string
+	Caller string
+	// ByUser says that the user asked, by key or palette, and not an agent.
+	ByUser bool
+	// Revised says that the user changed the params when approving.
+	Revised bool
+
+	summary  string
+	files    map[string][]File
+	progress func(Progress)
+	require  func(context.Context, Proposal) error
+}
+
+// Decode reads the params into v.
+func (c *Call) Decode(v any) error { return json.Unmarshal(c.Params, v) }
+
+// Summarize sets the line that the user sees for this call, in place of the proposal's.
+func (c *Call) Summarize(line string) { c.summary = line }
+
+// Files returns the attachments that a param named. They are there for a
+// Handler only: a Plan runs before approval, when they are still unresolved.
+func (c *Call) Files(param string) []File { return c.files[param] }
+
+// Report tells the user how far the work has come.
+func (c *Call) Report(p Progress) {
+	if c.progress != nil {
+		c.progress(p)
+	}
+}
+
+// Require asks for something more that the handler has found it needs. It is
+// judged like a call of its own, and an error means that it was not granted.
+func (c *Call) Require(ctx context.Context, p Proposal) error { return c.require(ctx, p) }

@@ -1,0 +1,134 @@
+package surfaces
+
+import "encoding/json"
+
+// A Request asks for one action.
+type Request struct {
+	ID      string // a repeated id runs once; empty means that it never repeats
+	Surface string
+	Action  string
+	Params  json.RawMessage
+	TurnID  string // from [Gate.BeginTurn]; empty for a caller that has no turn of ours
+	Caller  string // who asks, when it is not the conversation's own agent
+
+	// Approval is a grant that the caller claims to hold.
+	Approval *Approval
+	// OnProgress hears what the handler reports while it runs.
+	OnProgress func(Progress)
+}
+
+// An Approval names a grant and the params that it was given for.
+type Approval struct {
+	ID       string `json:"approvalId"`
+	ArgsHash string `json:"argsHash"`
+}
+
+// Progress is how far a running action has come. It is for the user only.
+type Progress struct {
+	Message string `json:"message,omitempty"`
+	Done    int    `json:"done,omitempty"`
+	Total   int    `json:"total,omitempty"`
+}
+
+// A Result is the answer to a request.
+type Result struct {
+	Data    json.RawMessage
+	Error   *Error     // nil on success
+	Changes []Observed // observations that differ from before the call
+	Summary string     // one line for the user
+	Note    string     // what the user changed or said when approving
+
+	// Final is set when the work goes on. It delivers one more result.
+	Final <-chan Result
+}
+
+// Observed is the value of one observation. A nil value means that it is gone.
+type Observed struct {
+	Surface     string          `json:"surface"`
+	Observation string          `json:"observation"`
+	Value       json.RawMessage `json:"value,omitempty"`
+	// Cut says that the value was shortened to fit, and "read" has the rest.
+	Cut bool `json:"cut,omitempty"`
+}
+
+// An Error is a failure with a code that programs can act on.
+type Error struct {
+	Code    string `json:"code"`
+	Message string `json:"message"`
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// The codes of the errors that the gate itself gives.
+const (
+	CodeActionNotFound             = "ACTION_NOT_FOUND"
+	CodeSurfaceNotMounted          = "SURFACE_NOT_MOUNTED"
+	CodeInvalidParams              = "INVALID_PARAMS"
+	CodeNotFound                   = "NOT_FOUND"
+	CodeApprovalRequired           = "APPROVAL_REQUIRED"
+	CodeDenied                     = "ACTION_DENIED"
+	CodeExecution                  = "ACTION_EXECUTION_ERROR"
+	CodeJobFailed                  = "JOB_FAILED"
+	CodeTimeout                    = "TIMEOUT"
+	CodeStopped                    = "copane:stopped"
+	CodeAttachmentUnavailable      = "ATTACHMENT_UNAVAILABLE"
+	CodeAttachmentsUnsupported     = "ATTACHMENTS_UNSUPPORTED"
+	CodeAttachmentInputUnsupported = "ATTACHMENT_INPUT_UNSUPPORTED"
+)
+
+// A Tool is an action as a model is offered it.
+type Tool struct {
+	Name         string          `json:"name"`
+	Description  string          `json:"description,omitempty"`
+	Parameters   json.RawMessage `json:"parameters,omitempty"`
+	NeedsConfirm bool            `json:"needsConfirm"`
+}
+
+// An Intent is a valid call with its effect worked out: what a policy judges.
+type Intent struct {
+	RequestID string
+	Caller    string
+	Surface   string
+	Action    string
+	Title     string
+	Effect    Effect
+	Confirm   bool
+	Params    json.RawMessage
+	Proposal
+}
+
+// An Outcome is what a policy says of an intent. The zero value asks.
+type Outcome int
+
+// The outcomes, of which the user can overrule only Ask.
+const (
+	Ask Outcome = iota
+	Allow
+	Deny
+)
+
+// A Verdict is an outcome and its cause.
+type Verdict struct {
+	Outcome Outcome
+	Reason  string // why it asks or denies
+	// Rules would allow calls of this kind from now on. Empty if none can.
+	Rules []string
+}
+
+// A Card is an intent that waits for the user.
+type Card struct {
+	ID string // unique to this asking
+	Intent
+	Reason   string
+	Rules    []string
+	Editable bool // a decision may carry a revision
+}
+
+// A Decision is the user's answer to a card. The zero value declines.
+type Decision struct {
+	Approve bool
+	// Revision is the text to use in place of the proposed one; see [Plan.Revise].
+	Revision *string
+	// Note tells the model why it was declined, or what was left out.
+	Note string
+}

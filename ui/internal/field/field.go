@@ -1,0 +1,57 @@
+// Package field is a one-line text input with the terminal's own cursor.
+package field
+
+import (
+	"slices"
+	"strings"
+
+	"charm.land/bubbles/v2/textinput"
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/internal/termtext"
+)
+
+// A Field holds a line of text being typed.
+type Field struct {
+	input textinput.Model
+}
+
+// New returns a field that holds text, with the caret at its end.
+func New(text string) *Field {
+	input := textinput.New()
+	input.SetVirtualCursor(false)
+	input.Focus()
+	input.SetValue(text)
+	input.CursorEnd()
+	return &Field{input: input}
+}
+
+// Text returns what the field holds.
+func (f *Field) Text() string { return f.input.Value() }
+
+var editingKeys = strings.Fields(`left right home end backspace delete ctrl+a ctrl+e ctrl+b ctrl+f ctrl+h ctrl+d
+	ctrl+k ctrl+u ctrl+w alt+b alt+f alt+d alt+backspace alt+left alt+right ctrl+left ctrl+right`)
+
+// Key applies a key that types or edits, and reports whether it was one.
+func (f *Field) Key(key tea.KeyPressMsg) bool {
+	if key.Text == "" && !slices.Contains(editingKeys, key.String()) {
+		return false
+	}
+	f.input, _ = f.input.Update(key)
+	return true
+}
+
+// Paste inserts text at the caret. Line breaks become spaces.
+func (f *Field) Paste(text string) {
+	f.input, _ = f.input.Update(tea.PasteMsg{Content: strings.TrimRight(text, "\r\n")})
+}
+
+// Draw returns the row and the caret's column, scrolled to keep it in view.
+func (f *Field) Draw(prompt string, width int) (row string, caret int) {
+	text := []rune(f.input.Value())
+	lead := termtext.Width(prompt)
+	room := max(width-lead, 1)
+	before := termtext.Width(termtext.Line(string(text[:f.input.Position()])))
+	from := max(before-room+1, 0)
+	return prompt + termtext.Slice(termtext.Line(string(text)), from, from+room), lead + before - from
+}
