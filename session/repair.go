@@ -1,0 +1,56 @@
+package session
+
+import "slices"
+
+// interrupted answers a call whose result was never recorded. A model that is
+// told so checks; one that is shown nothing assumes success.
+const interrupted = "Interrupted: the program ended before this call finished. It may or may not have taken effect."
+
+// repair returns the transcript as providers accept it: nothing local or
+// empty, every call followed by exactly one result, and no result without its
+// call. Notices join the user or tool message next to them.
+func repair(transcript []Message) []Message {
+	out := make([]Message, 0, len(transcript))
+	var notices []string // waiting for a message to ride on
+	for _, m := range transcript {
+		last := len(out) - 1
+		switch {
+		case m.Local:
+		case m.isNotice() && last >= 0 && out[last].Role != Assistant:
+			out[last].Notices = slices.Concat(out[last].Notices, m.Notices)
+		case m.isNotice():
+			notices = append(notices, m.Notices...)
+		case m.Role == User:
+			m.Notices, notices = slices.Concat(notices, m.Notices), nil
+			out = append(out, m)
+		case m.Role == Tool && last >= 0 && out[last].Role == Tool:
+			answer(&out[last], m.ToolResults)
+		case m.Role == Assistant && len(m.ToolCalls) > 0:
+			out = append(out, m, unanswered(m.ToolCalls))
+			out[last+2].Notices, notices = notices, nil
+		case m.Role == Assistant && (m.Text != "" || m.Error != "" || m.Partial):
+			out = append(out, m)
+		}
+	}
+	return out
+}
+
+func unanswered(calls []ToolCall) Message {
+	results := make([]ToolResult, len(calls))
+	for i, call := range calls {
+		results[i] = ToolResult{ID: call.ID, Name: call.Name, Error: interrupted}
+	}
+	return Message{Role: Tool, ToolResults: results}
+}
+
+// answer puts each result in the place held for it. One without a place is an orphan.
+func answer(places *Message, results []ToolResult) {
+	for _, result := range results {
+		i := slices.IndexFunc(places.ToolResults, func(place ToolResult) bool {
+			return place.ID == result.ID && place.Error == interrupted
+		})
+		if i >= 0 {
+			places.ToolResults[i] = result
+		}
+	}
+}

@@ -1,0 +1,227 @@
+// Package session holds a conversation: its transcript, the turn loop, and the
+// approvals that wait for the user. It knows nothing of the screen. A failure
+// becomes an entry of the transcript rather than an error for the caller.
+package session
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/surfaces"
+)
+
+const (
+	defaultMaxSteps = 50
+	// screenBudget is how many bytes of pane state ride with a user message.
+	screenBudget = 4096
+)
+
+// The reasons why a turn does not start.
+var (
+	ErrBusy    = errors.New("a turn is running")
+	ErrNoModel = errors.New("no model is chosen yet")
+)
+
+// Options configure a session. Only Gate is required.
+type Options struct {
+	Gate         *surfaces.Gate
+	Runner       Runner
+	Instructions string
+	// MaxSteps is how many replies one message gets before the user is asked
+	// whether to go on. Zero means 50.
+	MaxSteps int
+	// Unattended says that nobody can be asked, so a spent budget ends the turn.
+	Unattended bool
+	// OnEvent hears of every change, on any goroutine. The turn waits for it.
+	OnEvent func(Event)
+}
+
+// A Session is one conversation at a time. It is safe for concurrent use.
+type Session struct {
+	options Options
+	saving  sync.Mutex // held for a whole write, and taken before mu
+
+	mu         sync.Mutex
+	runner     Runner
+	transcript transcript
+	store      Store
+	saveTimer  *time.Timer
+	status     Status
+	stop       context.CancelFunc
+	idle       chan struct{} // closed when no turn runs
+	waiting    []*waiting
+	steering   []*Steering
+}
+
+// New returns a session with an empty transcript that is not stored.
+func New(options Options) *Session {
+	if options.MaxSteps <= 0 {
+		options.MaxSteps = defaultMaxSteps
+	}
+	s := &Session{options: options, runner: options.Runner, idle: make(chan struct{})}
+	close(s.idle)
+	return s
+}
+
+// Open stops any turn, saves, and goes on with another conversation. If the
+// save fails, the present one stays. store may be nil.
+func (s *Session) Open(history []Message, store Store) error {
+	s.Stop()
+	s.Wait()
+	s.saving.Lock()
+	defer s.saving.Unlock()
+	if err := s.save(); err != nil {
+		return err
+	}
+	s.change(func() {
+		s.store = store
+		s.transcript.restore(history)
+		s.status = Status{Ended: s.status.Ended, Usage: lastUsage(history)}
+	})
+	return nil
+}
+
+// SetRunner chooses who answers from the next step on.
+func (s *Session) SetRunner(runner Runner) {
+	s.change(func() { s.runner = runner })
+}
+
+// Send appends a message from the user and starts a turn.
+func (s *Session) Send(message Message) error {
+	message = s.fromUser(message)
+	return s.begin(func() (int, error) { return s.transcript.add(message), nil })
+}
+
+// Retry asks again. A turn that broke off goes on from its last finished step,
+// so that no call runs twice; a finished one loses its last reply.
+func (s *Session) Retry() error {
+	return s.begin(s.transcript.rewind)
+}
+
+// begin starts a turn. prepare returns the index of the message that the turn
+// answers, or -1 if it picks up after tool results.
+func (s *Session) begin(prepare func() (int, error)) (err error) {
+	s.change(func() {
+		var asked int
+		switch {
+		case s.status.Running:
+			err = ErrBusy
+		case s.runner == nil:
+			err = ErrNoModel
+		default:
+			asked, err = prepare()
+		}
+		if err != nil {
+			return
+		}
+		ctx, stop := context.WithCancel(context.Background())
+		s.stop, s.idle = stop, make(chan struct{})
+		s.status.Running, s.status.Started, s.status.Unsent, s.status.Error = true, time.Now(), nil, ""
+		t := &turn{Session: s, id: s.options.Gate.BeginTurn(ctx), asked: asked, draft: -1}
+		crash.Go(func() { t.run(ctx) })
+	})
+	return err
+}
+
+func (s *Session) fromUser(message Message) Message {
+	message.Role = User
+	message.Screen = s.Screen()
+	return message
+}
+
+// Screen returns the pane state that would ride with a message sent now.
+func (s *Session) Screen() []surfaces.Observed { return s.options.Gate.Snapshot(screenBudget) }
+
+// Request returns what the model would be given for the transcript as it stands.
+func (s *Session) Request() Request {
+	s.mu.Lock()
+	messages := repair(s.transcript.messages)
+	s.mu.Unlock()
+	return Request{Instructions: s.options.Instructions, Tools: s.options.Gate.Tools(), Messages: messages}
+}
+
+// Stop ends the running turn. It returns at once; no call of that turn starts afterwards.
+func (s *Session) Stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stop != nil {
+		s.stop()
+	}
+}
+
+// Wait returns once no turn runs.
+func (s *Session) Wait() Status {
+	s.mu.Lock()
+	idle := s.idle
+	s.mu.Unlock()
+	<-idle
+	return s.Status()
+}
+
+// Status returns how the session stands.
+func (s *Session) Status() Status {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.status
+}
+
+// Len returns the number of messages.
+func (s *Session) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.transcript.messages)
+}
+
+// At returns a message, or the zero one if there is none at i. The caller must
+// not change its slices.
+func (s *Session) At(i int) Message {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i < 0 || i >= len(s.transcript.messages) {
+		return Message{}
+	}
+	return s.transcript.messages[i]
+}
+
+// Version identifies the content of message i, for caches. Serial stays the
+// same while a message grows; revision changes whenever it does.
+func (s *Session) Version(i int) (serial, revision uint64) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if i < 0 || i >= len(s.transcript.versions) {
+		return 0, 0
+	}
+	v := s.transcript.versions[i]
+	return v.serial, v.revision
+}
+
+// Note adds text for the user that no model sees.
+func (s *Session) Note(text string) {
+	s.change(func() { s.transcript.add(Message{Role: Assistant, Text: text, Local: true}) })
+}
+
+// Notice tells the model, at its next step, of something that happened outside
+// any call. It starts no turn.
+func (s *Session) Notice(text string) {
+	s.change(func() { s.transcript.add(Message{Role: User, Notices: []string{text}}) })
+}
+
+// change makes a change under the lock, then has it saved and shown.
+func (s *Session) change(apply func()) { s.changeAndTell(Event{}, apply) }
+
+func (s *Session) changeAndTell(event Event, apply func()) {
+	s.mu.Lock()
+	apply()
+	s.saveSoon(saveDelay)
+	s.mu.Unlock()
+	s.tell(event)
+}
+
+func (s *Session) tell(event Event) {
+	if s.options.OnEvent != nil {
+		s.options.OnEvent(event)
+	}
+}

@@ -1,0 +1,74 @@
+package session
+
+import (
+	"slices"
+	"time"
+
+	"github.com/copane/copane/surfaces"
+)
+
+// Status is how a session stands at one moment.
+type Status struct {
+	Running bool
+	Started time.Time // of the running turn, or the last one
+	Activity
+
+	Ended int    // turns finished so far
+	Last  Ending // of the latest of them
+	Error string // why it failed
+	// Unsent is the message of a turn that failed before the model said
+	// anything. It is no longer part of what is sent, so it can be given back.
+	Unsent *Message
+
+	Usage Usage // of the latest reply that reported any
+	// SaveError is set while the store refuses writes. They are tried again.
+	SaveError error
+}
+
+// Activity is what a running turn is doing.
+type Activity struct {
+	Phase    Phase
+	Tool     string // being written or run
+	CallID   string // being run
+	Progress surfaces.Progress
+}
+
+// A Phase is a part of a step.
+type Phase int
+
+// The phases, in the order of a step.
+const (
+	Waiting Phase = iota // for the first of a reply
+	Thinking
+	Writing
+	Calling // a call's arguments are arriving
+	Acting
+)
+
+// An Ending is how a turn ended.
+type Ending int
+
+// Failed includes a reply that the provider cut short.
+const (
+	Done Ending = iota
+	Failed
+	Stopped
+)
+
+// An Event says that the session changed. At most one field is set; with none,
+// look at the status, the cards or the transcript.
+type Event struct {
+	Delta  *Delta
+	Reply  *Message // a reply that has ended
+	Call   *ToolCall
+	Result *ToolResult
+}
+
+func lastUsage(messages []Message) Usage {
+	for _, m := range slices.Backward(messages) {
+		if m.Usage != nil {
+			return *m.Usage
+		}
+	}
+	return Usage{}
+}

@@ -1,0 +1,100 @@
+package session
+
+import (
+	"errors"
+	"slices"
+	"time"
+)
+
+// A transcript is the list of messages, with a record of what is not yet
+// saved. Readers hold copies of messages, so their slices are never changed in place.
+type transcript struct {
+	messages []Message
+	versions []version
+	clock    uint64
+	unsaved  map[int]bool
+	cut      bool // shortened since the last save
+}
+
+type version struct{ serial, revision uint64 }
+
+func (t *transcript) add(m Message) int {
+	m.Time = time.Now()
+	t.clock++
+	t.messages = append(t.messages, m)
+	t.versions = append(t.versions, version{serial: t.clock})
+	t.touch(len(t.messages) - 1)
+	return len(t.messages) - 1
+}
+
+func (t *transcript) edit(i int, change func(*Message)) {
+	change(&t.messages[i])
+	t.touch(i)
+}
+
+func (t *transcript) touch(i int) {
+	t.versions[i].revision++
+	if t.unsaved == nil {
+		t.unsaved = map[int]bool{}
+	}
+	t.unsaved[i] = true
+}
+
+// restore replaces the messages. Background work did not outlive the program that ran it.
+func (t *transcript) restore(history []Message) {
+	*t = transcript{messages: slices.Clone(history), versions: make([]version, len(history)), clock: t.clock}
+	for i, m := range t.messages {
+		t.clock++
+		t.versions[i].serial = t.clock
+		for _, result := range m.ToolResults {
+			if result.Background == BackgroundRunning {
+				t.settle(i, result.ID, BackgroundFailed)
+			}
+		}
+	}
+}
+
+// settle records how the background work of a call ended.
+func (t *transcript) settle(i int, callID string, state Background) {
+	t.edit(i, func(m *Message) {
+		m.ToolResults = slices.Clone(m.ToolResults)
+		for j := range m.ToolResults {
+			if m.ToolResults[j].ID == callID {
+				m.ToolResults[j].Background = state
+			}
+		}
+	})
+}
+
+// truncate drops the messages from length on. Notices stay true, so they stay.
+func (t *transcript) truncate(length int) {
+	dropped := slices.Clone(t.messages[length:])
+	t.messages, t.versions, t.cut = t.messages[:length], t.versions[:length], true
+	for _, m := range dropped {
+		if m.isNotice() {
+			t.add(m)
+		}
+	}
+}
+
+// rewind drops the last reply, and returns the index of the user message that
+// now waits for one, or -1 if tool results do.
+func (t *transcript) rewind() (int, error) {
+	for i, m := range slices.Backward(t.messages) {
+		switch {
+		case m.Role == Tool, len(m.ToolCalls) > 0:
+			t.truncate(i + 1)
+			return -1, nil
+		case m.Role == User && !m.isNotice():
+			t.truncate(i + 1)
+			t.edit(i, func(m *Message) { m.Local = false })
+			return i, nil
+		}
+	}
+	return 0, errors.New("there is no message to send again")
+}
+
+// isNotice reports whether a message only carries notices.
+func (m Message) isNotice() bool {
+	return m.Role == User && m.Text == "" && len(m.Attachments) == 0 && len(m.Notices) > 0
+}

@@ -1,0 +1,148 @@
+package session
+
+import (
+	"context"
+	"fmt"
+	"strings"
+)
+
+const (
+	cutShort   = "The reply is incomplete: the model reached its output limit. Ask it to go on, or to work in smaller pieces."
+	emptyReply = "The model sent an empty reply. Try again, or try another model."
+)
+
+// A turn is everything that follows from one message: steps of a reply and its calls.
+type turn struct {
+	*Session
+	id    string
+	asked int // index of the user's message until the model has said something, then -1
+	draft int // index of the reply being streamed, or -1
+}
+
+func (t *turn) run(ctx context.Context) {
+	failure := t.steps(ctx)
+	var idle chan struct{}
+	t.change(func() {
+		ending := Done
+		switch {
+		case ctx.Err() != nil && failure != "":
+			ending, failure = Stopped, ""
+			t.openDraft() // a partial reply, even an empty one, is the mark of a stop
+		case failure != "":
+			ending = Failed
+			t.recordFailure(failure)
+		}
+		t.stop()
+		t.steering, idle = nil, t.idle
+		t.status.Running, t.status.Activity = false, Activity{}
+		t.status.Ended, t.status.Last, t.status.Error = t.status.Ended+1, ending, failure
+	})
+	close(idle)
+}
+
+// steps runs the turn, and returns why it could not finish, or "".
+func (t *turn) steps(ctx context.Context) (failure string) {
+	for step := 0; ; step++ {
+		if t.deliverSteering(ctx) {
+			step = 0
+		}
+		if step > 0 && step%t.options.MaxSteps == 0 && !t.mayGoOn(ctx, step) {
+			return fmt.Sprintf("The turn was ended after %d steps. Send a message to go on, or raise max_steps.", step)
+		}
+		if err := ctx.Err(); err != nil {
+			return err.Error()
+		}
+		reply, err := t.stream(ctx)
+		switch {
+		case err != nil:
+			return err.Error()
+		case reply.Stop == StopLength:
+			// Half an intent must not be acted on.
+			t.finishReply(reply, cutShort)
+			t.refuse(reply.ToolCalls, "Not run: the reply was cut short at the output limit.")
+			return cutShort
+		case len(reply.ToolCalls) > 0:
+			t.finishReply(reply, "")
+			t.act(ctx, reply.ToolCalls)
+		case strings.TrimSpace(t.At(t.draft).Text) == "":
+			return emptyReply
+		default:
+			t.finishReply(reply, "")
+			if !t.steered() {
+				return ""
+			}
+		}
+	}
+}
+
+// stream asks for one reply, and grows the draft as it arrives.
+func (t *turn) stream(ctx context.Context) (Reply, error) {
+	var runner Runner
+	t.change(func() { runner, t.status.Activity = t.runner, Activity{} })
+	var text, reasoning strings.Builder
+	reply, err := runner.Run(ctx, t.Request(), func(delta Delta) {
+		if ctx.Err() != nil {
+			return
+		}
+		text.WriteString(delta.Text)
+		reasoning.WriteString(delta.Reasoning)
+		t.changeAndTell(Event{Delta: &delta}, func() {
+			switch {
+			case delta.Calling != "":
+				t.status.Activity = Activity{Phase: Calling, Tool: delta.Calling}
+			case delta.Text != "":
+				t.status.Phase = Writing
+			case delta.Reasoning != "":
+				t.status.Phase = Thinking
+			}
+			if delta.Text != "" || delta.Reasoning != "" {
+				t.openDraft()
+				t.transcript.edit(t.draft, func(m *Message) { m.Text, m.Reasoning = text.String(), reasoning.String() })
+			}
+		})
+	})
+	if ctx.Err() != nil {
+		return Reply{}, ctx.Err()
+	}
+	return reply, err
+}
+
+// openDraft makes sure that there is a draft. The caller holds the lock.
+func (t *turn) openDraft() {
+	if t.draft < 0 {
+		t.draft, t.asked = t.transcript.add(Message{Role: Assistant, Partial: true}), -1
+	}
+}
+
+func (t *turn) finishReply(reply Reply, failure string) {
+	var finished Message
+	t.changeAndTell(Event{Reply: &finished}, func() {
+		t.openDraft()
+		t.transcript.edit(t.draft, func(m *Message) {
+			m.Model, m.ToolCalls, m.Usage = reply.Model, reply.ToolCalls, reply.Usage
+			m.Partial, m.Error = false, failure
+			finished = *m
+		})
+		if reply.Usage != nil {
+			t.status.Usage = *reply.Usage
+		}
+		t.draft = -1
+	})
+}
+
+// recordFailure puts the failure in the transcript. The caller holds the lock.
+func (t *turn) recordFailure(failure string) {
+	switch {
+	case failure == cutShort: // already on its reply
+	case t.draft >= 0:
+		t.transcript.edit(t.draft, func(m *Message) { m.Error = failure })
+	case t.asked >= 0:
+		// The model never saw the message, so sending it again must not repeat it.
+		unsent := t.transcript.messages[t.asked]
+		t.status.Unsent = &unsent
+		t.transcript.edit(t.asked, func(m *Message) { m.Local = true })
+		t.transcript.add(Message{Role: Assistant, Error: failure, Local: true})
+	default:
+		t.transcript.add(Message{Role: Assistant, Error: failure})
+	}
+}
