@@ -1,0 +1,39 @@
+// Package proc starts child processes that get none of copane's credentials,
+// cannot reach its terminal, and can be ended with all that they started.
+package proc
+
+import (
+	"context"
+	"os/exec"
+	"time"
+
+	"github.com/copane/copane/internal/crash"
+)
+
+// Grace is how long a process has between being asked to end and being killed.
+const Grace = 1500 * time.Millisecond
+
+// Shell returns the command that runs a shell line: with bash if there is one,
+// else sh, and cmd on Windows. It is set up as by [Command].
+func Shell(ctx context.Context, line string) *exec.Cmd { return shell(ctx, line) }
+
+// Command is exec.CommandContext with the environment of [Environ] and a
+// session of its own, so that the program can neither prompt on our terminal
+// nor write to it. When ctx ends, [End] is called in the background.
+func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Env = Environ()
+	cmd.SysProcAttr = detached()
+	cmd.Cancel = func() error {
+		crash.Go(func() { End(cmd) })
+		return nil
+	}
+	// Without a delay, Wait lasts as long as any descendant holds the output open.
+	cmd.WaitDelay = Grace + time.Second
+	return cmd
+}
+
+// End asks a started command and its descendants to end, and kills those that
+// are left after [Grace]. It returns once they are gone or killed. A daemon
+// that has made a session of its own is out of reach.
+func End(cmd *exec.Cmd) { end(cmd.Process) }
