@@ -39,7 +39,7 @@ linters:
               desc: only internal/cli imports the interface
         leaves:
           files:
-            - ${base-path}/internal/{clip,crash,diff,ignore,proc,secrets,termtext,textfile,watch}/**
+            - ${base-path}/internal/{clip,crash,diff,ignore,proc,secrets,suggest,termtext,textfile,watch}/**
             - ${base-path}/{config,reference,surfaces}/**
             - "!$test"
           list-mode: lax
@@ -50,6 +50,7 @@ linters:
             - github.com/copane/copane/internal/ignore
             - github.com/copane/copane/internal/proc
             - github.com/copane/copane/internal/secrets
+            - github.com/copane/copane/internal/suggest
             - github.com/copane/copane/internal/termtext
             - github.com/copane/copane/internal/textfile
             - github.com/copane/copane/internal/watch

@@ -1,0 +1,150 @@
+package config
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/copane/copane/internal/suggest"
+)
+
+// A decoder fills a value from YAML. Unlike the library's own, it reports
+// every fault in words, and remembers the line of each key.
+type decoder struct {
+	settings *Settings
+	faults   []error
+}
+
+func (s *Settings) decode(text string) error {
+	root, err := s.parse(text)
+	if err != nil || len(root.Content) == 0 {
+		return err
+	}
+	d := decoder{settings: s}
+	d.value(root.Content[0], reflect.ValueOf(s).Elem(), "")
+	return errors.Join(d.faults...)
+}
+
+func (s *Settings) parse(text string) (*yaml.Node, error) {
+	var root, second yaml.Node
+	documents := yaml.NewDecoder(strings.NewReader(text))
+	err := documents.Decode(&root)
+	if err == nil {
+		err = documents.Decode(&second)
+	}
+	switch {
+	case errors.Is(err, io.EOF), err == nil && second.Content[0].Tag == "!!null":
+		return &root, nil
+	case err == nil:
+		return nil, s.faultAt(second.Line, errors.New("a second document starts here; remove the --- line"))
+	}
+	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
+	if _, scanErr := fmt.Sscanf(message, "line %d:", &line); scanErr == nil {
+		_, message, _ = strings.Cut(message, ": ")
+	}
+	return nil, s.faultAt(line, fmt.Errorf("this is not valid YAML: %s; indent with spaces, and quote values that hold a colon or start with a symbol", message))
+}
+
+func (d *decoder) fault(node *yaml.Node, format string, args ...any) {
+	d.faults = append(d.faults, d.settings.faultAt(node.Line, fmt.Errorf(format, args...)))
+}
+
+func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if node.Tag == "!!null" {
+		return
+	}
+	switch into.Kind() {
+	case reflect.Struct, reflect.Map:
+		d.mapping(node, into, key)
+	case reflect.Slice:
+		items := node.Content
+		if node.Kind != yaml.SequenceNode {
+			items = []*yaml.Node{node} // one item needs no brackets
+		}
+		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
+		for i, item := range items {
+			d.settings.lines[key+"."+strconv.Itoa(i)] = item.Line
+			d.value(item, into.Index(i), key)
+		}
+	default:
+		d.scalar(node, into, key)
+	}
+}
+
+func (d *decoder) scalar(node *yaml.Node, into reflect.Value, key string) {
+	err := node.Decode(into.Addr().Interface())
+	switch kind := into.Kind(); {
+	case kind == reflect.Bool && err != nil:
+		d.fault(node, "%s takes true or false, not %q", key, node.Value)
+	case kind == reflect.Int && (err != nil || node.Tag != "!!int" || into.Int() <= 0):
+		d.fault(node, "%s takes a whole number above 0, in digits only, not %q", key, node.Value)
+	case kind == reflect.Float64 && (err != nil || !(into.Float() >= 0)):
+		d.fault(node, "%s takes a number such as 2.5, not %q", key, node.Value)
+	case err != nil:
+		d.fault(node, "%s takes one line of text; quote it if it holds a colon or a bracket", key)
+	}
+}
+
+func (d *decoder) mapping(node *yaml.Node, into reflect.Value, parent string) {
+	if node.Kind != yaml.MappingNode {
+		d.fault(node, "%s takes lines of the form \"key: value\"", cmp.Or(parent, "the file"))
+		return
+	}
+	if into.Kind() == reflect.Map {
+		into.Set(reflect.MakeMap(into.Type()))
+	}
+	for pair := range slices.Chunk(node.Content, 2) {
+		name, key := pair[0].Value, strings.TrimPrefix(parent+"."+pair[0].Value, ".")
+		if first, ok := d.settings.lines[key]; ok {
+			d.fault(pair[0], "%s is already set on line %d; remove one", key, first)
+			continue
+		}
+		d.settings.lines[key] = pair[0].Line
+		if into.Kind() == reflect.Struct {
+			d.field(pair[0], pair[1], into, key)
+			continue
+		}
+		entry := reflect.New(into.Type().Elem()).Elem()
+		d.value(pair[1], entry, key)
+		into.SetMapIndex(reflect.ValueOf(name), entry)
+	}
+}
+
+func (d *decoder) field(name, value *yaml.Node, into reflect.Value, key string) {
+	fields := fieldsOf(into)
+	field, ok := fields[name.Value]
+	switch {
+	case name.Value == "api_key":
+		d.fault(name, "keys are not kept in this file; use api_key_env or api_key_command")
+	case !ok:
+		d.fault(name, "unknown key %q; %s", name.Value, suggest.Hint(name.Value, slices.Sorted(maps.Keys(fields))))
+	default:
+		d.value(value, field, key)
+		if field.Kind() == reflect.String && field.String() != "" {
+			if err := Check(name.Value, field.String()); err != nil {
+				d.fault(value, "%w", err)
+			}
+		}
+	}
+}
+
+func fieldsOf(v reflect.Value) map[string]reflect.Value {
+	fields := map[string]reflect.Value{}
+	for _, field := range reflect.VisibleFields(v.Type()) {
+		if name, _, _ := strings.Cut(field.Tag.Get("yaml"), ","); name != "" {
+			fields[name] = v.FieldByIndex(field.Index)
+		}
+	}
+	return fields
+}

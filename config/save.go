@@ -1,0 +1,91 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/copane/copane/internal/textfile"
+)
+
+// SaveProfile writes a profile to the file and makes it the one in use. The
+// rest of the file, comments included, stays as it is on disk now.
+func (s *Settings) SaveProfile(name string, profile Profile) error {
+	text, err := textfile.Read(s.path, maxFileBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	root, err := s.parse(text)
+	if err != nil {
+		return err
+	}
+	var out bytes.Buffer
+	if len(root.Content) == 0 { // nothing but comments, which the parser drops
+		out.WriteString(text)
+		if text != "" {
+			out.WriteString("\n")
+		}
+		root = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{}}}
+	}
+	top := root.Content[0]
+	entry(top, "profile").SetString(name)
+	if err := entry(entry(top, "profiles"), name).Encode(profile); err != nil {
+		return err
+	}
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
+		return err
+	}
+	if err := replace(s.path, out.Bytes()); err != nil {
+		return fmt.Errorf("cannot save the settings: %w", err)
+	}
+	if s.Profiles == nil {
+		s.Profiles = map[string]Profile{}
+	}
+	s.Use, s.Profiles[name] = name, profile
+	return nil
+}
+
+// entry returns the value under a key, making the mapping and the key if need be.
+func entry(mapping *yaml.Node, key string) *yaml.Node {
+	if mapping.Kind != yaml.MappingNode {
+		*mapping = yaml.Node{Kind: yaml.MappingNode}
+	}
+	for i := 0; i < len(mapping.Content); i += 2 {
+		if mapping.Content[i].Value == key {
+			return mapping.Content[i+1]
+		}
+	}
+	name, value := &yaml.Node{}, &yaml.Node{}
+	name.SetString(key)
+	mapping.Content = append(mapping.Content, name, value)
+	return value
+}
+
+// replace writes a whole file or nothing. A link, as into a folder of dotfiles, stays a link.
+func replace(path string, data []byte) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(filepath.Dir(path), ".config-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return nil
+}

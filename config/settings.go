@@ -1,0 +1,127 @@
+// Package config reads copane's settings. It is pure data: loading a file
+// starts nothing and contacts nothing.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/textfile"
+)
+
+const maxFileBytes = 1 << 20
+
+// Settings is the content of config.yaml, with defaults for what it leaves out.
+type Settings struct {
+	// Profile at the top level is the model to use when Use names none.
+	Profile  `yaml:",inline"`
+	Use      string             `yaml:"profile"`
+	Profiles map[string]Profile `yaml:"profiles"`
+
+	Approve  string   `yaml:"approve"`
+	Allow    []string `yaml:"allow"`
+	Deny     []string `yaml:"deny"`
+	MaxSteps int      `yaml:"max_steps"`
+
+	Keys   map[string][]string `yaml:"keys"`
+	Mouse  bool                `yaml:"mouse"`
+	Notify bool                `yaml:"notify"`
+
+	path  string
+	lines map[string]int // by dotted key
+}
+
+// A Profile says which model to talk to, and how.
+type Profile struct {
+	Provider string `yaml:"provider,omitempty"`
+	BaseURL  string `yaml:"base_url,omitempty"`
+	Model    string `yaml:"model,omitempty"`
+	// The key is the value of this variable, or what this command prints.
+	APIKeyEnv     string            `yaml:"api_key_env,omitempty"`
+	APIKeyCommand string            `yaml:"api_key_command,omitempty"`
+	Headers       map[string]string `yaml:"headers,omitempty"`
+	ContextWindow int               `yaml:"context_window,omitempty"`
+}
+
+// choices holds the values of the keys that take one of a few.
+var choices = map[string][]string{
+	"provider": {"openai", "responses", "anthropic", "runner"},
+	"approve":  {"ask", "edits", "all", "plan"},
+}
+
+// Load reads a settings file. A missing file gives the defaults. The error
+// names every fault with its line.
+func Load(path string) (*Settings, error) {
+	s := &Settings{Approve: "ask", MaxSteps: 50, Mouse: true, Notify: true, path: path, lines: map[string]int{}}
+	text, err := textfile.Read(path, maxFileBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return s, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("cannot read the settings: %w", err)
+	}
+	if err := s.decode(text); err != nil {
+		return nil, err
+	}
+	if _, err := s.Named(s.Use); err != nil {
+		return nil, s.Fault("profile", err)
+	}
+	return s, nil
+}
+
+// Named returns a profile. The empty name gives the one at the top level.
+func (s *Settings) Named(name string) (Profile, error) {
+	profile, ok := s.Profiles[name]
+	switch {
+	case name == "":
+		return s.Profile, nil
+	case ok:
+		return profile, nil
+	case len(s.Profiles) == 0:
+		return Profile{}, fmt.Errorf("there is no profile %q; add it under \"profiles\" in %s", name, s.path)
+	}
+	return Profile{}, fmt.Errorf("there is no profile %q; %s", name, suggest.Hint(name, slices.Sorted(maps.Keys(s.Profiles))))
+}
+
+// Fault places an error at the line of a dotted key, such as "keys.palette" or "allow.0".
+func (s *Settings) Fault(key string, err error) error {
+	return s.faultAt(s.lines[key], err)
+}
+
+func (s *Settings) faultAt(line int, err error) error {
+	return fmt.Errorf("%s:%d: %w", s.path, line, err)
+}
+
+// Check says whether a key can take a value, wherever that came from.
+func Check(key, value string) error {
+	if options, ok := choices[key]; ok && !slices.Contains(options, value) {
+		return fmt.Errorf("%q is not a value of %s; %s", value, key, suggest.Hint(value, options))
+	}
+	switch key {
+	case "base_url":
+		return checkURL(value)
+	case "api_key_env":
+		// The value is not repeated: it may be the key itself.
+		if ok, _ := regexp.MatchString(`^[A-Za-z_][A-Za-z0-9_]*$`, value); !ok {
+			return errors.New("api_key_env takes the name of an environment variable, such as OPENAI_API_KEY, and not the key")
+		}
+	}
+	return nil
+}
+
+func checkURL(value string) error {
+	if !strings.Contains(value, "://") {
+		return fmt.Errorf("the URL needs a scheme; did you mean %q?", "http://"+value)
+	}
+	u, err := url.Parse(value)
+	if err != nil || u.Hostname() == "" || !slices.Contains([]string{"http", "https", "ws", "wss"}, u.Scheme) {
+		return errors.New("the URL is not a server's address; write it like http://localhost:11434/v1")
+	}
+	return nil
+}
