@@ -15,29 +15,37 @@ type Call struct {
 	// Revised says that the user changed the params when approving.
 	Revised bool
 
-	summary  string
-	files    map[string][]File
-	progress func(Progress)
-	require  func(context.Context, Proposal) error
+	files map[string][]File
+	flow  *flow // nil in a call that no gate made
 }
 
 // Decode reads the params into v.
 func (c *Call) Decode(v any) error { return json.Unmarshal(c.Params, v) }
 
 // Summarize sets the line that the user sees for this call, in place of the proposal's.
-func (c *Call) Summarize(line string) { c.summary = line }
+func (c *Call) Summarize(line string) {
+	if c.flow != nil {
+		c.flow.summarize(line)
+	}
+}
 
 // Files returns the attachments that a param named. They are there for a
 // Handler only: a Plan runs before approval, when they are still unresolved.
+// For an input declared "as": "text", Data is UTF-8.
 func (c *Call) Files(param string) []File { return c.files[param] }
 
 // Report tells the user how far the work has come.
 func (c *Call) Report(p Progress) {
-	if c.progress != nil {
-		c.progress(p)
+	if c.flow != nil {
+		c.flow.report(p)
 	}
 }
 
 // Require asks for something more that the handler has found it needs. It is
 // judged like a call of its own, and an error means that it was not granted.
-func (c *Call) Require(ctx context.Context, p Proposal) error { return c.require(ctx, p) }
+func (c *Call) Require(ctx context.Context, p Proposal) error {
+	if c.flow == nil {
+		return failure(CodeApprovalRequired, "this call did not pass a gate, so nobody can be asked")
+	}
+	return c.flow.require(ctx, c, p)
+}

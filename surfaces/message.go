@@ -1,6 +1,9 @@
 package surfaces
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // A Request asks for one action.
 type Request struct {
@@ -11,9 +14,9 @@ type Request struct {
 	TurnID  string // from [Gate.BeginTurn]; empty for a caller that has no turn of ours
 	Caller  string // who asks, when it is not the conversation's own agent
 
-	// Approval is a grant that the caller claims to hold.
+	// Approval is a grant that the caller claims to hold; see [Gate.Grant].
 	Approval *Approval
-	// OnProgress hears what the handler reports while it runs.
+	// OnProgress hears what the handler reports until the request is answered.
 	OnProgress func(Progress)
 }
 
@@ -23,7 +26,7 @@ type Approval struct {
 	ArgsHash string `json:"argsHash"`
 }
 
-// Progress is how far a running action has come. It is for the user only.
+// Progress is how far a running action has come. It is no part of the result.
 type Progress struct {
 	Message string `json:"message,omitempty"`
 	Done    int    `json:"done,omitempty"`
@@ -58,6 +61,10 @@ type Error struct {
 }
 
 func (e *Error) Error() string { return e.Message }
+
+func failure(code, format string, args ...any) *Error {
+	return &Error{Code: code, Message: fmt.Sprintf(format, args...)}
+}
 
 // The codes of the errors that the gate itself gives.
 const (

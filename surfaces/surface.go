@@ -112,6 +112,10 @@ const (
 
 // Pending is what the handler of an async action returns for work that goes
 // on. The caller gets Data at once, and a final result when Wait returns.
+//
+// Jobs of one action run side by side: a new one does not supersede the last.
+// The observation "<surface>:<action>:status", which only "read" shows, holds
+// the state of the newest job, and that of a few more under "earlier".
 type Pending struct {
 	Data any
 	// Wait's context ends when the surface is unmounted, not with the turn.

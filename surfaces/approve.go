@@ -1,0 +1,142 @@
+package surfaces
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"strings"
+
+	"github.com/copane/copane/surfaces/internal/oui"
+)
+
+// NeedsApproval is the protocol's rule for an action that no policy knows
+// better: a transaction always asks, and another write asks if it has Confirm.
+func (i Intent) NeedsApproval() bool {
+	return i.Effect == EffectTransaction || i.Confirm && i.Effect.Writes()
+}
+
+func judgeByEffect(intent Intent) Verdict {
+	if intent.NeedsApproval() {
+		return Verdict{Outcome: Ask, Reason: intent.Action + " makes a change that must be confirmed"}
+	}
+	return Verdict{Outcome: Allow}
+}
+
+// authorize returns the step that may run, which the user may have revised.
+func (f *flow) authorize(ctx context.Context, s step) (step, error) {
+	if f.byUser || f.mount == f.gate.runtime {
+		return s, nil
+	}
+	intent := f.intent(s.call, s.plan.Proposal)
+	verdict, err := f.judge(intent)
+	approval := f.request.Approval
+	if err != nil || approval == nil && verdict.Outcome == Allow {
+		return s, err
+	}
+	if approval == nil {
+		if s, err = f.review(ctx, s, intent, verdict); err != nil {
+			return s, err
+		}
+		approval = new(f.gate.grants.add(f.binding(s)))
+	}
+	return s, f.gate.grants.redeem(*approval, f.binding(s))
+}
+
+// review puts the call before the user. What they revise is checked and judged
+// afresh, but needs no second card: they wrote it.
+func (f *flow) review(ctx context.Context, s step, intent Intent, verdict Verdict) (step, error) {
+	if err := f.current(ctx); err != nil {
+		return s, err
+	}
+	decision, err := f.ask(ctx, intent, verdict, s.plan.Revise != nil)
+	if err == nil {
+		err = f.current(ctx)
+	}
+	if err != nil {
+		return s, err
+	}
+	f.note = decision.Note
+	if decision.Revision == nil {
+		return s, nil
+	}
+	if s, err = f.revise(ctx, s, *decision.Revision); err != nil {
+		return s, fmt.Errorf("the user revised this call, and the revision was not run: %w", err)
+	}
+	return s, nil
+}
+
+func (f *flow) revise(ctx context.Context, s step, text string) (step, error) {
+	if s.plan.Revise == nil {
+		return s, failure(CodeInvalidParams, "%s cannot be edited", f.action.ID)
+	}
+	params, err := s.plan.Revise(text)
+	if err != nil {
+		return s, coded(ctx, err, CodeInvalidParams)
+	}
+	if s, err = f.prepare(ctx, params, true); err != nil {
+		return s, err
+	}
+	_, err = f.judge(f.intent(s.call, s.plan.Proposal))
+	return s, err
+}
+
+func (f *flow) require(ctx context.Context, call *Call, p Proposal) error {
+	if f.byUser {
+		return nil
+	}
+	intent := f.intent(call, p)
+	verdict, err := f.judge(intent)
+	if err == nil && verdict.Outcome != Allow {
+		_, err = f.ask(ctx, intent, verdict, false)
+	}
+	return err
+}
+
+// judge fails if the verdict is to deny.
+func (f *flow) judge(intent Intent) (Verdict, error) {
+	verdict := f.gate.options.Judge(intent)
+	if verdict.Outcome == Deny {
+		return verdict, failure(CodeDenied, "%s", sentence("Not allowed", verdict.Reason))
+	}
+	return verdict, nil
+}
+
+// ask fails unless the user approves while the call is still wanted.
+func (f *flow) ask(ctx context.Context, intent Intent, verdict Verdict, editable bool) (Decision, error) {
+	if f.gate.options.Ask == nil {
+		why := sentence("This needs the user's approval", verdict.Reason)
+		return Decision{}, failure(CodeApprovalRequired, "%s Nobody can be asked here, so it was declined.", why)
+	}
+	card := Card{ID: rand.Text(), Intent: intent, Reason: verdict.Reason, Rules: verdict.Rules, Editable: editable}
+	decision := f.gate.options.Ask(ctx, card)
+	switch {
+	case ctx.Err() != nil:
+		return decision, failure(CodeStopped, "Stopped while it waited for approval.")
+	case !decision.Approve:
+		return decision, failure(CodeDenied, "%s", sentence("The user declined", decision.Note))
+	}
+	return decision, nil
+}
+
+func (f *flow) intent(call *Call, p Proposal) Intent {
+	return Intent{
+		RequestID: f.request.ID, Caller: f.request.Caller,
+		Surface: f.mount.ID, Action: f.action.ID, Title: cmp.Or(f.action.Title, f.action.ID),
+		Effect: f.action.Effect, Confirm: f.action.Confirm, Params: call.Params, Proposal: p,
+	}
+}
+
+func (f *flow) binding(s step) binding {
+	return binding{action: f.action, argsHash: oui.ArgsHash(s.params)}
+}
+
+func sentence(lead, detail string) string {
+	if detail = strings.TrimSpace(detail); detail == "" {
+		return lead + "."
+	}
+	if !strings.ContainsAny(detail[len(detail)-1:], ".!?") {
+		detail += "."
+	}
+	return lead + ": " + detail
+}

@@ -1,0 +1,106 @@
+package surfaces
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/copane/copane/internal/crash"
+)
+
+// jobsKept bounds the statuses that a surface remembers.
+const jobsKept = 20
+
+type jobStatus struct {
+	Status string `json:"status"` // polling, done or failed
+	Progress
+	RequestID string          `json:"requestId,omitempty"`
+	Dispatch  json.RawMessage `json:"dispatchResult,omitempty"`
+	Error     *Error          `json:"error,omitempty"`
+	Interim   bool            `json:"interim"`
+	Earlier   []jobStatus     `json:"earlier,omitempty"`
+}
+
+type job struct {
+	observation string
+	status      jobStatus
+}
+
+// jobs is the status of one surface's async work, oldest first.
+type jobs struct {
+	mu   sync.Mutex
+	list []*job
+}
+
+func (js *jobs) add(j *job) {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	if len(js.list) == jobsKept {
+		i := max(0, slices.IndexFunc(js.list, func(old *job) bool { return !old.status.Interim }))
+		js.list = slices.Delete(js.list, i, i+1)
+	}
+	js.list = append(js.list, j)
+}
+
+func (js *jobs) update(j *job, change func(*jobStatus)) {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	change(&j.status)
+}
+
+// status returns the value of a status observation, or nil.
+func (js *jobs) status(observation string) *jobStatus {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	var newest *jobStatus
+	for _, j := range slices.Backward(js.list) {
+		switch {
+		case j.observation != observation:
+		case newest == nil:
+			newest = new(j.status)
+		default:
+			newest.Earlier = append(newest.Earlier, j.status)
+		}
+	}
+	return newest
+}
+
+func (f *flow) startJob(call *Call, wait Handler, dispatch json.RawMessage) <-chan Result {
+	j := &job{
+		observation: f.mount.ID + ":" + f.action.ID + ":status",
+		status:      jobStatus{Status: "polling", RequestID: f.request.ID, Dispatch: dispatch, Interim: true},
+	}
+	f.mount.jobs.add(j)
+	f.job.Store(j)
+
+	final := make(chan Result, 1)
+	var once sync.Once
+	finish := func(result Result) {
+		once.Do(func() {
+			f.mount.jobs.update(j, func(s *jobStatus) {
+				s.Status, s.Error, s.Interim = "done", result.Error, false
+				if result.Error != nil {
+					s.Status = "failed"
+				}
+			})
+			final <- f.summarized(result)
+		})
+	}
+	// Unmounting ends the job even if Wait takes no notice.
+	gone := failure(CodeSurfaceNotMounted, "The surface %s was removed before the job ended.", f.mount.ID)
+	unwatch := context.AfterFunc(f.mount.alive, func() { finish(Result{Error: gone}) })
+	crash.Go(func() {
+		data, err := encodeOutcome(protect(func() (any, error) { return wait(f.mount.alive, call) }))
+		result := Result{Data: data}
+		switch {
+		case f.mount.alive.Err() != nil:
+			result.Error = gone
+		case err != nil:
+			result.Error = coded(f.mount.alive, err, CodeJobFailed)
+		}
+		unwatch()
+		finish(result)
+	})
+	return final
+}

@@ -1,0 +1,140 @@
+package surfaces
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/copane/copane/surfaces/internal/oui"
+)
+
+// problemRunes bounds a validator's message, which quotes the whole value.
+const problemRunes = 300
+
+type schema struct {
+	tree     *oui.Object
+	resolved *jsonschema.Resolved
+}
+
+func compile(input json.RawMessage) (*schema, error) {
+	tree, err := oui.Parse(input)
+	if err != nil {
+		return nil, err
+	}
+	var s jsonschema.Schema
+	if err := json.Unmarshal(input, &s); err != nil {
+		return nil, err
+	}
+	resolved, err := s.Resolve(nil)
+	return &schema{oui.AsObject(tree), resolved}, err
+}
+
+// validate returns the params as the handler will get them. If lenient, an
+// optional param that is null counts as absent.
+func (a *action) validate(raw json.RawMessage, lenient bool) (*oui.Object, error) {
+	s, err := a.schema()
+	if err != nil {
+		return nil, failure(CodeExecution, "%s cannot be used, as its input schema is faulty: %v", a.ID, err)
+	}
+	params, err := parseParams(raw)
+	if err == nil {
+		params, err = tidyObject(params, s.tree, lenient)
+	}
+	if err == nil {
+		err = s.resolved.Validate(oui.Plain(params))
+	}
+	if err != nil {
+		return nil, failure(CodeInvalidParams, "Invalid params for %s: %s. It takes: %s.", a.ID, problem(err), oui.SummarizeInput(s.tree))
+	}
+	return params, nil
+}
+
+func parseParams(raw json.RawMessage) (*oui.Object, error) {
+	if raw = bytes.TrimSpace(raw); len(raw) == 0 || string(raw) == "null" {
+		return &oui.Object{}, nil
+	}
+	value, err := oui.ParseExact(raw)
+	if err != nil {
+		return nil, fmt.Errorf("not valid JSON (%w)", err)
+	}
+	if oui.AsObject(value) == nil {
+		return nil, errors.New("they must be one JSON object")
+	}
+	return oui.AsObject(value), nil
+}
+
+// tidyObject drops optional nulls. It also refuses a name that differs from a
+// declared one only in case: the schema would pass it unchecked, and
+// encoding/json would then take it for the declared one.
+func tidyObject(object, schema *oui.Object, lenient bool) (*oui.Object, error) {
+	properties, tidied := schema.Object("properties"), &oui.Object{}
+	for name, value := range object.All() {
+		for declared := range properties.All() {
+			if !properties.Has(name) && strings.EqualFold(name, declared) {
+				return nil, fmt.Errorf("%q must be spelled %q", name, declared)
+			}
+		}
+		if value == nil && lenient && !oui.Requires(schema, name) && refusesNull(properties.Object(name)) {
+			continue
+		}
+		value, err := tidy(value, properties.Object(name), lenient)
+		if err != nil {
+			return nil, err
+		}
+		tidied.Set(name, value)
+	}
+	return tidied, nil
+}
+
+func tidy(value oui.Value, schema *oui.Object, lenient bool) (_ oui.Value, err error) {
+	if schema == nil {
+		return value, nil
+	}
+	switch value := value.(type) {
+	case *oui.Object:
+		return tidyObject(value, schema, lenient)
+	case []oui.Value:
+		for i := 0; i < len(value) && err == nil; i++ {
+			value[i], err = tidy(value[i], schema.Object("items"), lenient)
+		}
+	}
+	return value, err
+}
+
+func refusesNull(schema *oui.Object) bool {
+	shapes := slices.Concat(schema.List("anyOf"), schema.List("oneOf"))
+	switch {
+	case schema.Has("enum"):
+		return !slices.Contains(schema.List("enum"), nil)
+	case schema.Has("type"):
+		return schema.Text("type") != "null" && !slices.Contains(schema.List("type"), "null")
+	case len(shapes) > 0:
+		return !slices.ContainsFunc(shapes, func(shape oui.Value) bool { return !refusesNull(oui.AsObject(shape)) })
+	}
+	return schema.Has("$ref") || schema.Get("const") != nil
+}
+
+// problem rewrites "validating root: validating /properties/a: type: …" as "a: type: …".
+func problem(err error) string {
+	text, place := err.Error(), ""
+	for {
+		rest, ok := strings.CutPrefix(text, "validating ")
+		if !ok {
+			break
+		}
+		place, text, _ = strings.Cut(rest, ": ")
+	}
+	text = strings.NewReplacer("required: missing properties:", "missing", "<invalid reflect.Value>", "null").Replace(text)
+	if runes := []rune(text); len(runes) > problemRunes {
+		text = string(runes[:problemRunes/2]) + "…" + string(runes[len(runes)-problemRunes/2:])
+	}
+	if name, ok := strings.CutPrefix(place, "/properties/"); ok {
+		return strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(name) + ": " + text
+	}
+	return text
+}

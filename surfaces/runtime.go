@@ -1,0 +1,184 @@
+package surfaces
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/copane/copane/surfaces/internal/oui"
+)
+
+const (
+	// runtimeID names the gate's own surface, which is never listed.
+	runtimeID = "oui"
+	// room is the most that one "describe" or "read" aims to return.
+	room        = 16 << 10
+	defaultRows = 50
+)
+
+func (g *Gate) runtimeSurface() Surface {
+	return Surface{ID: runtimeID, Actions: []Action{{
+		ID: "describe", Effect: EffectView, Tool: true, Run: g.describe,
+		Description: "Get the full description and params schema of indexed actions.",
+		Input: json.RawMessage(`{"type":"object","properties":{"actions":{"type":"array","minItems":1,"items":{"type":"object",` +
+			`"properties":{"surface":{"type":"string"},"action":{"type":"string"}},"required":["surface","action"]}}},"required":["actions"]}`),
+	}, {
+		ID: "read", Effect: EffectView, Tool: true, Run: g.read,
+		Description: "Read a surface's observation (not a file), such as one marked cut. Lists come in pages.",
+		Input: json.RawMessage(`{"type":"object","properties":{"surface":{"type":"string"},"observation":{"type":"string"},` +
+			`"path":{"type":"string","description":"JSON Pointer"},"offset":{"type":"integer","minimum":0},` +
+			`"limit":{"type":"integer","minimum":1}},"required":["surface","observation"]}`),
+	}}}
+}
+
+// definition is an action as the protocol's manifest has it.
+func (a *action) definition() (json.RawMessage, error) {
+	return encode(struct {
+		ID          string          `json:"id"`
+		Title       string          `json:"title,omitempty"`
+		Description string          `json:"description"`
+		Input       json.RawMessage `json:"input"`
+		Effect      Effect          `json:"effect,omitempty"`
+		Confirm     bool            `json:"confirm,omitempty"`
+		Async       bool            `json:"async,omitempty"`
+	}{a.ID, a.Title, a.Description, a.Input, a.Effect, a.Confirm, a.Async})
+}
+
+type actionName struct {
+	Surface string `json:"surface"`
+	Action  string `json:"action"`
+}
+
+type described struct {
+	Surface string          `json:"surface"`
+	Action  json.RawMessage `json:"action"`
+}
+
+func (g *Gate) describe(_ context.Context, call *Call) (any, error) {
+	var params struct{ Actions []actionName }
+	if err := call.Decode(&params); err != nil {
+		return nil, failure(CodeInvalidParams, "%v", err)
+	}
+	call.Summarize(oui.Clip(listOf(params.Actions, func(n actionName) string { return n.Action }), summaryBytes))
+	answer := struct {
+		Definitions []described  `json:"definitions"`
+		Missing     []actionName `json:"missing,omitempty"`
+		Deferred    []actionName `json:"deferred,omitempty"`
+	}{Definitions: []described{}}
+	used := 0
+	for _, name := range params.Actions {
+		_, a, err := g.find(name.Surface, name.Action)
+		if err != nil {
+			answer.Missing = append(answer.Missing, name)
+			continue
+		}
+		definition, err := a.definition()
+		if err != nil {
+			return nil, err
+		}
+		size := len(`{"surface":"","action":},`) + len(name.Surface) + len(definition)
+		if used > 0 && used+size > room {
+			answer.Deferred = append(answer.Deferred, name)
+			continue
+		}
+		used += size
+		answer.Definitions = append(answer.Definitions, described{name.Surface, definition})
+	}
+	return answer, nil
+}
+
+type readParams struct {
+	Surface, Observation, Path string
+	Offset, Limit              float64 // a valid integer need not fit an int
+}
+
+func (g *Gate) read(_ context.Context, call *Call) (any, error) {
+	p := readParams{Limit: defaultRows}
+	if err := call.Decode(&p); err != nil {
+		return nil, failure(CodeInvalidParams, "%v", err)
+	}
+	call.Summarize(p.Surface + "." + p.Observation + p.Path)
+	whole, missing := g.valueOf(p.Surface, p.Observation)
+	part, found, err := oui.At(whole, p.Path)
+	switch {
+	case err != nil:
+		return nil, failure(CodeInvalidParams, "Invalid path %q: %v.", p.Path, err)
+	case missing != nil:
+		return nil, missing
+	case !found:
+		return nil, failure(CodeNotFound, "%s.%s has nothing at %s. Read it without a path to see its shape.", p.Surface, p.Observation, p.Path)
+	}
+	if list, ok := part.([]oui.Value); ok {
+		return p.page(list), nil
+	}
+	return p.fitted(part), nil
+}
+
+func (g *Gate) valueOf(surface, observation string) (oui.Value, error) {
+	m := g.mounted(surface)
+	if m == nil {
+		return nil, failure(CodeNotFound, "There is no surface %q. The surfaces are: %s.", surface, g.surfaceIDs())
+	}
+	var o Observation
+	if i := slices.IndexFunc(m.Observations, func(o Observation) bool { return o.ID == observation }); i >= 0 {
+		o = m.Observations[i]
+	} else if status := m.jobs.status(observation); status != nil {
+		o.Value = func() any { return status }
+	} else {
+		return nil, failure(CodeNotFound, "%s has no observation %q. Its observations are: %s.", surface, observation, m.observationIDs())
+	}
+	value, err := o.encoded()
+	if err != nil {
+		return nil, err
+	}
+	if value == nil {
+		return nil, failure(CodeNotFound, "%s.%s is empty just now.", surface, observation)
+	}
+	return oui.Parse(value)
+}
+
+func (m *mount) observationIDs() string {
+	return listOf(m.Observations, func(o Observation) string { return o.ID })
+}
+
+type page struct {
+	Rows   json.RawMessage `json:"rows"`
+	Total  int             `json:"total"`
+	Offset float64         `json:"offset"`
+	More   bool            `json:"more,omitempty"`
+	Next   int             `json:"next,omitempty"`
+}
+
+func (p readParams) page(list []oui.Value) page {
+	total := float64(len(list))
+	start := int(min(p.Offset, total))
+	rows := list[start:int(min(p.Offset+p.Limit, total))]
+	for len(rows) > 1 && oui.Size(rows) > room {
+		rows = rows[:(len(rows)+1)/2]
+	}
+	answer := page{Rows: oui.Encode(rows), Total: len(list), Offset: p.Offset}
+	if end := start + len(rows); end < len(list) {
+		answer.More, answer.Next = true, end
+	}
+	return answer
+}
+
+type fittedValue struct {
+	Value json.RawMessage `json:"value"`
+	Fit   struct {
+		Observations []oui.Cut `json:"observations"`
+	} `json:"fit,omitzero"`
+}
+
+func (p readParams) fitted(value oui.Value) fittedValue {
+	all, surface := &oui.Object{}, &oui.Object{}
+	surface.Set(p.Observation, value)
+	all.Set(p.Surface, surface)
+	all, cuts := oui.Fit(all, room)
+	answer := fittedValue{Value: oui.Encode(all.Object(p.Surface).Get(p.Observation))}
+	for _, cut := range cuts {
+		cut.Path = p.Path + cut.Path
+		answer.Fit.Observations = append(answer.Fit.Observations, cut)
+	}
+	return answer
+}
