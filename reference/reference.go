@@ -53,6 +53,9 @@ type Content struct {
 	Fields []Field
 	Note   string // for the model, such as why Text is only a part
 	Masked bool   // the source itself has taken secrets out of Text
+	// Version is set when Text is only a part, to anything that changes when
+	// the rest does. It goes into the digest and nowhere else.
+	Version string
 }
 
 // A Field is one named value of a record.

@@ -1,0 +1,86 @@
+package ignore
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// repositoryRoot returns the nearest folder at or above dir that holds .git,
+// or dir when there is none.
+func repositoryRoot(dir string) string {
+	for at := dir; ; at = filepath.Dir(at) {
+		if exists(join(at, gitDir)) {
+			return at
+		}
+		if at == filepath.Dir(at) {
+			return dir
+		}
+	}
+}
+
+// excludeFile finds info/exclude. In a submodule or linked work tree, .git is
+// a file that names the real folder.
+func excludeFile(repository string) string {
+	dir := join(repository, gitDir)
+	if target, ok := strings.CutPrefix(readText(dir), "gitdir:"); ok {
+		dir = from(repository, target)
+		if common := readText(join(dir, "commondir")); common != "" {
+			dir = from(dir, common)
+		}
+	}
+	return filepath.Join(dir, "info", "exclude")
+}
+
+func from(dir, path string) string {
+	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+// globalPatterns reads the file that core.excludesFile names in the user's git
+// configuration, or the one that git reads by default.
+func globalPatterns() string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return ""
+	}
+	dir := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "git")
+	configs := []string{join(dir, "config"), join(home, ".gitconfig")}
+	if only := os.Getenv("GIT_CONFIG_GLOBAL"); only != "" {
+		configs = []string{only}
+	}
+	file := join(dir, "ignore")
+	for _, config := range configs {
+		file = cmp.Or(excludesSetting(readText(config)), file)
+	}
+	return readPatterns(from(home, strings.TrimPrefix(file, "~/")))
+}
+
+// excludesSetting returns the last core.excludesFile of a git configuration.
+func excludesSetting(config string) (file string) {
+	inCore := false
+	for line := range strings.Lines(config) {
+		line = strings.TrimSpace(line)
+		if header, ok := strings.CutPrefix(line, "["); ok {
+			header, line, _ = strings.Cut(header, "]")
+			inCore = strings.EqualFold(header, "core")
+		}
+		key, value, _ := strings.Cut(line, "=")
+		if inCore && strings.EqualFold(strings.TrimSpace(key), "excludesfile") {
+			file = settingValue(strings.TrimSpace(value))
+		}
+	}
+	return file
+}
+
+func settingValue(value string) string {
+	if quoted, ok := strings.CutPrefix(value, `"`); ok {
+		value, _, _ = strings.Cut(quoted, `"`)
+	} else if comment := strings.IndexAny(value, "#;"); comment >= 0 {
+		value = strings.TrimSpace(value[:comment])
+	}
+	return strings.ReplaceAll(value, `\\`, `\`)
+}

@@ -1,0 +1,110 @@
+package reference
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/textfile"
+)
+
+const (
+	maxDocumentBytes = 8 << 20
+	longestExtension = len(".geojson")
+)
+
+// A node is a value in a JSON or YAML document.
+type node interface {
+	// members are a mapping's values or a list's items, in the file's order.
+	members() []member
+	// text is the value in the file's own notation.
+	text() string
+}
+
+// A member's key is its index if it is an item of a list.
+type member struct {
+	key string
+	node
+}
+
+// parserFor returns nil for a file that has no fields.
+func parserFor(name string) func(text string) (node, error) {
+	switch strings.ToLower(path.Ext(name)) {
+	case ".json", ".jsonc", ".geojson", ".ipynb":
+		return parseJSON
+	case ".yaml", ".yml":
+		return parseYAML
+	}
+	return nil
+}
+
+func readDocument(at place) (node, error) {
+	parse := parserFor(at.name)
+	if parse == nil {
+		return nil, fmt.Errorf("only JSON and YAML files have fields; point at lines instead, as in %s:10-20", at.name)
+	}
+	text, err := textfile.Read(at.real, maxDocumentBytes)
+	if err == nil {
+		var document node
+		if document, err = parse(text); err == nil {
+			return document, nil
+		}
+	}
+	return nil, fmt.Errorf("%w; point at lines instead", cause(err))
+}
+
+func readField(at place, field string) (Content, error) {
+	document, err := readDocument(at)
+	if err != nil {
+		return Content{}, err
+	}
+	value, rest := lookUp(document, field)
+	if rest == "" {
+		return Content{Text: value.text()}, nil
+	}
+	var keys []string
+	for _, m := range value.members() {
+		keys = append(keys, m.key)
+	}
+	const maxHint = 200
+	hint, cut := clip.Runes(cmp.Or(strings.Join(keys, ", "), "none"), maxHint)
+	if cut {
+		hint += "…"
+	}
+	return Content{}, fmt.Errorf("no field %q; the keys where %q was sought are: %s", field, rest, hint)
+}
+
+// lookUp follows a dotted path, in which "a[0]" means "a.0", as far as it
+// leads. It returns the node reached and what is left of the path.
+func lookUp(n node, field string) (reached node, rest string) {
+	if reached, rest = descend(n, field); rest != "" {
+		dotted := strings.NewReplacer("[", ".", "]", "").Replace(field)
+		reached, rest = descend(n, strings.TrimPrefix(dotted, "."))
+	}
+	return reached, rest
+}
+
+// descend tries the longest key first, as a key may itself hold dots.
+func descend(n node, field string) (reached node, rest string) {
+	if field == "" {
+		return n, ""
+	}
+	leads := slices.DeleteFunc(n.members(), func(m member) bool {
+		return m.key != field && !strings.HasPrefix(field, m.key+".")
+	})
+	slices.SortStableFunc(leads, func(a, b member) int { return len(b.key) - len(a.key) })
+	reached, rest = n, field
+	for _, m := range leads {
+		deeper, left := descend(m.node, strings.TrimPrefix(field[len(m.key):], "."))
+		if len(left) < len(rest) {
+			reached, rest = deeper, left
+		}
+		if rest == "" {
+			break
+		}
+	}
+	return reached, rest
+}

@@ -1,0 +1,92 @@
+package reference
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+)
+
+const (
+	maxPaths = 2_000_000
+	// maxHomePaths applies to a home folder or the top of a disk, where most
+	// of what lies deep is caches.
+	maxHomePaths = 200_000
+	maxRecent    = 32
+)
+
+// FilesOptions are the settings of [NewFiles]. The zero value is ready to use.
+type FilesOptions struct {
+	// Private reports whether the content at an absolute path must stay on this
+	// machine, beyond the files that are named like credentials. It is asked
+	// about both a link and its target, from any goroutine.
+	Private func(abs string) bool
+}
+
+// Files is the [Source] of the files and folders under a root, and of any other
+// that the user names by its path. It is safe for concurrent use.
+type Files struct {
+	root    string // absolute, without links
+	private func(abs string) bool
+	index   *index
+
+	mu     sync.Mutex
+	recent []string // newest first
+}
+
+// NewFiles returns the source of the files under root. It reads no folder
+// until [Files.Start] or the first search.
+func NewFiles(root string, options FilesOptions) *Files {
+	root = realPath(root)
+	limit := maxPaths
+	if home, err := os.UserHomeDir(); err == nil && root == realPath(home) || root == filepath.Dir(root) {
+		limit = maxHomePaths
+	}
+	return &Files{root: root, private: options.Private, index: newIndex(root, limit)}
+}
+
+// realPath does what it can: a root that is missing is reported by the first search.
+func realPath(path string) string {
+	if abs, err := filepath.Abs(path); err == nil {
+		path = abs
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
+	return path
+}
+
+// Kind is "file".
+func (f *Files) Kind() string { return fileKind }
+
+// Title is "Files".
+func (f *Files) Title() string { return "Files" }
+
+// Start begins to build the index in the background, and returns at once.
+func (f *Files) Start() { f.index.start() }
+
+// Close stops the work on the index and waits for it to end.
+func (f *Files) Close() { f.index.close() }
+
+// Used notes that the user has opened or pointed at path. Recent paths head
+// the answer to an empty query, and win among equally good matches.
+func (f *Files) Used(path string) {
+	name := f.canonical(path)
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	older := slices.DeleteFunc(f.recent, func(other string) bool { return other == name })
+	f.recent = slices.Insert(older[:min(len(older), maxRecent-1)], 0, name)
+}
+
+// recents returns the recent paths that still exist, newest first.
+func (f *Files) recents() (names []string) {
+	f.mu.Lock()
+	recent := slices.Clone(f.recent)
+	f.mu.Unlock()
+	for _, name := range recent {
+		if name, ok := f.existing(name); ok && name != "./" {
+			names = append(names, name)
+		}
+	}
+	return names
+}

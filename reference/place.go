@@ -1,0 +1,113 @@
+package reference
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"strings"
+
+	"github.com/copane/copane/internal/secrets"
+)
+
+// A place is an existing file or folder, judged after resolving links.
+type place struct {
+	name    string // as the pointer has it
+	named   string // name as an absolute path
+	real    string // named without links
+	info    fs.FileInfo
+	outside bool
+}
+
+// locate refuses a name that looks inside the root but leads out of it: whoever
+// points at notes.txt has not agreed to send what a link of that name hides.
+func (f *Files) locate(name string) (place, error) {
+	named := f.absolute(name)
+	target, err := filepath.EvalSymlinks(named)
+	if errors.Is(err, fs.ErrNotExist) {
+		return place{}, fmt.Errorf("%w; check the path, or pick it again with @", fs.ErrNotExist)
+	} else if err != nil {
+		return place{}, err
+	}
+	info, err := os.Stat(target)
+	if err != nil {
+		return place{}, err
+	}
+	_, inside := within(f.root, target)
+	if _, looksInside := within(f.root, named); looksInside && !inside {
+		return place{}, fmt.Errorf("a link leads outside the workspace; to attach its target, type @%s", target)
+	}
+	return place{name: name, named: named, real: target, info: info, outside: !inside}, nil
+}
+
+// absolute expands "~", unless the root holds something really so named.
+func (f *Files) absolute(name string) string {
+	if name == "~" || strings.HasPrefix(name, "~/") {
+		home, homeErr := os.UserHomeDir()
+		if _, err := os.Lstat(filepath.Join(f.root, "~")); err != nil && homeErr == nil {
+			return filepath.Join(home, name[1:])
+		}
+	}
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(f.root, name)
+}
+
+// canonical returns the one spelling that pointers use for a path, so that a
+// file has one key: relative if it is inside the root, and clean.
+func (f *Files) canonical(name string) string {
+	if rel, ok := within(f.root, f.absolute(name)); ok {
+		return filepath.ToSlash(rel)
+	}
+	return path.Clean(filepath.ToSlash(name))
+}
+
+// existing returns the canonical name of what exists at name, with a trailing
+// slash for a folder.
+func (f *Files) existing(name string) (string, bool) {
+	info, err := os.Stat(f.absolute(name))
+	switch {
+	case err != nil || name == "":
+		return "", false
+	case info.IsDir():
+		return asFolder(f.canonical(name)), true
+	}
+	return f.canonical(name), !isFolder(name)
+}
+
+func (f *Files) isPrivate(at place) bool {
+	return f.private != nil && (f.private(at.real) || f.private(at.named))
+}
+
+// secrecy says whether a file's content stays home altogether, and else whether
+// it is a .env file, by the name that shows it. Both a link and its target count.
+func (f *Files) secrecy(at place) (withheld bool, env string) {
+	for _, name := range []string{at.named, at.real} {
+		if secrets.IsEnvFile(name) {
+			env = name
+		} else if secrets.IsFile(name) {
+			return true, ""
+		}
+	}
+	return f.isPrivate(at), env
+}
+
+func within(dir, abs string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, abs)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+func isFolder(name string) bool { return strings.HasSuffix(name, "/") }
+
+func asFolder(name string) string { return strings.TrimSuffix(name, "/") + "/" }
+
+// cause strips the system call and the absolute path from a file error.
+func cause(err error) error {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		return pathError.Err
+	}
+	return err
+}

@@ -1,0 +1,135 @@
+package reference
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/textfile"
+)
+
+// headBytes holds more than maxValue characters in any encoding.
+const headBytes = 128 << 10
+
+// Resolve reads a file, some of its lines, one of its fields, or the names in
+// a folder, with secrets masked. Of a long file it reads only the start.
+func (f *Files) Resolve(ctx context.Context, p Pointer) (Content, error) {
+	if err := ctx.Err(); err != nil {
+		return Content{}, err
+	}
+	var content Content
+	at, err := f.locate(p.ID)
+	if err == nil {
+		content, err = f.read(ctx, at, p.Path)
+	}
+	if err != nil {
+		return Content{}, fmt.Errorf("%s: %w", p.ID, cause(err))
+	}
+	if at.outside {
+		content.Note = sentences("This path is outside the workspace; the user named it.", content.Note)
+	}
+	return content, nil
+}
+
+func (f *Files) read(ctx context.Context, at place, part string) (Content, error) {
+	from, to, isRange := parseAnchor(part)
+	isField := part != "" && !isRange
+	withheld, env := f.secrecy(at)
+	switch {
+	case at.info.IsDir() && part != "":
+		return Content{}, errors.New("a folder has no lines or fields; point at a file in it")
+	case at.info.IsDir() && !f.isPrivate(at):
+		return f.readFolder(at)
+	case !at.info.IsDir() && !at.info.Mode().IsRegular():
+		return Content{}, errors.New("a device, pipe or socket cannot be attached; save its output to a file first")
+	case withheld, env != "" && (isField || at.info.Size() > headBytes):
+		return Content{Masked: true, Note: "The content is secret, and stays on the user's machine."}, nil
+	case isField:
+		content, err := readField(at, part)
+		content.Text, content.Masked = secrets.Mask("", content.Text)
+		return content, err
+	}
+	file, info, err := textfile.Open(at.real)
+	if err != nil {
+		return Content{}, err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(file, headBytes+1))
+	if err != nil {
+		return Content{}, err
+	}
+	encoding := textfile.Detect(head)
+	if encoding == textfile.Binary {
+		return Content{Note: fmt.Sprintf("A binary file of %s, not shown.", size(info)), Version: version(info)}, nil
+	}
+	if isRange {
+		return readLines(ctx, decoded(head, file, encoding), from, to, env)
+	}
+	return fileStart(head, info, env), nil
+}
+
+func fileStart(head []byte, info fs.FileInfo, env string) (content Content) {
+	text, _ := textfile.Decode(head)
+	content.Text, content.Masked = secrets.Mask(env, strings.ReplaceAll(text, "\r\n", "\n"))
+	switch {
+	case text == "":
+		content.Note = "The file is empty."
+	case len(head) > headBytes:
+		content.Note = fmt.Sprintf("This is only the start of a file of %s.", size(info))
+		content.Version = version(info)
+	}
+	return content
+}
+
+func (f *Files) readFolder(at place) (Content, error) {
+	entries, err := f.list(at.real)
+	if err != nil {
+		return Content{}, err
+	}
+	if len(entries) == 0 {
+		return Content{Note: "The folder is empty."}, nil
+	}
+	var b strings.Builder
+	for _, entry := range entries {
+		name := entryName(entry)
+		if strings.ContainsFunc(name, unicode.IsControl) {
+			name = strconv.Quote(name)
+		}
+		b.WriteString(name + "\n")
+	}
+	return Content{Text: b.String(), Note: "The names in this folder, without their content."}, nil
+}
+
+// list leaves out ignored entries, unless there are no others.
+func (f *Files) list(abs string) ([]ignore.Entry, error) {
+	root, rel := abs, "."
+	if inside, ok := within(f.root, abs); ok {
+		root, rel = f.root, inside
+	}
+	entries, err := ignore.List(root, rel)
+	if slices.ContainsFunc(entries, func(e ignore.Entry) bool { return !e.Ignored }) {
+		entries = slices.DeleteFunc(entries, func(e ignore.Entry) bool { return e.Ignored })
+	}
+	return entries, err
+}
+
+func entryName(e ignore.Entry) string {
+	if e.Dir {
+		return e.Name + "/"
+	}
+	return e.Name
+}
+
+func size(info fs.FileInfo) string { return humanize.IBytes(uint64(info.Size())) }
+
+func version(info fs.FileInfo) string { return fmt.Sprint(info.Size(), info.ModTime().UnixNano()) }
