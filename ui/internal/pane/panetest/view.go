@@ -1,0 +1,102 @@
+package panetest
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"unicode/utf8"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/ui/internal/pane"
+)
+
+// Press gives a view keys, spelled as in its commands: "j", "enter", "shift+down".
+// It panics on a name that no key has.
+func Press(view pane.View, keys ...string) {
+	for _, name := range keys {
+		route(view, keyNamed(name))
+	}
+}
+
+// Type presses a key for each character of text.
+func Type(view pane.View, text string) {
+	for _, r := range text {
+		route(view, keyFor(r))
+	}
+}
+
+func route(view pane.View, key tea.KeyPressMsg) {
+	name := key.String()
+	if name == "esc" {
+		view.Escape()
+		return
+	}
+	if view.Key(key) {
+		return
+	}
+	for _, command := range view.Commands() {
+		if slices.Contains(command.Keys, name) && (command.Enabled == nil || command.Enabled()) {
+			command.Run()
+			return
+		}
+	}
+}
+
+func keyFor(r rune) tea.KeyPressMsg {
+	switch r {
+	case '\n':
+		return tea.KeyPressMsg{Code: tea.KeyEnter}
+	case '\t':
+		return tea.KeyPressMsg{Code: tea.KeyTab}
+	}
+	return tea.KeyPressMsg{Code: r, Text: string(r)}
+}
+
+func keyNamed(name string) tea.KeyPressMsg {
+	for prefix, mod := range map[string]tea.KeyMod{"ctrl+": tea.ModCtrl, "alt+": tea.ModAlt, "shift+": tea.ModShift} {
+		if rest, ok := strings.CutPrefix(name, prefix); ok {
+			key := keyNamed(rest)
+			return tea.KeyPressMsg{Code: key.Code, Mod: key.Mod | mod}
+		}
+	}
+	if r, size := utf8.DecodeRuneInString(name); size == len(name) {
+		return keyFor(r)
+	}
+	if name == "space" {
+		return keyFor(' ')
+	}
+	for _, code := range []rune{
+		tea.KeyEnter, tea.KeyTab, tea.KeyEscape, tea.KeyBackspace, tea.KeyDelete, tea.KeyInsert,
+		tea.KeyUp, tea.KeyDown, tea.KeyLeft, tea.KeyRight, tea.KeyPgUp, tea.KeyPgDown, tea.KeyHome, tea.KeyEnd,
+	} {
+		if key := (tea.KeyPressMsg{Code: code}); key.String() == name {
+			return key
+		}
+	}
+	panic("panetest: no key is called " + name)
+}
+
+var colours = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile("\x1b\\[[0-9:;]*m") })
+
+// Screen draws a focused view and returns its rows as plain text, cut to the
+// width as the root cuts them, without trailing spaces or empty last rows. It
+// fails the test on too many rows, or on any control character but a colour.
+func Screen(t testing.TB, view pane.View, width, height int) string {
+	t.Helper()
+	rows := slices.Clone(view.Draw(width, height, true).Rows)
+	if len(rows) > height {
+		t.Errorf("the view drew %d rows in a height of %d", len(rows), height)
+	}
+	for i, row := range rows {
+		plain := colours().ReplaceAllString(row, "")
+		if termtext.Line(plain) != plain {
+			t.Errorf("row %d holds a control character: %q", i, row)
+		}
+		rows[i] = strings.TrimRight(termtext.Fit(plain, width), " ")
+	}
+	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
+}
