@@ -1,0 +1,239 @@
+// Package composer holds what the user is about to say: the draft, its @ and /
+// menus, and the queue of turns that wait. It is state only. A view feeds it
+// text and actions, and draws its View and Layout.
+package composer
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/composer/internal/buffer"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+)
+
+// longestOffer is in bytes.
+const longestOffer = 20_000
+
+// Options configure a composer. Session and Post are required.
+type Options struct {
+	Session *session.Session
+	// Sources fill the @ menu, in this order, and read what is pointed at.
+	Sources []reference.Source
+	// Expand turns each typed @path into a token. It runs in the background.
+	Expand func(string) string
+	// Commands lists what / offers. Of two with one name, the first wins.
+	Commands func() []Command
+	// Shell runs a draft that starts with "!", given without that mark.
+	Shell func(line string)
+	// Post runs a function later, in order, on the goroutine that owns the
+	// composer. It is only ever called from other goroutines.
+	Post func(func())
+	// OnChange hears that Save would return something new.
+	OnChange func()
+}
+
+// A Composer is used from one goroutine, and none of its methods waits for a source.
+type Composer struct {
+	options Options
+	ctx     context.Context
+	close   context.CancelFunc
+
+	draft   editor
+	killed  buffer.Doc // what the last kills removed
+	history history
+	queue   queue
+	offer   string
+	notice  string
+
+	// At most one menu is open.
+	mention *mentionMenu
+	slash   *slashMenu
+	search  *searchMenu
+
+	last     Action // the input before this one, if that was an action
+	goal     int    // the column that Up and Down keep to
+	width    int    // of the last Layout
+	replayed []func()
+}
+
+// New returns an empty composer whose history holds the session's messages.
+func New(options Options) *Composer {
+	c := &Composer{options: options, width: 80}
+	c.ctx, c.close = context.WithCancel(context.Background())
+	c.reset()
+	return c
+}
+
+// reset forgets everything, and takes up the session as it stands.
+func (c *Composer) reset() {
+	c.closeMenu()
+	c.queue.abandon()
+	c.queue = queue{ended: c.options.Session.Status().Ended}
+	c.draft, c.history = editor{}, historyOf(c.options.Session)
+	c.offer, c.notice, c.replayed = "", "", nil
+}
+
+// Close ends the searches and reads that are under way. Save still works.
+func (c *Composer) Close() {
+	c.closeMenu()
+	c.queue.abandon()
+	c.close()
+}
+
+// Text returns what is being edited, with tokens and folded pastes in full.
+func (c *Composer) Text() string { return c.editor().doc.Text() }
+
+// Insert puts text at the caret as if the user had typed it, so it can attach
+// files and run commands. Text from anyone else goes through Offer.
+func (c *Composer) Insert(text string) {
+	c.input(noAction, func() {
+		if c.search != nil {
+			c.find(c.search.query + text)
+			return
+		}
+		c.edit(c.editor().doc.Insert(buffer.New(text, buffer.Typed)), typing(text))
+		c.followCaret()
+	})
+}
+
+// Paste puts pasted text at the caret, folded if it is long. It opens no menu.
+func (c *Composer) Paste(text string) {
+	c.input(noAction, func() {
+		if c.search != nil {
+			first, _, _ := strings.Cut(text[:min(len(text), summaryBytes)], "\n")
+			c.find(c.search.query + strings.TrimSpace(first))
+			return
+		}
+		c.edit(c.editor().doc.Insert(buffer.Pasted(text)), alone)
+		if c.mention != nil || c.slash != nil {
+			c.followCaret()
+		}
+	})
+}
+
+// Rewrite replaces what Text returned as before with what an editor made of it.
+// If that text has changed meanwhile, the result is added to it instead.
+func (c *Composer) Rewrite(before, after string) {
+	c.input(noAction, func() {
+		c.closeMenu()
+		if !strings.HasSuffix(before, "\n") {
+			after = strings.TrimRight(after, "\r\n") // editors end the last line
+		}
+		if doc := c.editor().doc; doc.Text() == before {
+			c.edit(doc.Rewrite(after), alone)
+		} else {
+			c.edit(doc.Append(buffer.New(after, buffer.Quoted)), alone)
+		}
+	})
+}
+
+// Point takes a snapshot of p, and puts its token at the caret unless the text has it.
+func (c *Composer) Point(p reference.Pointer) {
+	c.input(noAction, func() {
+		c.closeMenu()
+		doc := c.editor().doc
+		if !doc.HasChip(p.Key()) {
+			doc = doc.PutToken(doc.Caret(), doc.Caret(), p)
+		}
+		c.stage(doc, p)
+	})
+}
+
+// Attach adds a file to what is being edited, in place of one with its ID and name.
+func (c *Composer) Attach(file session.Attachment) {
+	next := c.editor().content
+	next.attachments = joinAttachments(next.attachments, []session.Attachment{file})
+	c.change(next, alone)
+}
+
+// Offer shows an agent's draft, for the user to take or dismiss, in place of
+// any earlier one. Nothing in it can attach a file or run a command. It reports
+// false for blank text or more than 20,000 bytes, whatever the user has typed.
+func (c *Composer) Offer(text string) bool {
+	if text = strings.TrimSpace(text); text == "" || len(text) > longestOffer {
+		return false
+	}
+	c.offer = text
+	return true
+}
+
+func (c *Composer) takeOffer() {
+	c.edit(c.editor().doc.Append(buffer.New(c.offer, buffer.Offered)), alone)
+	c.offer = ""
+}
+
+// input applies one thing that the user did. Behind an Enter that waits for the
+// menu it waits too, so that fast typing comes out as slow typing would.
+func (c *Composer) input(action Action, apply func()) {
+	if c.mention != nil && c.mention.held != noAction {
+		c.replayed = append(c.replayed, func() { c.input(action, apply) })
+		return
+	}
+	c.notice = ""
+	apply()
+	c.last = action
+}
+
+// replay applies the input that waited.
+func (c *Composer) replay() {
+	waiting := c.replayed
+	c.replayed = nil
+	for _, apply := range waiting {
+		apply()
+	}
+}
+
+// editor returns what the keys act on: the queue entry being edited, or else the draft.
+func (c *Composer) editor() *editor {
+	if c.queue.editing != nil {
+		return &c.queue.editing.editor
+	}
+	return &c.draft
+}
+
+func (c *Composer) edit(doc buffer.Doc, run editRun) {
+	next := c.editor().content
+	next.doc = doc
+	c.change(next, run)
+}
+
+func (c *Composer) change(next content, run editRun) {
+	c.editor().set(next, run)
+	if c.queue.editing == nil {
+		c.history.settle()
+	}
+	c.changed()
+}
+
+func (c *Composer) changed() {
+	if c.options.OnChange != nil {
+		c.options.OnChange()
+	}
+}
+
+// post runs fn on the owner's goroutine, unless ctx has ended by then.
+func (c *Composer) post(ctx context.Context, fn func()) {
+	if ctx.Err() != nil {
+		return
+	}
+	c.options.Post(func() {
+		if ctx.Err() == nil {
+			fn()
+		}
+	})
+}
+
+func joinAttachments(first, second []session.Attachment) []session.Attachment {
+	joined := slices.Clone(first)
+	for _, file := range second {
+		same := func(other session.Attachment) bool { return other.ID == file.ID && other.Name == file.Name }
+		if i := slices.IndexFunc(joined, same); i >= 0 {
+			joined[i] = file
+		} else {
+			joined = append(joined, file)
+		}
+	}
+	return joined
+}

@@ -1,0 +1,229 @@
+package composer
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/reference"
+)
+
+// mostChips bounds the references that a View lists.
+const mostChips = 50
+
+// A View is everything around the text. Its strings may come from anywhere, so
+// they need cleaning before they reach a terminal.
+type View struct {
+	Menu   *Menu // nil when none is open
+	Queue  []Entry
+	Chips  []Chip
+	Offer  string
+	Notice string // why the last input did not work; the next clears it
+}
+
+// A Mode says what the text is, and so what Enter does with it.
+type Mode int
+
+// The modes.
+const (
+	Writing   Mode = iota // a message that goes at once
+	Queueing              // one that waits for the running turn
+	Resuming              // none, and the queue is paused
+	Editing               // an entry of the queue
+	Picking               // a menu has rows
+	Running               // a /command
+	Shell                 // a !command
+	Searching             // a query for history
+)
+
+// A Menu is the list for @, / or a search of history.
+type Menu struct {
+	Rows     []MenuRow
+	Selected int
+	Notes    []string // about sources that are slow or failed
+	Preview  []string // of the selected row, once it has been read
+}
+
+// A MenuRow is one choice. Only the @ menu's rows have a Group, and a preview.
+type MenuRow struct {
+	Group, Text, Detail string
+	Matched             []int // byte offsets in Text
+	Descends            bool
+}
+
+// An Entry is a message in the queue.
+type Entry struct {
+	Text        string // its start, on one line
+	Attachments int
+	State       EntryState
+}
+
+// An EntryState says when an entry will go.
+type EntryState int
+
+// The states.
+const (
+	EntryWaiting  EntryState = iota // after the turns before it
+	EntryPaused                     // once the queue is resumed
+	EntryEditing                    // not while it is edited
+	EntryReading                    // as soon as its references are read
+	EntrySteering                   // at the running turn's next step
+)
+
+// A Chip is a reference or an attachment that would travel with the text.
+type Chip struct {
+	Label           string
+	State           ChipState
+	Size            int // tokens of a reference, bytes of an attachment
+	Masked, Clipped bool
+	key             string
+}
+
+// A ChipState says what a chip holds.
+type ChipState int
+
+// The states.
+const (
+	ChipReady ChipState = iota
+	ChipLoading
+	ChipFailed
+	ChipPointer // a token without a value
+	ChipAttachment
+)
+
+// View returns what there is to draw besides the text.
+func (c *Composer) View() View {
+	view := View{Menu: c.menu(), Chips: c.editor().chips(), Offer: c.offer, Notice: c.notice}
+	for _, e := range c.queue.entries {
+		view.Queue = append(view.Queue, Entry{e.doc.Summary(summaryBytes), len(e.attachments), c.queue.stateOf(e)})
+	}
+	return view
+}
+
+// Mode returns the mode.
+func (c *Composer) Mode() Mode {
+	switch mode := c.mode(); {
+	case mode != Searching && (c.slash != nil || c.mention != nil && !c.mention.unmatched):
+		return Picking
+	case mode != Writing:
+		return mode
+	case c.queue.paused && c.draft.blank():
+		return Resuming
+	case c.options.Session.Status().Running && !c.queue.stopping:
+		return Queueing
+	}
+	return Writing
+}
+
+// mode is Mode as far as the text alone decides it.
+func (c *Composer) mode() Mode {
+	_, shell := c.shellLine()
+	_, _, command := c.commandLine()
+	switch {
+	case c.search != nil:
+		return Searching
+	case c.queue.editing != nil:
+		return Editing
+	case shell:
+		return Shell
+	case command:
+		return Running
+	}
+	return Writing
+}
+
+func (q *queue) stateOf(e *entry) EntryState {
+	switch {
+	case e == q.editing:
+		return EntryEditing
+	case e.steer:
+		return EntrySteering
+	case e == q.reading:
+		return EntryReading
+	case q.paused && !e.urgent:
+		return EntryPaused
+	}
+	return EntryWaiting
+}
+
+func (t content) chips() []Chip {
+	var chips []Chip
+	index := map[string]int{}
+	for _, token := range t.doc.Tokens() {
+		chip := chipOf(token.Pointer, t.snapshotOf(token))
+		if i, seen := index[chip.key]; !seen {
+			index[chip.key], chips = len(chips), append(chips, chip)
+		} else if chip.State != ChipPointer {
+			chips[i] = chip
+		}
+		if len(chips) == mostChips {
+			break
+		}
+	}
+	for _, file := range t.attachments {
+		chips = append(chips, Chip{Label: file.Name, State: ChipAttachment, Size: len(file.Data) + len(file.Text)})
+	}
+	return chips
+}
+
+func chipOf(p reference.Pointer, s *snapshot) Chip {
+	chip := Chip{Label: cmp.Or(p.Label, p.ID), key: p.Key()}
+	switch {
+	case s == nil:
+		chip.State = ChipPointer
+	case s.failed:
+		chip.State = ChipFailed
+	case s.Value == nil && s.Digest == "" && s.Note == "":
+		chip.State = ChipLoading
+	case s.Value == nil:
+		chip.State = ChipPointer
+	default:
+		chip.Size, chip.Masked, chip.Clipped = clip.Tokens(*s.Value), s.Masked, s.Note != ""
+	}
+	return chip
+}
+
+// PickRow picks a row of the View's menu.
+func (c *Composer) PickRow(row int) {
+	c.input(noAction, func() {
+		if menu := c.menu(); menu != nil && row >= 0 && row < len(menu.Rows) {
+			c.selectRow(row)
+			c.menuDo(Enter)
+		}
+	})
+}
+
+// EditEntry opens an entry of the View's queue.
+func (c *Composer) EditEntry(i int) {
+	c.input(noAction, func() {
+		if i >= 0 && i < len(c.queue.entries) {
+			c.closeMenu()
+			c.open(c.queue.entries[i])
+			c.advance()
+			c.changed()
+		}
+	})
+}
+
+// RemoveChip removes one of the View's chips: an attachment, or a reference's tokens.
+func (c *Composer) RemoveChip(i int) {
+	c.input(noAction, func() {
+		e := c.editor()
+		chips := e.chips()
+		if i < 0 || i >= len(chips) {
+			return
+		}
+		c.closeMenu()
+		if chips[i].State == ChipAttachment {
+			c.detach(i - len(chips) + len(e.attachments))
+		} else {
+			c.edit(e.doc.RemoveTokens(chips[i].key), alone)
+		}
+	})
+}
+
+func (c *Composer) detach(i int) {
+	next := c.editor().content
+	next.attachments = slices.Delete(slices.Clone(next.attachments), i, i+1)
+	c.change(next, alone)
+}
