@@ -90,8 +90,10 @@ func (m *mentionMenu) continues(doc buffer.Doc) bool {
 		slices.ContainsFunc(m.rows, func(h hit) bool { return m.admits(h.Candidate, query) })
 }
 
-func (m *mentionMenu) answered() bool {
-	return !slices.ContainsFunc(m.groups, func(g group) bool { return !g.done })
+func (m *mentionMenu) answered() bool { return allDone(m.groups) }
+
+func allDone(groups []group) bool {
+	return !slices.ContainsFunc(groups, func(g group) bool { return !g.done })
 }
 
 func (m *mentionMenu) end() {
@@ -207,15 +209,15 @@ func (m *mentionMenu) arrange() {
 }
 
 // pickable reports whether the selected row is the one that the user means: it
-// was chosen, or it answers the query and no source above it may yet outrank it.
+// was chosen, or it answers the query and nothing may yet outrank it.
 func (m *mentionMenu) pickable() bool {
 	if len(m.rows) == 0 || m.chosen {
 		return m.chosen
 	}
 	i := m.rows[m.selected].group
-	g := m.groups[i]
-	// A source that is still searching has had its rows seen once it counts as slow.
-	return g.fresh && (m.waited || (g.done || m.slow) && !slices.ContainsFunc(m.groups[:i], func(g group) bool { return !g.done }))
+	// Once a search counts as slow, its rows were on screen when the key was pressed.
+	seen := m.slow && m.timer == nil
+	return m.groups[i].fresh && (seen || m.waited || allDone(m.groups[:i+1]))
 }
 
 // settleMention carries out the held Enter or Complete if it can, or has it wait.

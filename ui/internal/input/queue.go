@@ -1,0 +1,60 @@
+package input
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+const entryRows = 4
+
+func editing(queue []composer.Entry) int {
+	return slices.IndexFunc(queue, func(e composer.Entry) bool { return e.State == composer.EntryEditing })
+}
+
+func paused(queue []composer.Entry) bool {
+	return slices.ContainsFunc(queue, func(e composer.Entry) bool { return e.State == composer.EntryPaused })
+}
+
+func (i *Input) drawQueue(queue []composer.Entry, width, height int) []line {
+	if len(queue) == 0 || height == 0 {
+		return nil
+	}
+	var footer []line
+	if paused(queue) && editing(queue) < 0 && height > 1 {
+		resume := fmt.Sprintf("Paused. %s on an empty draft resumes.", i.host.KeyOf(sendID))
+		footer = []line{{text: theme.Warn.Paint(resume)}}
+	}
+	rows := min(len(queue), entryRows, height-len(footer))
+	if rows < len(queue) && rows > 1 {
+		rows--
+		footer = slices.Insert(footer, 0, line{text: theme.Muted.Paint(fmt.Sprintf("and %d more", len(queue)-rows))})
+	}
+	var lines []line
+	from, to := window(&i.queue, len(queue), rows, max(editing(queue), 0))
+	for n := from; n < to; n++ {
+		lines = append(lines, line{drawEntry(n, queue[n], width), func(int) { i.composer.EditEntry(n) }})
+	}
+	return append(lines, footer...)
+}
+
+func drawEntry(n int, entry composer.Entry, width int) string {
+	label, style, note := fmt.Sprintf("queued %d", n+1), theme.Muted, ""
+	switch entry.State {
+	case composer.EntryPaused:
+		label = fmt.Sprintf("paused %d", n+1)
+	case composer.EntryEditing:
+		style, note = theme.Accent+theme.Bold, "editing"
+	case composer.EntryReading:
+		label, note = "sending ", "reading…"
+	case composer.EntrySteering:
+		label, style, note = "steering", theme.Agent, "next step"
+	}
+	if entry.Attachments > 0 {
+		note = fmt.Sprintf("+%d attached %s", entry.Attachments, note)
+	}
+	return termtext.Spread(style.Paint(label)+"  "+termtext.Line(entry.Text), style.Paint(note), width)
+}
