@@ -1,0 +1,150 @@
+package files
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/textfile"
+)
+
+const (
+	maxFileSize = 32 << 20
+	// A hit keeps at most hitBytes of its line, of which hitLead before the match.
+	hitBytes = 240
+	hitLead  = 80
+)
+
+// A skip is why a file was not searched.
+type skip int
+
+const (
+	searched skip = iota
+	notText
+	tooLarge
+	unreadable
+)
+
+// A scanner searches one file after another, in the same memory.
+type scanner struct {
+	*query
+	data, lowered []byte
+}
+
+func (s *scanner) scanFile(ctx context.Context, abs string) ([]Hit, skip) {
+	text, why := s.read(abs)
+	if why != searched {
+		return nil, why
+	}
+	hits := s.scan(ctx, text)
+	if len(hits) == 0 {
+		return nil, searched
+	}
+	// Few files have hits, so only those are looked over for keys.
+	original := string(text)
+	masked, changed := secrets.Mask("", original)
+	if !changed {
+		return hits, searched
+	}
+	// Searching again, and not dropping hits, keeps even their number from telling of a key.
+	before, after := strings.Split(original, "\n"), strings.Split(masked, "\n")
+	for i := range before {
+		if before[i] != after[i] {
+			before[i] = ""
+		}
+	}
+	return s.scan(ctx, []byte(strings.Join(before, "\n"))), searched
+}
+
+// read returns a file's text as UTF-8. Of a binary file it reads only the start.
+func (s *scanner) read(abs string) ([]byte, skip) {
+	file, info, err := textfile.Open(abs)
+	if err != nil {
+		return nil, unreadable
+	}
+	defer file.Close()
+	s.data = s.data[:0]
+	if !s.fill(file, min(info.Size(), textfile.SniffLength)) {
+		return nil, unreadable
+	}
+	encoding := textfile.Detect(s.data)
+	switch {
+	case encoding == textfile.Binary:
+		return nil, notText
+	case info.Size() > maxFileSize:
+		return nil, tooLarge
+	case info.Size() > textfile.SniffLength:
+		if !s.fill(file, info.Size()) {
+			return nil, unreadable
+		}
+		encoding = textfile.Detect(s.data)
+	}
+	if encoding == textfile.UTF8 {
+		return s.data, searched
+	}
+	text, _ := textfile.Decode(s.data)
+	return []byte(text), searched
+}
+
+// fill reads on until s.data holds size bytes or the file ends.
+func (s *scanner) fill(file io.Reader, size int64) bool {
+	have := len(s.data)
+	s.data = slices.Grow(s.data, int(size)-have)[:size]
+	n, err := io.ReadFull(file, s.data[have:])
+	s.data = s.data[:have+n]
+	return err == nil || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+}
+
+// scan returns the matching lines, up to one more than can be shown.
+func (s *scanner) scan(ctx context.Context, text []byte) []Hit {
+	places := sieve{literals: s.literals, text: text}
+	if s.folded && len(s.literals) > 0 {
+		s.lowered = lowerASCII(s.lowered, text)
+		places.text = s.lowered
+	}
+	var hits []Hit
+	for from, number := 0, 1; from < len(text) && len(hits) <= maxHits && ctx.Err() == nil; number++ {
+		at := places.next(from)
+		if at == len(text) {
+			break
+		}
+		start := from + bytes.LastIndexByte(text[from:at], '\n') + 1
+		number += bytes.Count(text[from:start], []byte("\n"))
+		line, _, _ := bytes.Cut(text[start:], []byte("\n"))
+		from = start + len(line) + 1
+		line = bytes.TrimSuffix(line, []byte("\r"))
+		if match := s.regexp.FindIndex(line); match != nil {
+			hits = append(hits, newHit(number, line, match[0], match[1]))
+		}
+	}
+	return hits
+}
+
+// newHit keeps the part of a long line that lies around the match.
+func newHit(number int, line []byte, from, to int) Hit {
+	start, end, lead, trail := 0, len(line), "", ""
+	if len(line) > hitBytes {
+		start = runeStart(line, min(max(from-hitLead, 0), len(line)-hitBytes))
+		end = runeStart(line, start+hitBytes)
+	}
+	if start > 0 {
+		lead = "…"
+	}
+	if end < len(line) {
+		trail = "…"
+	}
+	within := func(at int) int { return min(at, end) - start + len(lead) }
+	return Hit{Line: number, Text: lead + string(line[start:end]) + trail, From: within(from), To: within(to)}
+}
+
+func runeStart(text []byte, at int) int {
+	for steps := 1; steps < utf8.UTFMax && at > 0 && at < len(text) && !utf8.RuneStart(text[at]); steps++ {
+		at--
+	}
+	return at
+}

@@ -1,0 +1,201 @@
+package filesview
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/ui/internal/pane"
+)
+
+// Commands is the pane's key table.
+func (v *View) Commands() []pane.Command {
+	// While the filter is open, letters are typed into it.
+	browsing := func() bool { return v.mode() != mode(v.filter) }
+	inTree := func() bool { return v.mode() == mode(&v.tree) }
+	onItem := func() bool { _, ok := v.mode().target(); return ok && browsing() }
+	onFile := func() bool { t, _ := v.mode().target(); return onItem() && !t.dir }
+	hasSearch := func() bool { return inTree() && v.hits.results != nil }
+	return slices.Concat([]pane.Command{
+		{ID: "files.open", Title: "Open the file or folder", Keys: []string{"enter", "space"}, Hint: "open", Run: v.activate},
+		{ID: "files.filter", Title: "Filter the files by name", Keys: []string{"/"}, Hint: "filter", Enabled: browsing, Run: v.openFilter},
+		{ID: "files.search", Title: "Search the text of the files", Keys: []string{"s"}, Hint: "search", Enabled: browsing, Run: func() { v.host.Act("search_files", nil) }},
+		{ID: "files.point", Title: "Point at this file", Keys: []string{"@"}, Hint: "point", Enabled: onItem, Run: v.with(v.point)},
+		{ID: "files.edit", Title: "Edit this file in your editor", Keys: []string{"e"}, Hint: "edit", Enabled: onFile, Run: v.with(v.edit)},
+		{ID: "files.copy_path", Title: "Copy this path", Keys: []string{"y"}, Enabled: onItem, Run: v.with(func(t target) { v.host.Copy(t.path) })},
+		{ID: "files.rename", Title: "Rename this file", Keys: []string{"r"}, Enabled: func() bool { return inTree() && onFile() }, Run: v.with(v.rename)},
+		{ID: "files.delete", Title: "Delete this file", Keys: []string{"d", "delete"}, Enabled: func() bool { return inTree() && onFile() }, Run: v.with(v.remove)},
+		{ID: "files.last_search", Title: "Show the last search", Keys: []string{"S"}, Enabled: hasSearch, Run: func() { v.state.ShowResults(true) }},
+		{ID: "files.ignored", Title: "Show or hide ignored files", Keys: []string{"."}, Hint: "ignored", Enabled: inTree, Run: v.toggleIgnored},
+		{ID: "files.close_all", Title: "Close every folder", Keys: []string{"-"}, Enabled: inTree, Run: v.state.CloseAll},
+		{ID: "files.refresh", Title: "Refresh the file tree", Keys: []string{"R"}, Enabled: inTree, Run: v.state.Refresh},
+		{ID: "files.enter", Title: "Into the folder", Keys: []string{"right", "l"}, Motion: true, Enabled: inTree, Run: v.enter},
+		{ID: "files.leave", Title: "Out of the folder", Keys: []string{"left", "h"}, Motion: true, Enabled: inTree, Run: v.tree.leave},
+	}, pane.Motions(v.move, func() int { return v.mode().window().Page() }))
+}
+
+func (v *View) with(do func(target)) func() {
+	return func() {
+		if t, ok := v.mode().target(); ok {
+			do(t)
+		}
+	}
+}
+
+// move also opens each hit as the user walks onto it.
+func (v *View) move(rows int) {
+	m := v.mode()
+	m.move(rows)
+	if m == mode(&v.hits) {
+		v.with(v.open)()
+	}
+}
+
+func (v *View) activate() {
+	m := v.mode()
+	if v.filter != nil && v.filter.waiting() {
+		v.filter.lookup.accept = true
+		return
+	}
+	t, ok := m.target()
+	if !ok {
+		return
+	}
+	filtered := v.filter != nil
+	if filtered {
+		v.closeFilter()
+		v.state.ShowResults(false)
+	}
+	// A typed path may lead out of the workspace, where the tree has no rows.
+	inTree := filepath.IsLocal(t.path) && !strings.HasPrefix(t.path, "~/")
+	switch row, _ := v.tree.row(); {
+	case t.dir && inTree:
+		v.state.SetOpen(t.path, filtered || !row.Open)
+	case t.dir:
+		v.host.Say("That folder is outside the workspace.")
+	case filtered && inTree:
+		v.state.Reveal(t.path)
+		v.open(t)
+	default:
+		v.open(t)
+	}
+}
+
+func (v *View) enter() {
+	if row, _ := v.tree.row(); row.Open {
+		v.tree.move(1)
+	} else {
+		v.activate()
+	}
+}
+
+func (v *View) point(t target) {
+	switch {
+	case t.line > 0:
+		v.host.Point(reference.Lines(literal(t.path), t.line, t.line))
+	case t.dir:
+		v.host.Point(reference.File(literal(t.path) + "/"))
+	default:
+		v.host.Point(reference.File(literal(t.path)))
+	}
+}
+
+// literal keeps a folder that is really named "~" from being taken for the home folder.
+func literal(name string) string {
+	if name == "~" || strings.HasPrefix(name, "~/") {
+		return "./" + name
+	}
+	return name
+}
+
+func (v *View) edit(t target) {
+	v.host.EditFile(filepath.Join(v.state.Workspace().Dir, filepath.FromSlash(t.path)), t.line)
+}
+
+func (v *View) rename(t target) {
+	name := literal(t.path)
+	v.host.Ask("Rename "+termtext.Line(name)+" to", name, func(to string) {
+		if strings.TrimSpace(to) != "" && to != name {
+			v.host.Act("rename_file", map[string]string{"path": name, "to": to})
+		}
+	})
+}
+
+func (v *View) remove(t target) {
+	shown := strings.ReplaceAll(termtext.Reveal(t.path), "\n", "␊")
+	v.host.Confirm("Delete this file?", "delete", func(width int) []string { return termtext.Break(shown, width) }, func() {
+		v.host.Act("delete_file", map[string]string{"path": literal(t.path)})
+	})
+}
+
+func (v *View) toggleIgnored() {
+	v.state.ToggleIgnored()
+	if v.state.Tree().ShowsIgnored {
+		v.host.Say("Ignored files are shown.")
+	} else {
+		v.host.Say("Ignored files are hidden.")
+	}
+}
+
+// Key types into the filter. Backspace in an empty one closes it.
+func (v *View) Key(key tea.KeyPressMsg) bool {
+	switch {
+	case v.filter == nil:
+		return false
+	case key.Code == tea.KeyBackspace && v.filter.field.Text() == "":
+		v.closeFilter()
+	case v.filter.field.Key(key):
+		v.look()
+	default:
+		return false
+	}
+	return true
+}
+
+// Paste goes to the filter, while that is open.
+func (v *View) Paste(text string) bool {
+	if v.filter == nil {
+		return false
+	}
+	v.filter.field.Paste(text)
+	v.look()
+	return true
+}
+
+// Escape closes the filter, or goes from the hits back to the tree.
+func (v *View) Escape() bool {
+	switch v.mode().(type) {
+	case *filter:
+		v.closeFilter()
+	case *hits:
+		v.state.ShowResults(false)
+	default:
+		return false
+	}
+	return true
+}
+
+// Mouse opens what is clicked, and scrolls.
+func (v *View) Mouse(m pane.Mouse) {
+	under, y := v.mode(), m.Y
+	if v.split > 0 && y < v.split {
+		under = &v.tree
+	} else if v.split > 0 {
+		y -= v.split + 1
+	}
+	switch m.Kind {
+	case pane.WheelUp:
+		under.window().Scroll(-pane.WheelRows)
+	case pane.WheelDown:
+		under.window().Scroll(pane.WheelRows)
+	case pane.Click:
+		if under.click(y) {
+			v.state.ShowResults(under == mode(&v.hits))
+			v.activate()
+		}
+	}
+}

@@ -1,0 +1,151 @@
+package runview
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/internal/workspace/run"
+	"github.com/copane/copane/ui/internal/pane"
+)
+
+// Commands is the pane's key table.
+func (v *View) Commands() []pane.Command {
+	hasJob := v.when(func(run.Job) bool { return true })
+	several := v.when(func(run.Job) bool { return len(v.jobs) > 1 })
+	hasOutput := v.when(func(run.Job) bool { return v.output.End > 0 })
+	return slices.Concat([]pane.Command{
+		{ID: "run.new", Title: "Run a new command", Keys: []string{"n", "!"}, Hint: "new", Run: func() { v.host.Act("run_command", nil) }},
+		{ID: "run.stop", Title: "Stop this command", Keys: []string{"s"}, Hint: "stop", Enabled: v.when(run.Job.Alive), Run: v.with(v.stop)},
+		{ID: "run.again", Title: "Run this command again", Keys: []string{"r"}, Hint: "again", Enabled: hasJob, Run: v.with(v.runAgain)},
+		{ID: "run.previous", Title: "Show the previous command", Keys: []string{"left", "h", "["}, Hint: "older", Enabled: several, Run: func() { v.showNeighbour(-1) }},
+		{ID: "run.next", Title: "Show the next command", Keys: []string{"right", "l", "]"}, Hint: "newer", Enabled: several, Run: func() { v.showNeighbour(1) }},
+		{ID: "run.point", Title: "Point at this output", Keys: []string{"@"}, Hint: "point", Enabled: hasJob, Run: v.with(v.point)},
+		{ID: "run.select", Title: "Select lines of output", Keys: []string{"v"}, Hint: "select", Enabled: hasOutput, Run: v.toggleSelection},
+		{ID: "run.select_up", Title: "Select upwards", Keys: []string{"shift+up", "K"}, Motion: true, Run: func() { v.extend(-1) }},
+		{ID: "run.select_down", Title: "Select downwards", Keys: []string{"shift+down", "J"}, Motion: true, Run: func() { v.extend(1) }},
+		{ID: "run.copy", Title: "Copy the selection, or all the output", Keys: []string{"y"}, Hint: "copy", Enabled: hasOutput, Run: v.copyOutput},
+		{ID: "run.copy_command", Title: "Copy the command", Keys: []string{"Y"}, Enabled: hasJob, Run: v.with(func(j run.Job) { v.host.Copy(j.Command) })},
+	}, pane.Motions(v.move, func() int { return max(v.output.height-1, 2) }))
+}
+
+// current is the job that the user sees. A key acts on that, even if the state has since moved on.
+func (v *View) current() (run.Job, bool) {
+	if v.output.job.ID == "" {
+		return v.sync()
+	}
+	return v.output.job, true
+}
+
+func (v *View) when(test func(run.Job) bool) func() bool {
+	return func() bool {
+		j, ok := v.current()
+		return ok && test(j)
+	}
+}
+
+func (v *View) with(do func(run.Job)) func() {
+	return func() {
+		if j, ok := v.current(); ok {
+			do(j)
+		}
+	}
+}
+
+func (v *View) stop(j run.Job) { v.host.Act("stop_command", map[string]string{"id": j.ID}) }
+
+func (v *View) runAgain(j run.Job) {
+	v.host.Act("run_command", map[string]string{"command": j.Command})
+}
+
+func (v *View) showNeighbour(by int) { v.showJob(v.list.Cursor + by) }
+
+func (v *View) showJob(index int) {
+	if index >= 0 && index < len(v.jobs) {
+		v.state.Show(v.jobs[index].ID)
+		v.sync()
+	}
+}
+
+func (v *View) move(rows int) {
+	v.output.move(rows)
+	v.sync()
+}
+
+func (v *View) extend(rows int) {
+	v.output.startSelecting()
+	v.move(rows)
+}
+
+func (v *View) toggleSelection() {
+	if v.output.selecting {
+		v.output.selecting = false
+	} else {
+		v.output.startSelecting()
+	}
+}
+
+func (v *View) point(j run.Job) {
+	from, to, selected := v.output.selection()
+	if !selected {
+		v.host.Point(j.Pointer(0, 0))
+		return
+	}
+	v.output.selecting = false
+	v.host.Point(j.Pointer(from+1, to))
+}
+
+func (v *View) copyOutput() {
+	from, to, selected := v.output.selection()
+	if !selected {
+		from, to = v.output.First, v.output.End
+	}
+	v.output.selecting = false
+	v.host.Copy(v.output.Text(from, to))
+}
+
+// Key takes no text.
+func (*View) Key(tea.KeyPressMsg) bool { return false }
+
+// Paste takes no text.
+func (*View) Paste(string) bool { return false }
+
+// Escape drops the selection.
+func (v *View) Escape() bool {
+	was := v.output.selecting
+	v.output.selecting = false
+	return was
+}
+
+// Drags says that dragging selects lines, which copy without the wrapping.
+func (*View) Drags() {}
+
+// Mouse picks a job, or scrolls and selects in its output.
+func (v *View) Mouse(m pane.Mouse) {
+	o := &v.output
+	y := m.Y - v.listRows - 1
+	switch {
+	case m.Kind == pane.WheelUp || m.Kind == pane.WheelDown:
+		direction := 1
+		if m.Kind == pane.WheelUp {
+			direction = -1
+		}
+		if m.Y < v.listRows {
+			v.showNeighbour(direction)
+		} else {
+			o.scroll(direction * pane.WheelRows)
+		}
+	case m.Kind == pane.Click && m.Y < v.listRows:
+		v.showJob(v.list.Top + m.Y)
+	case m.Kind == pane.Click && y >= 0:
+		if m.Shift {
+			o.startSelecting()
+		} else {
+			o.selecting = false
+		}
+		o.moveTo(o.step(o.top, y))
+	case m.Kind == pane.Drag && !o.following, m.Kind == pane.DoubleClick && y >= 0:
+		o.startSelecting()
+		o.moveTo(o.step(o.top, y))
+	}
+}
