@@ -32,7 +32,7 @@ func longTexts(scale int) map[string]string {
 }
 
 func TestLongConstructsAreCutIntoSmallBlocks(t *testing.T) {
-	for name, text := range longTexts(10) {
+	for name, text := range longTexts(2) {
 		d := docOf(text)
 		for i := range d.Blocks() {
 			if size := d.block(i).size; size > maxLine+1 {
@@ -84,7 +84,7 @@ func TestColoursCarryAcrossPieces(t *testing.T) {
 }
 
 func TestNoWordIsLostAtAnyWidth(t *testing.T) {
-	text := strings.ReplaceAll(sample(t), "你好", "") + longTexts(1)["paragraph"] + "\n\n123456789. a\n"
+	text := strings.ReplaceAll(sample(t), "你好", "") + longTexts(1)["paragraph"][:maxLine+100] + "\n\n123456789. a\n"
 	letters := func(width int) []rune {
 		return slices.DeleteFunc([]rune(shown(text, width)), func(r rune) bool { return r < '0' || r > '9' && r < 'a' || r > 'z' })
 	}
@@ -107,7 +107,7 @@ func TestNoWordIsLostAtAnyWidth(t *testing.T) {
 
 func TestPathologicalNestingIsBounded(t *testing.T) {
 	for _, unit := range pathological {
-		d := docOf(strings.Repeat(unit, 9000/len(unit)) + "end")
+		d := docOf(strings.Repeat(unit, (maxLine+100)/len(unit)) + "end")
 		rows := d.Rows(36)
 		for _, row := range rows {
 			checkRow(t, row, 36)

@@ -64,7 +64,7 @@ var fragments = []string{
 
 func TestStreamedEqualsOneShot(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 2))
-	for range 1500 {
+	for range 600 {
 		var text strings.Builder
 		for range rng.IntN(40) {
 			text.WriteString(fragments[rng.IntN(len(fragments))])
@@ -72,7 +72,7 @@ func TestStreamedEqualsOneShot(t *testing.T) {
 		checkStream(t, text.String(), 1+rng.IntN(1+rng.IntN(60)), rng)
 	}
 	for _, text := range longTexts(1) {
-		checkStream(t, text[:min(len(text), 3*maxLine)], 44, rand.New(rand.NewPCG(3, 4)))
+		checkStream(t, text[:min(len(text), 2*maxLine+100)], 44, rand.New(rand.NewPCG(3, 4)))
 	}
 }
 

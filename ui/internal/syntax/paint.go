@@ -15,6 +15,9 @@ const (
 	// Some of Chroma's patterns take quadratic time in the length of a line.
 	maxLine = 1000
 
+	// Some lexers yield empty tokens for ever on text that they do not expect.
+	maxIdle = 100
+
 	// A call may take baseTime plus byteTime for each byte painted so far.
 	// Real code needs a few microseconds a byte.
 	baseTime = 250 * time.Millisecond
@@ -33,13 +36,17 @@ func (l Language) Paint(lines []string) []string {
 	var text strings.Builder
 	for _, line := range lines {
 		if len(line) <= maxLine {
-			text.WriteString(line)
+			text.WriteString(mask(line))
 		}
 		text.WriteByte('\n')
 	}
 	l.paint(text.String(), rows)
 	return rows
 }
+
+// mask swaps escaped backslashes for another escape of the same length. In a
+// string that has not closed yet, each would double the work of many lexers.
+func mask(line string) string { return strings.ReplaceAll(line, `\\`, `\t`) }
 
 // paint replaces each row whose text the lexer gives back unchanged.
 func (l Language) paint(text string, rows []string) {
@@ -49,40 +56,47 @@ func (l Language) paint(text string, rows []string) {
 	if err != nil {
 		return
 	}
-	deadline := time.Now().Add(baseTime)
-	var current row
-	for token := next(); token != chroma.EOF && time.Now().Before(deadline); token = next() {
+	deadline, idle := time.Now().Add(baseTime), 0
+	current := newRow(rows[0])
+	for token := next(); token != chroma.EOF && idle < maxIdle && time.Now().Before(deadline); token = next() {
 		deadline = deadline.Add(time.Duration(len(token.Value)) * byteTime)
-		style := styleOf(token.Type)
+		idle++
 		for part := range strings.Lines(token.Value) {
+			idle = 0
 			part, ends := strings.CutSuffix(part, "\n")
-			current.add(part, style)
+			current.add(part, styleOf(token.Type))
 			if !ends {
 				continue
 			}
-			if painted, plain := current.finish(); plain == rows[0] {
-				rows[0] = painted
-			}
+			rows[0] = current.finish()
 			if rows = rows[1:]; len(rows) == 0 {
 				return
 			}
+			current = newRow(rows[0])
 		}
 	}
 }
 
-// A row gathers tokens, changing style only where it must.
+// A row paints a line as its tokens come, changing style only where it must.
 type row struct {
-	painted, plain strings.Builder
-	style          theme.Style
+	line    string
+	pending string // the masked end of line that no token has covered yet
+	strayed bool   // a token did not match the line
+	painted strings.Builder
+	style   theme.Style
 }
 
-func (r *row) add(text string, style theme.Style) {
-	if text == "" {
-		return
+func newRow(line string) *row { return &row{line: line, pending: mask(line)} }
+
+func (r *row) add(token string, style theme.Style) {
+	start := len(r.line) - len(r.pending)
+	var matches bool
+	if r.pending, matches = strings.CutPrefix(r.pending, token); !matches {
+		r.strayed = true
+	} else if token != "" {
+		r.switchTo(style)
+		r.painted.WriteString(r.line[start : start+len(token)])
 	}
-	r.switchTo(style)
-	r.painted.WriteString(text)
-	r.plain.WriteString(text)
 }
 
 func (r *row) switchTo(style theme.Style) {
@@ -96,11 +110,12 @@ func (r *row) switchTo(style theme.Style) {
 	r.style = style
 }
 
-func (r *row) finish() (painted, plain string) {
+func (r *row) finish() string {
+	if r.strayed || r.pending != "" {
+		return r.line
+	}
 	r.switchTo(theme.Plain)
-	painted, plain = r.painted.String(), r.plain.String()
-	*r = row{}
-	return painted, plain
+	return r.painted.String()
 }
 
 func styleOf(t chroma.TokenType) theme.Style {

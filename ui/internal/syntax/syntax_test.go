@@ -72,6 +72,14 @@ func TestLongLineStaysPlain(t *testing.T) {
 	}
 }
 
+func TestBackslashesInAnOpenStringDoNotStallTheLexer(t *testing.T) {
+	backslashes := strings.Repeat(`\\`, 50)
+	rows := ForName("go").Paint([]string{`"` + backslashes + `"`, `"` + backslashes, "if"})
+	if rows[0] != theme.Good.Paint(`"`+backslashes+`"`) || rows[2] != theme.Agent.Paint("if") {
+		t.Errorf("got %q", rows)
+	}
+}
+
 // A faultyLexer yields one good line, and then whatever fault returns.
 type faultyLexer struct {
 	chroma.Lexer
@@ -91,9 +99,10 @@ func (l faultyLexer) Tokenise(*chroma.TokeniseOptions, string) (chroma.Iterator,
 
 func TestFaultyLexerLeavesTheRestPlain(t *testing.T) {
 	for name, fault := range map[string]func() string{
-		"panics":       func() string { panic("unknown state") },
-		"changes text": func() string { return "other\n" },
-		"crawls":       func() string { <-time.After(time.Second); return "b\n" },
+		"panics":         func() string { panic("unknown state") },
+		"changes text":   func() string { return "other\n" },
+		"never advances": func() string { return "" },
+		"crawls":         func() string { <-time.After(time.Second); return "b\n" },
 	} {
 		synctest.Test(t, func(t *testing.T) {
 			got := Language{faultyLexer{fault: fault}}.Paint([]string{"a", "b"})
