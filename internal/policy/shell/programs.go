@@ -1,0 +1,102 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+)
+
+// What is known of programs by name. To be missing from a list is never more
+// than a program that does as it likes, which is how all others are judged.
+const (
+	// launchers run other commands, or change what names and wildcards mean,
+	// in ways that are not followed here.
+	launchers = ". source alias trap hash enable shopt set read readarray mapfile getopts unset export declare typeset " +
+		"local readonly let compgen complete bind fc jobs zsh ksh mksh fish csh tcsh nu pwsh powershell cmd " +
+		"su runuser pkexec run0 sg chroot unshare nsenter bwrap firejail flock ionice chrt taskset prlimit setpriv " +
+		"strace ltrace perf gdb valgrind watch parallel script unbuffer expect ssh tmux screen at systemd-run " +
+		"caffeinate xvfb-run hyperfine entr"
+	interpreters = "python pypy node nodejs deno bun ruby perl php lua luajit tclsh rscript osascript"
+	// writers change the files that they are given.
+	writers = "rm rmdir unlink shred mv ln link tee touch mkdir mkfifo truncate chmod chown chgrp dd install rsync patch"
+	// takePatterns are given expressions that look like paths.
+	takePatterns = "grep egrep fgrep rg sed awk jq yq tr"
+	// riskyOptions make a harmless program run another, or write where it is told.
+	riskyOptions = "pre hostname-bin exec toolexec vettool ldflags extld compress-program ext-diff upload-pack receive-pack " +
+		"open-files-in-pager output fprint fprint0 fprintf fls config script-shell"
+
+	// Any arguments to these are much the same kind of act.
+	steady      = "cd pwd ls tree cat head tail wc grep rg diff cmp stat file du df which echo true false sleep basename dirname cut tr jq mkdir pytest gofmt"
+	steadyTools = "go cargo git npm pnpm yarn dotnet swift zig mix ruff golangci-lint"
+	steadyVerbs = "test build vet check clippy fmt lint doc list version status diff log show blame ls-files rev-parse add commit"
+
+	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
+)
+
+func listed(word, list string) bool {
+	for entry := range strings.FieldsSeq(list) {
+		if entry == word {
+			return true
+		}
+	}
+	return false
+}
+
+// Stem returns how many of a command's arguments say what kind of act it is,
+// as "go test" does. It is 0 where the rest could make it do anything.
+func (c Command) Stem() int {
+	switch {
+	case c.Risky || len(c.Args) == 0:
+		return 0
+	case listed(c.Args[0].Text, steady):
+		return 1
+	case len(c.Args) > 1 && listed(c.Args[0].Text, steadyTools) && listed(c.Args[1].Text, steadyVerbs):
+		return 2
+	}
+	return 0
+}
+
+func hasRiskyOption(args []Word) bool {
+	program := Program(args[0].Text)
+	return listed(program, steadyTools+" rg sort find") && slices.ContainsFunc(args[1:], func(arg Word) bool {
+		option, _, _ := strings.Cut(arg.Text, "=")
+		if program == "find" && option == "-exec" {
+			return false // its command is read like any other
+		}
+		return strings.HasPrefix(option, "-") && listed(strings.TrimLeft(option, "-"), riskyOptions)
+	}) || program == "git" && len(args) > 1 && args[1].Text == "-c"
+}
+
+// isInlineCode reports whether an interpreter's program is in the line or its
+// input, and not in a file or module.
+func isInlineCode(program string, args []Word) bool {
+	if listed(program, "awk gawk mawk") {
+		return strings.Contains(Join(args), "system") || strings.Contains(Join(args), "|")
+	}
+	if !listed(strings.TrimRight(program, "0123456789."), interpreters) {
+		return false
+	}
+	return len(args) == 0 || args[0].Unknown || args[0].Text == "eval" ||
+		strings.HasPrefix(args[0].Text, "-") && !listed(args[0].Text, "-m --version")
+}
+
+// writes reports whether a program is known to change the file that args[i] names.
+func writes(program string, args []Word, i int) bool {
+	hasOption := func(short byte, long string) bool {
+		return slices.ContainsFunc(args, func(arg Word) bool {
+			return strings.HasPrefix(arg.Text, long) || IsShortOptions(arg.Text) && strings.IndexByte(arg.Text, short) > 0
+		})
+	}
+	switch program {
+	case "cp":
+		isLast := !slices.ContainsFunc(args[i+1:], func(arg Word) bool { return !strings.HasPrefix(arg.Text, "-") })
+		return isLast || hasOption('t', "--t")
+	case "sed", "perl":
+		return hasOption('i', "--in")
+	case "gofmt", "prettier":
+		return hasOption('w', "--write")
+	}
+	return listed(program, writers) || i > 0 && listed(program, "go sort curl tree cc gcc clang") && args[i-1].Text == "-o"
+}
+
+// IsShortOptions reports whether a word is like -r or -rf.
+func IsShortOptions(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }
