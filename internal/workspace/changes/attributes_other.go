@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package changes
+
+func copyAttributes(_, _ string) error { return nil }

@@ -1,0 +1,100 @@
+package changes
+
+import (
+	"bytes"
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/diff"
+	"github.com/copane/copane/internal/textfile"
+)
+
+// opaquePrefix starts the one line that stands for the whole of a file that is
+// not text, so that such a file is woven and undone like any other.
+const opaquePrefix = "\x00base64:"
+
+// A document is a file's content as lines, and all that it takes to get the
+// same bytes back.
+type document struct {
+	encoding textfile.Encoding
+	lines    []string // with LF endings
+	crlf     []bool
+	opaque   bool // binary, or text that decoding would alter
+}
+
+func decode(data []byte) document {
+	text, encoding := textfile.Decode(data)
+	if again, err := encoding.Encode(text); encoding == textfile.Binary || err != nil || !bytes.Equal(again, data) {
+		return document{encoding, []string{opaquePrefix + base64.StdEncoding.EncodeToString(data)}, []bool{false}, true}
+	}
+	d := document{encoding: encoding, lines: diff.Lines(withLF(text))}
+	for raw := range strings.Lines(text) {
+		d.crlf = append(d.crlf, strings.HasSuffix(raw, "\r\n"))
+	}
+	return d
+}
+
+func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
+
+func isOpaque(lines []string) bool {
+	return slices.ContainsFunc(lines, func(text string) bool { return strings.HasPrefix(text, opaquePrefix) })
+}
+
+func (d document) text() string { return strings.Join(d.lines, "") }
+
+func (d document) encode() ([]byte, error) {
+	if d.opaque {
+		return base64.StdEncoding.DecodeString(strings.TrimPrefix(d.text(), opaquePrefix))
+	}
+	var b strings.Builder
+	for i, text := range d.lines {
+		if body, ended := strings.CutSuffix(text, "\n"); ended && d.crlf[i] {
+			text = body + "\r\n"
+		}
+		b.WriteString(text)
+	}
+	return d.encoding.Encode(b.String())
+}
+
+// endings reports which line endings occur.
+func (d document) endings() (lf, crlf bool) {
+	for i, text := range d.lines {
+		if strings.HasSuffix(text, "\n") {
+			lf, crlf = lf || !d.crlf[i], crlf || d.crlf[i]
+		}
+	}
+	return lf, crlf
+}
+
+// withText returns the document holding other text. Lines that stay keep their
+// endings, and a new line ends like the one that it replaces or follows.
+func (d document) withText(text string) document {
+	next := document{encoding: d.encoding, lines: diff.Lines(text)}
+	ended := len(d.lines)
+	if ended > 0 && !strings.HasSuffix(d.lines[ended-1], "\n") {
+		ended--
+	}
+	at := 0
+	for _, e := range diff.Edits(d.lines, next.lines) {
+		next.crlf = append(next.crlf, d.crlf[at:e.Old.From]...)
+		for n := range e.New.Len() {
+			like := max(min(e.Old.From+n, e.Old.To-1, ended-1), 0)
+			next.crlf = append(next.crlf, ended > 0 && d.crlf[like])
+		}
+		at = e.Old.To
+	}
+	next.crlf = append(next.crlf, d.crlf[at:]...)
+	return next
+}
+
+// splicesTo returns edits as splices that remember the endings of what they drop.
+func (d document) splicesTo(next document, edits []diff.Edit) []splice {
+	splices := splicesOf(edits, next.lines)
+	for i, s := range splices {
+		if dropped := d.crlf[s.At : s.At+s.Drop]; slices.Contains(dropped, true) {
+			splices[i].CRLF = slices.Clone(dropped)
+		}
+	}
+	return splices
+}

@@ -1,0 +1,104 @@
+package changes
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+)
+
+// A transaction is file operations that can be taken back until it is committed.
+type transaction struct {
+	rollback []func() error
+	aside    map[*reversal]string
+}
+
+// transact carries out the reversals. Every file that goes or moves is first
+// set aside, so that files can trade names and none is lost on a failure.
+func transact(reversals []*reversal) error {
+	t := transaction{aside: map[*reversal]string{}}
+	for _, phase := range []func(*reversal) error{t.rewrite, t.setAside, t.place} {
+		for _, r := range reversals {
+			if err := phase(r); err != nil {
+				return t.abort(fmt.Errorf("%s: %w", r.step.Name, err))
+			}
+		}
+	}
+	for _, name := range t.aside {
+		_ = os.Remove(name)
+	}
+	for _, r := range reversals {
+		for _, made := range r.made {
+			prune(made.file, made.top)
+		}
+	}
+	return nil
+}
+
+func (t *transaction) abort(cause error) error {
+	var failed error
+	for _, step := range slices.Backward(t.rollback) {
+		failed = errors.Join(failed, step())
+	}
+	if failed != nil {
+		return fmt.Errorf("the undo stopped at %w, and not all of it could be taken back: %w", cause, failed)
+	}
+	return fmt.Errorf("nothing was undone: %w", cause)
+}
+
+func (t *transaction) rewrite(r *reversal) error {
+	if r.from == "" || r.to == "" || !r.rewrites() {
+		return nil
+	}
+	if err := r.now.overwrite(r.from, r.data); err != nil {
+		return err
+	}
+	t.rollback = append(t.rollback, func() error {
+		written, err := readEntry(r.from)
+		if written == nil {
+			return errors.Join(err, fmt.Errorf("%s is gone", r.from))
+		}
+		return written.overwrite(r.from, r.now.Data)
+	})
+	return nil
+}
+
+func (t *transaction) setAside(r *reversal) error {
+	if r.from == "" || r.from == r.to {
+		return nil
+	}
+	name := spareName(filepath.Dir(r.from))
+	if err := linkCause(os.Rename(r.from, name)); err != nil {
+		return err
+	}
+	t.aside[r] = name
+	t.rollback = append(t.rollback, func() error { return os.Rename(name, r.from) })
+	return nil
+}
+
+func (t *transaction) place(r *reversal) error {
+	if r.to == "" || r.from == r.to {
+		return nil
+	}
+	missing := missingFolder(r.to)
+	var err error
+	name, moves := t.aside[r]
+	if moves {
+		err = move(name, r.to)
+	} else {
+		err = (&entry{Mode: r.now.Mode, Owner: r.now.Owner, Data: r.data}).restore(r.to)
+	}
+	if err != nil {
+		return err
+	}
+	delete(t.aside, r)
+	t.rollback = append(t.rollback, func() error {
+		defer prune(r.to, missing)
+		if moves {
+			return os.Rename(r.to, name)
+		}
+		return os.Remove(r.to)
+	})
+	return nil
+}

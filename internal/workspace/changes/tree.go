@@ -1,0 +1,245 @@
+package changes
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/surfaces"
+)
+
+// maxLeaves bounds the files of a folder that is deleted or renamed, as each is judged and recorded.
+const maxLeaves = 1000
+
+var errMeanwhile = errors.New("the user changed it while this call waited. Their change was kept and nothing was done")
+
+// A tree is a file or folder that is to be deleted or renamed.
+type tree struct {
+	name string // as the caller gave it
+	root workspace.Path
+	// leaves are the files, links and empty folders in it, or else the root itself.
+	leaves  []workspace.Path
+	entries []*entry // of the leaves, once read
+}
+
+func (c *Changes) listTree(name string, root workspace.Path) (*tree, error) {
+	t := &tree{name: name, root: root}
+	if within(root.Abs, c.ws.Dir) {
+		return t, errors.New("it holds the whole workspace")
+	}
+	err := filepath.WalkDir(root.Abs, func(abs string, _ fs.DirEntry, err error) error {
+		if last := len(t.leaves) - 1; last >= 0 && t.leaves[last].Abs == filepath.Dir(abs) {
+			t.leaves = t.leaves[:last]
+		}
+		if t.leaves = append(t.leaves, c.ws.At(abs)); len(t.leaves) > maxLeaves {
+			return fmt.Errorf("it holds more than the limit of %d files; use a command instead", maxLeaves)
+		}
+		return workspace.Cause(err)
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("there is no such file; check the path")
+	}
+	return t, err
+}
+
+// relist lists a tree again at the moment of acting, and checks that it is what was judged.
+func (c *Changes) relist(t *tree) (*tree, error) {
+	if root, err := c.ws.ResolveEntry(t.name); err != nil || root.Abs != t.root.Abs {
+		return nil, errRelinked
+	}
+	now, err := c.listTree(t.name, t.root)
+	if err == nil && !slices.Equal(now.leaves, t.leaves) {
+		err = errMeanwhile
+	}
+	return now, err
+}
+
+func (t *tree) isFolder() bool { return t.leaves[0] != t.root }
+
+// paths returns the root and all that is in it.
+func (t *tree) paths() []workspace.Path {
+	return slices.Compact(append([]workspace.Path{t.root}, t.leaves...))
+}
+
+func (t *tree) String() string {
+	if t.isFolder() {
+		return fmt.Sprintf("the folder %s (%s)", t.root.Name, count(len(t.leaves), "file"))
+	}
+	return t.root.Name
+}
+
+// read takes a copy of the leaves, to undo their deletion with.
+func (t *tree) read() error {
+	total := 0
+	for _, leaf := range t.leaves {
+		e, err := readEntry(leaf.Abs)
+		if err == nil {
+			err = e.writable(leaf.Abs)
+		}
+		switch {
+		case err != nil && t.isFolder():
+			return fmt.Errorf("%s: %w", leaf.Name, err)
+		case err != nil:
+			return err
+		case e == nil:
+			return errRaced
+		}
+		if total += len(e.Data); total > maxSize {
+			return fmt.Errorf("it holds more than the limit of %s; use a command instead", size(maxSize))
+		}
+		t.entries = append(t.entries, e)
+	}
+	return nil
+}
+
+func (c *Changes) planDelete(call *surfaces.Call) (surfaces.Plan, error) {
+	var p struct{ Path string }
+	if err := call.Decode(&p); err != nil {
+		return surfaces.Plan{}, err
+	}
+	root, err := c.ws.ResolveEntry(p.Path)
+	if err != nil {
+		return surfaces.Plan{}, err
+	}
+	proposal := surfaces.Proposal{Summary: root.Name, Needs: []surfaces.Need{needs(surfaces.AccessWrite, root)}}
+	t, err := c.listTree(p.Path, root)
+	if err == nil {
+		err = t.read()
+	}
+	if err != nil {
+		return refusal(c.ws.Guarded(root) && !call.ByUser, proposal, cannot("delete", root, err))
+	}
+	for _, leaf := range t.paths()[1:] {
+		proposal.Needs = append(proposal.Needs, needs(surfaces.AccessWrite, leaf))
+	}
+	proposal.Text = "Delete " + t.String()
+	if e := t.entries[0]; !t.isFolder() && e.Mode.IsRegular() && len(e.Data) > 0 {
+		if doc := decode(e.Data); !doc.opaque {
+			proposal.Change = &surfaces.Change{Path: root.Name, Before: doc.text()}
+		}
+	}
+	run := func(_ context.Context, call *surfaces.Call) (any, error) {
+		if err := c.remove(call, t); err != nil {
+			return nil, cannot("delete", root, err)
+		}
+		return "Deleted " + t.String() + ".", nil
+	}
+	return surfaces.Plan{Proposal: proposal, Run: run}, nil
+}
+
+func (c *Changes) remove(call *surfaces.Call, planned *tree) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	t, err := c.relist(planned)
+	if err == nil {
+		err = t.read()
+	}
+	if err != nil {
+		return err
+	}
+	if !slices.EqualFunc(t.entries, planned.entries, (*entry).equal) {
+		return errMeanwhile
+	}
+	err = workspace.Cause(os.RemoveAll(t.root.Abs))
+	// Whatever went is recorded, even if not all of it did.
+	var last *history
+	turn := c.newTurn(call)
+	for i, leaf := range t.leaves {
+		if _, statErr := os.Lstat(leaf.Abs); statErr != nil {
+			last = c.living(leaf.Name)
+			c.add(last, &record{Kind: kindDelete, Turn: turn, ByUser: call.ByUser, Path: leaf.Name, Deleted: t.entries[i]})
+			c.describe(last, nil)
+		}
+	}
+	if last == nil {
+		return err
+	}
+	if c.show(call, last); err != nil {
+		return fmt.Errorf("%w; the files that were deleted can be restored in the Changes pane", err)
+	}
+	if call.ByUser {
+		c.options.Notice("The user deleted " + t.String() + ".")
+	}
+	return nil
+}
+
+func (c *Changes) planRename(call *surfaces.Call) (surfaces.Plan, error) {
+	var p struct{ Path, To string }
+	if err := call.Decode(&p); err != nil {
+		return surfaces.Plan{}, err
+	}
+	from, err := c.ws.ResolveEntry(p.Path)
+	if err != nil {
+		return surfaces.Plan{}, err
+	}
+	to, err := c.ws.ResolveEntry(p.To)
+	if err != nil {
+		return surfaces.Plan{}, err
+	}
+	t, err := c.listTree(p.Path, from)
+	switch {
+	case err != nil:
+		t.leaves = nil
+	case within(from.Abs, to.Abs):
+		err = errors.New("the new path is the old one, or lies inside it")
+	case taken(from.Abs, to.Abs):
+		err = fmt.Errorf("%s exists; give a full new path that is free, or delete that first", to.Name)
+	}
+	// Reading the source is needed too, or a new name would lift a file's guard.
+	proposal := surfaces.Proposal{Summary: from.Name + " → " + to.Name}
+	for _, path := range t.paths() {
+		proposal.Needs = append(proposal.Needs,
+			needs(surfaces.AccessRead, path), needs(surfaces.AccessWrite, path), needs(surfaces.AccessWrite, c.moved(path, from, to)))
+	}
+	if err != nil {
+		return refusal((c.ws.Guarded(from) || c.ws.Guarded(to)) && !call.ByUser, proposal, cannot("rename", from, err))
+	}
+	words := t.String() + " to " + to.Name
+	proposal.Text = "Rename " + words
+	run := func(_ context.Context, call *surfaces.Call) (any, error) {
+		if err := c.rename(call, t, p.To, to); err != nil {
+			return nil, cannot("rename", from, err)
+		}
+		return "Renamed " + words + ".", nil
+	}
+	return surfaces.Plan{Proposal: proposal, Run: run}, nil
+}
+
+func (c *Changes) moved(path, from, to workspace.Path) workspace.Path {
+	return c.ws.At(to.Abs + strings.TrimPrefix(path.Abs, from.Abs))
+}
+
+func (c *Changes) rename(call *surfaces.Call, t *tree, toName string, to workspace.Path) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if _, err := c.relist(t); err != nil {
+		return err
+	}
+	if now, err := c.ws.ResolveEntry(toName); err != nil || now.Abs != to.Abs {
+		return errRelinked
+	}
+	made := c.madeFor(c.moved(t.leaves[0], t.root, to))
+	if err := move(t.root.Abs, to.Abs); err != nil {
+		return err
+	}
+	var last *history
+	turn := c.newTurn(call)
+	for _, leaf := range t.leaves {
+		name := c.moved(leaf, t.root, to).Name
+		c.forget(c.living(name)) // of a file that something else has removed
+		last = c.living(leaf.Name)
+		c.add(last, &record{Kind: kindRename, Turn: turn, ByUser: call.ByUser, Path: name, From: leaf.Name, Made: made})
+		c.describe(last, nil)
+	}
+	c.show(call, last)
+	if call.ByUser {
+		c.options.Notice("The user renamed " + t.String() + " to " + to.Name + ".")
+	}
+	return nil
+}
