@@ -2,6 +2,7 @@ package reference
 
 import (
 	"os"
+	"path"
 	"slices"
 	"strings"
 	"unicode"
@@ -87,8 +88,8 @@ func (e *expander) mention(text string) (Pointer, int) {
 
 // find returns the canonical name of typed, or "" if there is no such path.
 func (e *expander) find(typed string) string {
-	if strings.Trim(typed, "./~") == "" && (len(typed) < len("./") || !isFolder(typed) || typed[0] == '/') {
-		return "" // "@." and "@/" are not meant as paths
+	if strings.Trim(typed, "/") == "" || typed == "~" || strings.HasSuffix(typed, ".") && strings.Trim(path.Base(typed), ".") == "" {
+		return "" // these exist, but the dot of "@src/." ends a sentence
 	}
 	name, ok := e.known[typed]
 	if ok || len(e.known) >= maxLookups || len(e.known) >= freeLookups && !e.plausible(typed) {

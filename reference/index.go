@@ -2,6 +2,9 @@ package reference
 
 import (
 	"context"
+	"fmt"
+	"path/filepath"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,6 +17,8 @@ const (
 	// times what the update took, so typing in a huge tree does not keep a core busy.
 	minTrust    = 500 * time.Millisecond
 	trustFactor = 5
+	// progressEvery is how often a search looks at an index that is being updated.
+	progressEvery = 8 * time.Millisecond
 )
 
 // An index holds the paths under a root. One goroutine at a time updates it,
@@ -51,6 +56,40 @@ func (x *index) view() view {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.now
+}
+
+func (x *index) has(dir string) bool {
+	return slices.ContainsFunc(x.view().folders, func(f *folder) bool { return f.path == dir })
+}
+
+// follow offers the best hits at once, and again as the index changes, until
+// the update under way has ended.
+func (x *index) follow(ctx context.Context, p pattern, offer func([]hit)) error {
+	var s scan
+	for done, edition := 0, -1; ; {
+		now := x.view()
+		changed := now.edition != edition || done < len(now.folders)
+		if now.edition != edition {
+			s, done, edition = scan{pattern: p}, 0, now.edition
+		}
+		for ; done < len(now.folders) && ctx.Err() == nil; done++ {
+			s.folder(ctx, now.folders[done])
+		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		if changed {
+			offer(s.survivors())
+		}
+		if now.updating == nil {
+			return now.err
+		}
+		select {
+		case <-ctx.Done():
+		case <-now.updating:
+		case <-time.After(progressEvery):
+		}
+	}
 }
 
 func (x *index) start() {
@@ -109,10 +148,10 @@ func (x *index) walk(path string) error {
 			stop()
 		}
 	})
-	if ctx.Err() != nil {
+	if err == nil || ctx.Err() != nil {
 		return nil
 	}
-	return err
+	return fmt.Errorf("cannot list %s: %w", filepath.Join(x.root, path), cause(err))
 }
 
 // add reports whether there was room.

@@ -2,17 +2,12 @@ package reference
 
 import (
 	"context"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/copane/copane/internal/ignore"
 )
-
-// progressEvery is how often a search looks at an index that is being updated.
-const progressEvery = 8 * time.Millisecond
 
 // Search offers at most 50 paths that hold the characters of query in order,
 // ranked by file name, then path, then recency. A path that exists as typed
@@ -29,14 +24,16 @@ func (f *Files) Search(ctx context.Context, query string, found func([]Candidate
 	}
 	f.index.freshen(query == "") // an empty query is a menu that has just opened
 	s := search{files: f, query: query, recent: f.recents()}
-	if _, ok := f.existing(query); !ok {
-		if name, from, to, ok := cutLines(strings.TrimSuffix(strings.TrimSuffix(query, "L"), "-")); ok {
-			s.query, s.from, s.to = name, from, to
-		} else if name, field, ok := cutField(query); ok {
-			return s.keys(ctx, name, field, found)
-		} else if name, _, _, ok := cutLines(query + "1"); ok {
-			s.query = name // the range is still to be typed
-		}
+	if _, ok := f.existing(query); ok {
+		return s.paths(ctx, found)
+	}
+	// A range that is half typed keeps the rows that it had.
+	if name, from, to, ok := cutLines(strings.TrimRight(query, "-L:")); ok {
+		s.query, s.from, s.to = name, from, to
+	} else if name, field, ok := cutField(query); ok {
+		return s.keys(ctx, name, field, found)
+	} else if sign := strings.LastIndexAny(query, ":#"); sign > 0 && strings.TrimPrefix(query[sign+1:], "L") == "" {
+		s.query = query[:sign]
 	}
 	return s.paths(ctx, found)
 }
@@ -49,53 +46,28 @@ type search struct {
 	recent   []string
 }
 
-// paths follows the index until it is up to date.
+// paths reports the rows each time that they change. That there are none is
+// reported only once it is certain.
 func (s search) paths(ctx context.Context, found func([]Candidate)) error {
 	p := newPattern(s.spelled())
-	typed, listed := s.typed()
-	extra := s.unindexed(ctx, p, listed)
-	var (
-		indexed       scan
-		shown         []Candidate
-		done, edition = 0, -1
-		answered      bool
-	)
-	for {
-		view := s.files.index.view()
-		if view.edition != edition {
-			indexed, done, edition = scan{pattern: p}, 0, view.edition
-		}
-		for _, folder := range view.folders[done:] {
-			indexed.folder(ctx, folder)
-		}
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		last := view.updating == nil || s.isOutside()
-		if done < len(view.folders) || !answered {
-			rows := s.rows(typed, p.rank(slices.Concat(extra, indexed.survivors()), s.recent))
-			if !slices.EqualFunc(rows, shown, func(a, b Candidate) bool { return a.Pointer == b.Pointer }) || !answered && last {
-				shown, answered = rows, true
-				found(slices.Clone(rows))
-			}
-		}
-		if last {
-			return s.failure(view)
-		}
-		done = len(view.folders)
-		select {
-		case <-ctx.Done():
-		case <-view.updating:
-		case <-time.After(progressEvery):
+	typed, extra := s.typed(), slices.Concat(s.recentHits(ctx, p), s.unindexedHits(ctx, p))
+	var shown []Candidate
+	offer := func(hits []hit) {
+		rows := s.rows(typed, p.rank(slices.Concat(extra, hits), s.recent))
+		if !slices.EqualFunc(rows, shown, func(a, b Candidate) bool { return a.Pointer == b.Pointer }) {
+			shown = rows
+			found(slices.Clone(rows))
 		}
 	}
-}
-
-func (s search) failure(v view) error {
-	if v.err == nil || s.isOutside() {
-		return nil
+	if s.isOutside() {
+		offer(nil)
+	} else if err := s.files.index.follow(ctx, p, offer); err != nil {
+		return err
 	}
-	return fmt.Errorf("cannot list %s: %w", s.files.root, cause(v.err))
+	if shown == nil {
+		found(nil)
+	}
+	return nil
 }
 
 // spelled returns the query with its folder spelled as the index spells it.
@@ -114,48 +86,45 @@ func (s search) isOutside() bool {
 	return !inside
 }
 
-// typed returns the row of the path that exists just as it was typed, and the
-// folder in which the query ends, as it is on disk. Either may be nil.
-func (s search) typed() (row *Candidate, listed *folder) {
-	// A lone dot is the start of a hidden name.
-	if name, ok := s.files.existing(s.query); ok && s.query != "." {
-		_, matched := match(fold(s.query), name)
-		row = new(pathCandidate(name, matched))
-		if isFolder(s.query) {
-			row.Descend = "" // already inside: picking it attaches the folder
-		}
+// typed returns the row of the path that exists just as it was typed, or nil.
+func (s search) typed() *Candidate {
+	name, ok := s.files.existing(s.query)
+	if !ok || s.query == "." { // a lone dot is the start of a hidden name
+		return nil
 	}
-	dir, _ := path.Split(s.query)
-	if name, ok := s.files.existing(dir); ok && !s.isIndexed(folderPath(name)) {
-		entries, _ := s.files.list(s.files.absolute(name)) // an unreadable folder offers nothing
-		listed = newFolder(folderPath(name), entries)
+	_, matched := match(fold(s.query), name)
+	row := pathCandidate(name, matched)
+	if isFolder(s.query) {
+		row.Descend = "" // already inside: picking it attaches the folder
 	}
-	return row, listed
+	return &row
 }
 
-func (s search) isIndexed(dir string) bool {
-	return dir == "" || slices.ContainsFunc(s.files.index.view().folders, func(f *folder) bool { return f.path == dir })
-}
-
-// unindexed returns the hits that the index may lack or crowd out: recent
-// paths, and the names in a typed folder that is ignored or outside.
-func (s search) unindexed(ctx context.Context, p pattern, listed *folder) (hits []hit) {
+// recentHits keeps recent paths from being crowded out of the scan.
+func (s search) recentHits(ctx context.Context, p pattern) []hit {
+	recents := scan{pattern: p}
 	for _, recent := range s.recent {
-		dir, name := splitPath(recent)
-		one := scan{pattern: p}
-		if p.whole == "" {
-			one.keep(hit{dir: dir, name: name, grade: prefix})
+		if dir, name := splitPath(recent); p.whole == "" {
+			recents.keep(hit{dir: dir, name: name, grade: prefix})
 		} else {
-			one.folder(ctx, newFolder(dir, []ignore.Entry{{Name: name}}))
+			recents.folder(ctx, newFolder(dir, []ignore.Entry{{Name: name}}))
 		}
-		hits = append(hits, one.hits...)
 	}
-	if listed != nil {
-		inFolder := scan{pattern: p}
-		inFolder.folder(ctx, listed)
-		hits = append(hits, inFolder.survivors()...)
+	return recents.hits
+}
+
+// unindexedHits reads the folder that the query names if the index lacks it:
+// one that is ignored, outside the root, behind a link or not yet reached.
+func (s search) unindexedHits(ctx context.Context, p pattern) []hit {
+	dir, _ := path.Split(s.query)
+	name, ok := s.files.existing(dir)
+	if !ok || s.files.index.has(folderPath(name)) {
+		return nil
 	}
-	return hits
+	entries, _ := s.files.list(s.files.absolute(name)) // an unreadable folder offers nothing
+	listed := scan{pattern: p}
+	listed.folder(ctx, newFolder(folderPath(name), entries))
+	return listed.survivors()
 }
 
 // rows puts the typed path first, and applies the range.

@@ -2,6 +2,7 @@ package secrets
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"unicode"
@@ -48,7 +49,7 @@ func maskKeys(text string) string {
 // only, the key reaches as far as the lines look like one, so a document that
 // mentions a marker stays readable.
 func maskBetween(text string, afterBegin, beforeEnd bool) string {
-	quotedMarker := strings.IndexAny(text, "\"'`") == 0
+	quotedMarker := afterBegin && strings.IndexAny(text, "\"'`") == 0
 	switch {
 	case !afterBegin && !beforeEnd, quotedMarker && longestBase64(text) < keyRun:
 		return text
@@ -56,20 +57,27 @@ func maskBetween(text string, afterBegin, beforeEnd bool) string {
 		return mapLines(text, maskKeyLine)
 	}
 	lines := strings.SplitAfter(text, "\n")
-	for i := 0; afterBegin && i < len(lines) && (isKeyLine(lines[i]) || i == 0); i++ {
-		lines[i] = maskIfKey(lines[i])
+	if afterBegin {
+		maskAwayFromMarker(lines)
 	}
-	for i := len(lines) - 1; beforeEnd && i >= 0 && (isKeyLine(lines[i]) || i == len(lines)-1); i-- {
-		lines[i] = maskIfKey(lines[i])
+	if beforeEnd {
+		slices.Reverse(lines)
+		maskAwayFromMarker(lines)
+		slices.Reverse(lines)
 	}
 	return strings.Join(lines, "")
 }
 
-func maskIfKey(line string) string {
-	if !isKeyLine(line) {
-		return line
+// maskAwayFromMarker masks lines until one is no part of a key. The first is
+// the rest of the marker's own line, where a short word is taken for prose.
+func maskAwayFromMarker(lines []string) {
+	const longestWord = 16
+	if longestBase64(lines[0]) > longestWord || strings.HasPrefix(lines[0], `\n`) || strings.HasSuffix(lines[0], `\n`) {
+		lines[0] = mapLines(lines[0], maskKeyLine)
 	}
-	return mapLines(line, maskKeyLine)
+	for i := 1; i < len(lines) && isKeyLine(lines[i]); i++ {
+		lines[i] = mapLines(lines[i], maskKeyLine)
+	}
 }
 
 func maskKeyLine(line string) string {

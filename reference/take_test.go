@@ -1,0 +1,58 @@
+package reference
+
+import (
+	"context"
+	"strings"
+	"testing"
+)
+
+// fixed is a source of one content.
+type fixed struct {
+	Source
+	content Content
+}
+
+func (fixed) Kind() string { return "fixed" }
+
+func (s fixed) Resolve(context.Context, Pointer) (Content, error) { return s.content, nil }
+
+func takeFixed(t *testing.T, content Content) Reference {
+	t.Helper()
+	return take(t, fixed{content: content}, Pointer{Kind: "fixed", ID: "1"})
+}
+
+func TestOnlyPublicFieldsTravel(t *testing.T) {
+	with := func(pin string) Reference {
+		return takeFixed(t, Content{Text: "body", Fields: []Field{{"name", "Ann", true}, {"pin", pin, false}}})
+	}
+	if ref := with("1"); *ref.Value != "name: Ann\n\nbody" || ref.Digest != with("2").Digest {
+		t.Errorf("got %q, %+v", *ref.Value, ref)
+	}
+}
+
+func TestValueIsClippedWithANoteAndDigestedWhole(t *testing.T) {
+	full := strings.Repeat("好", maxValue)
+	if ref := takeFixed(t, Content{Text: full}); *ref.Value != full || ref.Note != "" {
+		t.Errorf("a value at the limit was cut: %q", ref.Note)
+	}
+	ref := takeFixed(t, Content{Text: full + "a"})
+	if *ref.Value != full+"…" || !strings.Contains(ref.Note, "20000 of 20001") {
+		t.Errorf("%d bytes, note %q", len(*ref.Value), ref.Note)
+	}
+	if ref.Digest == takeFixed(t, Content{Text: full + "b"}).Digest {
+		t.Error("a change past the clip left the digest alone")
+	}
+}
+
+func TestKeyAcrossTheClipIsMasked(t *testing.T) {
+	ref := takeFixed(t, Content{Text: strings.Repeat(" ", maxValue-50) + privateKey})
+	if !ref.Masked || strings.Contains(*ref.Value, "SECRET") {
+		t.Errorf("got %q", strings.TrimSpace(*ref.Value))
+	}
+}
+
+func TestTakeRefusesAnotherKind(t *testing.T) {
+	if ref, err := Take(t.Context(), fixed{}, File("a")); err == nil || ref.Pointer != File("a") {
+		t.Errorf("got %+v, %v", ref, err)
+	}
+}
