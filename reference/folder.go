@@ -54,11 +54,6 @@ func (f *folder) bounds(i int) (start, end uint32) {
 	return start, f.slots[i].end
 }
 
-func (f *folder) name(i int) string {
-	start, end := f.bounds(i)
-	return f.names[start:end]
-}
-
 // A letterSet has a bit for each letter in a folded text; other bytes share six.
 // One comparison of sets turns most names away unread.
 type letterSet uint32
