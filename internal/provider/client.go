@@ -1,0 +1,225 @@
+package provider
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+	"unicode"
+
+	"golang.org/x/net/http/httpguts"
+
+	"github.com/copane/copane/internal/crash"
+)
+
+const (
+	// A local model may read a long prompt for minutes before it sends a byte.
+	defaultPatience = 5 * time.Minute
+	connectTimeout  = 15 * time.Second
+	// Waiting longer for the end of a body costs more than a new connection.
+	drainPatience = 100 * time.Millisecond
+	maxDrain      = 64 << 10
+	maxRedirects  = 5
+)
+
+var errSilent = errors.New("the server went silent")
+
+// A client sends requests to one endpoint.
+type client struct {
+	Endpoint
+	base *url.URL
+	http *http.Client
+
+	mu     sync.Mutex
+	key    string // the last one read, kept after a refusal so that it stays hidden
+	hasKey bool
+}
+
+func newClient(e Endpoint) (*client, error) {
+	base, err := url.Parse(strings.TrimSpace(e.BaseURL))
+	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
+		// The URL is not quoted: there is no telling which part of it is secret.
+		return nil, errors.New("the base URL is not an http:// or https:// address: give one such as http://localhost:11434/v1")
+	}
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
+	for name, value := range e.Headers {
+		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, errors.New("a configured header holds a character that HTTP does not allow: check the headers for spaces in a name and line breaks in a value")
+		}
+	}
+	e.Patience = cmp.Or(e.Patience, defaultPatience)
+	transport := &http.Transport{
+		Proxy:               http.ProxyFromEnvironment,
+		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+		TLSHandshakeTimeout: connectTimeout,
+		IdleConnTimeout:     90 * time.Second,
+		ForceAttemptHTTP2:   true,
+	}
+	return &client{Endpoint: e, base: base, http: &http.Client{Transport: transport, CheckRedirect: stayOnServer}}, nil
+}
+
+// stayOnServer follows a redirect only if the same request goes to the same
+// server, so that neither the key nor the conversation reaches another.
+func stayOnServer(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if len(via) > maxRedirects || next.Method != first.Method ||
+		next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+func (c *client) loadKey(ctx context.Context) (string, error) {
+	c.mu.Lock()
+	key, known := c.key, c.hasKey
+	c.mu.Unlock()
+	if known || c.Key == nil {
+		return key, nil
+	}
+	key, err := c.Key(ctx)
+	if ctx.Err() != nil {
+		return "", ctx.Err()
+	}
+	if err != nil {
+		return "", failf("Could not read %s: %s", c.keyName(), c.quote(err.Error()))
+	}
+	key = strings.TrimSpace(key)
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return "", failf("Could not use %s: it holds a line break or a control character. Make it a single line.", c.keyName())
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.key, c.hasKey = key, true
+	return key, nil
+}
+
+// forgetKey makes the next request read the key again, and reports whether there was one.
+func (c *client) forgetKey() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.hasKey = false
+	return c.key != ""
+}
+
+func (c *client) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
+	key, err := c.loadKey(ctx)
+	if err != nil {
+		return nil, err
+	}
+	request, err := http.NewRequestWithContext(ctx, method, c.base.JoinPath(path).String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	request.Header.Set("User-Agent", "copane")
+	request.Header.Set("Accept", "application/json")
+	if body != nil {
+		request.Header.Set("Accept", "text/event-stream, application/json")
+		request.Header.Set("Content-Type", "application/json")
+	}
+	if key != "" {
+		request.Header.Set("Authorization", "Bearer "+key)
+	}
+	for name, value := range c.Headers {
+		request.Header.Set(name, value)
+	}
+	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
+	return request, nil
+}
+
+// send makes a request below the base URL, and hands a successful reply's body to read.
+func (c *client) send(parent context.Context, method, path string, payload []byte, read func(*body) error) error {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
+	request, err := c.newRequest(ctx, method, path, payload)
+	if err != nil {
+		return err
+	}
+	watch := &watchdog{patience: c.Patience, timer: crash.After(c.Patience, func() { cancel(errSilent) })}
+	defer watch.timer.Stop()
+
+	err = c.exchange(request, watch, read)
+	switch {
+	case err == nil:
+		return nil
+	case parent.Err() != nil:
+		return parent.Err()
+	case errors.Is(context.Cause(ctx), errSilent):
+		return retryf("%s sent nothing for %s, so the reply is incomplete. Check the server, then try again.", c.address(), c.Patience)
+	}
+	return err
+}
+
+func (c *client) exchange(request *http.Request, watch *watchdog, read func(*body) error) error {
+	response, err := c.http.Do(request)
+	if err != nil {
+		return c.unreachable(err)
+	}
+	defer response.Body.Close()
+	watch.source = response.Body
+	if response.StatusCode/100 != 2 {
+		watch.expectEnd(min(c.Patience, connectTimeout))
+		data, _ := io.ReadAll(io.LimitReader(watch, maxDrain)) // the status alone says enough
+		return c.refusal(response, data)
+	}
+	b := &body{Reader: bufio.NewReaderSize(watch, 16<<10), watchdog: watch}
+	if b.first() == '<' {
+		return failf("%s answered with a web page, not JSON. %s", c.address(), c.urlAdvice())
+	}
+	if err := read(b); err != nil {
+		return err
+	}
+	watch.expectEnd(drainPatience)
+	_, _ = io.CopyN(io.Discard, watch, maxDrain) // only so that the connection can be used again
+	return nil
+}
+
+// A body is a reply whose reads fail once the server has been silent too long.
+type body struct {
+	*bufio.Reader
+	watchdog *watchdog
+}
+
+// first skips a BOM and white space, and returns the byte that comes next, or
+// 0 at the end. It tells formats apart, as servers mislabel the content type.
+func (b *body) first() byte {
+	for {
+		r, _, err := b.ReadRune()
+		if err != nil {
+			return 0
+		}
+		if r != '\uFEFF' && !unicode.IsSpace(r) {
+			_ = b.UnreadRune() // cannot fail after ReadRune
+			next, _ := b.Peek(1)
+			return next[0]
+		}
+	}
+}
+
+// A watchdog puts off its timer whenever something arrives.
+type watchdog struct {
+	source   io.Reader
+	timer    *time.Timer
+	patience time.Duration // zero once the timer is a fixed deadline
+}
+
+func (w *watchdog) Read(p []byte) (int, error) {
+	n, err := w.source.Read(p)
+	if n > 0 && w.patience > 0 {
+		w.timer.Reset(w.patience)
+	}
+	return n, err
+}
+
+// expectEnd gives the rest of the body this long, however much of it arrives.
+func (w *watchdog) expectEnd(within time.Duration) {
+	w.patience = 0
+	w.timer.Reset(within)
+}

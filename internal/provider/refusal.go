@@ -1,0 +1,194 @@
+package provider
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+)
+
+// maxWait is the longest Retry-After that is worth sitting through.
+const maxWait = 2 * time.Minute
+
+var windowPattern = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?i)(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens >|tokens allowed) \(?(\d+)`)
+})
+
+// A complaint is what a server says went wrong.
+type complaint struct {
+	message string
+	kind    string // its code and type, such as "model_not_found"
+	status  int    // a code that is an HTTP status
+}
+
+// parseComplaint reads an error in any of the shapes that servers use: text, a
+// string, an object, that object under "error", or a list of those (Gemini).
+func parseComplaint(data []byte) complaint {
+	var value any
+	if json.Unmarshal(data, &value) != nil {
+		return complaint{message: string(bytes.TrimSpace(data))}
+	}
+	var c complaint
+	c.read(value)
+	if c.message == "" {
+		c.message = string(bytes.TrimSpace(data))
+	}
+	return c
+}
+
+func (c *complaint) read(value any) {
+	switch v := value.(type) {
+	case string:
+		c.message = cmp.Or(v, c.message)
+	case []any:
+		if len(v) > 0 {
+			c.read(v[0])
+		}
+	case map[string]any:
+		if code, ok := v["code"].(float64); ok && code >= 400 && code < 600 {
+			c.status = int(code)
+		}
+		for _, key := range []string{"code", "type", "status"} {
+			if kind, ok := v[key].(string); ok {
+				c.kind += " " + kind
+			}
+		}
+		for _, key := range []string{"detail", "error", "message"} {
+			c.read(v[key])
+		}
+		// OpenRouter keeps the words of the server behind it here.
+		if metadata, ok := v["metadata"].(map[string]any); ok {
+			if raw, ok := metadata["raw"].(string); ok {
+				c.message += ": " + raw
+			}
+		}
+	}
+}
+
+func (c complaint) mentions(phrases ...string) bool {
+	return mentions(c.message+c.kind, phrases...)
+}
+
+func (c complaint) isOverflow() bool {
+	return c.mentions("context_length_exceeded", "exceed_context_size", "maximum context length", "context window",
+		"exceeds the available context", "context size has been exceeded", "prompt is too long", "input is too long",
+		"exceeds the context length", "greater than the context length", "context length of only",
+		"exceeds the maximum number of tokens", "maximum prompt length", "longer than the maximum model length")
+}
+
+func (c complaint) isUnknownModel() bool {
+	return c.mentions("model") && c.mentions("model_not_found", "not_found_error", "not found", "not exist",
+		"unknown model", "invalid model", "not a valid model", "no such model", "model is required", "provide a model")
+}
+
+// refusal explains a reply whose status is not a success.
+func (c *client) refusal(response *http.Response, data []byte) *Error {
+	status := response.StatusCode
+	if target, err := response.Location(); err == nil && status/100 == 3 {
+		e := failf("%s redirects to %s, and the request was not sent on. If you trust that address, use it in the base URL.", c.address(), c.show(target))
+		e.Status = status
+		return e
+	}
+	said := parseComplaint(data)
+	if strings.HasPrefix(said.message, "<") {
+		said = complaint{message: "a web page, not JSON"}
+	}
+	return c.explain(status, said, retryAfter(response.Header))
+}
+
+// reported explains an error that came inside a successful reply.
+func (c *client) reported(data []byte) *Error {
+	said := parseComplaint(data)
+	return c.explain(said.status, said, 0)
+}
+
+func (c *client) explain(status int, said complaint, wait time.Duration) *Error {
+	e := &Error{Status: status, RetryAfter: wait, said: c.quote(said.message)}
+	cause, next := "reported an error", "Try again; if it repeats, check the server's log."
+	switch {
+	case status == http.StatusPaymentRequired, said.mentions("insufficient_quota"):
+		cause, next = "says that the account's quota or credit is used up", "Add credit, or use another model."
+	case status == http.StatusTooManyRequests:
+		cause, next = "is limiting the rate of requests", waitAdvice(wait)
+		e.Retryable = wait <= maxWait
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, said.mentions("api key not valid", "valid api key"):
+		cause, next = c.keyAdvice()
+	case said.isOverflow():
+		cause, next = "says that the conversation is too long for the model", "Start a new conversation, or give the model a larger context."
+		e.Overflow = true
+		if match := windowPattern().FindStringSubmatch(said.message); match != nil {
+			e.Window, _ = strconv.Atoi(match[1]) // an absurd number is no worse than none
+		}
+	case status < 500 && said.isUnknownModel():
+		cause, next = fmt.Sprintf("does not know the model %q", c.quote(c.Model)), "Check the model's name."
+		e.unknownModel = true
+	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, said.mentions("unexpected endpoint"):
+		cause, next = "has no model API at that path", c.urlAdvice()
+	case status == http.StatusRequestEntityTooLarge:
+		cause, next = "says that the request is too large", "Send fewer or smaller attachments, or start a new conversation."
+	case status >= 500, status == http.StatusRequestTimeout, said.mentions("overloaded", "server_error", "rate_limit"):
+		cause = "failed to answer"
+		e.Retryable = status != http.StatusNotImplemented && wait <= maxWait
+		if wait > 0 {
+			next = waitAdvice(wait)
+		}
+	case status >= 400:
+		cause, next = "refused the request", "Check that the model supports what was sent, or use another."
+	}
+	e.text = fmt.Sprintf("%s %s%s. %s", c.address(), cause, evidence(status, e.said), next)
+	return e
+}
+
+func evidence(status int, said string) string {
+	switch {
+	case status != 0 && said != "":
+		return fmt.Sprintf(" (%d: %s)", status, said)
+	case status != 0:
+		return fmt.Sprintf(" (%d)", status)
+	case said != "":
+		return " (" + said + ")"
+	}
+	return ""
+}
+
+func (c *client) keyAdvice() (cause, next string) {
+	switch {
+	case c.forgetKey():
+		return "refused " + c.keyName(), "Check that the key is current and may use this model."
+	case c.KeySource != "":
+		return "needs a key, and " + c.keyName() + " is empty", "Set it, then try again."
+	}
+	return "refused access, and no key is set", "Configure a key for this server."
+}
+
+func (c *client) urlAdvice() string {
+	if strings.Contains(c.base.Path, "/v1") {
+		return "Check the base URL."
+	}
+	return "The base URL usually ends in /v1: try " + c.address() + "/v1"
+}
+
+func waitAdvice(wait time.Duration) string {
+	if wait <= 0 {
+		return "Wait a moment, then try again."
+	}
+	return fmt.Sprintf("Try again in %s, or use another model.", max(wait.Round(time.Second), time.Second))
+}
+
+func retryAfter(header http.Header) time.Duration {
+	const year = 365 * 24 * 60 * 60
+	value := header.Get("Retry-After")
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
+		return time.Duration(min(seconds, year) * float64(time.Second))
+	}
+	if at, err := http.ParseTime(value); err == nil {
+		return max(time.Until(at), 0)
+	}
+	return 0
+}

@@ -1,0 +1,160 @@
+// Package store keeps conversations in one SQLite database, which any number
+// of copanes share. Only the process that holds a conversation's lock writes it.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"modernc.org/sqlite"
+)
+
+// What callers can tell apart with [errors.Is].
+var (
+	ErrNotFound = errors.New("no such conversation")
+	ErrInUse    = errors.New("open in another copane")
+	ErrNewer    = errors.New("written by a newer copane")
+)
+
+// In WAL mode, synchronous=NORMAL loses nothing when the process is killed.
+const settings = "_busy_timeout=5000&_txlock=immediate&_synchronous=NORMAL&_foreign_keys=1&_error_rc=1&_pragma=secure_delete(1)"
+
+// A DB is an open database. Its methods are safe to call from any goroutine.
+type DB struct {
+	path     string
+	sql      *sql.DB
+	setAside string
+}
+
+// Open opens the database at path, creating it and its folder if need be. A
+// damaged one is moved out of the way: see [DB.Notice].
+func Open(path string) (*DB, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target // every name of one database must lead to the same locks
+	}
+	db := &DB{path: path}
+	if err := db.open(); err != nil {
+		return nil, db.explain(err)
+	}
+	return db, nil
+}
+
+func (db *DB) open() error {
+	if err := os.MkdirAll(db.lockDir(), 0o700); err != nil {
+		return err
+	}
+	// One process at a time creates, migrates or sets aside.
+	opening, err := acquire(filepath.Join(db.lockDir(), "opening"), true)
+	if err != nil {
+		return err
+	}
+	defer opening.release()
+	err = db.connect()
+	if isDamage(err) {
+		if err = db.moveAside(); err == nil {
+			err = db.connect()
+		}
+	}
+	return err
+}
+
+func (db *DB) connect() error {
+	if err := prepareFile(db.path); err != nil {
+		return err
+	}
+	address := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(db.path), "/"), RawQuery: settings}
+	connector, err := sqlite.NewConnector(address.String())
+	if err != nil {
+		return err
+	}
+	db.sql = sql.OpenDB(connector)
+	if err = db.migrate(); err == nil {
+		err = db.check()
+	}
+	if err != nil {
+		return errors.Join(err, db.sql.Close())
+	}
+	return nil
+}
+
+// prepareFile leaves a private file at path. SQLite gives its side files the
+// same mode. An existing file is never opened here, as closing it would drop
+// the locks that SQLite holds on it in this process.
+func prepareFile(path string) error {
+	const smallestPage = 512
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return os.WriteFile(path, nil, 0o600)
+	case err != nil:
+		return err
+	case !info.Mode().IsRegular():
+		return errors.New("it is not a regular file")
+	case info.Size() > 0 && info.Size() < smallestPage:
+		return errDamaged
+	case info.Mode().Perm()&0o077 != 0:
+		for _, suffix := range suffixes {
+			_ = os.Chmod(path+suffix, 0o600) // side files may be absent, and some file systems have no modes
+		}
+	}
+	return nil
+}
+
+// Close closes the database. Close its conversations first.
+func (db *DB) Close() error { return db.explain(db.sql.Close()) }
+
+func (db *DB) lockDir() string { return db.path + ".locks" }
+
+// read runs fn on one consistent view of the database.
+func (db *DB) read(fn func(*sql.Tx) error) error {
+	return db.explain(db.transact(&sql.TxOptions{ReadOnly: true}, fn))
+}
+
+// write does all of fn or nothing.
+func (db *DB) write(fn func(*sql.Tx) error) error {
+	return db.explain(db.transact(nil, func(tx *sql.Tx) error {
+		// A newer copane may have migrated the database since it was opened.
+		if _, err := version(tx); err != nil {
+			return err
+		}
+		return fn(tx)
+	}))
+}
+
+func (db *DB) transact(options *sql.TxOptions, fn func(*sql.Tx) error) error {
+	tx, err := db.sql.BeginTx(context.Background(), options)
+	if err != nil {
+		return err
+	}
+	if err := fn(tx); err != nil {
+		_ = tx.Rollback() // after some failures SQLite has already done it
+		return err
+	}
+	return tx.Commit()
+}
+
+// each calls scan for every row of a query.
+func each(tx *sql.Tx, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := tx.Query(query, args...)
+	if err != nil {
+		return fmt.Errorf("reading: %w", err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}

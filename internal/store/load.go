@@ -1,0 +1,120 @@
+package store
+
+import (
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"runtime"
+	"strings"
+	"sync"
+
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/session"
+)
+
+// decodeBatch is how many records a worker takes at a time.
+const decodeBatch = 128
+
+type record struct {
+	position int
+	body     []byte
+}
+
+// Read returns a conversation as it stands, even one that is in use.
+func (db *DB) Read(id string) (Summary, []session.Message, error) {
+	var found row
+	var messages []session.Message
+	err := db.read(func(tx *sql.Tx) (err error) {
+		if found, err = find(tx, id); err == nil {
+			messages, _, err = load(tx, found)
+		}
+		return err
+	})
+	return found.Summary, messages, err
+}
+
+// load returns every message at its index, with a note in place of any that
+// cannot be read, and the reply that was still streaming.
+func load(tx *sql.Tx, c row) ([]session.Message, *streamingReply, error) {
+	messages := make([]session.Message, max(c.Messages, 0))
+	streaming, err := readRecords(tx, c.number, messages)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i := range messages {
+		if role := messages[i].Role; role != session.User && role != session.Assistant && role != session.Tool {
+			messages[i] = session.Message{Role: session.Assistant, Local: true,
+				Text: fmt.Sprintf("Message %d was damaged on disk and could not be loaded.", i+1)}
+		}
+	}
+	if streaming == noPosition || !messages[streaming].Partial {
+		return messages, nil, nil
+	}
+	err = regrow(tx, c.number, streaming, &messages[streaming])
+	return messages, &streamingReply{streaming, messages[streaming]}, err
+}
+
+// readRecords fills messages. Decoding takes most of the time, so it runs on
+// every core while the rows are read.
+func readRecords(tx *sql.Tx, conversation int64, messages []session.Message) (streaming int, err error) {
+	batches := make(chan []record)
+	var workers sync.WaitGroup
+	for range min(runtime.GOMAXPROCS(0), len(messages)/decodeBatch) {
+		crash.GoIn(&workers, func() {
+			for batch := range batches {
+				decode(batch, messages)
+			}
+		})
+	}
+	defer workers.Wait()
+	defer close(batches)
+
+	streaming, last := noPosition, noPosition
+	var batch []record
+	err = each(tx, func(rows *sql.Rows) error {
+		var r record
+		var isStreaming bool
+		if err := rows.Scan(&r.position, &isStreaming, &r.body); err != nil {
+			return err
+		}
+		if r.position <= last || r.position >= len(messages) {
+			return errDamaged // the index has lied about the order or the range
+		}
+		last = r.position
+		if isStreaming {
+			streaming = r.position
+		}
+		if batch = append(batch, r); len(batch) == decodeBatch {
+			batches <- batch
+			batch = nil
+		}
+		return nil
+	}, `SELECT position, streaming = 1, body FROM messages
+		WHERE conversation = ? AND position >= 0 AND position < ? ORDER BY position`, conversation, len(messages))
+	decode(batch, messages)
+	return streaming, err
+}
+
+func decode(batch []record, messages []session.Message) {
+	for _, r := range batch {
+		if json.Unmarshal(r.body, &messages[r.position]) != nil {
+			messages[r.position] = session.Message{}
+		}
+	}
+}
+
+// regrow adds to a streaming reply what was appended after its record was written.
+func regrow(tx *sql.Tx, conversation int64, position int, m *session.Message) error {
+	var text, reasoning strings.Builder
+	err := each(tx, func(rows *sql.Rows) error {
+		var moreText, moreReasoning string
+		err := rows.Scan(&moreText, &moreReasoning)
+		text.WriteString(moreText)
+		reasoning.WriteString(moreReasoning)
+		return err
+	}, `SELECT text, reasoning FROM growth
+		WHERE message = (SELECT number FROM messages WHERE conversation = ? AND position = ?) ORDER BY number`, conversation, position)
+	m.Text += text.String()
+	m.Reasoning += reasoning.String()
+	return err
+}

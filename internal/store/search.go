@@ -1,0 +1,160 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+)
+
+const (
+	// wordBreak surrounds each character of a script that has no spaces. The
+	// index then holds single characters, and a word of any length is a phrase.
+	wordBreak = "\x1f"
+	minPrefix = 3    // characters; a shorter start would match most of the index
+	maxQuery  = 1000 // bytes
+)
+
+// A Hit is a message that a search found.
+type Hit struct {
+	ID      string `json:"id"` // of the conversation
+	Dir     string `json:"dir"`
+	Title   string `json:"title"`
+	Index   int    `json:"index"`   // of the message in it
+	Snippet string `json:"snippet"` // one clean line
+}
+
+// Search returns up to limit messages that hold every word of the query, the
+// latest saved first. Case and accents do not matter, the last word may be the
+// start of one, and no character is an operator. It covers what was said and
+// the names of attachments, but not reasoning or the output of tools.
+func (db *DB) Search(query string, limit int) ([]Hit, error) {
+	if len(query) > maxQuery {
+		return nil, fmt.Errorf("the search is longer than %d bytes: use a few words", maxQuery)
+	}
+	match := matchExpression(query)
+	if match == "" || limit <= 0 {
+		return nil, nil
+	}
+	var hits []Hit
+	err := db.read(func(tx *sql.Tx) error {
+		return each(tx, func(rows *sql.Rows) error {
+			var h Hit
+			err := rows.Scan(&h.ID, &h.Dir, &h.Title, &h.Index, &h.Snippet)
+			h.Snippet = snippet(h.Snippet)
+			hits = append(hits, h)
+			return err
+		}, `SELECT c.id, c.dir, c.title, m.position, highlight(search, 0, char(30), '')
+			FROM search CROSS JOIN messages m ON m.number = search.rowid CROSS JOIN conversations c ON c.number = m.conversation
+			WHERE search MATCH ? ORDER BY search.rowid DESC LIMIT ?`, match, limit)
+	})
+	return hits, err
+}
+
+// snippet cuts a line around the first match, which the byte 30 marks. FTS5's
+// own takes time in the square of a message's matches.
+func snippet(marked string) string {
+	const lead, rest = 30, 90 // characters
+	unmark := strings.NewReplacer(wordBreak, "", "\x1e", "")
+	line := func(s string) []rune { return []rune(strings.Join(strings.Fields(unmark.Replace(s)), " ")) }
+	at := max(strings.IndexByte(marked, 30), 0)
+	// Bytes enough for those characters, with their breaks and white space.
+	from, to := max(at-lead*20, 0), min(at+rest*20, len(marked))
+	start := len(line(strings.ToValidUTF8(marked[from:at], "")))
+	text := line(strings.ToValidUTF8(marked[from:to], ""))
+	out := string(text[max(start-lead, 0):min(start+rest, len(text))])
+	if start > lead || from > 0 {
+		out = "…" + out
+	}
+	if start+rest < len(text) || to < len(marked) {
+		out += "…"
+	}
+	return termtext.Line(out)
+}
+
+// matchExpression quotes each word, so that nothing in it is FTS5 syntax.
+func matchExpression(query string) string {
+	var phrases []string
+	last := ""
+	for word := range strings.FieldsSeq(strings.ReplaceAll(query, "\x00", " ")) {
+		if strings.ContainsFunc(word, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N) }) {
+			phrases = append(phrases, `"`+strings.ReplaceAll(breakWords(word), `"`, `""`)+`"`)
+			last = word
+		}
+	}
+	expression := strings.Join(phrases, " ")
+	if endsInLongWord(breakWords(last)) {
+		expression += "*"
+	}
+	return expression
+}
+
+func endsInLongWord(text string) bool {
+	stem := strings.TrimRightFunc(text, func(r rune) bool { return unicode.In(r, unicode.L, unicode.N) })
+	return utf8.RuneCountInString(text[len(stem):]) >= minPrefix
+}
+
+func breakWords(text string) string {
+	var b strings.Builder
+	wasUnspaced := false
+	for _, r := range strings.ToValidUTF8(text, " ") {
+		if r < ' ' {
+			r = ' ' // which also keeps our own marks out
+		}
+		unspaced := isUnspaced(r)
+		if unspaced || wasUnspaced {
+			b.WriteString(wordBreak)
+		}
+		b.WriteRune(r)
+		wasUnspaced = unspaced
+	}
+	return b.String()
+}
+
+// Korean has spaces, but joins particles to its words.
+func isUnspaced(r rune) bool {
+	const firstThai = 0x0e00
+	return r >= firstThai && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+		unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar)
+}
+
+func searchText(m session.Message) string {
+	if m.Local {
+		return ""
+	}
+	text := m.Text
+	if m.Role == session.User {
+		text = reference.Display(text)
+	}
+	for _, a := range m.Attachments {
+		text += " " + a.Name
+	}
+	return breakWords(text)
+}
+
+type searchEntry struct {
+	message int64
+	text    string
+}
+
+func index(tx *sql.Tx, entries []searchEntry) error {
+	insert, err := tx.Prepare(`INSERT INTO search (rowid, text) VALUES (?, ?)`)
+	if err != nil {
+		return err
+	}
+	defer insert.Close()
+	for _, e := range entries {
+		if e.text == "" {
+			continue
+		}
+		if _, err := insert.Exec(e.message, e.text); err != nil {
+			return err
+		}
+	}
+	return nil
+}
