@@ -1,0 +1,79 @@
+package testkit
+
+import (
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/copane/copane/internal/crash"
+)
+
+// Llama starts a real llama.cpp server with a window of this many tokens, for
+// as long as the test lasts, and returns its base URL. It skips the test unless
+// COPANE_TEST_LLAMA_SERVER names the program and COPANE_TEST_LLAMA_MODEL a GGUF file.
+func Llama(t testing.TB, window int) string {
+	t.Helper()
+	program, model := os.Getenv("COPANE_TEST_LLAMA_SERVER"), os.Getenv("COPANE_TEST_LLAMA_MODEL")
+	if program == "" || model == "" {
+		t.Skip("set COPANE_TEST_LLAMA_SERVER and COPANE_TEST_LLAMA_MODEL to run against llama.cpp")
+	}
+	home, port := t.TempDir(), freePort(t)
+	log, err := os.Create(filepath.Join(home, "log"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	cmd := exec.CommandContext(t.Context(), program, "--model", model, "--jinja", "--ctx-size", strconv.Itoa(window),
+		"--n-predict", "200", "--threads", "1", "--parallel", "1", "--seed", "1", "--host", "127.0.0.1", "--port", port)
+	cmd.Env = append(os.Environ(), "HOME="+home, "LLAMA_CACHE="+home)
+	cmd.Stdout, cmd.Stderr = log, log
+	if err := cmd.Start(); err != nil {
+		t.Fatal(err)
+	}
+	exited := make(chan struct{})
+	crash.Go(func() {
+		_ = cmd.Wait() // it only ever ends by being killed, or by failing to start
+		close(exited)
+	})
+	t.Cleanup(func() { <-exited })
+
+	address := "http://127.0.0.1:" + port
+	if !eventually(20*time.Millisecond, func() bool { return isClosed(exited) || isHealthy(address) }) || isClosed(exited) {
+		output, _ := os.ReadFile(log.Name())
+		t.Fatalf("llama.cpp did not start:\n%s", output)
+	}
+	return address + "/v1"
+}
+
+func freePort(t testing.TB) string {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+func isHealthy(address string) bool {
+	response, err := (&http.Client{Timeout: time.Second}).Get(address + "/health")
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	return response.StatusCode == http.StatusOK
+}
+
+func isClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
