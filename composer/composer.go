@@ -77,9 +77,10 @@ func (c *Composer) reset() {
 
 // Close ends the searches and reads that are under way. Save still works.
 func (c *Composer) Close() {
-	c.closeMenu()
-	c.queue.abandon()
 	c.close()
+	c.closeMenu()
+	c.replay()
+	c.queue.abandon()
 }
 
 // Text returns what is being edited, with tokens and folded pastes in full.

@@ -32,7 +32,7 @@ type content struct {
 func contentOf(message session.Message) content {
 	staged := map[string]*snapshot{}
 	for _, ref := range message.References {
-		if ref.Value != nil {
+		if wasRead(ref) {
 			staged[ref.Key()] = &snapshot{Reference: ref}
 		}
 	}

@@ -161,7 +161,10 @@ func (c *Composer) searchDo(action Action) bool {
 		c.find(m.query[:strings.LastIndexByte(strings.TrimRight(m.query, " "), ' ')+1])
 	case KillToLineStart:
 		c.find("")
-	case Clear, DeleteRight, KillWordRight, KillToLineEnd:
+	case Clear:
+		c.search = nil
+		c.draft.set(c.draft.content, alone) // an Undo meant for this Clear must take no typing away
+	case DeleteRight, KillWordRight, KillToLineEnd:
 		c.search = nil
 	default:
 		return false

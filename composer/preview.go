@@ -42,6 +42,8 @@ func (c *Composer) preview() {
 			lines = []string{err.Error()}
 		} else if ref.Value != nil {
 			lines = firstLines(*ref.Value)
+		} else {
+			lines = firstLines(ref.Note)
 		}
 		c.post(ctx, func() { m.preview.lines = lines })
 	})

@@ -102,7 +102,7 @@ func (c *Composer) restore(saved savedContent) content {
 	staged := map[string]*snapshot{}
 	for _, ref := range saved.Staged {
 		s := &snapshot{Reference: ref}
-		if staged[ref.Key()] = s; ref.Value == nil {
+		if staged[ref.Key()] = s; !wasRead(ref) {
 			c.read(s)
 		}
 	}

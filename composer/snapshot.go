@@ -24,11 +24,14 @@ const (
 	oldNote     = "This is how it stood when the user pointed; it could not be read again when the message was sent."
 )
 
-// A snapshot is what a pointer showed. Until it is read, it has no value and has not failed.
+// A snapshot is what a pointer showed.
 type snapshot struct {
 	reference.Reference
 	failed bool
 }
+
+// wasRead is true even of what has no value to give, such as a binary file.
+func wasRead(ref reference.Reference) bool { return ref.Value != nil || ref.Digest != "" }
 
 // stage makes doc the text, and takes a snapshot for its token of p.
 func (c *Composer) stage(doc buffer.Doc, p reference.Pointer) {

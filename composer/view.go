@@ -3,6 +3,7 @@ package composer
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/reference"
@@ -173,12 +174,13 @@ func chipOf(p reference.Pointer, s *snapshot) Chip {
 		chip.State = ChipPointer
 	case s.failed:
 		chip.State = ChipFailed
-	case s.Value == nil && s.Digest == "" && s.Note == "":
+	case !wasRead(s.Reference):
 		chip.State = ChipLoading
 	case s.Value == nil:
-		chip.State = ChipPointer
+		chip.State, chip.Masked = ChipPointer, s.Masked
 	default:
-		chip.Size, chip.Masked, chip.Clipped = clip.Tokens(*s.Value), s.Masked, s.Note != ""
+		chip.Size, chip.Masked = clip.Tokens(*s.Value), s.Masked
+		chip.Clipped = s.Note != "" && strings.HasSuffix(*s.Value, "…") // how Take marks a cut
 	}
 	return chip
 }

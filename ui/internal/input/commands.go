@@ -57,7 +57,7 @@ func (i *Input) hintedCommands() []pane.Command {
 		i.command(composer.Complete, "composer.complete", "Complete, or go into a folder or key", "complete", "tab"),
 		i.command(composer.Escape, "composer.cancel", "Close the menu, or leave the queued message as it was", "cancel", "esc"),
 		i.command(composer.Steer, steerID, "Steer: send into the running turn", "steer", "ctrl+s"),
-		i.command(composer.OpenPaste, "composer.open_paste", "Open the folded paste", "open paste", "alt+o"),
+		i.command(composer.OpenPaste, "composer.open_paste", "Open the folded paste", "open paste", "alt+e"),
 		i.in(i.command(composer.Drop, "queue.drop", "Drop the queued message", "drop", "ctrl+x"), composer.Editing),
 		i.command(composer.MoveEarlier, "queue.move_earlier", "Move the queued message up", "move", "shift+up", "alt+k"),
 		i.command(composer.EditEarlier, "queue.edit", "Edit a queued message, from the last up", "edit queue", "alt+up", "ctrl+up", "ctrl+q"),
@@ -82,7 +82,7 @@ func (i *Input) otherCommands() []pane.Command {
 		i.command(composer.SearchHistory, "composer.history", "Search earlier messages", "", "ctrl+r"),
 		{ID: "composer.editor", Title: "Write the draft in your editor", Keys: []string{"ctrl+g"}, Enabled: i.notSearching, Run: i.openEditor},
 		i.command(composer.Detach, "composer.detach", "Remove the last attachment", "", "alt+r"),
-		i.command(composer.Undo, "composer.undo", "Undo typing", "", "ctrl+_", "ctrl+-", "ctrl+/", "alt+z"),
+		i.command(composer.Undo, "composer.undo", "Undo typing", "", "ctrl+_", "ctrl+-", "ctrl+/", "alt+u"),
 		i.command(composer.Redo, "composer.redo", "Redo typing", "", "alt+_", "alt+-", "ctrl+shift+z"),
 	}
 }

@@ -43,8 +43,8 @@ func (i *Input) Draw(width, maxHeight int, focused bool) pane.Frame {
 	if ruleRows > 0 {
 		lines = append(lines, drawRule(i.ruleLabel(mode, view.Queue), layout, width))
 	}
-	i.textTop = len(lines)
-	i.drawn = append(lines, i.drawText(layout, mode, focused)...)
+	i.text, i.textTop = layout.Rows, len(lines)
+	i.drawn = slices.Concat(lines, i.drawText(layout, mode, focused))
 
 	var frame pane.Frame
 	for _, l := range i.drawn {

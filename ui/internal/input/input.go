@@ -2,6 +2,8 @@
 package input
 
 import (
+	"slices"
+
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/copane/copane/composer"
@@ -19,6 +21,7 @@ type Input struct {
 
 	// The last frame, for the mouse.
 	drawn   []line
+	text    [][]composer.Run
 	textTop int
 }
 
@@ -82,15 +85,17 @@ func (i *Input) Mouse(m pane.Mouse) {
 			click(m.X)
 		}
 	case pane.DoubleClick:
-		if m.Y >= i.textTop {
+		if m.Y >= i.textTop && slices.ContainsFunc(i.text[m.Y-i.textTop], isPaste) {
 			i.composer.Do(composer.OpenPaste)
 		}
 	case pane.WheelUp:
 		i.wheel(m, composer.Up, -pane.WheelRows)
 	case pane.WheelDown:
-		i.wheel(m, composer.Down, len(i.drawn)-i.textTop-1+pane.WheelRows)
+		i.wheel(m, composer.Down, len(i.text)-1+pane.WheelRows)
 	}
 }
+
+func isPaste(run composer.Run) bool { return run.Kind == composer.RunPaste }
 
 // wheel moves through a menu, or scrolls the text by taking the caret to a row out of sight.
 func (i *Input) wheel(m pane.Mouse, step composer.Action, row int) {
