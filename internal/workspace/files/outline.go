@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -23,7 +24,7 @@ const (
 // outline lists folders one to a line: "src/: api/ main.go".
 func (f *Files) outline(ctx context.Context, place workspace.Path) (string, error) {
 	var b strings.Builder
-	queue := []workspace.Path{place}
+	root, queue := f.rootOf(place), []workspace.Path{place}
 	for ; len(queue) > 0 && b.Len() < outlineBytes; queue = queue[1:] {
 		if err := ctx.Err(); err != nil {
 			return "", err
@@ -32,7 +33,8 @@ func (f *Files) outline(ctx context.Context, place workspace.Path) (string, erro
 		if dir == place {
 			room = askedBytes
 		}
-		entries, err := ignore.List(dir.Abs, ".") // as its own root, an ignored folder shows its files
+		rel, _ := filepath.Rel(root, dir.Abs) // one lies in the other
+		entries, err := ignore.List(root, filepath.ToSlash(rel))
 		if err != nil && dir == place {
 			return "", fmt.Errorf("%s: %w", place.Name, workspace.Cause(err))
 		}
@@ -54,6 +56,19 @@ func (f *Files) outline(ctx context.Context, place workspace.Path) (string, erro
 		fmt.Fprintf(&b, "[Not opened: %s and what lies below. List one to see inside.]\n", plural(len(queue), "more folder"))
 	}
 	return b.String(), nil
+}
+
+// rootOf is the folder whose ignore rules apply. One that is ignored but asked
+// for by name is its own root, or it would seem empty.
+func (f *Files) rootOf(place workspace.Path) string {
+	if !place.Inside {
+		return place.Abs
+	}
+	siblings, _ := ignore.List(f.ws.Dir, path.Dir(place.Name)) // listing place itself reports any failure
+	if slices.ContainsFunc(siblings, func(e ignore.Entry) bool { return e.Ignored && e.Name == path.Base(place.Name) }) {
+		return place.Abs
+	}
+	return f.ws.Dir
 }
 
 // mayEnter is false for a folder that is guarded for another reason than lying

@@ -2,6 +2,7 @@ package filesview
 
 import (
 	"context"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -93,7 +94,7 @@ func (f *filter) target() (target, bool) {
 		return target{}, false
 	}
 	name, dir := strings.CutSuffix(f.matches[f.list.Cursor].ID, "/")
-	return target{path: name, dir: dir}, true
+	return target{path: name, dir: dir, outside: !filepath.IsLocal(name) || strings.HasPrefix(name+"/", "~/")}, true
 }
 
 func (f *filter) window() *pane.List { return &f.list }

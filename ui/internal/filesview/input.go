@@ -70,14 +70,12 @@ func (v *View) activate() {
 		v.closeFilter()
 		v.state.ShowResults(false)
 	}
-	// A typed path may lead out of the workspace, where the tree has no rows.
-	inTree := filepath.IsLocal(t.path) && !strings.HasPrefix(t.path, "~/")
 	switch row, _ := v.tree.row(); {
-	case t.dir && inTree:
+	case t.dir && !t.outside:
 		v.state.SetOpen(t.path, filtered || !row.Open)
 	case t.dir:
 		v.host.Say("That folder is outside the workspace.")
-	case filtered && inTree:
+	case filtered && !t.outside:
 		v.state.Reveal(t.path)
 		v.open(t)
 	default:
@@ -96,20 +94,12 @@ func (v *View) enter() {
 func (v *View) point(t target) {
 	switch {
 	case t.line > 0:
-		v.host.Point(reference.Lines(literal(t.path), t.line, t.line))
+		v.host.Point(reference.Lines(t.name(), t.line, t.line))
 	case t.dir:
-		v.host.Point(reference.File(literal(t.path) + "/"))
+		v.host.Point(reference.File(t.name() + "/"))
 	default:
-		v.host.Point(reference.File(literal(t.path)))
+		v.host.Point(reference.File(t.name()))
 	}
-}
-
-// literal keeps a folder that is really named "~" from being taken for the home folder.
-func literal(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		return "./" + name
-	}
-	return name
 }
 
 func (v *View) edit(t target) {
@@ -117,7 +107,7 @@ func (v *View) edit(t target) {
 }
 
 func (v *View) rename(t target) {
-	name := literal(t.path)
+	name := t.name()
 	v.host.Ask("Rename "+termtext.Line(name)+" to", name, func(to string) {
 		if strings.TrimSpace(to) != "" && to != name {
 			v.host.Act("rename_file", map[string]string{"path": name, "to": to})
@@ -128,7 +118,7 @@ func (v *View) rename(t target) {
 func (v *View) remove(t target) {
 	shown := strings.ReplaceAll(termtext.Reveal(t.path), "\n", "␊")
 	v.host.Confirm("Delete this file?", "delete", func(width int) []string { return termtext.Break(shown, width) }, func() {
-		v.host.Act("delete_file", map[string]string{"path": literal(t.path)})
+		v.host.Act("delete_file", map[string]string{"path": t.name()})
 	})
 }
 

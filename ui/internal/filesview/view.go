@@ -3,6 +3,8 @@
 package filesview
 
 import (
+	"strings"
+
 	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/pane"
@@ -31,6 +33,17 @@ type target struct {
 	path string
 	dir  bool
 	line int
+	// outside marks a path typed into the filter that leads out of the workspace.
+	outside bool
+}
+
+// name is the path for an action. It keeps a folder that is really named "~"
+// from being taken for the home folder.
+func (t target) name() string {
+	if !t.outside && strings.HasPrefix(t.path+"/", "~/") {
+		return "./" + t.path
+	}
+	return t.path
 }
 
 // A mode is one of the three things that the pane can list.
@@ -100,7 +113,7 @@ func (v *View) open(t target) {
 	}
 	v.opening = true
 	v.host.Go(func() func() {
-		err := v.state.Open(literal(t.path), t.line)
+		err := v.state.Open(t.name(), t.line)
 		return func() {
 			next := v.next
 			v.opening, v.next = false, nil

@@ -29,24 +29,16 @@ func (v *View) Commands() []pane.Command {
 	}, pane.Motions(v.move, func() int { return max(v.output.height-1, 2) }))
 }
 
-// current is the job that the user sees. A key acts on that, even if the state has since moved on.
-func (v *View) current() (run.Job, bool) {
-	if v.output.job.ID == "" {
-		return v.sync()
-	}
-	return v.output.job, true
-}
-
 func (v *View) when(test func(run.Job) bool) func() bool {
 	return func() bool {
-		j, ok := v.current()
+		j, ok := v.sync()
 		return ok && test(j)
 	}
 }
 
 func (v *View) with(do func(run.Job)) func() {
 	return func() {
-		if j, ok := v.current(); ok {
+		if j, ok := v.sync(); ok {
 			do(j)
 		}
 	}
@@ -68,13 +60,14 @@ func (v *View) showJob(index int) {
 }
 
 func (v *View) move(rows int) {
-	v.output.move(rows)
 	v.sync()
+	v.output.move(rows)
 }
 
 func (v *View) extend(rows int) {
+	v.sync()
 	v.output.startSelecting()
-	v.move(rows)
+	v.output.move(rows)
 }
 
 func (v *View) toggleSelection() {
@@ -124,28 +117,48 @@ func (*View) Drags() {}
 func (v *View) Mouse(m pane.Mouse) {
 	o := &v.output
 	y := m.Y - v.listRows - 1
-	switch {
-	case m.Kind == pane.WheelUp || m.Kind == pane.WheelDown:
-		direction := 1
-		if m.Kind == pane.WheelUp {
-			direction = -1
-		}
+	switch m.Kind {
+	case pane.WheelUp:
+		v.wheel(m, -1)
+	case pane.WheelDown:
+		v.wheel(m, 1)
+	case pane.Click:
+		v.pressed = nil
 		if m.Y < v.listRows {
-			v.showNeighbour(direction)
-		} else {
-			o.scroll(direction * pane.WheelRows)
+			v.showJob(v.list.Top + m.Y)
+		} else if y >= 0 {
+			v.press(o.step(o.top, y), m.Shift)
 		}
-	case m.Kind == pane.Click && m.Y < v.listRows:
-		v.showJob(v.list.Top + m.Y)
-	case m.Kind == pane.Click && y >= 0:
-		if m.Shift {
+	case pane.Drag, pane.DoubleClick:
+		if v.pressed == nil {
+			return
+		}
+		if !o.selecting {
+			o.moveTo(*v.pressed)
 			o.startSelecting()
-		} else {
-			o.selecting = false
 		}
 		o.moveTo(o.step(o.top, y))
-	case m.Kind == pane.Drag && !o.following, m.Kind == pane.DoubleClick && y >= 0:
+	}
+}
+
+func (v *View) wheel(m pane.Mouse, direction int) {
+	if m.Y < v.listRows {
+		v.showNeighbour(direction)
+	} else {
+		v.output.scroll(direction * pane.WheelRows)
+	}
+}
+
+// press leaves live output running: a click may be meant only to focus the pane.
+func (v *View) press(at place, extend bool) {
+	o := &v.output
+	v.pressed = &at
+	if extend {
 		o.startSelecting()
-		o.moveTo(o.step(o.top, y))
+	} else {
+		o.selecting = false
+	}
+	if !o.following {
+		o.moveTo(at)
 	}
 }

@@ -25,6 +25,7 @@ type View struct {
 	list     pane.List
 	listRows int // as last drawn
 	output   output
+	pressed  *place // where the mouse button went down in the output
 	tickDue  atomic.Bool
 }
 
