@@ -83,8 +83,10 @@ func (c *Changes) Refresh() {
 	stale := false
 	for _, h := range c.histories {
 		if h.deletion() == nil && h.hasLines() && !unchangedSince(c.path(h.name).Abs, h.seen) {
-			now, _ := c.read(h) // what cannot be read is shown as the agent left it
-			c.describe(h, now)
+			now, err := c.read(h) // what cannot be read is shown as the agent left it
+			if c.describe(h, now); h.file != nil && now == nil && err == nil {
+				h.file.Note = "It has since been moved or deleted by something else."
+			}
 			stale = true
 		}
 	}

@@ -171,7 +171,7 @@ func (c *Changes) propose(b *basis, after string, err error, paramsFor func(text
 			if hasCRLF {
 				text = strings.ReplaceAll(withLF(text), "\n", "\r\n")
 			}
-			params, err := json.Marshal(paramsFor(text))
+			params, err := json.Marshal(paramsFor(strings.ToValidUTF8(text, "\uFFFD")))
 			c.mu.Lock()
 			defer c.mu.Unlock()
 			c.revised[string(params)] = b
