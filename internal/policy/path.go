@@ -2,6 +2,7 @@ package policy
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -25,11 +26,16 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 	if j.denyBy(j.rules.denyPath(p.Abs, write), p.Name) {
 		return false
 	}
+	if write {
+		if r := j.rules.denyBelow(p.Abs); r != nil {
+			j.insist(fmt.Sprintf("%s holds what the deny rule %q covers", p.Name, r.Text), "")
+		}
+	}
 	why, delicate := "", true
 	switch {
 	case p.Secret:
 		why = " may hold secrets"
-	case write && isProtected(p.Name):
+	case write && j.isProtected(p):
 		why = " is in .git or .copane, where a change can run commands later"
 	case !p.Inside:
 		why, delicate = " is outside the workspace", false
@@ -48,11 +54,13 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 	return false
 }
 
-// isProtected allows for file systems that ignore case, and dots or spaces at the end.
-func isProtected(name string) bool {
-	return slices.ContainsFunc(parts(strings.ToLower(name)), func(part string) bool {
-		part = strings.TrimRight(part, ". ")
-		return part == ".git" || part == ".copane"
+// isProtected allows for file systems that ignore case, or dots and spaces at
+// the end, and for a .git or .copane that is a link to a folder of another name.
+func (j *judgement) isProtected(p workspace.Path) bool {
+	return slices.ContainsFunc([]string{".git", ".copane"}, func(name string) bool {
+		const separator = string(filepath.Separator)
+		isNamed := func(part string) bool { return strings.EqualFold(strings.TrimRight(part, ". "), name) }
+		return slices.ContainsFunc(parts(p.Name), isNamed) || strings.HasPrefix(p.Abs+separator, j.resolve(name).Abs+separator)
 	})
 }
 
@@ -82,16 +90,25 @@ func (s *ruleSet) allowPath(p workspace.Path, write, exactOnly bool) bool {
 }
 
 // denyPath returns the rule against a read or write. What may not be read may
-// not be written, nor may a folder above it, as a rename would free it.
+// not be written either, as a rename would free it.
 func (s *ruleSet) denyPath(abs string, write bool) *rule {
+	return s.denyingPath(abs, write, pattern.match)
+}
+
+// denyBelow returns a rule against something that lies in a folder.
+func (s *ruleSet) denyBelow(folder string) *rule {
+	return s.denyingPath(folder, true, func(p pattern, items []string) bool {
+		return len(items) < len(p) && p[:len(items)+1].exact() && p[:len(items)].match(items)
+	})
+}
+
+func (s *ruleSet) denyingPath(abs string, write bool, match func(pattern, []string) bool) *rule {
 	var items []string
 	covers := func(r *rule) bool {
 		if items == nil {
 			items = parts(strings.ToLower(abs))
 		}
-		return slices.ContainsFunc(r.paths, func(p pattern) bool {
-			return p.match(items) || write && len(items) < len(p) && p[:len(items)+1].exact() && p[:len(items)].match(items)
-		})
+		return slices.ContainsFunc(r.paths, func(p pattern) bool { return match(p, items) })
 	}
 	if r := s.denying(verbRead, covers); r != nil || !write {
 		return r

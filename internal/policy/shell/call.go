@@ -81,11 +81,11 @@ func (r *reader) run(c Command, dir string) exit {
 		r.guess(c.Args[1:])
 		return stay(dirs{dir})
 	}
-	if r.depth++; r.depth > maxDepth {
-		r.depth--
+	if r.depth == maxDepth {
 		r.doubt(HidesCommands, "commands are nested too deeply to check")
 		return stay(dirs{dir})
 	}
+	r.depth++
 	defer func() { r.depth-- }()
 	if c.Risky = hasRiskyOption(c.Args); c.Risky {
 		r.opaque(Join(c.Args))

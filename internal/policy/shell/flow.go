@@ -110,6 +110,12 @@ func (r *reader) loopVariable(loop syntax.Loop) {
 
 // nested reads every statement under a node, in order, as one that may run.
 func (r *reader) nested(root syntax.Node, in dirs) dirs {
+	if r.nesting == maxNesting {
+		r.doubt(HidesCommands, "the line is nested too deeply to check")
+		return in
+	}
+	r.nesting++
+	defer func() { r.nesting-- }()
 	syntax.Walk(root, func(node syntax.Node) bool {
 		switch n := node.(type) {
 		case *syntax.Stmt:

@@ -11,13 +11,18 @@ import (
 // paths records every argument that could name a file. Nothing says which of
 // a program's arguments do, so all are taken for one.
 func (r *reader) paths(program string, args []Word, dir string) {
+	pattern := -1
+	if listed(program, takePatterns) {
+		pattern = slices.IndexFunc(args, isOperand)
+	}
+	writes := writes(program, args)
 	for i, arg := range args {
 		if arg.Unknown {
 			continue
 		}
-		write := writes(program, args, i)
+		write := writes(i)
 		for _, name := range r.candidates(arg.Text) {
-			if path := join(dir, name); write || !isOnlyText(program, name, path) {
+			if path := join(dir, name); write && i != pattern || !isOnlyText(name, path, i == pattern) {
 				r.file(File{Path: path, Write: write})
 			}
 		}
@@ -53,9 +58,12 @@ func (r *reader) candidates(word string) []string {
 
 // isOnlyText spares prose such as a commit message, and patterns such as
 // /api/ or .key, when no such file is there to be read.
-func isOnlyText(program, name, path string) bool {
-	isProse := strings.ContainsAny(name, " \n") && filepath.IsLocal(name) && !strings.Contains(name, "/")
-	if !isProse && !listed(program, takePatterns) {
+func isOnlyText(name, path string, isPattern bool) bool {
+	switch {
+	case isPattern && strings.HasPrefix(name, "/") && !strings.Contains(name, ".."):
+		top, _, _ := strings.Cut(name[1:], "/")
+		path = "/" + top
+	case strings.Contains(name, "/") || name == ".." || !isPattern && !strings.ContainsAny(name, " \n"):
 		return false
 	}
 	_, err := os.Lstat(path)

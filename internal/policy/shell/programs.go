@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// What is known of programs by name. To be missing from a list is never more
-// than a program that does as it likes, which is how all others are judged.
+// What is known of programs by name. Any other needs a rule like these, and
+// its arguments count as reads.
 const (
 	// launchers run other commands, or change what names and wildcards mean,
 	// in ways that are not followed here.
@@ -79,24 +79,30 @@ func isInlineCode(program string, args []Word) bool {
 		strings.HasPrefix(args[0].Text, "-") && !listed(args[0].Text, "-m --version")
 }
 
-// writes reports whether a program is known to change the file that args[i] names.
-func writes(program string, args []Word, i int) bool {
+// writes returns the test for whether a program is known to change the file that args[i] names.
+func writes(program string, args []Word) func(i int) bool {
 	hasOption := func(short byte, long string) bool {
 		return slices.ContainsFunc(args, func(arg Word) bool {
 			return strings.HasPrefix(arg.Text, long) || IsShortOptions(arg.Text) && strings.IndexByte(arg.Text, short) > 0
 		})
 	}
+	all := listed(program, writers)
 	switch program {
 	case "cp":
-		isLast := !slices.ContainsFunc(args[i+1:], func(arg Word) bool { return !strings.HasPrefix(arg.Text, "-") })
-		return isLast || hasOption('t', "--t")
+		if all = hasOption('t', "--t") || hasOption('l', "--l"); !all {
+			return func(i int) bool { return !slices.ContainsFunc(args[i+1:], isOperand) }
+		}
+	case "go", "sort", "curl", "tree", "cc", "gcc", "clang":
+		return func(i int) bool { return strings.HasPrefix(args[i].Text, "-o") || i > 0 && args[i-1].Text == "-o" }
 	case "sed", "perl":
-		return hasOption('i', "--in")
+		all = hasOption('i', "--in")
 	case "gofmt", "prettier":
-		return hasOption('w', "--write")
+		all = hasOption('w', "--write")
 	}
-	return listed(program, writers) || i > 0 && listed(program, "go sort curl tree cc gcc clang") && args[i-1].Text == "-o"
+	return func(int) bool { return all }
 }
+
+func isOperand(w Word) bool { return !strings.HasPrefix(w.Text, "-") }
 
 // IsShortOptions reports whether a word is like -r or -rf.
 func IsShortOptions(word string) bool { return len(word) > 1 && word[0] == '-' && word[1] != '-' }

@@ -19,6 +19,7 @@ import (
 const (
 	maxLineBytes = 64 << 10
 	maxDepth     = 8      // commands run by commands
+	maxNesting   = 24     // substitutions, groups and loops
 	maxDirs      = 8      // folders that the shell could be in
 	maxWords     = 5_000  // after expansion
 	maxEntries   = 50_000 // looked at for wildcards
@@ -79,8 +80,8 @@ type Doubt struct {
 // A reader walks a line and gathers what it finds.
 type reader struct {
 	Line
-	root                  string
-	depth, words, entries int
+	root                           string
+	depth, nesting, words, entries int
 }
 
 // Read works out what line would do if it ran in dir. A program that is called

@@ -1,0 +1,127 @@
+package oui
+
+import (
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"testing"
+)
+
+// vectorsFile holds the reference implementation's outputs, and lies beside the repository.
+const vectorsFile = "../../../../shared/reference/oui-vectors.json"
+
+// A vector is one case. Its check returns what to compare with "expected".
+type vector struct {
+	*testing.T
+	*Object
+}
+
+var vectorChecks = map[string]func(vector) (Value, error){
+	"canonicalJson": func(v vector) (Value, error) {
+		value, err := ParseExact([]byte(v.Text("json")))
+		return string(Canonical(value)), err
+	},
+	"argsHash": func(v vector) (Value, error) {
+		value, err := ParseExact([]byte(v.Text("json")))
+		return ArgsHash(value), err
+	},
+	"jsonBytes": func(v vector) (Value, error) { return valueOf(v, Size(v.parsed("json"))), nil },
+	"definitionHash": func(v vector) (Value, error) {
+		v.expect("sortedJson", sortedJSON(v.parsed("actionJson")))
+		return definitionHash(v.object("actionJson")), nil
+	},
+	"indexEntry": func(v vector) (Value, error) { return IndexEntry(v.object("actionJson")), nil },
+	"surfaceIndex": func(v vector) (Value, error) {
+		index := SurfaceIndex(v.object("surfaceJson"))
+		v.expect("expectedSurfacesHash", SurfacesHash([]Value{index}))
+		return index, nil
+	},
+	"surfacesHash": func(v vector) (Value, error) {
+		v.expect("sortedJson", sortedJSON(v.parsed("surfacesJson")))
+		return SurfacesHash(v.parsed("surfacesJson").([]Value)), nil
+	},
+	"firstSentence": func(v vector) (Value, error) { return FirstSentence(v.Text("text")), nil },
+	"withoutTitleLeadIn": func(v vector) (Value, error) {
+		return withoutTitleLeadIn(v.Text("description"), v.Text("title")), nil
+	},
+	"summarizeInput": func(v vector) (Value, error) { return SummarizeInput(v.object("schemaJson")), nil },
+	"fitObservations": func(v vector) (Value, error) {
+		fitted, cuts := Fit(v.object("observationsJson"), int(v.Get("budget").(Number).Float()))
+		return valueOf(v, map[string]any{"observations": json.RawMessage(Encode(fitted)), "cuts": cuts}), nil
+	},
+	"atPointer": func(v vector) (Value, error) {
+		part, found, err := At(v.parsed("valueJson"), v.Text("pointer"))
+		if err == nil {
+			v.expect("found", found)
+		}
+		return part, err
+	},
+	"isAttachmentId": func(v vector) (Value, error) { return IsAttachmentID(v.Get("value")), nil },
+	"acceptsMediaType": func(v vector) (Value, error) {
+		schema := &Object{}
+		schema.Set("x-oui-attachment", v.Get("input"))
+		return AttachmentInput{MediaTypes: mediaTypes(schema)}.Accepts(v.Text("mediaType")), nil
+	},
+	"misplacedAttachmentInputs": func(v vector) (Value, error) {
+		return valueOf(v, MisplacedAttachments(v.object("schemaJson"))), nil
+	},
+}
+
+func TestAgreesWithTheReferenceVectors(t *testing.T) {
+	text, err := os.ReadFile(vectorsFile)
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("the vectors are not beside this repository")
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	checked, quirks := 0, 0
+	for group, cases := range AsObject(mustParse(t, string(text))).All() {
+		check, covered := vectorChecks[group]
+		if !covered {
+			if group != "about" {
+				t.Errorf("nothing checks the group %s", group)
+			}
+			continue
+		}
+		for _, c := range cases.([]Value) {
+			if AsObject(c).Get("quirk") == true {
+				quirks++
+				continue
+			}
+			checked++
+			t.Run(group+"/"+AsObject(c).Text("name"), func(t *testing.T) { vector{t, AsObject(c)}.run(check) })
+		}
+	}
+	if t.Logf("%d cases checked, %d quirks left out", checked, quirks); checked == 0 {
+		t.Error("the file has no cases")
+	}
+}
+
+func (v vector) run(check func(vector) (Value, error)) {
+	got, err := check(v)
+	if refused := v.Get("error") == true; refused != (err != nil) {
+		v.Fatalf("error = %v, want refusal: %v", err, refused)
+	}
+	if err == nil {
+		v.expect("expected", got)
+	}
+}
+
+func (v vector) expect(field string, got Value) {
+	if got, want := string(Canonical(got)), string(Canonical(v.Get(field))); got != want {
+		v.Errorf("%s:\n got %s\nwant %s", field, got, want)
+	}
+}
+
+func (v vector) parsed(field string) Value   { return mustParse(v.T, v.Text(field)) }
+func (v vector) object(field string) *Object { return AsObject(v.parsed(field)) }
+
+func valueOf(v vector, native any) Value {
+	text, err := json.Marshal(native)
+	if err != nil {
+		v.Fatal(err)
+	}
+	return mustParse(v.T, string(text))
+}
