@@ -151,8 +151,8 @@ func pathPatterns(target string, deny bool, ws *workspace.Workspace) []pattern {
 		fixed = append(fixed, rest[0][0])
 	}
 	roots := []string{filepath.FromSlash(strings.Join(fixed, "/") + "/")}
-	if real, err := ws.Resolve(roots[0]); err == nil && (deny || !ws.At(roots[0]).Inside) {
-		roots = append(roots, real.Abs)
+	if resolved, err := ws.Resolve(roots[0]); err == nil && (deny || !ws.At(roots[0]).Inside) {
+		roots = append(roots, resolved.Abs)
 	}
 	patterns := make([]pattern, len(roots))
 	for i, root := range roots {

@@ -202,8 +202,8 @@ func (r *reader) changeDir(args []Word, dir string) exit {
 	target := join(dir, targets[0].Text)
 	to := dirs{filepath.Clean(target)}
 	r.file(File{Path: to[0]})
-	if real, err := filepath.EvalSymlinks(target); err == nil {
-		to = to.or(dirs{real})
+	if resolved, err := filepath.EvalSymlinks(target); err == nil {
+		to = to.or(dirs{resolved})
 	}
 	return exit{ok: to, failed: dirs{dir}}
 }

@@ -17,54 +17,54 @@ type vector struct {
 	*Object
 }
 
-var vectorChecks = map[string]func(vector) (Value, error){
-	"canonicalJson": func(v vector) (Value, error) {
+var vectorChecks = map[string]func(vector) Value{
+	"canonicalJson": func(v vector) Value {
 		value, err := ParseExact([]byte(v.Text("json")))
-		return string(Canonical(value)), err
+		return v.unlessRefused(string(Canonical(value)), err)
 	},
-	"argsHash": func(v vector) (Value, error) {
+	"argsHash": func(v vector) Value {
 		value, err := ParseExact([]byte(v.Text("json")))
-		return ArgsHash(value), err
+		return v.unlessRefused(ArgsHash(value), err)
 	},
-	"jsonBytes": func(v vector) (Value, error) { return valueOf(v, Size(v.parsed("json"))), nil },
-	"definitionHash": func(v vector) (Value, error) {
+	"jsonBytes": func(v vector) Value { return valueOf(v, Size(v.parsed("json"))) },
+	"definitionHash": func(v vector) Value {
 		v.expect("sortedJson", sortedJSON(v.parsed("actionJson")))
-		return definitionHash(v.object("actionJson")), nil
+		return definitionHash(v.object("actionJson"))
 	},
-	"indexEntry": func(v vector) (Value, error) { return IndexEntry(v.object("actionJson")), nil },
-	"surfaceIndex": func(v vector) (Value, error) {
+	"indexEntry": func(v vector) Value { return IndexEntry(v.object("actionJson")) },
+	"surfaceIndex": func(v vector) Value {
 		index := SurfaceIndex(v.object("surfaceJson"))
 		v.expect("expectedSurfacesHash", SurfacesHash([]Value{index}))
-		return index, nil
+		return index
 	},
-	"surfacesHash": func(v vector) (Value, error) {
+	"surfacesHash": func(v vector) Value {
 		v.expect("sortedJson", sortedJSON(v.parsed("surfacesJson")))
-		return SurfacesHash(v.parsed("surfacesJson").([]Value)), nil
+		return SurfacesHash(v.parsed("surfacesJson").([]Value))
 	},
-	"firstSentence": func(v vector) (Value, error) { return FirstSentence(v.Text("text")), nil },
-	"withoutTitleLeadIn": func(v vector) (Value, error) {
-		return withoutTitleLeadIn(v.Text("description"), v.Text("title")), nil
+	"firstSentence": func(v vector) Value { return FirstSentence(v.Text("text")) },
+	"withoutTitleLeadIn": func(v vector) Value {
+		return withoutTitleLeadIn(v.Text("description"), v.Text("title"))
 	},
-	"summarizeInput": func(v vector) (Value, error) { return SummarizeInput(v.object("schemaJson")), nil },
-	"fitObservations": func(v vector) (Value, error) {
+	"summarizeInput": func(v vector) Value { return SummarizeInput(v.object("schemaJson")) },
+	"fitObservations": func(v vector) Value {
 		fitted, cuts := Fit(v.object("observationsJson"), int(v.Get("budget").(Number).Float()))
-		return valueOf(v, map[string]any{"observations": json.RawMessage(Encode(fitted)), "cuts": cuts}), nil
+		return valueOf(v, map[string]any{"observations": json.RawMessage(Encode(fitted)), "cuts": cuts})
 	},
-	"atPointer": func(v vector) (Value, error) {
+	"atPointer": func(v vector) Value {
 		part, found, err := At(v.parsed("valueJson"), v.Text("pointer"))
 		if err == nil {
 			v.expect("found", found)
 		}
-		return part, err
+		return v.unlessRefused(part, err)
 	},
-	"isAttachmentId": func(v vector) (Value, error) { return IsAttachmentID(v.Get("value")), nil },
-	"acceptsMediaType": func(v vector) (Value, error) {
+	"isAttachmentId": func(v vector) Value { return IsAttachmentID(v.Get("value")) },
+	"acceptsMediaType": func(v vector) Value {
 		schema := &Object{}
 		schema.Set("x-oui-attachment", v.Get("input"))
-		return AttachmentInput{MediaTypes: mediaTypes(schema)}.Accepts(v.Text("mediaType")), nil
+		return AttachmentInput{MediaTypes: mediaTypes(schema)}.Accepts(v.Text("mediaType"))
 	},
-	"misplacedAttachmentInputs": func(v vector) (Value, error) {
-		return valueOf(v, MisplacedAttachments(v.object("schemaJson"))), nil
+	"misplacedAttachmentInputs": func(v vector) Value {
+		return valueOf(v, MisplacedAttachments(v.object("schemaJson")))
 	},
 }
 
@@ -91,7 +91,10 @@ func TestAgreesWithTheReferenceVectors(t *testing.T) {
 				continue
 			}
 			checked++
-			t.Run(group+"/"+AsObject(c).Text("name"), func(t *testing.T) { vector{t, AsObject(c)}.run(check) })
+			t.Run(group+"/"+AsObject(c).Text("name"), func(t *testing.T) {
+				v := vector{t, AsObject(c)}
+				v.expect("expected", check(v))
+			})
 		}
 	}
 	if t.Logf("%d cases checked, %d quirks left out", checked, quirks); checked == 0 {
@@ -99,14 +102,15 @@ func TestAgreesWithTheReferenceVectors(t *testing.T) {
 	}
 }
 
-func (v vector) run(check func(vector) (Value, error)) {
-	got, err := check(v)
+// unlessRefused checks that exactly the cases marked "error" fail. Those expect nothing.
+func (v vector) unlessRefused(got Value, err error) Value {
 	if refused := v.Get("error") == true; refused != (err != nil) {
 		v.Fatalf("error = %v, want refusal: %v", err, refused)
 	}
-	if err == nil {
-		v.expect("expected", got)
+	if err != nil {
+		return nil
 	}
+	return got
 }
 
 func (v vector) expect(field string, got Value) {
