@@ -39,7 +39,7 @@ func (t content) saved() savedContent {
 	}
 }
 
-// Save returns everything that was written and not sent, for Load.
+// Save returns everything that was written and not sent, for Load, or nil if there is nothing.
 func (c *Composer) Save() json.RawMessage {
 	state := savedState{Version: saveVersion, Draft: c.draft.saved()}
 	for _, e := range c.queue.entries {
@@ -61,6 +61,9 @@ func (c *Composer) Save() json.RawMessage {
 		state.Aside = append(state.Aside, c.history.unsent.saved())
 	}
 	state.Aside = state.Aside[max(len(state.Aside)-savedAside, 0):]
+	if state.Draft.Text == "" && len(state.Draft.Attachments)+len(state.Queue)+len(state.Aside) == 0 {
+		return nil
+	}
 	data, _ := json.Marshal(state) // strings and numbers always encode
 	return data
 }

@@ -56,6 +56,10 @@ type Attachment struct {
 	MediaType string `json:"mimeType"`
 	Text      string `json:"text,omitempty"`
 	Data      []byte `json:"data,omitempty"`
+	// Original is the user's own file, where Text or Data is not that byte for byte. It is never sent.
+	Original []byte `json:"original,omitempty"`
+	// Note says what was done to the file, or why a model cannot read it.
+	Note string `json:"note,omitempty"`
 }
 
 // A ToolCall is the model's request for an action.

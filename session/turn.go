@@ -15,8 +15,9 @@ const (
 type turn struct {
 	*Session
 	id    string
-	asked int // index of the user's message until the model has said something, then -1
-	draft int // index of the reply being streamed, or -1
+	asked int  // index of the user's message until the model has said something, then -1
+	draft int  // index of the reply being streamed, or -1
+	spent bool // out of steps
 }
 
 func (t *turn) run(ctx context.Context) {
@@ -28,6 +29,9 @@ func (t *turn) run(ctx context.Context) {
 		case ctx.Err() != nil && failure != "":
 			ending, failure = Stopped, ""
 			t.openDraft() // a partial reply, even an empty one, is the mark of a stop
+		case t.spent:
+			ending = Stopped
+			t.recordFailure(failure)
 		case failure != "":
 			ending = Failed
 			t.recordFailure(failure)
@@ -46,7 +50,7 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 		if t.deliverSteering(ctx) {
 			step = 0
 		}
-		if step > 0 && step%t.options.MaxSteps == 0 && !t.mayGoOn(ctx, step) {
+		if t.spent = step > 0 && step%t.options.MaxSteps == 0 && !t.mayGoOn(ctx, step); t.spent {
 			return fmt.Sprintf("The turn was ended after %d steps. Send a message to go on, or raise max_steps.", step)
 		}
 		if err := ctx.Err(); err != nil {

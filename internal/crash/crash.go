@@ -6,23 +6,30 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
+	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
+// cleanupWait bounds each cleanup: the panic may have left a lock held.
+const cleanupWait = 3 * time.Second
+
 var (
-	cleanup atomic.Pointer[func()]
-	dying   sync.Mutex // never released: the first panic is the one reported
+	mu       sync.Mutex // held for good by the first panic, which is the one reported
+	cleanups []*func()
 )
 
-// Before registers what must happen before a panic is printed. Nil removes it.
-func Before(fn func()) {
-	if fn == nil {
-		cleanup.Store(nil)
-		return
+// Before registers what must happen before a panic is printed, and returns how
+// to take that back. The latest runs first.
+func Before(fn func()) (remove func()) {
+	mu.Lock()
+	defer mu.Unlock()
+	cleanups = append(cleanups, &fn)
+	return func() {
+		mu.Lock()
+		defer mu.Unlock()
+		cleanups = slices.DeleteFunc(cleanups, func(other *func()) bool { return other == &fn })
 	}
-	cleanup.Store(&fn)
 }
 
 // Go runs fn in a new goroutine.
@@ -47,9 +54,14 @@ func guarded(fn func()) {
 			return
 		}
 		stack := debug.Stack()
-		dying.Lock()
-		if fn := cleanup.Load(); fn != nil {
-			(*fn)()
+		mu.Lock()
+		for _, fn := range slices.Backward(cleanups) {
+			finished := make(chan struct{})
+			go func() { (*fn)(); close(finished) }()
+			select {
+			case <-finished:
+			case <-time.After(cleanupWait):
+			}
 		}
 		fmt.Fprintf(os.Stderr, "copane crashed: %q\n\n%s\n", fmt.Sprint(r), stack)
 		os.Exit(1)

@@ -50,11 +50,16 @@ func (w *Workspace) At(abs string) Path {
 	if rel, ok := within(w.Dir, abs); ok {
 		p.Name, p.Inside = filepath.ToSlash(rel), true
 	}
-	p.Secret = secrets.IsFile(abs) || slices.ContainsFunc(w.private, func(dir string) bool {
+	p.Secret = secrets.IsFile(abs) || w.Owns(abs)
+	return p
+}
+
+// Owns reports whether a resolved path lies in one of copane's own folders.
+func (w *Workspace) Owns(abs string) bool {
+	return slices.ContainsFunc(w.private, func(dir string) bool {
 		_, ok := within(dir, abs)
 		return ok
 	})
-	return p
 }
 
 // absolute does not clean the path: "link/.." is the parent of the link's target.

@@ -58,6 +58,16 @@ func Open(dir string, private ...string) (*Workspace, error) {
 	return w, nil
 }
 
+// Label is the folder as the user would write it, with ~ for their home.
+func (w *Workspace) Label() string {
+	if home, err := os.UserHomeDir(); err == nil {
+		if rel, ok := within(home, w.Dir); ok {
+			return filepath.Join("~", rel)
+		}
+	}
+	return w.Dir
+}
+
 // OnChange sets who hears that a pane needs drawing. fn must not block.
 func (w *Workspace) OnChange(fn func()) {
 	w.mu.Lock()

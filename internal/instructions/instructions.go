@@ -1,0 +1,92 @@
+// Package instructions builds the system prompt. Nothing in it changes while
+// copane runs, so that providers' prompt caches hold.
+package instructions
+
+import (
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/workspace"
+)
+
+// FileName is the file in which a project, or the user, instructs agents.
+const FileName = "AGENTS.md"
+
+const (
+	maxFileBytes = 1 << 20
+	maxChars     = 32_000
+)
+
+//go:embed prompt.md
+var prompt string
+
+// Build returns the system prompt: ours, the index of further actions, the
+// user's own file, then the project's from the repository's root down. The
+// faults say which files were left out or cut.
+func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (text string, faults []error) {
+	var b strings.Builder
+	fmt.Fprintf(&b, "%s\nThe folder is %q, on %s. Paths are relative to it.\n", prompt, ws.Dir, runtime.GOOS)
+	if unattended {
+		b.WriteString("This run has no screen, and nobody can answer or approve. Your last reply is the result.\n")
+	}
+	fmt.Fprintf(&b, "\nMore actions (use call; describe gives a schema) and observations (use read):\n%s\n", strings.TrimSpace(index))
+
+	add := func(name, path string) {
+		content, err := textfile.Read(path, maxFileBytes)
+		if err != nil {
+			if !errors.Is(err, fs.ErrNotExist) {
+				faults = append(faults, fmt.Errorf("%s was not loaded: %w", name, workspace.Cause(err)))
+			}
+			return
+		}
+		content, _ = secrets.Mask("", strings.TrimSpace(content))
+		if head, cut := clip.Runes(content, maxChars); cut {
+			content = head + "\n[Cut here. Read the file for the rest.]"
+			faults = append(faults, fmt.Errorf("only the first %d characters of %s are given to the model", maxChars, name))
+		}
+		if content != "" {
+			fmt.Fprintf(&b, "\nInstructions from %s:\n%s\n", name, content)
+		}
+	}
+	add("the user's own "+FileName, userFile)
+	dirs := projectDirs(ws.Dir)
+	for _, dir := range dirs {
+		name, _ := filepath.Rel(ws.Dir, filepath.Join(dir, FileName)) // both are absolute
+		switch path, err := ws.Resolve(filepath.Join(dir, FileName)); {
+		case err != nil:
+			faults = append(faults, err)
+		case path.Secret || path.Inside && ws.Guarded(path) || !strings.HasPrefix(path.Abs, strings.TrimSuffix(dirs[0], string(filepath.Separator))+string(filepath.Separator)):
+			if _, err := os.Lstat(path.Abs); err == nil {
+				faults = append(faults, fmt.Errorf("%s was not loaded: it leads to a guarded file, or out of the project", name))
+			}
+		default:
+			add(filepath.ToSlash(name), path.Abs)
+		}
+	}
+	return b.String(), faults
+}
+
+// projectDirs lists the folders from the repository's root down to dir, or dir alone outside a repository.
+func projectDirs(dir string) []string {
+	for dirs := []string{dir}; ; {
+		top := dirs[len(dirs)-1]
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			slices.Reverse(dirs)
+			return dirs
+		}
+		if filepath.Dir(top) == top {
+			return []string{dir}
+		}
+		dirs = append(dirs, filepath.Dir(top))
+	}
+}

@@ -1,0 +1,44 @@
+package textfile
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+)
+
+func TestEveryEncodingReadsAlikeAndWritesBack(t *testing.T) {
+	for want, content := range map[Encoding]string{
+		UTF8: "é\r\n", UTF8BOM: "\xef\xbb\xbfé\r\n", Windows1252: "\xe9\r\n",
+		UTF16LE: "\xff\xfe\xe9\x00\r\x00\n\x00", UTF16BE: "\xfe\xff\x00\xe9\x00\r\x00\n",
+	} {
+		text, got := Decode([]byte(content))
+		back, err := got.Encode(text)
+		if text != "é\r\n" || got != want || string(back) != content || err != nil {
+			t.Errorf("%s: read %q as %s, wrote %q, %v", want, text, got, back, err)
+		}
+	}
+}
+
+func TestAPrefixCutInsideACharacterIsStillUTF8(t *testing.T) {
+	if got := Detect([]byte(strings.Repeat("你", SniffLength))[:SniffLength]); got != UTF8 {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestReadNamesWhatItRefuses(t *testing.T) {
+	dir := t.TempDir()
+	for name, content := range map[string]string{"bin": "a\x00", "big": "12345", "fits": "a\r\nb"} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for name, want := range map[string]string{"bin": "not a text file", "big": "limit of 4 B", ".": "is a folder"} {
+		if _, err := Read(filepath.Join(dir, name), 4); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", name, err)
+		}
+	}
+	if text, err := Read(filepath.Join(dir, "fits"), 4); text != "a\nb" || err != nil {
+		t.Errorf("got %q, %v", text, err)
+	}
+}

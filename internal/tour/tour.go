@@ -1,0 +1,188 @@
+// Package tour teaches copane with scripted replies. Only the model is
+// pretended: its calls pass the real gate into the real panes.
+package tour
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+)
+
+const (
+	ledger = "src/ledger.txt"
+	// pace is the time between words, and queueWait how long the reply that
+	// teaches the queue stays open for a message.
+	pace      = 25 * time.Millisecond
+	queueWait = 45 * time.Second
+)
+
+//go:embed sample
+var sample embed.FS
+
+// WriteSample makes the sample folder.
+func WriteSample(dir string) error {
+	files, err := fs.Sub(sample, "sample")
+	if err != nil {
+		return err
+	}
+	return os.CopyFS(dir, files)
+}
+
+// A lesson is what the user is asked to do next.
+type lesson int
+
+const (
+	pointing lesson = iota
+	queueing
+	reviewing
+	running
+	finished
+)
+
+// A Guide is a session.Runner that follows the script.
+type Guide struct {
+	queued chan struct{}
+
+	mu     sync.Mutex
+	lesson lesson
+	calls  int
+}
+
+// New returns a guide at the first lesson.
+func New() *Guide { return &Guide{queued: make(chan struct{}, 1)} }
+
+// Banner says that the replies are scripted, and what to do now. key names the
+// key of a command, and queued is the number of messages that wait.
+func (g *Guide) Banner(key func(id string) string, queued int) string {
+	now := g.at()
+	if now == queueing && queued > 0 {
+		select {
+		case g.queued <- struct{}{}:
+		default:
+		}
+	}
+	task := [...]string{
+		pointing:  "1/4 Point: type  look at @ldgr  then Enter to pick the file, and Enter to send.",
+		queueing:  "2/4 Queue: while the reply runs, type  fix the totals  and press Enter.",
+		reviewing: fmt.Sprintf("3/4 Approve: %s takes the whole edit, or %s reviews it hunk by hunk.", key("approval.approve"), key("approval.review")),
+		running:   fmt.Sprintf("4/4 Commands ask too: %s runs this one, %s declines.", key("approval.approve"), key("approval.decline")),
+		finished:  fmt.Sprintf("Done. Look around with %s, then type /quit.", key("pane.next")),
+	}[now]
+	return "Tour · scripted replies, no model · " + task
+}
+
+func (g *Guide) at() lesson {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.lesson
+}
+
+func (g *Guide) moveTo(next lesson) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.lesson = next
+}
+
+// Run gives the script's answer to the last message.
+func (g *Guide) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
+	last := request.Messages[len(request.Messages)-1]
+	s := speech{ctx, emit}
+	if last.Role == session.Tool {
+		return g.afterCall(s, last.ToolResults[0])
+	}
+	switch g.at() {
+	case pointing:
+		if !slices.ContainsFunc(last.References, func(r reference.Reference) bool { return r.ID == ledger }) {
+			return s.say("My lines are scripted, so I can only follow the steps at the top. Type `@ldgr`, and pick **ledger.txt** from the menu.")
+		}
+		return g.call(s, "The file came with your message, because its **chip** was in the text. Let me show you something in it.",
+			"show_file", `{"path":"`+ledger+`","start_line":2,"end_line":5}`)
+	case queueing, reviewing:
+		g.moveTo(reviewing)
+		return g.call(s, "Both totals are wrong. Here is an edit with two hunks. **Typing never answers it**: your keys still go to the draft.", "edit_file", fix())
+	case running:
+		return g.command(s, "")
+	}
+	return s.say("That is the end of my script. Type `/quit`, and choose a real model to talk to.")
+}
+
+func (g *Guide) afterCall(s speech, result session.ToolResult) (session.Reply, error) {
+	switch {
+	case result.Name == "show_file":
+		g.moveTo(queueing)
+		_, _ = s.say("I moved your **Viewer**: these are your panes, and I work in them too.\n\n" +
+			"You need never wait for me. Type your next message now and press Enter. It joins the **queue**, and goes when this turn ends.\n\nI am holding the turn open…")
+		if !s.wait(queueWait, g.queued) {
+			return s.say(" and now I let it go.")
+		}
+		s.wait(time.Second, nil)
+		return s.say(" There it is, above your draft. Now I finish, and it is sent.")
+	case result.Name == "edit_file" && result.Error != "":
+		return g.command(s, "The file is as it was. A model is told why, and what you said.\n\n")
+	case result.Name == "edit_file" && result.Note != "":
+		return g.command(s, "You took only what you wanted. A model is told exactly what was applied.\n\n")
+	case result.Name == "edit_file":
+		return g.command(s, "Applied. The **Changes** pane keeps it, and can undo it by hunk, file or turn.\n\n")
+	}
+	g.moveTo(finished)
+	return s.say("That is the whole loop:\n\n- `@` points at anything, from any pane too\n- Enter queues while I work, and Esc stops me\n" +
+		"- nothing changes until you approve it\n- `?` lists every key\n\nType `/quit` when you have seen enough.")
+}
+
+func (g *Guide) command(s speech, lead string) (session.Reply, error) {
+	g.moveTo(running)
+	return g.call(s, lead+"Now I would like to check with a command. You see all of it before it runs.", "run_command", `{"command":"grep -n Total `+ledger+`"}`)
+}
+
+func (g *Guide) call(s speech, text, name, args string) (session.Reply, error) {
+	reply, err := s.say(text)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.calls++
+	reply.Stop = session.StopToolUse
+	reply.ToolCalls = []session.ToolCall{{ID: fmt.Sprint("tour-", g.calls), Name: name, Args: json.RawMessage(args)}}
+	return reply, err
+}
+
+// fix returns the params of one edit that mends both totals.
+func fix() string {
+	data, _ := sample.ReadFile("sample/" + ledger) // embedded
+	old := string(data)
+	params, _ := json.Marshal(map[string]string{"path": ledger, "old": old, "new": strings.NewReplacer("335", "355", "309", "390").Replace(old)})
+	return string(params)
+}
+
+// A speech is one reply, spoken word by word.
+type speech struct {
+	ctx  context.Context
+	emit func(session.Delta)
+}
+
+func (s speech) say(text string) (session.Reply, error) {
+	for word := range strings.SplitAfterSeq(text, " ") {
+		s.wait(pace, nil)
+		s.emit(session.Delta{Text: word})
+	}
+	return session.Reply{Model: "scripted", Stop: session.StopEnd}, s.ctx.Err()
+}
+
+// wait reports whether it was the signal that ended it.
+func (s speech) wait(limit time.Duration, signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	case <-time.After(limit):
+	case <-s.ctx.Done():
+	}
+	return false
+}

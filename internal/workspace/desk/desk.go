@@ -1,0 +1,188 @@
+// Package desk sets the panes, the gate and a session side by side. The
+// interface and a headless run work at the same desk.
+package desk
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/agent"
+	"github.com/copane/copane/internal/workspace/changes"
+	"github.com/copane/copane/internal/workspace/files"
+	"github.com/copane/copane/internal/workspace/run"
+	"github.com/copane/copane/internal/workspace/viewer"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
+)
+
+// Options are what a desk needs from outside.
+type Options struct {
+	Judge func(surfaces.Intent) surfaces.Verdict
+	// Private says which files' content stays out of references.
+	Private func(abs string) bool
+	// Instructions returns the system prompt, given the index of the actions that are not tools.
+	Instructions func(index string) string
+	// Sources join the panes' own in the @ menu.
+	Sources []reference.Source
+	// Session is passed on, with its Gate, Instructions and OnEvent filled in.
+	Session session.Options
+	// OnRecord keeps a record of the Changes pane, and OnChange hears that Save would differ.
+	OnRecord func(key string, value json.RawMessage)
+	OnChange func()
+}
+
+// A Desk is the parts of a running copane that do not draw.
+type Desk struct {
+	Workspace *workspace.Workspace
+	Gate      *surfaces.Gate
+	Session   *session.Session
+	Index     *reference.Files
+	Files     *files.Files
+	Viewer    *viewer.Viewer
+	Changes   *changes.Changes
+	Run       *run.Run
+	Agent     *agent.Panel
+
+	options Options
+
+	mu       sync.Mutex
+	onChange func()
+	onEvent  func(session.Event)
+}
+
+// New sets up a desk. It reads no folder until Start.
+func New(ws *workspace.Workspace, options Options) (*Desk, error) {
+	d := &Desk{Workspace: ws, options: options}
+	gate := surfaces.Options{Judge: options.Judge, Attachment: d.attachment}
+	if !options.Session.Unattended {
+		gate.Ask = func(ctx context.Context, card surfaces.Card) surfaces.Decision { return d.Session.Ask(ctx, card) }
+	}
+	d.Gate = surfaces.NewGate(gate)
+	d.Index = reference.NewFiles(ws.Dir, reference.FilesOptions{Private: options.Private})
+	d.Viewer = viewer.New(ws)
+	d.Files = files.New(ws, files.Options{Open: d.open})
+	d.Changes = changes.New(ws, changes.Options{Notice: func(text string) { d.Session.Notice(text) }, OnRecord: options.OnRecord})
+	d.Run = run.New(ws)
+	d.Agent = agent.New(ws, func() *session.Session { return d.Session })
+	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Agent.Surface()} {
+		if _, err := d.Gate.Mount(surface); err != nil {
+			return nil, err
+		}
+	}
+	talk := options.Session
+	talk.Gate, talk.Instructions, talk.OnEvent = d.Gate, options.Instructions(d.Gate.Index()), d.happened
+	d.Session = session.New(talk)
+	ws.OnChange(d.changed)
+	return d, nil
+}
+
+// Start begins the background work that only a screen needs.
+func (d *Desk) Start() {
+	d.Files.Start()
+	d.Index.Start()
+}
+
+// Close stops the turn and ends every job.
+func (d *Desk) Close() {
+	d.Session.Stop()
+	d.Session.Wait()
+	d.Run.Close()
+	d.Index.Close()
+	d.Files.Close()
+	d.Viewer.Close()
+}
+
+// Sources returns what @ can point at, in the menu's order.
+func (d *Desk) Sources() []reference.Source {
+	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Agent.Source()}, d.options.Sources...)
+}
+
+// Listen sets who hears of changes to the panes and the session. Either may be nil.
+func (d *Desk) Listen(onChange func(), onEvent func(session.Event)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.onChange, d.onEvent = onChange, onEvent
+}
+
+func (d *Desk) listeners() (onChange func(), onEvent func(session.Event)) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return d.onChange, d.onEvent
+}
+
+func (d *Desk) changed() {
+	d.options.OnChange()
+	if onChange, _ := d.listeners(); onChange != nil {
+		onChange()
+	}
+}
+
+func (d *Desk) happened(event session.Event) {
+	if event.Result != nil {
+		d.Files.Refresh()
+	}
+	if _, onEvent := d.listeners(); onEvent != nil {
+		onEvent(event)
+	}
+}
+
+func (d *Desk) open(path string, line int) error {
+	d.Index.Used(path)
+	return d.Viewer.Open(path, line)
+}
+
+// attachment finds a file among those that the user has sent in this conversation.
+func (d *Desk) attachment(_ context.Context, id string) (surfaces.File, error) {
+	for i := range d.Session.Len() {
+		message := d.Session.At(i)
+		for _, file := range message.Attachments {
+			if file.ID != id || message.Local {
+				continue
+			}
+			data := file.Original
+			if data == nil {
+				data = file.Data
+			}
+			if data == nil {
+				data = []byte(file.Text)
+			}
+			return surfaces.File{Name: file.Name, MediaType: file.MediaType, Data: data}, nil
+		}
+	}
+	return surfaces.File{}, fmt.Errorf("this conversation has no attachment %s", id)
+}
+
+// A keeper is a pane whose place is stored with the conversation.
+type keeper interface {
+	Save() json.RawMessage
+	Load(json.RawMessage) error
+}
+
+func (d *Desk) keepers() map[string]keeper {
+	return map[string]keeper{"files": d.Files, "viewer": d.Viewer, "run": d.Run}
+}
+
+// Save returns the state of the panes, by key.
+func (d *Desk) Save() map[string]json.RawMessage {
+	state := map[string]json.RawMessage{}
+	for key, pane := range d.keepers() {
+		state[key] = pane.Save()
+	}
+	return state
+}
+
+// Load replaces the state of the panes, and the records of the Changes pane.
+// A pane that cannot load its part does not hold up the others.
+func (d *Desk) Load(state, records map[string]json.RawMessage) error {
+	d.Workspace.ForgetTouches()
+	faults := []error{d.Changes.Load(records)}
+	for key, pane := range d.keepers() {
+		faults = append(faults, pane.Load(state[key]))
+	}
+	return errors.Join(faults...)
+}

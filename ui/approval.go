@@ -1,0 +1,198 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/surfaces"
+	"github.com/copane/copane/ui/internal/keymap"
+	"github.com/copane/copane/ui/internal/review"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+// armDelay is how long a card must have been on screen before a chord decides
+// it, so that a double press cannot approve the next one.
+const armDelay = 300 * time.Millisecond
+
+// approval is the oldest waiting card, the only one that can be decided.
+type approval struct {
+	card   *surfaces.Card
+	behind int // cards after it
+	review *review.Review
+
+	shownAt time.Time // since when it has been on screen without a break; zero if it is not
+	whole   bool      // the card in the transcript has shown all of its text
+
+	reviewing bool
+	cameFrom  workspace.Pane // had the focus before the review
+	covered   workspace.Pane // was in front before the card
+}
+
+func (m *model) newReview() *review.Review {
+	return review.New(m, review.Options{Decide: m.decide, Allow: m.options.Permissions.Allow})
+}
+
+func (m *model) waits() bool { return m.approval.card != nil }
+
+// tab is where the card's effect is shown.
+func (a *approval) tab() workspace.Pane {
+	switch {
+	case a.card.Change != nil:
+		return workspace.Changes
+	case slices.Contains(tabs, workspace.Pane(a.card.Surface)):
+		return workspace.Pane(a.card.Surface)
+	}
+	return ""
+}
+
+func (a *approval) armed() bool { return !a.shownAt.IsZero() && time.Since(a.shownAt) >= armDelay }
+
+// followCards keeps up with the session's oldest card. A review never carries
+// over to the next card, where plain keys meant for this one would decide.
+func (m *model) followCards() {
+	a, cards := &m.approval, m.session.Cards()
+	a.behind = max(len(cards)-1, 0)
+	if len(cards) == 0 && a.card == nil || len(cards) > 0 && a.card != nil && cards[0].ID == a.card.ID {
+		return
+	}
+	m.leaveReview()
+	*a = approval{review: a.review, behind: a.behind, covered: m.stage.Arrangement().Front}
+	if len(cards) > 0 {
+		a.card = &cards[0]
+		if tab := a.tab(); tab != "" {
+			m.stage.Reveal(tab)
+		}
+		m.notify("An approval is waiting")
+	}
+	a.review.Show(a.card)
+	m.transcript.Waiting(a.card != nil && a.card.Caller == "")
+}
+
+// cardDrawn records whether this frame shows the card.
+func (m *model) cardDrawn(shown bool) {
+	a := &m.approval
+	switch {
+	case !shown:
+		a.shownAt = time.Time{}
+	case a.shownAt.IsZero():
+		a.shownAt = time.Now()
+	}
+	if shown && !a.armed() {
+		m.waker.at(a.shownAt.Add(armDelay))
+	}
+}
+
+// mayDecide reports whether a chord counts now. If the card is out of sight, it brings it back.
+func (m *model) mayDecide() bool {
+	if m.approval.shownAt.IsZero() {
+		m.Focus(workspace.Agent)
+		m.Say("Nothing was decided: the card was not on screen.")
+	}
+	return m.approval.armed()
+}
+
+func (m *model) approve() {
+	a := &m.approval
+	switch {
+	case !m.mayDecide():
+	case a.card.Change == nil && !a.whole && !a.review.Seen():
+		m.openReview()
+		m.Say("Scroll to the end first: not all of it has been on screen.")
+	default:
+		m.decide(a.card.ID, a.review.Decision())
+	}
+}
+
+func (m *model) decline() {
+	if m.mayDecide() {
+		m.decide(m.approval.card.ID, surfaces.Decision{})
+	}
+}
+
+func (m *model) decide(cardID string, decision surfaces.Decision) {
+	a := &m.approval
+	if a.card == nil || a.card.ID != cardID {
+		return
+	}
+	m.leaveReview()
+	if !decision.Approve && m.stage.Arrangement().Front == a.tab() {
+		m.stage.Reveal(a.covered)
+	}
+	m.session.Decide(cardID, decision)
+}
+
+func (m *model) openReview() {
+	if a := &m.approval; !a.reviewing {
+		at := m.stage.Arrangement()
+		m.stage.Focus(cmp.Or(a.tab(), at.Front))
+		a.reviewing, a.cameFrom = true, at.Focus
+	}
+}
+
+func (m *model) leaveReview() {
+	if m.approval.reviewing {
+		m.approval.reviewing = false
+		m.stage.Focus(m.approval.cameFrom)
+	}
+}
+
+// showsProposal reports whether a pane's place is given to the waiting card.
+// A pane that the user is working in stays as it is.
+func (m *model) showsProposal(id workspace.Pane) bool {
+	a, focus := &m.approval, m.stage.Arrangement().Focus
+	if a.reviewing {
+		return id == focus
+	}
+	return a.card != nil && id == a.tab() && id != focus
+}
+
+// cardRows draws the card in at most height rows. A diff is left out where a pane shows it.
+func (m *model) cardRows(width, height int, diffShows bool) []string {
+	a, inner := &m.approval, max(width-4, 1)
+	card := a.card
+	title := theme.Bold.Paint(termtext.Line(cmp.Or(card.Action, card.Title)))
+	if card.Caller != "" {
+		title = theme.Agent.Paint(termtext.Line(card.Caller)) + " " + title
+	}
+	if card.Summary != card.Text {
+		title += " " + termtext.Line(card.Summary)
+	}
+	rows := []string{termtext.Truncate((theme.Bold+theme.Warn).Paint("? ")+title, inner)}
+	keys := termtext.Wrap(m.cardKeys(inner), inner)
+	if card.Change == nil || !diffShows {
+		body, more := review.Inline(*card, inner, max(height-len(keys)-3, 1))
+		if rows = append(rows, body...); more > 0 {
+			rows = append(rows, theme.Warn.Paint(fmt.Sprintf("… %d more rows: %s shows all", more, m.KeyOf("approval.review"))))
+		}
+		a.whole = a.whole || more == 0 && len(rows)+len(keys) < height && width > 4
+	} else if card.Reason != "" {
+		rows = append(rows, termtext.Wrap(theme.Muted.Paint(termtext.Line(card.Reason)), inner)...)
+	}
+	if !a.armed() {
+		clear(keys) // the keys show once they work
+	}
+	rows = append(rows, keys...)
+	for i, row := range rows {
+		rows[i] = " " + theme.Warn.Paint("┃ ") + row
+	}
+	return append([]string{""}, rows...)
+}
+
+func (m *model) cardKeys(width int) string {
+	hint := func(id, does string) string { return keymap.Hint(theme.Bold.Paint(m.KeyOf(id)), does) }
+	approve, decline, review := hint("approval.approve", "approve"), hint("approval.decline", "decline"), hint("approval.review", "review")
+	if m.approval.review.Decision().Revision != nil {
+		approve = hint("approval.approve", "approve as reviewed")
+	}
+	if m.approval.behind > 0 {
+		review += theme.Muted.Paint(fmt.Sprintf("  +%d waiting", m.approval.behind))
+	}
+	if row := approve + "  " + decline + "  " + review; termtext.Width(row) <= width {
+		return row
+	}
+	return approve + "  " + decline + "\n" + review
+}

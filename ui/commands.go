@@ -1,0 +1,184 @@
+package ui
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/keymap"
+	"github.com/copane/copane/ui/internal/pane"
+)
+
+// A command is a row of the root's key table. With slash names, it is in the / menu too.
+type command struct {
+	pane.Command
+	slash   []string
+	args    string
+	withArg func(args string) error // in place of Run, where it takes arguments or can fail
+}
+
+func (m *model) globalCommands() []command {
+	keyed := func(id, title string, run func(), keys ...string) command {
+		return command{Command: pane.Command{ID: id, Title: title, Keys: keys, Run: run}}
+	}
+	slashed := func(names, args, title string, run func(string) error) command {
+		slash := strings.Fields(names)
+		return command{Command: pane.Command{ID: slash[0], Title: title, Run: func() { m.Fail(run("")) }}, slash: slash, args: args, withArg: run}
+	}
+	reading := func() bool { return m.composing() && !m.input.Capturing() }
+	scroll := func(id, title string, rows func() int, keys ...string) command {
+		return keyed(id, title, func() { m.transcript.Scroll(rows()) }, keys...).when(reading).motion()
+	}
+	commands := []command{
+		keyed("approval.approve", "Approve what waits", m.approve, "ctrl+y").when(m.waits).motion(),
+		keyed("approval.decline", "Decline what waits", m.decline, "ctrl+n").when(m.waits).motion(),
+		keyed("approval.review", "Review what waits: hunks, edits, rules", m.openReview, "ctrl+o").when(m.waits),
+		keyed("escape", "Close a menu, leave a pane, or stop the turn", m.escape, "esc").motion(),
+		keyed("palette", "Command palette", m.palette, "ctrl+p").motion(),
+		keyed("help", "Help: keys, commands and actions", m.help, "f1", "?").as("help"),
+		keyed("pane.next", "Next pane", m.nextPane, "shift+tab", "tab"),
+		keyed("pane.zoom", "Zoom the pane, or end the zoom", m.stage.ToggleZoom, "alt+z", "z").as("zoom"),
+		keyed("open_file", "Open a file by name", m.openFile, "alt+o").as("open"),
+		keyed("transcript.browse", "Browse the transcript: open, copy, point", m.browse, "ctrl+l").when(func() bool { return m.session.Len() > 0 }),
+		scroll("transcript.page_up", "Scroll the transcript up", func() int { return -m.transcript.Page() }, "pgup"),
+		scroll("transcript.page_down", "Scroll the transcript down", m.transcript.Page, "pgdown"),
+		scroll("transcript.start", "To the start of the transcript", func() int { return -pane.Far }, "ctrl+home"),
+		keyed("transcript.end", "To the end of the transcript", m.transcript.Follow, "ctrl+end").motion(),
+		keyed("mode", "Switch mode: ask, edits, plan", m.nextMode, "ctrl+t").as("mode"),
+		keyed("permissions", "List and revoke permission rules", m.permissions).as("permissions"),
+		keyed("model", "Choose a model", m.modelFlow().Start).as("model"),
+		keyed("context", "Show exactly what the model is given", m.showContext).as("context"),
+		keyed("tools", "List the agent's actions", m.showTools).as("tools"),
+		slashed("new clear", "", "Start a new conversation", m.newConversation),
+		slashed("retry", "", "Ask for the last reply again", m.retry),
+		slashed("copy", "[code]", "Copy the last reply, or a code block of it", m.copyReply),
+		keyed("tour", "Take the tour", m.takeTour).as("tour").when(func() bool { return m.options.Banner == nil }),
+		keyed("suspend", "Suspend", func() { m.queued = append(m.queued, tea.Suspend) }, "ctrl+z"),
+		keyed("interrupt", "Clear the draft; twice, quit", m.pressInterrupt, "ctrl+c").motion(),
+		keyed("quit", "Quit", m.quit).as("quit", "exit"),
+	}
+	for i, id := range slices.Concat([]workspace.Pane{workspace.Files}, tabs, []workspace.Pane{workspace.Agent}) {
+		digit := strconv.Itoa(i + 1)
+		commands = append(commands, keyed("pane."+string(id), "Go to "+paneName(id), func() { m.Focus(id) }, "alt+"+digit, digit))
+	}
+	return commands
+}
+
+func (c command) when(enabled func() bool) command {
+	c.Enabled = enabled
+	return c
+}
+
+func (c command) motion() command {
+	c.Motion = true
+	return c
+}
+
+func (c command) as(slash ...string) command {
+	c.slash = slash
+	return c
+}
+
+func paneName(id workspace.Pane) string { return strings.ToUpper(string(id[:1])) + string(id[1:]) }
+
+// globalTable is the root's commands, then a command for each action of the surfaces.
+func (m *model) globalTable() []pane.Command {
+	if m.tables[nil] == nil {
+		for _, c := range m.commands {
+			m.tables[nil] = append(m.tables[nil], c.Command)
+		}
+		m.tables[nil] = append(m.tables[nil], m.actionCommands()...)
+	}
+	return m.tables[nil]
+}
+
+func (m *model) slashCommands() []composer.Command {
+	var commands []composer.Command
+	for _, c := range m.commands {
+		if len(c.slash) == 0 || !keymap.Enabled(c.Command) {
+			continue
+		}
+		run := c.withArg
+		if run == nil {
+			run = func(string) error { c.Run(); return nil }
+		}
+		commands = append(commands, composer.Command{Name: c.slash[0], Aliases: c.slash[1:], Args: c.args, Summary: c.Title, Run: run})
+	}
+	return commands
+}
+
+// A section is the commands of one place.
+type section struct {
+	name     string
+	view     pane.View
+	commands []pane.Command
+	enter    func() // puts the focus there; nil if the palette leaves the section out
+}
+
+func (m *model) sections() []section {
+	sections := []section{
+		{"Anywhere", nil, m.globalTable(), func() {}},
+		{"Composer", m.input, m.table(m.input), func() { m.Focus(workspace.Agent) }},
+		{"Transcript", m.transcript, m.table(m.transcript), nil},
+	}
+	for _, id := range append([]workspace.Pane{workspace.Files}, tabs...) {
+		sections = append(sections, section{paneName(id), m.panes[id], m.table(m.panes[id]), func() { m.Focus(id) }})
+	}
+	return append(sections, section{"Review", m.approval.review, m.table(m.approval.review), nil}, section{"Dialogs", nil, dialog.Commands(), nil})
+}
+
+func (m *model) commandByID(id string) pane.Command {
+	if m.byID == nil {
+		m.byID = map[string]pane.Command{}
+		for _, s := range slices.Backward(m.sections()) {
+			for _, c := range s.commands {
+				m.byID[c.ID] = c
+			}
+		}
+	}
+	return m.byID[id]
+}
+
+// bindKeys takes in the user's keys. Every fault is placed in the settings file.
+func (m *model) bindKeys() error {
+	settings := m.options.Settings
+	m.keys = keymap.Map{}
+	var faults []error
+	for _, id := range slices.Sorted(maps.Keys(settings.Keys)) {
+		fault := func(err error) { faults = append(faults, settings.Fault("keys."+id, err)) }
+		if m.commandByID(id).ID == "" {
+			hint := "help (F1) lists the names"
+			if closest := suggest.Closest(id, slices.Sorted(maps.Keys(m.byID))); closest != "" {
+				hint = fmt.Sprintf("did you mean %q?", closest)
+			}
+			fault(fmt.Errorf("there is no command %q; %s", id, hint))
+		}
+		m.keys[id] = []string{}
+		for _, written := range settings.Keys[id] {
+			switch key, err := keymap.Parse(written); {
+			case err != nil:
+				fault(err)
+			case strings.HasPrefix(id, "approval.") && (keymap.Types(key) || key == "ctrl+j"):
+				fault(fmt.Errorf("%q comes up in typing, so it cannot answer an approval; use a chord such as ctrl+y", written))
+			default:
+				m.keys[id] = append(m.keys[id], key)
+			}
+		}
+	}
+	if len(faults) > 0 {
+		return &SettingsError{errors.Join(faults...)}
+	}
+	return nil
+}
+
+// A SettingsError is what Run returns for key bindings that cannot be used.
+type SettingsError struct{ error }

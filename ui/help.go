@@ -1,0 +1,105 @@
+package ui
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/keymap"
+	"github.com/copane/copane/ui/internal/pane"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+// palette lists every command that applies now, those of the focused view first.
+func (m *model) palette() {
+	var items []dialog.Item
+	for _, s := range m.sectionsFromHere() {
+		for _, c := range s.commands {
+			if c.Motion || s.enter == nil || !keymap.Enabled(c) {
+				continue
+			}
+			item := dialog.Item{Text: c.Title, Detail: s.name, Key: m.keysOrSlash(c, 1), Pick: func() {
+				if s.enter(); keymap.Enabled(c) {
+					c.Run()
+				}
+			}}
+			if s.view == nil {
+				item.Detail = ""
+			}
+			items = append(items, item)
+		}
+	}
+	picker := dialog.NewPicker("Commands", items)
+	picker.Verb = "run"
+	m.Open(picker)
+}
+
+// sectionsFromHere puts the focused pane's section first.
+func (m *model) sectionsFromHere() []section {
+	sections := m.sections()
+	if i := slices.IndexFunc(sections, func(s section) bool { return s.view == m.focused() }); !m.composing() {
+		here := sections[i]
+		here.enter = func() {}
+		sections = append([]section{here}, slices.Delete(sections, i, i+1)...)
+	}
+	return sections
+}
+
+// keysOrSlash names up to most ways to run a command.
+func (m *model) keysOrSlash(c pane.Command, most int) string {
+	ways := slices.Clone(m.keys.Keys(c))
+	if i := slices.IndexFunc(m.commands, func(g command) bool { return g.ID == c.ID }); i >= 0 && len(m.commands[i].slash) > 0 {
+		ways = append(ways, "/"+m.commands[i].slash[0])
+	}
+	return strings.Join(ways[:min(len(ways), most)], " ")
+}
+
+// help lists every key table. The last column is the name under which a command is rebound.
+func (m *model) help() {
+	const keyCells, wide = 26, 88
+	sections := m.sectionsFromHere()
+	m.Confirm("Help", "", func(width int) []string {
+		var rows, seen []string
+		for _, s := range sections {
+			rows = append(rows, "", theme.Bold.Paint(s.name))
+			for _, c := range s.commands {
+				if slices.Contains(seen, c.ID) {
+					continue // moving is the same in every pane
+				}
+				seen = append(seen, c.ID)
+				keys, id := theme.Accent.Paint(m.keysOrSlash(c, 3)), ""
+				if keys == "" {
+					keys = theme.Muted.Paint("in the palette")
+				}
+				if width >= wide {
+					id = theme.Muted.Paint(c.ID)
+				}
+				rows = append(rows, termtext.Spread(termtext.Fit(termtext.Truncate(keys, keyCells-1), keyCells)+termtext.Line(c.Title), id, width))
+			}
+		}
+		return rows[1:]
+	}, nil)
+}
+
+func (m *model) showTools() {
+	m.Confirm("The agent's actions", "", func(width int) []string {
+		var rows []string
+		entry := func(name, text string) {
+			rows = append(rows, theme.Accent.Paint(termtext.Line(name)))
+			for _, row := range termtext.Wrap(termtext.Clean(text), width-2) {
+				rows = append(rows, "  "+theme.Muted.Paint(row))
+			}
+		}
+		for _, surface := range m.desk.Gate.Surfaces() {
+			rows = append(rows, "", theme.Bold.Paint(termtext.Line(surface.Name)))
+			for _, action := range surface.Actions {
+				entry(action.ID, action.Description)
+			}
+			for _, observation := range surface.Observations {
+				entry("sees "+observation.ID, observation.Description)
+			}
+		}
+		return rows[1:]
+	}, nil)
+}

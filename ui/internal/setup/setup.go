@@ -1,0 +1,141 @@
+// Package setup lets the user choose a model: a server, then one of its
+// models, which is tested before it is saved. Nothing is contacted until it is picked.
+package setup
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/pane"
+)
+
+// A Server is a place that may have models. With a model in its profile, it is a saved choice.
+type Server struct {
+	Name   string
+	Detail string
+	config.Profile
+}
+
+// Models is the choice of model.
+type Models interface {
+	// Current is what answers now. Its Model is empty while there is nothing.
+	Current() Server
+	// Servers lists the saved profiles, the services that have a key in the
+	// environment, and the usual local servers.
+	Servers() []Server
+	List(context.Context, Server) ([]string, error)
+	// Test asks the server's model for a word.
+	Test(context.Context, Server) error
+	// Use makes it the model from now on, and saves the choice.
+	Use(Server) error
+}
+
+// Host is what choosing needs of the root.
+type Host interface {
+	pane.Host
+	Open(dialog.Dialog)
+}
+
+// A Flow leads through the choice.
+type Flow struct {
+	Host   Host
+	Models Models
+}
+
+// Start opens the list of servers.
+func (f Flow) Start() { f.Host.Open(dialog.NewPicker("Choose a model", f.items())) }
+
+func (f Flow) items() []dialog.Item {
+	current := f.Models.Current()
+	servers := f.Models.Servers()
+	held := slices.IndexFunc(servers, func(s Server) bool { return s.Name == current.Name })
+	if current.BaseURL != "" && held < 0 {
+		servers, held = append([]Server{current}, servers...), 0
+	}
+	var items []dialog.Item
+	for i, server := range servers {
+		if i == held {
+			server = current
+		}
+		items = append(items, dialog.Item{
+			Text: server.Name, Detail: strings.TrimSpace(server.Model + "  " + server.Detail),
+			Held: i == held && current.Model != "", Pick: func() { f.chooseModel(server) },
+		})
+	}
+	return append(items, dialog.Item{Text: "Another URL", Detail: "any OpenAI-compatible server", Pick: f.askURL})
+}
+
+func (f Flow) askURL() {
+	prompt := dialog.NewPrompt("The server's URL", "", func(answer string) error {
+		if answer = strings.TrimSpace(answer); !strings.Contains(answer, "://") {
+			answer = "http://" + answer
+		}
+		if err := config.Check("base_url", answer); err != nil {
+			return err
+		}
+		address, _ := url.Parse(answer) // Check has parsed it
+		f.chooseModel(Server{Name: address.Host, Profile: config.Profile{BaseURL: answer}})
+		return nil
+	})
+	prompt.Help = "Such as http://localhost:8000/v1. If it needs a key, start copane with COPANE_API_KEY set."
+	f.Host.Open(prompt)
+}
+
+func (f Flow) chooseModel(server Server) {
+	ctx, cancel := context.WithCancel(context.Background())
+	picker := dialog.NewPicker("Models of "+server.Name, nil)
+	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "use"
+	picker.Empty = "The server lists no model. Load one there, or type a model's name."
+	item := func(model string) dialog.Item {
+		chosen := server
+		chosen.Model = model
+		return dialog.Item{Text: model, Held: model == server.Model, Pick: func() { f.try(ctx, picker, chosen) }}
+	}
+	show := func(models []string) {
+		if server.Model != "" && !slices.Contains(models, server.Model) {
+			models = append([]string{server.Model}, models...)
+		}
+		var items []dialog.Item
+		for _, model := range models {
+			items = append(items, item(model))
+		}
+		picker.SetItems(items)
+	}
+	picker.Typed = func(model string) dialog.Item {
+		typed := item(model)
+		typed.Detail = "as typed"
+		return typed
+	}
+	show(nil)
+	picker.Load("Asking " + server.Name + " for its models")
+	f.Host.Open(picker)
+	f.Host.Go(func() func() {
+		models, err := f.Models.List(ctx, server)
+		return func() {
+			show(models)
+			picker.Fail(err)
+		}
+	})
+}
+
+func (f Flow) try(ctx context.Context, picker *dialog.Picker, server Server) {
+	picker.Load("Testing " + server.Model)
+	f.Host.Go(func() func() {
+		err := f.Models.Test(ctx, server)
+		return func() {
+			if picker.Fail(err); err != nil || picker.Closed() {
+				return
+			}
+			picker.Close()
+			if err := f.Models.Use(server); err != nil {
+				f.Host.Fail(err)
+				return
+			}
+			f.Host.Say(server.Model + " answers, and is saved as your model.")
+		}
+	})
+}

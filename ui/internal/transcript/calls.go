@@ -1,0 +1,107 @@
+package transcript
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"strings"
+
+	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+const (
+	// errorRows is how much of a failure shows while its call is folded.
+	errorRows    = 2
+	subjectChars = 200
+)
+
+// isHidden reports whether a card stands in for call i, or for one before it.
+func (e *entry) isHidden(i int) bool {
+	return e.view.waiting && e.drawnFor.running && i >= len(e.results)
+}
+
+// pendingRows draws a call without a result. Results come in the order of the calls.
+func (e *entry) pendingRows(i int) []string {
+	name, subject := describe(e.ToolCalls[i])
+	switch {
+	case !e.drawnFor.running:
+		return []string{e.callRow(theme.Warn.Paint("■"), name, subject), theme.Muted.Paint("  interrupted")}
+	case i > len(e.results):
+		return []string{e.callRow(theme.Muted.Paint("·"), name, subject)}
+	}
+	rows := []string{e.callRow(dialog.Spinner(), name, subject)}
+	if progress := e.view.status.Progress.Message; progress != "" {
+		rows = append(rows, "  "+theme.Muted.Paint(termtext.Truncate(termtext.Line(progress), e.view.width-2)))
+	}
+	return rows
+}
+
+func (e *entry) resultRows(i int) []string {
+	call, result, width := e.ToolCalls[i], e.results[i], e.view.width-2
+	name, subject := describe(call)
+	rows := []string{e.callRow(mark(result), name, cmp.Or(result.Summary, subject))}
+	if e.isOpen(firstCall + i) {
+		var args bytes.Buffer
+		_ = json.Indent(&args, call.Args, "", "  ") // on failure there is nothing to show
+		return append(rows, aside(termtext.Break(termtext.Clean(args.String()+"\n"+outcome(result)), width))...)
+	}
+	if said := cmp.Or(result.Error, result.Note); said != "" {
+		said, _, _ = strings.Cut(said, "\n")
+		wrapped := termtext.Wrap(termtext.Clean(said), width)
+		if len(wrapped) > errorRows {
+			wrapped[errorRows-1] = termtext.Truncate(wrapped[errorRows-1]+" "+wrapped[errorRows], width)
+		}
+		for _, row := range wrapped[:min(len(wrapped), errorRows)] {
+			rows = append(rows, "  "+theme.Muted.Paint(row))
+		}
+	}
+	return rows
+}
+
+func outcome(result session.ToolResult) string {
+	var parts []string
+	for _, part := range []string{result.Error, result.Note, result.Text()} {
+		if part != "" {
+			parts = append(parts, strings.TrimRight(part, "\n"))
+		}
+	}
+	return strings.Join(parts, "\n")
+}
+
+func (e *entry) callRow(mark, name, subject string) string {
+	return termtext.Truncate(mark+" "+termtext.Line(name)+" "+theme.Muted.Paint(termtext.Line(subject)), e.view.width)
+}
+
+func mark(result session.ToolResult) string {
+	switch {
+	case result.Code == surfaces.CodeStopped:
+		return theme.Warn.Paint("■")
+	case result.Error != "", result.Background == session.BackgroundFailed:
+		return theme.Bad.Paint("✗")
+	case result.Background == session.BackgroundRunning:
+		return theme.Accent.Paint("◌")
+	}
+	return theme.Good.Paint("✓")
+}
+
+// describe names the action that a call is for, and guesses its subject from
+// the params for as long as the action has not said.
+func describe(call session.ToolCall) (name, subject string) {
+	var args struct {
+		Action, Command, Pattern, URL, Path string
+		Params                              json.RawMessage
+	}
+	_ = json.Unmarshal(call.Args, &args) // whatever does not fit stays empty
+	name = call.Name
+	if name == "call" && args.Action != "" {
+		name = args.Action
+		_ = json.Unmarshal(args.Params, &args)
+	}
+	subject, _ = clip.Runes(cmp.Or(args.Command, args.Pattern, args.URL, args.Path), subjectChars)
+	return name, subject
+}

@@ -1,0 +1,195 @@
+package transcript
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/internal/workspace/agent"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui/internal/pane"
+)
+
+// Enter chooses the last item on screen, as the view gets the focus.
+func (v *View) Enter() {
+	if len(v.shown) > 0 {
+		v.chosen = v.shown[len(v.shown)-1].item
+	}
+}
+
+// Chosen returns the index of the chosen message.
+func (v *View) Chosen() int { return v.chosen.message }
+
+// Commands returns the keys that work while the transcript has the focus.
+func (v *View) Commands() []pane.Command {
+	message := func() *entry { return v.entry(v.chosen.message) }
+	exists := func() bool { return message().blocks(v.chosen.slot) > 0 }
+	return append(pane.Motions(v.move, v.Page), []pane.Command{
+		{ID: "transcript.open", Title: "Open or fold a call, reasoning or references", Keys: []string{"enter", "space"}, Hint: "open",
+			Enabled: func() bool { return exists() && v.canOpen(v.chosen) }, Run: func() { v.open(v.chosen) }},
+		{ID: "transcript.copy", Title: "Copy the message", Keys: []string{"y"}, Hint: "copy",
+			Enabled: exists, Run: func() { v.host.Copy(message().source(v.chosen.slot)) }},
+		{ID: "transcript.copy_code", Title: "Copy a code block of the message", Keys: []string{"c"}, Hint: "copy code",
+			Enabled: func() bool { return v.chosen.slot == textSlot && strings.Contains(message().Text, "```") },
+			Run:     func() { v.copyCode(message()) }},
+		{ID: "transcript.point", Title: "Point at the message", Keys: []string{"@"}, Hint: "point",
+			Enabled: exists, Run: func() { v.host.Point(agent.PointAt(v.chosen.message)) }},
+	}...)
+}
+
+// move steps from item to item, but scrolls through one that is taller than the view.
+func (v *View) move(rows int) {
+	if len(v.shown) == 0 {
+		return
+	}
+	edge := v.shown[0]
+	if rows > 0 {
+		edge = v.shown[max(len(v.shown)-2, 0)]
+	}
+	next, ok := v.neighbour(v.chosen, max(min(rows, 1), -1))
+	if (rows == 1 || rows == -1) && ok && v.isShown(v.chosen) && v.isShown(next) {
+		v.chosen = next
+		return
+	}
+	if rows == 1 || rows == -1 {
+		rows *= pane.WheelRows
+	}
+	v.Scroll(rows)
+	v.place()
+	switch {
+	case rows >= pane.Far:
+		v.Enter()
+	case v.isShown(v.chosen) && rows > -pane.Far:
+	case rows > 0 && v.isShown(edge.item):
+		v.chosen = edge.item
+	default:
+		v.chosen = v.shown[min(1, len(v.shown)-1)].item
+	}
+}
+
+func (v *View) canOpen(it item) bool {
+	return it.slot != endingSlot && (it.slot != textSlot || v.entry(it.message).Role == session.User)
+}
+
+func (v *View) open(it item) {
+	e := v.entry(it.message)
+	if it.slot == textSlot && len(e.References)+len(e.Attachments) > 0 {
+		v.host.Inspect(e.Message)
+		return
+	}
+	v.opened[fold{e.serial, it.slot}] = !e.isOpen(it.slot)
+	delete(e.rows, it.slot)
+	if v.top.item == it {
+		v.top = spot{item: it}
+	}
+	v.detached = true // the opened rows push what is below them, not what is above
+}
+
+// source returns a slot's text as it was written.
+func (e *entry) source(slot int) string {
+	switch i := slot - firstCall; {
+	case slot == reasoningSlot:
+		return e.Reasoning
+	case slot == endingSlot:
+		return e.Error
+	case slot == textSlot && isNotice(e.Message):
+		return strings.Join(e.Notices, "\n")
+	case slot == textSlot && e.Role == session.User:
+		return reference.Display(e.Text)
+	case slot == textSlot:
+		return e.Text
+	case i < len(e.results):
+		return outcome(e.results[i])
+	default:
+		return string(e.ToolCalls[i].Args)
+	}
+}
+
+func (v *View) copyCode(e *entry) {
+	var blocks []string
+	if e.text != nil {
+		blocks = e.text.Code()
+	}
+	copyBlock := func(i int) { v.host.Copy(strings.TrimSuffix(blocks[i], "\n")) }
+	switch len(blocks) {
+	case 0:
+		v.host.Say("That message has no code block.")
+	case 1:
+		copyBlock(0)
+	default:
+		v.host.Choose("Copy a code block", blocks, copyBlock)
+	}
+}
+
+// CopyLast copies the newest reply, or a code block of it. It reports whether there is one.
+func (v *View) CopyLast(code bool) bool {
+	for i := v.session.Len() - 1; i >= 0; i-- {
+		if m := v.session.At(i); m.Role != session.Assistant || m.Local || m.Text == "" {
+			continue
+		} else if code {
+			v.copyCode(v.entry(i))
+		} else {
+			v.host.Copy(m.Text)
+		}
+		return true
+	}
+	return false
+}
+
+// Unwrap returns the source of text that was selected on screen from a row on,
+// so that a wrapped command is copied as one line. Text that the source does
+// not hold as it is drawn comes back unchanged.
+func (v *View) Unwrap(row int, selected string) string {
+	if row < 0 || row >= len(v.shown) {
+		return selected
+	}
+	source := v.entry(v.shown[row].message).source(v.shown[row].slot)
+	wanted, _ := ink(selected)
+	have, offsets := ink(source)
+	if at := strings.Index(have, wanted); at >= 0 && wanted != "" {
+		return source[offsets[at] : offsets[at+len(wanted)-1]+1]
+	}
+	return selected
+}
+
+// ink returns text without what wrapping adds or takes, and where each byte of that came from.
+func ink(text string) (string, []int) {
+	var b strings.Builder
+	var offsets []int
+	for i, r := range text {
+		if !strings.ContainsRune(" \t\r\n│┃▌▏▎↪\uFFFD", r) {
+			n, _ := b.WriteRune(r)
+			for j := range n {
+				offsets = append(offsets, i+j)
+			}
+		}
+	}
+	return b.String(), offsets
+}
+
+// Mouse scrolls, and opens or folds what is clicked.
+func (v *View) Mouse(m pane.Mouse) {
+	switch {
+	case m.Kind == pane.WheelUp:
+		v.Scroll(-pane.WheelRows)
+	case m.Kind == pane.WheelDown:
+		v.Scroll(pane.WheelRows)
+	case m.Kind != pane.Release || m.Y < 0 || m.Y >= len(v.shown):
+	case v.detached && m.Y == len(v.shown)-1:
+		v.Follow()
+	case v.shown[m.Y].block > 0:
+		if v.chosen = v.shown[m.Y].item; v.canOpen(v.chosen) {
+			v.open(v.chosen)
+		}
+	}
+}
+
+// Key takes no text.
+func (v *View) Key(tea.KeyPressMsg) bool { return false }
+
+// Paste takes no text.
+func (v *View) Paste(string) bool { return false }
+
+// Escape reports that the transcript has no inner mode.
+func (v *View) Escape() bool { return false }

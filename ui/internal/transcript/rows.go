@@ -1,0 +1,80 @@
+package transcript
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+const (
+	// A long message from the user shows only its start until it is opened.
+	foldedRows  = 12
+	foldedChars = 4000
+)
+
+func (e *entry) userRows() []string {
+	text, cut := e.Text, false
+	if !e.isOpen(textSlot) {
+		text, cut = clip.Runes(text, foldedChars)
+	}
+	var rows []string
+	if text != "" {
+		rows = termtext.Wrap(withChips(text), e.view.width-2)
+	}
+	if !e.isOpen(textSlot) && (cut || len(rows) > foldedRows) {
+		more := fmt.Sprintf("… %d lines in all; click to open", strings.Count(e.Text, "\n")+1)
+		rows = append(rows[:min(len(rows), foldedRows-1)], theme.Muted.Paint(more))
+	}
+	for _, file := range e.Attachments {
+		size := humanize.IBytes(uint64(len(file.Data) + len(file.Text)))
+		rows = append(rows, theme.Chip.Paint("+ "+termtext.Line(file.Name))+" "+theme.Muted.Paint(size))
+	}
+	bar := theme.Accent.Paint("┃ ")
+	if e.Local {
+		rows, bar = append(rows, theme.Muted.Paint("not sent")), theme.Muted.Paint("┃ ")
+	}
+	for i := range rows {
+		rows[i] = bar + rows[i]
+	}
+	return rows
+}
+
+func withChips(text string) string {
+	var b strings.Builder
+	at := 0
+	for _, span := range reference.Parse(text) {
+		b.WriteString(termtext.Clean(text[at:span.Start]))
+		b.WriteString(theme.Chip.Paint("@" + termtext.Line(span.Label)))
+		at = span.End
+	}
+	return b.String() + termtext.Clean(text[at:])
+}
+
+func (e *entry) noticeRows() []string {
+	text := strings.Join(e.Notices, "\n")
+	if !e.isOpen(textSlot) {
+		text, _, _ = strings.Cut(text, "\n")
+	}
+	return hanging(theme.Muted.Paint("· "), theme.Muted.Paint(termtext.Clean(text)), e.view.width)
+}
+
+func (e *entry) reasoningRows() []string {
+	mark := "▸"
+	if e.isOpen(reasoningSlot) {
+		mark = "▾"
+	}
+	return []string{theme.Muted.Paint(fmt.Sprintf("%s reasoning · %s", mark, humanize.Bytes(uint64(len(e.Reasoning)))))}
+}
+
+func (e *entry) endingRows() []string {
+	if e.Error == "" {
+		return []string{theme.Muted.Paint("■ stopped")}
+	}
+	return hanging(theme.Bad.Paint("✗ "), theme.Bad.Paint(termtext.Clean(e.Error)), e.view.width)
+}

@@ -1,0 +1,201 @@
+package ui
+
+import (
+	"image/color"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+
+	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/desk"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui/internal/changesview"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/filesview"
+	"github.com/copane/copane/ui/internal/input"
+	"github.com/copane/copane/ui/internal/keymap"
+	"github.com/copane/copane/ui/internal/pane"
+	"github.com/copane/copane/ui/internal/runview"
+	"github.com/copane/copane/ui/internal/setup"
+	"github.com/copane/copane/ui/internal/theme"
+	"github.com/copane/copane/ui/internal/transcript"
+	"github.com/copane/copane/ui/internal/viewerview"
+)
+
+// draftDelay is how long after a change the draft is handed to the store.
+const draftDelay = 150 * time.Millisecond
+
+// tabs are the panes that share the middle of the screen.
+var tabs = []workspace.Pane{workspace.Viewer, workspace.Changes, workspace.Run}
+
+// model is the root. It is also the pane.Host of every view.
+type model struct {
+	options Options
+	desk    *desk.Desk
+	stage   *workspace.Stage
+	session *session.Session
+	waker   *waker
+	keys    keymap.Map
+
+	composer   *composer.Composer
+	input      *input.Input
+	transcript *transcript.View
+	welcome    *setup.Welcome
+	panes      map[workspace.Pane]pane.Pane
+	dialogs    dialog.Stack
+	approval   approval
+	commands   []command
+	tables     map[pane.View][]pane.Command // the root's own is under nil
+	byID       map[string]pane.Command
+
+	screen    screen
+	pointer   pointer
+	attention attention
+	message   message
+
+	browsing   bool // the focus is in the transcript, not the composer
+	draftTimer *time.Timer
+	interrupt  interrupt
+	wantsTour  bool
+	profile    colorprofile.Profile
+	background color.Color
+	queued     []tea.Cmd // for Bubble Tea, at the end of this update
+}
+
+func newModel(options Options) (*model, error) {
+	d := options.Desk
+	m := &model{options: options, desk: d, stage: &d.Workspace.Stage, session: d.Session, waker: newWaker(), profile: colorprofile.ANSI}
+	m.composer = composer.New(composer.Options{
+		Session: d.Session, Sources: d.Sources(), Expand: d.Index.Expand,
+		Commands: m.slashCommands, Post: m.waker.post, OnChange: m.draftChanged,
+		Shell: func(line string) { m.Act("run_command", map[string]string{"command": line}) },
+	})
+	m.input = input.New(m, m.composer)
+	m.transcript = transcript.New(m, d.Session)
+	m.panes = map[workspace.Pane]pane.Pane{
+		workspace.Files:   filesview.New(m, d.Files, d.Index),
+		workspace.Viewer:  viewerview.New(m, d.Viewer),
+		workspace.Changes: changesview.New(m, d.Changes),
+		workspace.Run:     runview.New(m, d.Run),
+	}
+	m.approval.review = m.newReview()
+	if !m.hasModel() {
+		m.welcome = setup.NewWelcome(m.modelFlow(), m.takeTour)
+	}
+	m.commands = m.globalCommands()
+	m.tables = map[pane.View][]pane.Command{}
+	if err := m.bindKeys(); err != nil {
+		return nil, err
+	}
+	if len(options.Remarks) > 0 {
+		m.message = message{text: strings.Join(options.Remarks, "\n"), stays: theme.Warn}
+	}
+	if err := m.composer.Load(options.Conversation.Draft()); err != nil {
+		m.Fail(err)
+	}
+	d.Listen(m.waker.soon, func(event session.Event) {
+		if event.Delta != nil {
+			m.waker.soon()
+		} else {
+			m.waker.now()
+		}
+	})
+	return m, nil
+}
+
+func (m *model) close() {
+	m.desk.Listen(nil, nil)
+	m.session.Stop()
+	m.composer.Close()
+	m.keepDraft()
+}
+
+func (m *model) Init() tea.Cmd { return tea.RequestBackgroundColor }
+
+func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	switch msg := msg.(type) {
+	case wakeMsg:
+		for _, fn := range m.waker.take() {
+			fn()
+		}
+	case tea.KeyPressMsg:
+		m.key(msg)
+	case tea.PasteMsg:
+		m.paste(msg.Content)
+	case tea.MouseMsg:
+		m.mouse(msg)
+	case tea.WindowSizeMsg:
+		m.screen.width, m.screen.height, m.pointer = msg.Width, msg.Height, pointer{}
+	case tea.FocusMsg:
+		m.attention.blurred, m.attention.reported = false, true
+		m.desk.Files.Refresh()
+	case tea.BlurMsg:
+		m.attention.blurred, m.attention.reported = true, true
+	case tea.ColorProfileMsg, tea.BackgroundColorMsg, tea.ModeReportMsg:
+		m.adapt(msg)
+	}
+	m.catchUp()
+	cmd := tea.Batch(m.queued...)
+	m.queued = nil
+	return m, cmd
+}
+
+// adapt takes in what the terminal says of itself.
+func (m *model) adapt(msg tea.Msg) {
+	switch msg := msg.(type) {
+	case tea.ColorProfileMsg:
+		m.profile = msg.Profile
+	case tea.BackgroundColorMsg:
+		m.background = msg.Color
+	case tea.ModeReportMsg:
+		if msg.Mode == ansi.ModeUnicodeCore {
+			termtext.MeasureGraphemes(msg.Value == ansi.ModeReset || msg.Value.IsSet())
+		}
+	}
+	theme.Adapt(m.profile, m.background)
+}
+
+// catchUp brings the views in line with what other goroutines have done.
+func (m *model) catchUp() {
+	m.noticeTurnEnd(m.session.Status())
+	m.composer.Tick()
+	m.followCards()
+	wishes := m.desk.Agent.Take(m.transcript.Reading() || m.browsing)
+	if wishes.Message > 0 {
+		m.transcript.Reveal(wishes.Message - 1)
+	}
+	if wishes.Draft != "" {
+		m.composer.Offer(wishes.Draft)
+	}
+	if m.welcome != nil && m.hasModel() {
+		m.welcome = nil
+	}
+}
+
+func (m *model) hasModel() bool { return m.options.Models.Current().Model != "" }
+
+func (m *model) modelFlow() setup.Flow { return setup.Flow{Host: m, Models: m.options.Models} }
+
+func (m *model) takeTour() {
+	m.wantsTour = true
+	m.quit()
+}
+
+func (m *model) quit() { m.queued = append(m.queued, tea.Quit) }
+
+func (m *model) draftChanged() {
+	if m.draftTimer == nil {
+		m.draftTimer = crash.After(draftDelay, func() { m.waker.post(m.keepDraft) })
+	}
+}
+
+func (m *model) keepDraft() {
+	m.draftTimer = nil
+	m.options.Conversation.KeepDraft(m.composer.Save())
+}

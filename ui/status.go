@@ -1,0 +1,143 @@
+package ui
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/keymap"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+const (
+	messageTime = 4 * time.Second
+	modelCells  = 24
+)
+
+// A message is a passing word to the user. An error stays until their next key.
+type message struct {
+	text  string
+	stays theme.Style // set for one that does not pass by itself
+	until time.Time
+}
+
+func (msg *message) dismiss() { *msg = message{} }
+
+// Say shows a passing message.
+func (m *model) Say(text string) {
+	m.message = message{text: text, until: time.Now().Add(messageTime)}
+}
+
+// Fail shows an error. Nil shows nothing.
+func (m *model) Fail(err error) {
+	if err != nil {
+		m.message = message{text: "✗ " + err.Error(), stays: theme.Bad}
+	}
+}
+
+// statusRows is the status line, under any message too long to fit in it.
+func (m *model) statusRows() []string {
+	width, status := m.screen.width-2, m.session.Status()
+	left := m.statusText(status)
+	room := width - termtext.Width(left) - 2
+	var rows []string
+	right := m.news(status)
+	if right == "" || termtext.Width(right) > room || strings.Contains(right, "\n") {
+		if right != "" {
+			rows = termtext.Wrap(right, width)
+		}
+		right = m.hints(room)
+	}
+	rows = append(rows[:min(len(rows), 4)], termtext.Spread(left, right, width))
+	for i, row := range rows {
+		rows[i] = termtext.Fit(" "+row, m.screen.width)
+	}
+	return rows
+}
+
+func (m *model) news(status session.Status) string {
+	switch unsaved := cmp.Or(status.SaveError, m.options.Conversation.SaveError()); {
+	case m.message.stays != "":
+		return m.message.stays.Paint(termtext.Clean(m.message.text))
+	case time.Now().Before(m.message.until):
+		m.waker.at(m.message.until)
+		return termtext.Line(m.message.text)
+	case unsaved != nil:
+		return theme.Bad.Paint("✗ Not saved, trying again: " + termtext.Line(unsaved.Error()))
+	}
+	return ""
+}
+
+func (m *model) statusText(status session.Status) string {
+	mode, current := m.options.Permissions.Mode(), m.options.Models.Current()
+	parts := []string{
+		(theme.Bold + modes[mode].style).Paint(mode),
+		termtext.TruncateLeft(termtext.Line(cmp.Or(current.Model, "no model")), min(modelCells, m.screen.width/5)),
+	}
+	if used := status.Usage.Input + status.Usage.Output; used > 0 && current.ContextWindow > 0 {
+		parts = append(parts, count(used)+"/"+count(current.ContextWindow))
+	} else if used > 0 {
+		parts = append(parts, count(used)+" tokens")
+	}
+	return strings.Join(append(parts, m.state(status)), theme.Muted.Paint(" · "))
+}
+
+func count(tokens int) string {
+	switch {
+	case tokens < 1000:
+		return fmt.Sprint(tokens)
+	case tokens < 10_000:
+		return fmt.Sprintf("%.1fk", float64(tokens)/1e3)
+	case tokens < 1_000_000:
+		return fmt.Sprintf("%dk", tokens/1000)
+	}
+	return fmt.Sprintf("%.1fM", float64(tokens)/1e6)
+}
+
+func (m *model) state(status session.Status) string {
+	switch {
+	case m.waits():
+		return (theme.Bold + theme.Warn).Paint("needs you")
+	case status.Running:
+		doing := [...]string{
+			session.Waiting: "waiting", session.Thinking: "thinking", session.Writing: "writing",
+			session.Calling: "preparing a call", session.Acting: "working",
+		}[status.Phase]
+		return dialog.Spinner() + " " + doing + " " + theme.Muted.Paint(time.Since(status.Started).Truncate(time.Second).String())
+	case status.Last == session.Failed:
+		return theme.Bad.Paint("failed")
+	case status.Last == session.Stopped:
+		return theme.Muted.Paint("stopped")
+	}
+	return theme.Muted.Paint("ready")
+}
+
+// hints names the keys that matter now, the most pressing first. Help always has its place.
+func (m *model) hints(width int) string {
+	if m.dialogs.Top() != nil {
+		return ""
+	}
+	hint := func(id, does string) string { return keymap.Hint(m.KeyOf(id), does) }
+	status := m.session.Status()
+	var hints []string
+	if m.waits() && m.approval.shownAt.IsZero() && !m.composing() && !m.approval.reviewing {
+		hints = append(hints, hint("approval.review", "review"))
+	}
+	switch free := m.composing() && !m.input.Capturing(); {
+	case free && status.Running:
+		hints = append(hints, hint("escape", "stop"))
+	case free && status.Last == session.Failed && m.input.Empty() && m.composer.Queued() == 0:
+		hints = append(hints, keymap.Hint("/retry", "try again"))
+	}
+	hints = append(hints, m.keys.Hints(append(m.welcomeCommands(), m.table(m.focused())...))...)
+	if !m.composing() {
+		hints = append(hints, hint("escape", "back"))
+	}
+	hints = append(hints, hint("pane.next", "panes"), hint("palette", "commands"))
+	help := hint("help", "help")
+	return strings.TrimPrefix(keymap.Join(hints, width-termtext.Width(help)-2)+"  "+keymap.Join([]string{help}, width), "  ")
+}

@@ -1,0 +1,98 @@
+// Package ui is copane's terminal interface. The root model here routes input
+// and lays out the screen; each pane draws itself in a package under internal.
+package ui
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/workspace/desk"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui/internal/burst"
+	"github.com/copane/copane/ui/internal/setup"
+)
+
+// fps is the renderer's highest rate. It bounds how long a key waits for its echo.
+const fps = 120
+
+// ErrTour is what Run returns when the user asks for the tour.
+var ErrTour = errors.New("the user asked for the tour")
+
+// Options are what the interface shows, and what it needs from further out.
+type Options struct {
+	Desk         *desk.Desk
+	Settings     *config.Settings
+	Models       Models
+	Conversation Conversation
+	Permissions  Permissions
+	// Banner stays at the top of the screen, as the tour's does. It may be nil.
+	// It is given the keys as they are bound, and the length of the queue.
+	Banner func(keyOf func(id string) string, queued int) string
+	// Remarks are shown at the start.
+	Remarks []string
+}
+
+// Models is the choice of model, and Server one place to look for them.
+type (
+	Models = setup.Models
+	Server = setup.Server
+)
+
+// Conversation is the stored side of what is on screen.
+type Conversation interface {
+	// New leaves the conversation for an empty one.
+	New() error
+	// Draft returns what KeepDraft was last given for this conversation.
+	Draft() json.RawMessage
+	// KeepDraft has the composer's state saved soon. It is nil when that holds nothing.
+	KeepDraft(json.RawMessage)
+	// SaveError is set while the store refuses writes.
+	SaveError() error
+	// Context is all that the model would be given now, as text.
+	Context() string
+	// Carried is what a sent message gave the model, and what has changed since.
+	Carried(session.Message) string
+}
+
+// Permissions are what the user lets the agent do. No action reaches them.
+type Permissions interface {
+	Mode() string
+	SetMode(string)
+	Rules() []Rule
+	// Allow keeps rules for the project, or else the conversation.
+	Allow(rules []string, project bool) error
+}
+
+// A Rule is a permission as it is listed.
+type Rule struct {
+	Text, Scope string
+	Revoke      func() error
+}
+
+// Run shows the interface until the user quits or ctx ends, and leaves the
+// terminal as it found it.
+func Run(ctx context.Context, options Options) error {
+	m, err := newModel(options)
+	if err != nil {
+		return err
+	}
+	defer m.close()
+	program := tea.NewProgram(m, tea.WithFPS(fps), tea.WithoutSignalHandler(), tea.WithInput(burst.Reader(os.Stdin)))
+
+	forget := crash.Before(program.Kill)
+	done := make(chan struct{})
+	crash.Go(func() { m.waker.deliver(ctx, done, program) })
+	_, err = program.Run()
+	close(done)
+	forget() // after a panic elsewhere, this waits for the report and the exit
+	if err == nil && m.wantsTour {
+		return ErrTour
+	}
+	return err
+}

@@ -1,0 +1,101 @@
+package ui
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"github.com/copane/copane/internal/crash"
+)
+
+// frameGap is the least time between frames for what streams: replies and
+// command output. Keys and the end of a turn do not wait for it.
+const frameGap = 33 * time.Millisecond
+
+// A wakeMsg tells the model to look at what changed.
+type wakeMsg struct{}
+
+// A waker is how other goroutines reach the interface's. Requests merge, so no
+// backlog forms and none of them ever blocks.
+type waker struct {
+	ring chan struct{}
+
+	mu     sync.Mutex
+	posted []func()
+	woke   time.Time
+	timer  *time.Timer
+	due    time.Time // of the timer; zero when it is not set
+}
+
+func newWaker() *waker { return &waker{ring: make(chan struct{}, 1)} }
+
+// now asks for a frame at once.
+func (w *waker) now() {
+	select {
+	case w.ring <- struct{}{}:
+	default:
+	}
+}
+
+// soon asks for a frame as soon as frameGap allows.
+func (w *waker) soon() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.set(w.woke.Add(frameGap))
+}
+
+// at asks for a frame by a time. Any earlier frame cancels that, so whoever
+// needs it asks again on each frame.
+func (w *waker) at(when time.Time) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.set(when)
+}
+
+func (w *waker) set(when time.Time) {
+	if !w.due.IsZero() && !when.Before(w.due) {
+		return
+	}
+	if w.due = when; w.timer == nil {
+		w.timer = crash.After(time.Until(when), w.now)
+	} else {
+		w.timer.Reset(time.Until(when))
+	}
+}
+
+// post has fn run on the interface's goroutine.
+func (w *waker) post(fn func()) {
+	w.mu.Lock()
+	w.posted = append(w.posted, fn)
+	w.mu.Unlock()
+	w.now()
+}
+
+// take begins a frame, and returns what was posted.
+func (w *waker) take() []func() {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if w.timer != nil {
+		w.timer.Stop()
+	}
+	posted := w.posted
+	w.posted, w.woke, w.due = nil, time.Now(), time.Time{}
+	return posted
+}
+
+// deliver passes requests to the program until that is done or ctx ends it.
+func (w *waker) deliver(ctx context.Context, done <-chan struct{}, program *tea.Program) {
+	for {
+		select {
+		case <-w.ring:
+			program.Send(wakeMsg{})
+		case <-ctx.Done():
+			program.Send(tea.QuitMsg{})
+			return
+		case <-done:
+			return
+		}
+	}
+}
