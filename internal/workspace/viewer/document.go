@@ -59,7 +59,8 @@ func newPage(url, content string, markdown bool) *Document {
 func (d *Document) hold(content string, markdown bool) {
 	d.text, d.head = textOf(content), Window{First: 1, Lines: splitLines(content)}
 	_ = d.countTo(context.Background(), End) // memory cannot fail to be read
-	if markdown {
+	// A line is rendered whole, which for a very long one would stall the interface.
+	if markdown && !slices.ContainsFunc(d.head.Lines, func(line Line) bool { return len(line.Text) > maxLineBytes }) {
 		d.Markdown, d.Source = true, strings.ReplaceAll(content, "\r\n", "\n")
 	}
 }

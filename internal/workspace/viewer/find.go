@@ -79,9 +79,22 @@ func (r *reader) searchable(block int, q Query) ([]byte, error) {
 	}
 	r.record(block, data[:min(len(data), blockSize)])
 	if data = r.decode(data); q.IgnoresCase() {
-		data = bytes.ToLower(data)
+		data = lowered(data)
 	}
 	return data, nil
+}
+
+// lowered works in place on ASCII, so that a search through a log makes no garbage.
+func lowered(data []byte) []byte {
+	for i, c := range data {
+		if c >= utf8.RuneSelf {
+			return bytes.ToLower(data)
+		}
+		if c-'A' <= 'Z'-'A' {
+			data[i] = c - 'A' + 'a'
+		}
+	}
+	return data
 }
 
 // skipLines returns the offset after n line breaks, or the length if there are fewer.

@@ -22,8 +22,9 @@ func (v *Viewer) filesChanged(paths []string) {
 // system reports changes.
 func (v *Viewer) Reload() {
 	for done := false; !done; {
-		before := v.State().Doc
-		if before == nil || before.IsPage() {
+		s := v.State()
+		before := s.Doc
+		if before == nil || before.IsPage() || s.worthKeeping() {
 			return
 		}
 		doc := v.reopen(before.Path, before)
@@ -51,6 +52,10 @@ func (v *Viewer) reopen(was workspace.Path, before *Document) *Document {
 	}
 	return doc
 }
+
+// worthKeeping reports whether the open file is large and unchanged, so that to
+// read it again would only lose its index.
+func (s State) worthKeeping() bool { return s.Doc.large && s.Problem == nil && s.Doc.isCurrent() }
 
 func (d *Document) isCurrent() bool {
 	info, err := os.Stat(d.Path.Abs)

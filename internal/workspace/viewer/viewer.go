@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/watch"
 	"github.com/copane/copane/internal/workspace"
 )
@@ -215,14 +216,14 @@ func (v *Viewer) Open(path string, line int) error {
 
 // document returns the file as it is on disk, which may be the version that shows.
 func (v *Viewer) document(p workspace.Path) (*Document, error) {
-	current := v.State().Doc
-	if current == nil || current.Path != p {
+	s := v.State()
+	if s.Doc == nil || s.Doc.Path != p {
 		return openFile(p, nil)
 	}
-	if current.large && current.isCurrent() {
-		return current, nil
+	if s.worthKeeping() {
+		return s.Doc, nil
 	}
-	return openFile(p, current)
+	return openFile(p, s.Doc)
 }
 
 func (v *Viewer) update(change func()) {
@@ -261,7 +262,10 @@ func (v *Viewer) begin(doc *Document, place Place) {
 	v.seek(place)
 	if doc.IsPage() {
 		v.watcher.Set(nil)
-	} else {
-		v.watcher.Set([]string{filepath.Dir(doc.Path.Abs)})
+		return
+	}
+	v.watcher.Set([]string{filepath.Dir(doc.Path.Abs)})
+	if doc.info != nil && !doc.isCurrent() {
+		crash.Go(v.Reload) // it changed before the watch began
 	}
 }

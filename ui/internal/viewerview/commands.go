@@ -61,9 +61,19 @@ func (v *View) Commands() []pane.Command {
 }
 
 func (v *View) move(rows int) {
+	jump := 0
 	v.change(func(s *sheet) {
+		if !v.extending && !s.Place.Rendered {
+			s.Place.Anchor = 0
+		}
 		switch {
-		case rows == pane.Far || rows == -pane.Far:
+		case s.Place.Rendered && rows == pane.Far:
+			s.setTop(s.endOf(s.last))
+			v.scroll(s, 0)
+		case rows == pane.Far:
+			jump = viewer.End
+		case rows == -pane.Far:
+			jump = 1
 		case s.Place.Rendered:
 			v.scroll(s, rows)
 		case rows == 1 || rows == -1:
@@ -71,15 +81,9 @@ func (v *View) move(rows int) {
 		default:
 			s.turnPage(rows)
 		}
-		if !v.extending && !s.Place.Rendered {
-			s.Place.Anchor = 0
-		}
 	})
-	switch rows {
-	case pane.Far:
-		v.viewer.GoTo(viewer.End)
-	case -pane.Far:
-		v.viewer.GoTo(1)
+	if jump != 0 {
+		v.viewer.GoTo(jump)
 	}
 }
 

@@ -17,6 +17,8 @@ const (
 	// maxInline is the size of document that is searched at once, so that no quick n is lost.
 	maxInline = 1 << 20
 	maxQuery  = 1000
+	// maxMatches is how many matches in one line are marked and stepped through.
+	maxMatches = 1000
 	// lastHit stands for the last match in a line that has not been read yet.
 	lastHit = viewer.End
 )
@@ -64,7 +66,7 @@ func (f *find) matches(text string) [][]int {
 	if f.pattern == nil {
 		return nil
 	}
-	return f.pattern.FindAllStringIndex(termtext.Line(text), -1)
+	return f.pattern.FindAllStringIndex(termtext.Line(text), maxMatches)
 }
 
 func (f *find) hitOn(line int) int {

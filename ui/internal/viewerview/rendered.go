@@ -1,15 +1,21 @@
 package viewerview
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/copane/copane/internal/workspace/viewer"
 	"github.com/copane/copane/ui/internal/markdown"
 )
 
-// unsettled is how many of the last blocks more text can still change.
-const unsettled = 3
+const (
+	// unsettled is how many of the last blocks more text can still change.
+	unsettled = 3
+	// maxJoined bounds the bytes of a paragraph that are reflowed, and so drawn, together.
+	maxJoined = 4 << 10
+)
 
 // rendered lays out Markdown block by block. It gives the text to the renderer
 // a line at a time, and only as far as the user has come. That also tells on
@@ -20,27 +26,72 @@ type rendered struct {
 
 	blocks *markdown.Doc
 	starts []int // the first line of each block
-	read   int   // bytes given so far
-	lines  int   // lines given so far
+	given  strings.Builder
+	lines  int    // how many lines have been given
+	rest   string // the text that has not
+	fence  string // what ends the open code block or front matter
 }
 
 func newRendered(doc *viewer.Document) *rendered {
-	return &rendered{doc: doc, blocks: markdown.New()}
+	return &rendered{doc: doc, blocks: markdown.New(), rest: doc.Source}
 }
 
 // readPast goes on until the blocks up to a line have settled.
 func (r *rendered) readPast(line int) {
-	source := r.doc.Source
-	for r.read < len(source) && (len(r.starts) <= unsettled || r.starts[len(r.starts)-1-unsettled] <= line) {
-		text, _, _ := strings.Cut(source[r.read:], "\n")
-		r.read, r.lines = min(r.read+len(text)+1, len(source)), r.lines+1
-		r.blocks.SetText(source[:r.read])
+	for r.rest != "" && (len(r.starts) <= unsettled || r.starts[len(r.starts)-1-unsettled] <= line) {
+		first := r.lines + 1
+		r.giveLine()
 		r.starts = r.starts[:min(len(r.starts), r.blocks.Blocks())]
 		for len(r.starts) < r.blocks.Blocks() {
-			r.starts = append(r.starts, r.lines)
+			r.starts = append(r.starts, first)
 			r.starts[0] = 1
 		}
 	}
+}
+
+// giveLine passes on the next line. The renderer keeps every line break, as suits
+// a chat, so a paragraph that a file wraps by hand is first made one line.
+func (r *rendered) giveLine() {
+	line := r.take()
+	r.given.WriteString(line)
+	switch text := strings.TrimSpace(line); {
+	case r.fence != "":
+		if strings.HasPrefix(text, r.fence) && strings.Trim(text, r.fence[:1]) == "" {
+			r.fence = ""
+		}
+	case strings.HasPrefix(text, "```"), strings.HasPrefix(text, "~~~"), r.lines == 1 && text == "---":
+		r.fence = strings.TrimSuffix(text, strings.TrimLeft(text, text[:1]))
+	case !r.doc.IsPage():
+		for limit := r.given.Len() + maxJoined; r.given.Len() < limit && runsOn(line) && continues(r.rest); {
+			line = strings.TrimLeft(r.take(), " \t")
+			r.given.WriteString(" " + line)
+		}
+	}
+	r.given.WriteByte('\n')
+	r.blocks.SetText(r.given.String())
+}
+
+func (r *rendered) take() (line string) {
+	line, r.rest, _ = strings.Cut(r.rest, "\n")
+	r.lines++
+	return line
+}
+
+// runsOn reports whether a line is prose that the next line may continue.
+func runsOn(line string) bool {
+	text := strings.TrimSpace(line)
+	return strings.Trim(text, "-=*_ ") != "" && !strings.ContainsAny(text[:1], "#<") && !strings.Contains(line, "|") &&
+		!strings.HasPrefix(line, "    ") && line[0] != '\t' && !strings.HasSuffix(line, "  ") && !strings.HasSuffix(line, `\`)
+}
+
+// opensBlock matches the start of a line that is blank or begins something of its own.
+var opensBlock = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile("^[ \t]*(?:$|[#<>]|```|~~~|[-+*][ \t]|[-=*_ ]+$|\\d+[.)][ \t]|\\[[^]]*\\]:)")
+})
+
+func continues(rest string) bool {
+	next, _, _ := strings.Cut(rest, "\n")
+	return !opensBlock().MatchString(next) && !strings.Contains(next, "|")
 }
 
 func (r *rendered) unit(line int) viewer.Span {
