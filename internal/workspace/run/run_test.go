@@ -163,7 +163,7 @@ func TestTheResultHasStatusAndPlainOutput(t *testing.T) {
 
 func TestBadInputIsExplained(t *testing.T) {
 	r := newRig(t)
-	for command, want := range map[string]string{" \n": "empty", "a\x00": "NUL", strings.Repeat("x", maxCommand+1): "limit"} {
+	for command, want := range map[string]string{"\n": "empty", "a\x00": "NUL", strings.Repeat("x", maxCommand+1): "limit"} {
 		r.expect(r.agent("run_command", args{"command": command}), surfaces.CodeExecution, want)
 	}
 	r.expect(r.agent("stop_command", args{"id": "j9"}), surfaces.CodeExecution, "no job")

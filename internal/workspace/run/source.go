@@ -63,10 +63,10 @@ func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Conte
 		return reference.Content{Text: "$ " + j.Command + "\n" + report(state, o), Masked: o.hidesKey(o.First, o.End)}, nil
 	}
 	var first, last int
-	switch n, _ := fmt.Sscanf(p.Path, "L%d-L%d", &first, &last); {
-	case n == 1:
+	switch n, _ := fmt.Sscanf(p.Path, "L%d-L%d", &first, &last); n {
+	case 1:
 		last = first
-	case n == 0:
+	case 0:
 		return reference.Content{}, fmt.Errorf("%q is not a range of lines, such as L10-L20", p.Path)
 	}
 	if first < 1 || last < first || first > o.End || last <= o.First {
