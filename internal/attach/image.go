@@ -1,0 +1,149 @@
+package attach
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"image"
+	"image/draw"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"io"
+	"strings"
+
+	"golang.org/x/image/bmp"
+	"golang.org/x/image/tiff"
+	"golang.org/x/image/webp"
+
+	"github.com/copane/copane/session"
+)
+
+const (
+	// Anthropic's limits are the tightest: 2,000 pixels once a request holds
+	// over 20 images, and 5 MiB after base64.
+	maxEdge       = 2000
+	maxImageBytes = 5 << 20 / 4 * 3
+
+	minEdge     = 400 // shrinking further to meet a limit leaves nothing to read
+	maxPixels   = 100_000_000
+	jpegQuality = 88
+)
+
+type codec struct {
+	config func(io.Reader) (image.Config, error)
+	decode func(io.Reader) (image.Image, error)
+	// portable formats are taken by every provider. Gemini takes no GIF.
+	portable bool
+}
+
+func codecOf(kind string) codec {
+	switch kind {
+	case typePNG:
+		return codec{png.DecodeConfig, png.Decode, true}
+	case typeJPEG:
+		return codec{jpeg.DecodeConfig, jpeg.Decode, true}
+	case typeWebP:
+		return codec{webp.DecodeConfig, webp.Decode, true}
+	case typeGIF:
+		return codec{gif.DecodeConfig, gif.Decode, false}
+	case typeBMP:
+		return codec{bmp.DecodeConfig, bmp.Decode, false}
+	}
+	return codec{tiff.DecodeConfig, tiff.Decode, false}
+}
+
+// fromImage decodes even an image that goes unchanged: one that the provider
+// refuses would fail every later turn too.
+func fromImage(ctx context.Context, data []byte, kind string, limit int64) (session.Attachment, error) {
+	picture, err := decodeImage(ctx, data, kind)
+	if err != nil {
+		return session.Attachment{}, err
+	}
+	from, turn, budget := picture.Bounds().Size(), orientationOf(data, kind), min(limit, maxImageBytes)
+	longest := max(from.X, from.Y)
+	if codecOf(kind).portable && turn == upright && longest <= maxEdge && int64(len(data)) <= budget {
+		return session.Attachment{MediaType: kind, Data: data}, nil
+	}
+	_, photo := picture.(*image.YCbCr)
+	for edge := min(longest, maxEdge); ctx.Err() == nil; edge = edge * 3 / 4 {
+		small := turn.apply(shrink(picture, edge))
+		file, err := encodeImage(small, photo || kind == typeJPEG, budget)
+		if err != nil || int64(len(file.Data)) <= budget || edge*3/4 < minEdge {
+			file.Original = data
+			file.Note = imageNote(kind, file.MediaType, turn, from, small.Rect.Size())
+			return file, err
+		}
+	}
+	return session.Attachment{}, ctx.Err()
+}
+
+func decodeImage(ctx context.Context, data []byte, kind string) (picture image.Image, err error) {
+	c := codecOf(kind)
+	header, err := c.config(bytes.NewReader(data))
+	if err == nil && (header.Width < 1 || header.Height < 1 || header.Width > maxPixels/header.Height) {
+		return nil, fmt.Errorf("it is %dx%d pixels, and an image may have from 1 to %d million; crop or resize it",
+			header.Width, header.Height, maxPixels/1_000_000)
+	}
+	if err == nil {
+		picture, err = c.decode(stoppable{ctx, bytes.NewReader(data)})
+	}
+	switch {
+	case ctx.Err() != nil:
+		return nil, ctx.Err()
+	case err != nil && kind == typeWebP && chunkOf(data, kind, "ANIM") != nil:
+		return nil, fmt.Errorf("it is an animated %s; save one frame as PNG or JPEG", formatName(kind))
+	case err != nil:
+		return nil, fmt.Errorf("this %s is cut short, damaged or of a rare kind (%w); save it again as PNG or JPEG", formatName(kind), err)
+	case picture.Bounds().Empty():
+		return nil, ErrEmpty
+	}
+	return picture, nil
+}
+
+// encodeImage prefers PNG for what is not a photo, as JPEG blurs small text.
+func encodeImage(picture *image.RGBA, photo bool, budget int64) (session.Attachment, error) {
+	var out bytes.Buffer
+	if !photo {
+		encoder := png.Encoder{CompressionLevel: png.BestSpeed}
+		if err := encoder.Encode(&out, picture); err != nil || int64(out.Len()) <= budget {
+			return session.Attachment{MediaType: typePNG, Data: out.Bytes()}, err
+		}
+		out = bytes.Buffer{}
+	}
+	err := jpeg.Encode(&out, onWhite(picture), &jpeg.Options{Quality: jpegQuality})
+	return session.Attachment{MediaType: typeJPEG, Data: out.Bytes()}, err
+}
+
+// onWhite is for JPEG, which would turn what is transparent black.
+func onWhite(picture *image.RGBA) *image.RGBA {
+	if picture.Opaque() {
+		return picture
+	}
+	flat := image.NewRGBA(picture.Rect)
+	draw.Draw(flat, flat.Rect, image.White, image.Point{}, draw.Src)
+	draw.Draw(flat, flat.Rect, picture, image.Point{}, draw.Over)
+	return flat
+}
+
+func imageNote(kind, sentKind string, turn orientation, from, to image.Point) string {
+	var done []string
+	if turn != upright {
+		done = append(done, "Turned upright.")
+	}
+	if from = turn.size(from); from != to {
+		done = append(done, fmt.Sprintf("Scaled from %dx%d to %dx%d.", from.X, from.Y, to.X, to.Y))
+	}
+	if kind != sentKind {
+		done = append(done, fmt.Sprintf("Converted from %s to %s.", formatName(kind), formatName(sentKind)))
+	}
+	if kind == typeGIF || kind == typeTIFF {
+		done = append(done, "If it has several frames, this is the first.")
+	}
+	if done == nil {
+		done = append(done, "Compressed to fit.")
+	}
+	return strings.Join(done, " ") + " Saving it writes the original."
+}
+
+func formatName(kind string) string { return strings.ToUpper(strings.TrimPrefix(kind, "image/")) }

@@ -1,0 +1,109 @@
+package attach
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/session"
+)
+
+const pdfTimeout = 20 * time.Second
+
+var (
+	errLocked  = errors.New("it is encrypted; attach a copy without the password")
+	errDamaged = errors.New("it is damaged or cut short")
+)
+
+// fromPDF offers a provider both the bytes and the text. The bytes are held
+// back where a provider would refuse them, as that would fail every later turn.
+func fromPDF(ctx context.Context, data []byte, limit int64) (session.Attachment, error) {
+	text, err := extract(ctx, data, limit)
+	if ctx.Err() != nil {
+		return session.Attachment{}, ctx.Err()
+	}
+	if int64(len(text)) > limit {
+		return session.Attachment{}, tooLarge(limit)
+	}
+	text, masked := secrets.Mask("", tidyPages(text))
+	file := session.Attachment{MediaType: typePDF, Text: text}
+	switch {
+	case errors.Is(err, errLocked), errors.Is(err, errDamaged):
+		file.Original, file.Note = data, fmt.Sprintf("The model cannot read this PDF, only save it by its id: %v.", err)
+	case err != nil:
+		file.Data, file.Note = data, fmt.Sprintf("Only a model that takes PDFs can read this one. No text was extracted: %v.", err)
+	case text == "":
+		file.Data, file.Note = data, "This PDF has no text layer, as in a scan. Only a model that takes PDFs can read it."
+	case masked:
+		file.MediaType, file.Note = typeText, "Only the text of this PDF is attached. "+maskedNote
+	case int64(len(data)+len(text)) > limit:
+		file.Original, file.Note = data, "Only the extracted text is sent, as the whole PDF is over attachments.file_mb."
+	default:
+		file.Data, file.Note = data, "Text extracted, for a model that takes no PDFs."
+	}
+	return file, nil
+}
+
+// extract returns the text with a form feed after each page. It stops soon after limit bytes.
+func extract(ctx context.Context, data []byte, limit int64) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, pdfTimeout)
+	defer cancel()
+	extractor := extractBuiltIn
+	if _, err := exec.LookPath("pdftotext"); err == nil {
+		extractor = extractWithPoppler
+	}
+	text, err := extractor(ctx, data, limit)
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("reading it took over %v", pdfTimeout)
+	}
+	return text, err
+}
+
+func extractWithPoppler(ctx context.Context, data []byte, limit int64) (string, error) {
+	const cannotOpen = 1
+	var complaints bytes.Buffer
+	cmd := proc.Command(ctx, "pdftotext", "-layout", "-enc", "UTF-8", "-eol", "unix", "-", "-")
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &complaints
+	out, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return "", err
+	}
+	text, _ := io.ReadAll(io.LimitReader(out, limit+1)) // Wait reports a failure
+	out.Close()
+	switch err := cmd.Wait(); {
+	case err == nil, int64(len(text)) > limit:
+		return string(text), nil
+	case strings.Contains(complaints.String(), "Incorrect password"):
+		return "", errLocked
+	case cmd.ProcessState.ExitCode() == cannotOpen:
+		return "", errDamaged
+	default:
+		return "", fmt.Errorf("pdftotext failed (%w)", err)
+	}
+}
+
+// tidyPages numbers the pages, if there are several, and leaves out blank ones.
+func tidyPages(text string) string {
+	pages := strings.Split(strings.TrimSuffix(strings.ToValidUTF8(text, "\uFFFD"), "\f"), "\f")
+	var kept []string
+	for i, page := range pages {
+		if page = strings.TrimLeft(strings.TrimRight(page, blanks), "\n"); page == "" {
+			continue
+		}
+		if len(pages) > 1 {
+			page = fmt.Sprintf("[Page %d]\n%s", i+1, page)
+		}
+		kept = append(kept, page+"\n")
+	}
+	return strings.Join(kept, "\n")
+}
