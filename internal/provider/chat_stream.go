@@ -12,7 +12,7 @@ import (
 )
 
 // usagePatience is how long a finished reply waits for its count of tokens.
-const usagePatience = 3 * time.Second
+const usagePatience = 10 * time.Second
 
 // A chatChunk is one event of a stream, or the whole of a reply that is not streamed.
 type chatChunk struct {

@@ -44,8 +44,8 @@ CREATE TABLE state (
 	UNIQUE (conversation, key)
 );
 
--- Its rowid is the message's number.
-CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2', columnsize = 0);
+-- Its rowid is the message's number. The shortest start of a word has an index of its own, as it matches the most.
+CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2', prefix = 3, columnsize = 0);
 CREATE TRIGGER leave_search AFTER DELETE ON messages BEGIN
 	DELETE FROM search WHERE rowid = old.number;
 END;
