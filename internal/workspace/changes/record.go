@@ -37,6 +37,8 @@ type record struct {
 	Path string `json:"path"`           // the file's name afterwards
 	From string `json:"from,omitempty"` // its name before a rename
 	Made string `json:"made,omitempty"` // the outermost folder that was made for it
+	// Folders has the modes of the folders that went or moved with it, innermost first.
+	Folders []fs.FileMode `json:"folders,omitempty"`
 
 	// Found brings the weave up to the file as it was found, and Wrote goes on from there.
 	Found []splice `json:"found,omitempty"`

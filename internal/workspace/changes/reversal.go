@@ -3,6 +3,7 @@ package changes
 import (
 	"bytes"
 	"cmp"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
@@ -24,6 +25,7 @@ type reversal struct {
 	data     []byte // the content afterwards
 	found    []splice
 	made     []madeFolder
+	folders  []fs.FileMode // as in a record, for those on the way to `to`
 
 	step  Step
 	clash *Step
@@ -64,8 +66,8 @@ func (c *Changes) reversePlace(r *reversal) {
 	for _, change := range h.changes {
 		switch {
 		case r.selection.has(change.Seq):
-			if change.Kind == kindRename && !r.undoes(kindRename) {
-				r.name = change.From
+			if !change.writes() && !r.undoes(kindRename) {
+				r.name, r.folders = cmp.Or(change.From, r.name), change.Folders
 			}
 			if change.Made != "" {
 				r.made = append(r.made, madeFolder{c.path(change.Made).Abs, c.path(change.Path).Abs})

@@ -32,7 +32,7 @@ func (c *Changes) Surface() surfaces.Surface {
 					"add nearby lines to make it unique, or set all. Line endings and encoding are kept. The user may apply only part.",
 				`{"type":"object","properties":{"path":{"type":"string","minLength":1},"old":{"type":"string"},"new":{"type":"string"},`+
 					`"all":{"type":"boolean"}},"required":["path","old","new"]}`, true, c.planEdit),
-			action("write_file", "Create a file",
+			action("write_file", "Write a file",
 				"Create a file and its folders, or replace all of its content. To change part of a file, use edit_file.",
 				`{"type":"object","properties":{"path":{"type":"string","minLength":1},"content":{"type":"string"}},"required":["path","content"]}`,
 				true, c.planWrite),

@@ -93,6 +93,7 @@ func (t *transaction) place(r *reversal) error {
 		return err
 	}
 	delete(t.aside, r)
+	r.dressFolders(missing)
 	t.rollback = append(t.rollback, func() error {
 		defer prune(r.to, missing)
 		if moves {
@@ -101,4 +102,15 @@ func (t *transaction) place(r *reversal) error {
 		return os.Remove(r.to)
 	})
 	return nil
+}
+
+// dressFolders gives the folders that were just made again, as far out as top,
+// their old modes. They stay open to their owner, as more files may follow.
+func (r *reversal) dressFolders(top string) {
+	dir := r.to
+	for _, mode := range r.folders {
+		if dir = filepath.Dir(dir); top != "" && within(top, dir) {
+			_ = os.Chmod(dir, mode|0o700)
+		}
+	}
 }

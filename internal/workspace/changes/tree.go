@@ -26,21 +26,28 @@ type tree struct {
 	// leaves are the files, links and empty folders in it, or else the root itself.
 	leaves  []workspace.Path
 	entries []*entry // of the leaves, once read
+	folders map[string]fs.FileMode
 }
 
 func (c *Changes) listTree(name string, root workspace.Path) (*tree, error) {
-	t := &tree{name: name, root: root}
+	t := &tree{name: name, root: root, folders: map[string]fs.FileMode{}}
 	if within(root.Abs, c.ws.Dir) {
 		return t, errors.New("it holds the whole workspace")
 	}
-	err := filepath.WalkDir(root.Abs, func(abs string, _ fs.DirEntry, err error) error {
+	err := filepath.WalkDir(root.Abs, func(abs string, found fs.DirEntry, err error) error {
+		if err != nil {
+			return workspace.Cause(err)
+		}
+		if info, err := found.Info(); err == nil && info.IsDir() {
+			t.folders[abs] = info.Mode()
+		}
 		if last := len(t.leaves) - 1; last >= 0 && t.leaves[last].Abs == filepath.Dir(abs) {
 			t.leaves = t.leaves[:last]
 		}
 		if t.leaves = append(t.leaves, c.ws.At(abs)); len(t.leaves) > maxLeaves {
 			return fmt.Errorf("it holds more than the limit of %d files; use a command instead", maxLeaves)
 		}
-		return workspace.Cause(err)
+		return nil
 	})
 	if errors.Is(err, fs.ErrNotExist) {
 		err = errors.New("there is no such file; check the path")
@@ -61,6 +68,13 @@ func (c *Changes) relist(t *tree) (*tree, error) {
 }
 
 func (t *tree) isFolder() bool { return t.leaves[0] != t.root }
+
+func (t *tree) foldersAbove(leaf workspace.Path) (modes []fs.FileMode) {
+	for dir := filepath.Dir(leaf.Abs); t.folders[dir] != 0; dir = filepath.Dir(dir) {
+		modes = append(modes, t.folders[dir])
+	}
+	return modes
+}
 
 // paths returns the root and all that is in it.
 func (t *tree) paths() []workspace.Path {
@@ -153,7 +167,7 @@ func (c *Changes) remove(call *surfaces.Call, planned *tree) error {
 	for i, leaf := range t.leaves {
 		if _, statErr := os.Lstat(leaf.Abs); statErr != nil {
 			last = c.living(leaf.Name)
-			c.add(last, &record{Kind: kindDelete, Turn: turn, ByUser: call.ByUser, Path: leaf.Name, Deleted: t.entries[i]})
+			c.add(last, &record{Kind: kindDelete, Turn: turn, ByUser: call.ByUser, Path: leaf.Name, Folders: t.foldersAbove(leaf), Deleted: t.entries[i]})
 			c.describe(last, nil)
 		}
 	}
@@ -234,7 +248,7 @@ func (c *Changes) rename(call *surfaces.Call, t *tree, toName string, to workspa
 		name := c.moved(leaf, t.root, to).Name
 		c.forget(c.living(name)) // of a file that something else has removed
 		last = c.living(leaf.Name)
-		c.add(last, &record{Kind: kindRename, Turn: turn, ByUser: call.ByUser, Path: name, From: leaf.Name, Made: made})
+		c.add(last, &record{Kind: kindRename, Turn: turn, ByUser: call.ByUser, Path: name, From: leaf.Name, Made: made, Folders: t.foldersAbove(leaf)})
 		c.describe(last, nil)
 	}
 	c.show(call, last)

@@ -140,14 +140,12 @@ func (d *draft) decision() surfaces.Decision {
 	return surfaces.Decision{Approve: true, Revision: &result, Note: strings.Join(notes, "\n")}
 }
 
-// decline returns a refusal with its reason. It also holds the reasons that were given for hunks,
-// but quotes no line: the file may be one that the model is not to learn about.
+// decline returns a refusal with the user's reasons and nothing else, as the
+// file may be one that the model is not to learn about.
 func (d *draft) decline(reason string) surfaces.Decision {
 	var notes []string
 	if reason != "" {
 		notes = append(notes, reason)
-	} else if d.card.Change != nil && d.result() == d.card.Change.Before && d.result() != d.proposed() {
-		notes = append(notes, "The user rejected every hunk.")
 	}
 	for hunk, rejected := range d.rejected {
 		if rejected && d.reasons[hunk] != "" {
