@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/copane/copane/internal/diff"
@@ -224,6 +225,25 @@ func TestThePaneComesForwardForTheAgentUnlessAnotherIsInUse(t *testing.T) {
 	f.edit("a", "2", "3")
 	if f.ws.Arrangement().Front != workspace.Changes || f.ws.Touched("a") != workspace.Written {
 		t.Errorf("the edit does not show: %+v", f.ws.Arrangement())
+	}
+}
+
+func TestCallsThatOverlapAllLand(t *testing.T) {
+	f := setUp(t, map[string]string{"a": numbered(40)})
+	gate := surfaces.NewGate(surfaces.Options{Judge: func(surfaces.Intent) surfaces.Verdict { return surfaces.Verdict{Outcome: surfaces.Allow} }})
+	_, err := gate.Mount(f.Surface())
+	f.check(err)
+	var calls sync.WaitGroup
+	for _, old := range []string{"line 1.", "line 2.", "line 20.", "line 40."} {
+		request := f.request("edit_file", edit("a", old, "agent"))
+		calls.Go(func() {
+			gate.Do(t.Context(), request)
+			f.Refresh()
+		})
+	}
+	calls.Wait()
+	if got := strings.Count(f.get("a"), "agent"); got != 4 {
+		t.Errorf("%d of 4 edits landed", got)
 	}
 }
 

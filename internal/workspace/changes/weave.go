@@ -167,10 +167,10 @@ func (s splice) reach(lines []line, live []int) (reach diff.Span, place int) {
 	if s.At < len(live) {
 		gap.To, below = live[s.At], lines[live[s.At]].added
 	}
-	switch {
-	case below == 0:
+	switch below {
+	case 0:
 		return gap, gap.From
-	case below == above:
+	case above:
 		return diff.Span{From: gap.From - 1, To: gap.To + 1}, gap.From
 	}
 	return diff.Span{}, gap.From

@@ -14,6 +14,8 @@ import (
 const (
 	// blockLines is how many lines are given to the lexer at a time.
 	blockLines = 64
+	// maxBlocks is how many are kept. They outlast a resize, as lexing is the slow part.
+	maxBlocks = 100
 	// minText is the least room for text that leaves any for line numbers.
 	minText = 10
 	// revealed marks a character that is spelled out, to tell it from text that reads the same.
@@ -107,6 +109,9 @@ func (p *painter) syntax(it item) []theme.Style {
 	}
 	b := block{it.line.Mark == diff.Removed, index - (index-span.From)%blockLines}
 	if p.colours[b] == nil {
+		if p.colours == nil || len(p.colours) > maxBlocks {
+			p.colours = map[block][]string{}
+		}
 		var plain []string
 		for _, line := range lines[b.from:min(b.from+blockLines, span.To)] {
 			plain = append(plain, termtext.ExpandTabs(termtext.Reveal(strings.TrimSuffix(line, "\n"))))

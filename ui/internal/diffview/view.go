@@ -225,7 +225,7 @@ func (v *View) rows(index int) []string {
 		return []string{v.heading(it.hunk)}
 	}
 	if v.cache == nil || len(v.cache) > maxCached || v.cacheVersion != theme.Version {
-		v.cache, v.colours, v.cacheVersion = map[cacheKey][]string{}, map[block][]string{}, theme.Version
+		v.cache, v.cacheVersion = map[cacheKey][]string{}, theme.Version
 	}
 	key := cacheKey{index, it.kind == lineItem && v.Dim != nil && v.Dim(it.hunk)}
 	rows, cached := v.cache[key]

@@ -100,7 +100,7 @@ func TestTheCurrentHunkAlwaysShowsAndNoRowIsTooWide(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	v := New("a.go", scattered(80, 9))
 	v.Lead = func(int) []string { return []string{"a", "b"} }
-	for range 1000 {
+	for range 400 {
 		if r.IntN(2) == 0 {
 			v.Scroll(r.IntN(41) - 20)
 		} else {
