@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -95,6 +96,9 @@ func (m *model) submit(f form) {
 		text := session.ToolResult{Result: result.Data}.Text()
 		// An action that only reads, and that no pane shows, has nothing but its answer.
 		unseen := f.action.Effect == surfaces.EffectView && len(result.Changes) == 0 && before == m.stage.Arrangement()
+		if result.Final != nil {
+			crash.Go(func() { <-result.Final; m.desk.Files.Refresh() })
+		}
 		return func() {
 			if result.Error != nil {
 				m.Fail(result.Error)

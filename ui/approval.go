@@ -27,9 +27,26 @@ type approval struct {
 	shownAt time.Time // since when it has been on screen without a break; zero if it is not
 	whole   bool      // the card in the transcript has shown all of its text
 
+	inline inline
+
 	reviewing bool
 	cameFrom  workspace.Pane // had the focus before the review
 	covered   workspace.Pane // was in front before the card
+}
+
+// inline is the card's body as last laid out, which for an edit costs a diff.
+type inline struct {
+	size [3]int // width, height and theme
+	rows []string
+	more int
+}
+
+func (a *approval) body(width, height int) (rows []string, more int) {
+	if size := [3]int{width, height, theme.Version}; size != a.inline.size {
+		a.inline.size = size
+		a.inline.rows, a.inline.more = review.Inline(*a.card, width, height)
+	}
+	return a.inline.rows, a.inline.more
 }
 
 func (m *model) newReview() *review.Review {
@@ -100,8 +117,11 @@ func (m *model) approve() {
 	switch {
 	case !m.mayDecide():
 	case a.card.Change == nil && !a.whole && !a.review.Seen():
+		if a.reviewing {
+			a.review.ScrollOn()
+		}
 		m.openReview()
-		m.Say("Scroll to the end first: not all of it has been on screen.")
+		m.Say("Not approved yet: part of it has not been on screen.")
 	default:
 		m.decide(a.card.ID, a.review.Decision())
 	}
@@ -164,7 +184,7 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 	rows := []string{termtext.Truncate((theme.Bold+theme.Warn).Paint("? ")+title, inner)}
 	keys := termtext.Wrap(m.cardKeys(inner), inner)
 	if card.Change == nil || !diffShows {
-		body, more := review.Inline(*card, inner, max(height-len(keys)-3, 1))
+		body, more := a.body(inner, max(height-len(keys)-3, 1))
 		if rows = append(rows, body...); more > 0 {
 			rows = append(rows, theme.Warn.Paint(fmt.Sprintf("… %d more rows: %s shows all", more, m.KeyOf("approval.review"))))
 		}

@@ -64,10 +64,10 @@ func (m *model) help() {
 		for _, s := range sections {
 			rows = append(rows, "", theme.Bold.Paint(s.name))
 			for _, c := range s.commands {
-				if slices.Contains(seen, c.ID) {
+				if slices.Contains(seen, c.ID+c.Title) {
 					continue // moving is the same in every pane
 				}
-				seen = append(seen, c.ID)
+				seen = append(seen, c.ID+c.Title)
 				keys, id := theme.Accent.Paint(m.keysOrSlash(c, 3)), ""
 				if keys == "" {
 					keys = theme.Muted.Paint("in the palette")

@@ -50,6 +50,9 @@ func Llama(t testing.TB, window int) string {
 	return address + "/v1"
 }
 
+// ClosedURL returns a base URL on loopback at which nothing listens.
+func ClosedURL(t testing.TB) string { return "http://127.0.0.1:" + freePort(t) + "/v1" }
+
 func freePort(t testing.TB) string {
 	t.Helper()
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

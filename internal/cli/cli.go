@@ -1,0 +1,169 @@
+// Package cli reads the command line and wires the packages together.
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime/debug"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/termtext"
+)
+
+// The exit codes. A signal gives 128 plus its number.
+const (
+	exitFailed  = 1
+	exitUsage   = 2
+	exitStopped = 3
+	exitSignal  = 128
+)
+
+// An exit is an error with a code other than exitFailed.
+type exit struct {
+	code int
+	error
+}
+
+func (e exit) Unwrap() error { return e.error }
+
+func usage(err error) error { return exit{exitUsage, err} }
+
+func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
+
+// Main runs the program and returns its exit code.
+func Main() int {
+	ctx := untilSignal()
+	err := rootCommand().ExecuteContext(ctx)
+	if err != nil && !errors.Is(err, context.Canceled) {
+		warn(err.Error())
+	}
+	if ctx.Err() != nil {
+		err = context.Cause(ctx)
+	}
+	if coded, ok := errors.AsType[exit](err); ok {
+		return coded.code
+	} else if err != nil {
+		return exitFailed
+	}
+	return 0
+}
+
+// warn writes a note for the user to stderr.
+func warn(text string) { fmt.Fprintln(os.Stderr, "copane: "+termtext.Clean(text)) }
+
+// untilSignal returns a context whose cause, once a signal ends it, holds the exit code.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	// With SIGPIPE heard, a closed stdout ends the turn and its jobs in order.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	crash.Go(func() {
+		number, _ := (<-signals).(syscall.Signal)
+		cancel(exit{exitSignal + int(number), context.Canceled})
+	})
+	return ctx
+}
+
+// flags are the root command's. Those of the model and --approve also have a variable and a key.
+type flags struct {
+	profile, provider, baseURL, model, approve string
+
+	prompt   string
+	headless bool
+	json     bool
+	attach   []string
+	latest   bool
+	resume   string
+}
+
+func rootCommand() *cobra.Command {
+	var f flags
+	root := &cobra.Command{
+		Use:   "copane [DIR]",
+		Short: "A terminal chat in which the agent works in the same panes as you",
+		Example: `  copane                                    open this folder
+  copane --base-url http://localhost:11434/v1 --model qwen3
+  git diff | copane -p "review this"        one turn, no interface
+  copane -c                                 continue the last conversation here`,
+		Version:       version(),
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		Args:          atMost(1, `one folder; to ask something, quote it: copane -p "your question"`),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			dir := "."
+			if len(args) > 0 {
+				dir = args[0]
+			}
+			if _, err := os.Stat(dir); err != nil && len(cmd.SuggestionsFor(dir)) > 0 {
+				return usagef("%q is neither a folder nor a command; did you mean %q?", dir, cmd.SuggestionsFor(dir)[0])
+			}
+			switch f.headless = cmd.Flags().Changed("print"); {
+			case f.latest && f.resume != "":
+				return usagef("use either -c or --resume, not both")
+			case f.headless:
+				return runHeadless(cmd.Context(), dir, f)
+			case f.json:
+				return usagef(`--json goes with -p: copane -p "your question" --json`)
+			}
+			return runInterface(cmd.Context(), dir, f)
+		},
+		SuggestionsMinimumDistance: 2,
+	}
+	f.declareModel(root.Flags())
+	set := root.Flags()
+	set.StringVar(&f.approve, "approve", "", "what runs without asking: `ask` (nothing), edits, all, or plan (read only)")
+	set.StringVarP(&f.prompt, "print", "p", "", "run one turn on `TEXT` without the interface; piped input is attached")
+	set.BoolVar(&f.json, "json", false, "with -p, print one JSON event a line")
+	set.StringArrayVar(&f.attach, "attach", nil, "attach a `FILE` (repeatable)")
+	set.BoolVarP(&f.latest, "continue", "c", false, "continue this folder's latest conversation")
+	set.StringVar(&f.resume, "resume", "", "continue the conversation with this `ID`")
+	set.SortFlags = false
+	root.SetFlagErrorFunc(flagError)
+	root.AddCommand(tourCommand())
+	return root
+}
+
+func (f *flags) declareModel(set *pflag.FlagSet) {
+	set.StringVar(&f.baseURL, "base-url", "", "the model server's `URL`, such as http://localhost:11434/v1")
+	set.StringVar(&f.model, "model", "", "the model's `NAME`")
+	set.StringVar(&f.provider, "provider", "", "the wire format: `openai`, responses, anthropic or runner")
+	set.StringVar(&f.profile, "profile", "", "use the profile `NAME` of the settings file")
+}
+
+func flagError(cmd *cobra.Command, err error) error {
+	if name, ok := strings.CutPrefix(err.Error(), "unknown flag: "); ok {
+		var names []string
+		cmd.Flags().VisitAll(func(f *pflag.Flag) { names = append(names, "--"+f.Name) })
+		if closest := suggest.Closest(name, names); closest != "" {
+			return usagef("%w; did you mean %s?", err, closest)
+		}
+	}
+	return usagef("%w; see %s --help", err, cmd.CommandPath())
+}
+
+// atMost checks the number of arguments. takes completes "copane takes ...".
+func atMost(n int, takes string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) > n {
+			return usagef("%s takes %s", cmd.CommandPath(), takes)
+		}
+		return nil
+	}
+}
+
+func version() string {
+	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
+		return info.Main.Version
+	}
+	return "(devel)"
+}

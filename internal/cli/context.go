@@ -1,0 +1,77 @@
+package cli
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+)
+
+// A report is text in titled parts.
+type report struct{ strings.Builder }
+
+func (r *report) part(title, text string) {
+	fmt.Fprintf(r, "── %s\n%s\n\n", title, strings.TrimRight(text, "\n"))
+}
+
+func (r *report) counted(title, text string) {
+	r.part(fmt.Sprintf("%s · about %d tokens", title, clip.Tokens(text)), text)
+}
+
+// Context shows a request through the same functions that the providers use.
+func (c *conversation) Context() string {
+	request := c.desk.Session.Request()
+	var r report
+	r.counted("The panes, as they would ride with your next message", strings.TrimSpace(provider.Prompt(session.Message{Role: session.User, Screen: c.desk.Session.Screen()})))
+	r.counted("System prompt", request.Instructions)
+	var tools strings.Builder
+	for _, tool := range request.Tools {
+		fmt.Fprintf(&tools, "%s: %s\n  %s\n", tool.Name, tool.Description, tool.Parameters)
+	}
+	r.counted("Tools", tools.String())
+	for _, message := range request.Messages {
+		for _, result := range message.ToolResults {
+			r.counted("result of "+result.Name, provider.ResultPrompt(result))
+		}
+		if text := provider.Prompt(message); text != "" {
+			r.counted(string(message.Role), text)
+		}
+		for _, call := range message.ToolCalls {
+			r.counted("call of "+call.Name, string(call.Args))
+		}
+	}
+	return fmt.Sprintf("About %d tokens in all, images aside.\n\n%s", clip.Tokens(r.String()), strings.TrimRight(r.String(), "\n"))
+}
+
+func (c *conversation) Carried(message session.Message) string {
+	var r report
+	for _, sent := range message.References {
+		r.part("@"+sent.Label+" · "+c.since(sent), strings.TrimSpace(provider.Prompt(session.Message{Role: session.User, References: []reference.Reference{sent}})))
+	}
+	for _, file := range message.Attachments {
+		r.part(file.Name, strings.TrimSpace(provider.Prompt(session.Message{Role: session.User, Attachments: []session.Attachment{file}})))
+	}
+	r.part("Your text", reference.Display(message.Text))
+	return strings.TrimRight(r.String(), "\n")
+}
+
+// since says how what a reference showed compares with what is there now.
+func (c *conversation) since(sent reference.Reference) string {
+	sources := c.desk.Sources()
+	i := slices.IndexFunc(sources, func(s reference.Source) bool { return s.Kind() == sent.Kind })
+	if sent.Digest == "" || i < 0 {
+		return "only the pointer was sent"
+	}
+	switch now, err := reference.Take(context.Background(), sources[i], sent.Pointer); {
+	case err != nil:
+		return "cannot be read now: " + err.Error()
+	case now.Digest != sent.Digest:
+		return "changed since"
+	}
+	return "unchanged since"
+}

@@ -1,0 +1,151 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/attach"
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui"
+)
+
+// pipePatience is how long piped input may take before the user is told what is awaited.
+const pipePatience = 3 * time.Second
+
+func runHeadless(ctx context.Context, dir string, f flags) (err error) {
+	s, err := loadSetup(f)
+	if err != nil {
+		return err
+	}
+	if s.server.Model == "" {
+		return noModel(s.server, f.prompt)
+	}
+	a, err := openApp(dir, s, f)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.close()) }()
+	for _, remark := range a.conversation.remarks {
+		warn(remark)
+	}
+	message, err := a.compose(ctx, f)
+	if err != nil {
+		return err
+	}
+
+	talk := a.desk.Session
+	out := newPrinter(f.json, talk.Stop)
+	out.start(a.conversation.stored.ID(), s.server.Model)
+	a.desk.Listen(nil, out.event)
+	if err := talk.Send(message); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, talk.Stop)()
+	status := talk.Wait()
+	switch err := out.finish(status); {
+	case err != nil:
+		return fmt.Errorf("cannot write the answer: %w", err)
+	case status.Last == session.Failed:
+		return errors.New(status.Error)
+	case status.Last == session.Stopped && status.Error != "":
+		return exit{exitStopped, errors.New(status.Error)}
+	}
+	return ctx.Err()
+}
+
+// noModel gives the line to type, for the first service that has a key in the environment.
+func noModel(server ui.Server, prompt string) error {
+	options := "--base-url http://localhost:11434/v1"
+	if i := slices.IndexFunc(vendors, func(v ui.Server) bool { return os.Getenv(v.APIKeyEnv) != "" }); server.BaseURL != "" {
+		options = "--base-url " + quote(server.BaseURL)
+	} else if i >= 0 && vendors[i].Provider != "" {
+		options = "--provider " + vendors[i].Provider
+	} else if i >= 0 {
+		options = "--base-url " + vendors[i].BaseURL
+	}
+	return usagef("no model is set. Run copane without -p to pick one and save it, or name one:\n\n  copane %s --model NAME -p %s", options, quote(prompt))
+}
+
+func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
+
+// compose makes the message. Only the text of -p is searched for @paths, never what is piped.
+func (a *app) compose(ctx context.Context, f flags) (session.Message, error) {
+	message, err := composer.Compose(ctx, strings.TrimSpace(f.prompt), a.desk.Sources(), a.desk.Index.Expand)
+	if err != nil {
+		return message, usage(err)
+	}
+	files, err := a.attachAll(ctx, f.attach)
+	if err != nil {
+		return message, err
+	}
+	message.Attachments = append(message.Attachments, files...)
+	piped, err := a.readPiped(ctx)
+	if err == nil {
+		err = a.reader().Limits.Admit(message.Attachments, piped)
+		message.Attachments = append(message.Attachments, piped)
+	}
+	switch {
+	case err != nil && !errors.Is(err, attach.ErrEmpty):
+		return message, usage(err)
+	case message.Text == "" && len(message.Attachments) == 0:
+		return message, usagef(`there is nothing to send; give -p some text: copane -p "your question"`)
+	}
+	for _, file := range message.Attachments {
+		if file.Note != "" {
+			warn(file.Name + ": " + file.Note)
+		}
+	}
+	return message, nil
+}
+
+func (a *app) reader() attach.Reader {
+	return attach.Reader{Limits: attach.Default, Private: a.private}
+}
+
+func (a *app) attachAll(ctx context.Context, paths []string) (files []session.Attachment, err error) {
+	for _, path := range paths {
+		var file session.Attachment
+		if path, err = filepath.Abs(path); err == nil {
+			file, err = a.reader().File(ctx, path)
+		}
+		if err == nil {
+			err = a.reader().Limits.Admit(files, file)
+		}
+		if err != nil {
+			return nil, usagef("--attach: %w", err)
+		}
+		files = append(files, file)
+	}
+	return files, nil
+}
+
+func (a *app) readPiped(ctx context.Context) (file session.Attachment, err error) {
+	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&fs.ModeCharDevice != 0 {
+		return file, attach.ErrEmpty
+	}
+	defer crash.After(pipePatience, func() { warn("waiting for the end of the piped input; if there is none, add </dev/null") }).Stop()
+	type outcome struct {
+		file session.Attachment
+		err  error
+	}
+	read := make(chan outcome, 1)
+	crash.Go(func() {
+		file, err := a.reader().Stream(ctx, "stdin", os.Stdin)
+		read <- outcome{file, err}
+	})
+	select {
+	case o := <-read:
+		return o.file, o.err
+	case <-ctx.Done():
+		return file, ctx.Err()
+	}
+}

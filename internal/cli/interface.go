@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+
+	"github.com/charmbracelet/x/term"
+
+	"github.com/copane/copane/ui"
+)
+
+func needTerminal() error {
+	if !term.IsTerminal(os.Stdin.Fd()) || !term.IsTerminal(os.Stdout.Fd()) {
+		return usagef(`the interface needs a terminal, and input or output is redirected; without one, use: copane -p "your question"`)
+	}
+	if os.Getenv("TERM") == "dumb" {
+		return usagef(`this terminal cannot move its cursor (TERM=dumb); use another, or: copane -p "your question"`)
+	}
+	return nil
+}
+
+func runInterface(ctx context.Context, dir string, f flags) (err error) {
+	s, err := loadSetup(f)
+	if err != nil {
+		return err
+	}
+	if err := needTerminal(); err != nil {
+		return err
+	}
+	a, err := openApp(dir, s, f)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, a.close()) }()
+	options := a.interfaceOptions()
+	for err = a.show(ctx, options); errors.Is(err, ui.ErrTour); err = a.show(ctx, options) {
+		if err := runTour(ctx, s); err != nil || ctx.Err() != nil {
+			return err
+		}
+		options = a.interfaceOptions()
+	}
+	if err == nil && a.desk.Session.Len() > 0 {
+		fmt.Fprintf(os.Stderr, "Continue this conversation with: copane -c  (or --resume %s)\n", a.conversation.stored.ID())
+	}
+	return err
+}
+
+func (a *app) interfaceOptions() ui.Options {
+	remarks := a.conversation.remarks
+	a.conversation.remarks = nil
+	return ui.Options{
+		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
+		Permissions: permissions{a.policy}, Remarks: remarks,
+	}
+}
+
+func (a *app) show(ctx context.Context, options ui.Options) error {
+	a.desk.Start()
+	err := ui.Run(ctx, options)
+	if _, ok := errors.AsType[*ui.SettingsError](err); ok {
+		return usage(err)
+	}
+	return err
+}

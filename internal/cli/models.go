@@ -1,0 +1,172 @@
+package cli
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui"
+)
+
+const (
+	// keyVariable holds the key of any server whose profile names no other source.
+	keyVariable    = "COPANE_API_KEY"
+	keyCommandTime = time.Minute
+)
+
+var (
+	vendors = []ui.Server{
+		{Name: "Anthropic", Profile: config.Profile{Provider: "anthropic", BaseURL: "https://api.anthropic.com/v1", APIKeyEnv: "ANTHROPIC_API_KEY"}},
+		{Name: "OpenAI", Profile: config.Profile{Provider: "responses", BaseURL: "https://api.openai.com/v1", APIKeyEnv: "OPENAI_API_KEY"}},
+		{Name: "Gemini", Profile: config.Profile{BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", APIKeyEnv: "GEMINI_API_KEY"}},
+		{Name: "OpenRouter", Profile: config.Profile{BaseURL: "https://openrouter.ai/api/v1", APIKeyEnv: "OPENROUTER_API_KEY"}},
+	}
+	localServers = []ui.Server{
+		{Name: "Ollama", Profile: config.Profile{BaseURL: "http://localhost:11434/v1"}},
+		{Name: "llama.cpp", Profile: config.Profile{BaseURL: "http://localhost:8080/v1"}},
+		{Name: "LM Studio", Profile: config.Profile{BaseURL: "http://localhost:1234/v1"}},
+	}
+)
+
+// vendorURL is the server of the vendor whose wire format that is, if one is.
+func vendorURL(wire string) string {
+	if wire == "openai" {
+		wire = "responses"
+	}
+	if i := slices.IndexFunc(vendors, func(v ui.Server) bool { return v.Provider == wire }); i >= 0 && wire != "" {
+		return vendors[i].BaseURL
+	}
+	return ""
+}
+
+// models is the choice of model. It implements ui.Models.
+type models struct {
+	settings *config.Settings
+	session  *session.Session
+
+	mu      sync.Mutex
+	current ui.Server
+}
+
+func (m *models) Current() ui.Server {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.current
+}
+
+func (m *models) Servers() []ui.Server {
+	var servers []ui.Server
+	add := func(server ui.Server, detail string) {
+		if !slices.ContainsFunc(servers, func(s ui.Server) bool { return s.Name == server.Name }) {
+			server.Detail = detail
+			servers = append(servers, server)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(m.settings.Profiles)) {
+		profile := m.settings.Profiles[name]
+		profile.BaseURL = cmp.Or(profile.BaseURL, vendorURL(profile.Provider))
+		add(ui.Server{Name: name, Profile: profile}, hostOf(profile.BaseURL))
+	}
+	for _, vendor := range vendors {
+		if os.Getenv(vendor.APIKeyEnv) != "" {
+			add(vendor, "with your "+vendor.APIKeyEnv)
+		}
+	}
+	for _, local := range localServers {
+		add(local, hostOf(local.BaseURL))
+	}
+	return servers
+}
+
+func (m *models) List(ctx context.Context, server ui.Server) ([]string, error) {
+	return provider.Models(ctx, endpoint(server.Profile))
+}
+
+func (m *models) Test(ctx context.Context, server ui.Server) error {
+	return provider.Probe(ctx, endpoint(server.Profile))
+}
+
+func (m *models) Use(server ui.Server) error {
+	if saved, ok := m.settings.Profiles[server.Name]; ok && saved.Model != server.Model {
+		server.Profile = withModel(server.Profile, server.Model)
+	}
+	if err := m.connect(server); err != nil {
+		return err
+	}
+	return m.settings.SaveProfile(server.Name, server.Profile)
+}
+
+func (m *models) connect(server ui.Server) error {
+	if server.Model != "" {
+		runner, err := provider.New(endpoint(server.Profile))
+		if err != nil {
+			return err
+		}
+		m.session.SetRunner(runner)
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.current = server
+	return nil
+}
+
+func endpoint(p config.Profile) provider.Endpoint {
+	e := provider.Endpoint{Provider: p.Provider, BaseURL: p.BaseURL, Model: p.Model, Headers: p.Headers}
+	switch variable := cmp.Or(p.APIKeyEnv, impliedKeyVariable(p.BaseURL)); {
+	case p.APIKeyCommand != "":
+		e.KeySource = "api_key_command"
+		e.Key = func(ctx context.Context) (string, error) { return keyFromCommand(ctx, p.APIKeyCommand) }
+	case variable != "":
+		e.KeySource = variable
+		e.Key = func(context.Context) (string, error) {
+			if key := strings.TrimSpace(os.Getenv(variable)); key != "" {
+				return key, nil
+			}
+			return "", fmt.Errorf("%s is not set; set it and start copane again", variable)
+		}
+	}
+	return e
+}
+
+// impliedKeyVariable never gives a vendor's key to another server.
+func impliedKeyVariable(address string) string {
+	for _, vendor := range vendors {
+		if strings.HasPrefix(address, "https://") && hostOf(address) == hostOf(vendor.BaseURL) &&
+			(os.Getenv(vendor.APIKeyEnv) != "" || os.Getenv(keyVariable) == "") {
+			return vendor.APIKeyEnv
+		}
+	}
+	if os.Getenv(keyVariable) != "" {
+		return keyVariable
+	}
+	return ""
+}
+
+// keyFromCommand reports none of the command's output in an error: any of it may be the key.
+func keyFromCommand(ctx context.Context, line string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, keyCommandTime)
+	defer cancel()
+	cmd := proc.Shell(ctx, line)
+	cmd.Dir, _ = os.UserHomeDir() // a relative name must not find a project's script
+	output, err := cmd.Output()
+	if err != nil {
+		return "", fmt.Errorf("api_key_command failed (%w); try it in a shell", err)
+	}
+	key, _, _ := bytes.Cut(bytes.TrimSpace(output), []byte("\n"))
+	if len(key) == 0 {
+		return "", errors.New("api_key_command printed nothing; try it in a shell")
+	}
+	return string(bytes.TrimSpace(key)), nil
+}

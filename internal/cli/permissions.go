@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/ui"
+)
+
+// permissions is the policy as the interface sees it.
+type permissions struct{ policy *policy.Policy }
+
+func (p permissions) Mode() string { return string(p.policy.Mode()) }
+
+func (p permissions) SetMode(mode string) { p.policy.SetMode(policy.Mode(mode)) }
+
+func (p permissions) Rules() []ui.Rule {
+	var rules []ui.Rule
+	for _, rule := range p.policy.Rules() {
+		verb := "allow "
+		if rule.Deny {
+			verb = "deny "
+		}
+		rules = append(rules, ui.Rule{Text: verb + rule.Text, Scope: string(rule.Scope), Revoke: func() error { return p.policy.Revoke(rule) }})
+	}
+	return rules
+}
+
+func (p permissions) Allow(rules []string, project bool) error {
+	scope := policy.Conversation
+	if project {
+		scope = policy.Project
+	}
+	for _, text := range rules {
+		if err := p.policy.Add(policy.Rule{Text: text, Scope: scope}); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,170 @@
+package cli
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"sync"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
+)
+
+// An event is one line of --json. Scripts rely on these names.
+type event struct {
+	Type string `json:"type"`
+
+	Conversation string `json:"conversation,omitempty"`
+	Model        string `json:"model,omitempty"`
+	Delta        string `json:"delta,omitempty"`
+
+	ID     string          `json:"id,omitempty"`
+	Name   string          `json:"name,omitempty"`
+	Args   json.RawMessage `json:"args,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Error  string          `json:"error,omitempty"`
+	Code   string          `json:"code,omitempty"`
+
+	Message string         `json:"message,omitempty"`
+	Status  string         `json:"status,omitempty"`
+	Text    string         `json:"text,omitempty"`
+	Usage   *session.Usage `json:"usage,omitempty"`
+}
+
+// A printer writes a headless turn: the answer or its events to stdout, and notes to stderr.
+type printer struct {
+	json bool
+	stop func() // called when stdout is closed
+
+	mu      sync.Mutex
+	err     error
+	answer  string
+	usage   session.Usage
+	midLine bool
+	gap     bool // a reply has ended, so more text starts a paragraph
+	heldCR  bool // it may be the first half of a CRLF
+}
+
+func newPrinter(asJSON bool, stop func()) *printer { return &printer{json: asJSON, stop: stop} }
+
+func (p *printer) start(conversation, model string) {
+	p.emit(event{Type: "start", Conversation: conversation, Model: model})
+}
+
+func (p *printer) event(e session.Event) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	switch {
+	case e.Delta != nil:
+		p.delta(*e.Delta)
+	case e.Reply != nil:
+		p.endLine()
+		p.answer, p.gap = e.Reply.Text, p.gap || e.Reply.Text != ""
+		if used := e.Reply.Usage; used != nil {
+			p.usage.Input, p.usage.Output, p.usage.Cached = p.usage.Input+used.Input, p.usage.Output+used.Output, p.usage.Cached+used.Cached
+		}
+	case e.Call != nil:
+		p.emit(event{Type: "toolCall", ID: e.Call.ID, Name: e.Call.Name, Args: e.Call.Args})
+	case e.Result != nil:
+		p.result(*e.Result)
+	}
+}
+
+func (p *printer) delta(d session.Delta) {
+	if d.Reasoning != "" {
+		p.emit(event{Type: "reasoning", Delta: d.Reasoning})
+	}
+	if d.Text == "" {
+		return
+	}
+	if p.emit(event{Type: "text", Delta: d.Text}); p.json {
+		return
+	}
+	text := d.Text
+	if p.heldCR {
+		text = "\r" + text
+	}
+	if p.gap {
+		text = "\n" + text
+	}
+	text, p.heldCR = strings.CutSuffix(text, "\r")
+	p.gap, p.midLine = false, !strings.HasSuffix(text, "\n")
+	p.write(termtext.Clean(text)) // even a pipe may end at a terminal
+}
+
+func (p *printer) endLine() {
+	if p.midLine {
+		p.write("\n")
+	}
+	p.midLine, p.heldCR = false, false
+}
+
+func (p *printer) result(r session.ToolResult) {
+	p.emit(event{Type: "toolResult", ID: r.ID, Name: r.Name, Result: r.Result, Error: r.Error, Code: r.Code})
+	row := strings.TrimSpace(r.Name + " " + r.Summary)
+	cause, _, _ := strings.Cut(r.Error, "\n")
+	switch {
+	case r.Code == surfaces.CodeApprovalRequired:
+		row = "✗ " + row + ": declined, as -p cannot ask for approval; see --approve, or add an allow rule"
+	case p.json:
+		return
+	case r.Error != "":
+		row = "✗ " + row + ": " + cause
+	default:
+		row = "✓ " + row
+	}
+	fmt.Fprintln(os.Stderr, termtext.Line(row))
+}
+
+// finish writes the end, and returns the first error in writing to stdout.
+func (p *printer) finish(status session.Status) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.endLine()
+	if status.Error != "" {
+		p.emit(event{Type: "error", Message: status.Error})
+	}
+	done := event{Type: "done", Status: [...]string{session.Done: "done", session.Failed: "failed", session.Stopped: "stopped"}[status.Last]}
+	if status.Last == session.Done {
+		done.Text = p.answer
+	}
+	if p.usage.Input+p.usage.Output > 0 {
+		done.Usage = &p.usage
+	}
+	p.emit(done)
+	return p.err
+}
+
+func (p *printer) emit(e event) {
+	if p.json {
+		p.write(jsonLine(e))
+	}
+}
+
+func (p *printer) write(text string) {
+	if p.err != nil {
+		return
+	}
+	if _, p.err = io.WriteString(os.Stdout, text); p.err != nil {
+		p.stop()
+	}
+}
+
+// jsonLine encodes a value with every character escaped that a terminal would obey.
+func jsonLine(value any) string {
+	var compact, b strings.Builder
+	encoder := json.NewEncoder(&compact)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(value) // only our own plain types come here
+	for _, r := range compact.String() {
+		if r >= 0x7f && termtext.Clean(string(r)) != string(r) {
+			fmt.Fprintf(&b, `\u%04x`, r)
+		} else {
+			b.WriteRune(r)
+		}
+	}
+	return b.String()
+}

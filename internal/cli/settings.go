@@ -1,0 +1,146 @@
+package cli
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/ui"
+)
+
+// A home is copane's own two folders.
+type home struct{ config, data string }
+
+func findHome() (home, error) {
+	var h home
+	for _, place := range []struct {
+		into               *string
+		variable, fallback string
+	}{{&h.config, "XDG_CONFIG_HOME", ".config"}, {&h.data, "XDG_DATA_HOME", ".local/share"}} {
+		// A relative value would let the current folder supply the settings.
+		base := os.Getenv(place.variable)
+		if !filepath.IsAbs(base) {
+			user, err := os.UserHomeDir()
+			if err != nil {
+				return h, usagef("cannot find your home folder; set HOME or %s", place.variable)
+			}
+			base = filepath.Join(user, place.fallback)
+		}
+		*place.into = filepath.Join(base, "copane")
+	}
+	return h, nil
+}
+
+func (h home) settingsFile() string { return filepath.Join(h.config, "config.yaml") }
+func (h home) database() string     { return filepath.Join(h.data, "copane.db") }
+func (h home) rulesFile() string    { return filepath.Join(h.data, "permissions.json") }
+
+// A setup is the settings with the environment and the flags laid over them.
+type setup struct {
+	home     home
+	settings *config.Settings
+	server   ui.Server
+}
+
+func loadSetup(f flags) (setup, error) {
+	h, err := findHome()
+	if err != nil {
+		return setup{}, err
+	}
+	settings, err := config.Load(h.settingsFile())
+	if err == nil {
+		err = checkRules(settings)
+	}
+	if err != nil {
+		return setup{}, usage(err)
+	}
+	proc.Withhold(settings.APIKeyEnv)
+	for _, profile := range settings.Profiles {
+		proc.Withhold(profile.APIKeyEnv)
+	}
+	var o overrides
+	settings.Approve = cmp.Or(o.get("approve", f.approve), settings.Approve)
+	server, err := o.server(f, settings)
+	if err = errors.Join(append(o.faults, err)...); err != nil {
+		return setup{}, usage(err)
+	}
+	return setup{h, settings, server}, nil
+}
+
+func checkRules(settings *config.Settings) error {
+	var faults []error
+	check := func(key string, rules []string) {
+		for i, rule := range rules {
+			if err := policy.Check(rule); err != nil {
+				faults = append(faults, settings.Fault(key+"."+strconv.Itoa(i), err))
+			}
+		}
+	}
+	check("allow", settings.Allow)
+	check("deny", settings.Deny)
+	return errors.Join(faults...)
+}
+
+// overrides reads a key's flag, or else its variable, and collects what is wrong with them.
+type overrides struct{ faults []error }
+
+func (o *overrides) get(key, flag string) string {
+	value, source := flag, "--"+strings.ReplaceAll(key, "_", "-")
+	if value == "" {
+		source = "COPANE_" + strings.ToUpper(key)
+		value = strings.TrimSpace(os.Getenv(source))
+	}
+	if err := config.Check(key, value); value != "" && err != nil {
+		o.faults = append(o.faults, fmt.Errorf("%s: %w", source, err))
+	}
+	return value
+}
+
+func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error) {
+	name := cmp.Or(o.get("profile", f.profile), settings.Use)
+	profile, err := settings.Named(name)
+	if err != nil {
+		return ui.Server{}, err
+	}
+	if f.profile != "" { // a flag outranks the variables, even by way of the file
+		f.baseURL, f.model = cmp.Or(f.baseURL, profile.BaseURL), cmp.Or(f.model, profile.Model)
+		f.provider = cmp.Or(f.provider, profile.Provider, "openai")
+	}
+	address, model, wire := o.get("base_url", f.baseURL), o.get("model", f.model), o.get("provider", f.provider)
+	if address != "" && profile.BaseURL != "" && strings.TrimRight(address, "/") != strings.TrimRight(profile.BaseURL, "/") {
+		name, profile = "", config.Profile{Model: profile.Model} // its key and headers are for its own server only
+	}
+	if model != "" && profile.Model != "" && model != profile.Model {
+		profile = withModel(profile, model)
+	}
+	profile.BaseURL, profile.Model = cmp.Or(address, profile.BaseURL), cmp.Or(model, profile.Model)
+	profile.Provider = cmp.Or(wire, profile.Provider)
+	if profile.BaseURL == "" {
+		profile.BaseURL = vendorURL(profile.Provider)
+	}
+	if profile.Model != "" && profile.BaseURL == "" {
+		return ui.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)
+	}
+	return ui.Server{Name: cmp.Or(name, hostOf(profile.BaseURL)), Profile: profile}, nil
+}
+
+// withModel drops what a profile says of its own model in particular.
+func withModel(profile config.Profile, model string) config.Profile {
+	profile.Model, profile.ContextWindow = model, 0
+	return profile
+}
+
+func hostOf(address string) string {
+	if u, err := url.Parse(address); err == nil {
+		return u.Host
+	}
+	return ""
+}

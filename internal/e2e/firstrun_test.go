@@ -1,0 +1,89 @@
+//go:build unix
+
+package e2e
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/copane/copane/internal/testkit"
+)
+
+func TestFirstRunOffersTestsAndSavesAModel(t *testing.T) {
+	s := newScene(t)
+	s.user.Env = append(s.user.Env, "GEMINI_API_KEY=unused")
+	s.model.Serve("alpha", "beta")
+	s.Terminal = s.user.Start()
+	s.waitAll("▸ Gemini", "Ollama", "llama.cpp", "LM Studio", "Take the tour", "README.md")
+	s.send("my first question")
+	s.WaitFor("enter pick")
+	s.send("another")
+	s.WaitFor("The server's URL")
+	s.send(s.model.URL)
+	s.waitAll("alpha", "beta")
+	s.model.Reply(testkit.Text("hi"))
+	s.Press("down", "enter")
+	s.waitAll("is saved", "beta", "› my first question")
+	s.model.Reply(testkit.Text("Welcome."))
+	s.Press("enter")
+	s.WaitFor("Welcome.")
+	s.quit()
+
+	s.model.Reply(testkit.Text("Remembered."))
+	s.has(s.run(0, "", "-p", "x").Stdout, "Remembered.")
+	if request := s.model.Request(3); request.Model != "beta" || request.Header.Get("Authorization") != "" {
+		t.Errorf("model %q, headers %v", request.Model, request.Header)
+	}
+}
+
+func TestTheTourFromTheFirstScreen(t *testing.T) {
+	s := newScene(t)
+	scratch := t.TempDir()
+	s.user.Env = append(s.user.Env, "TMPDIR="+scratch)
+	s.Terminal = s.user.Start()
+	s.Click(s.Find("Take the tour"))
+	s.waitAll("scripted replies", "1/4")
+	s.Type("look at @ldgr")
+	s.WaitFor(ledgerPath)
+	s.Press("enter", "enter")
+	s.waitAll("scripted replies", "2/4", "Wednesday")
+	s.send("fix the totals")
+	s.waitAll("scripted replies", "3/4", armed)
+	s.Press("ctrl+o", "y", "n", "enter")
+	s.waitAll("scripted replies", "4/4", armed)
+	s.Press("ctrl+y")
+	s.waitAll("scripted replies", "Done.", "355", "309", "ready")
+	s.send("/quit")
+	s.lacks(s.WaitFor("Choose a model"), "scripted")
+	s.quit()
+	if left, _ := os.ReadDir(scratch); len(left) > 0 {
+		t.Errorf("the tour left %v", left)
+	}
+}
+
+func TestAKeyThatTypesCannotBeBoundToAnApproval(t *testing.T) {
+	s := newScene(t)
+	s.user.WriteFile("~/.config/copane/config.yaml", "keys:\n  approval.approve: y\n  pallete: f2\n")
+	s.Terminal = s.user.Start()
+	s.exits(2)
+	s.has(strings.ReplaceAll(s.Screen(), "\n", ""), `config.yaml:2: "y" comes up in typing`, `config.yaml:3: there is no command "pallete"; did you mean "palette"?`)
+}
+
+func TestAgainstARealLlamaServer(t *testing.T) {
+	url := testkit.Llama(t, 32768)
+	s := newScene(t)
+	s.Terminal = s.user.Start("--base-url", url, "--model", "tiny")
+	s.WaitFor("tiny")
+	s.send("look at @src/ledger.txt please")
+	// Its weights are random, so a reply may also run into the length limit, or be empty.
+	ended := func(screen string) bool {
+		return strings.Contains(screen, "k tokens") || strings.Contains(screen, "empty reply")
+	}
+	s.WaitUntil(ended)
+	s.quit()
+	result := s.user.Run("", "--base-url", url, "--model", "tiny", "-c", "-p", "and again", "--json")
+	if !strings.Contains(result.Stdout, `"usage"`) && !strings.Contains(result.Stdout, "empty reply") {
+		t.Errorf("the resumed history was not accepted:\n%s%s", result.Stdout, result.Stderr)
+	}
+}
