@@ -6,7 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os/exec"
+	"os"
 	"strings"
 	"time"
 
@@ -55,21 +55,15 @@ func fromPDF(ctx context.Context, data []byte, limit int64) (session.Attachment,
 func extract(ctx context.Context, data []byte, limit int64) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, pdfTimeout)
 	defer cancel()
-	extractor := extractBuiltIn
-	if _, err := exec.LookPath("pdftotext"); err == nil {
-		extractor = extractWithPoppler
+	cmd, explain := proc.Command(ctx, "pdftotext", "-layout", "-enc", "UTF-8", "-eol", "unix", "-", "-"), popplerFailure
+	if cmd.Err != nil {
+		self, err := os.Executable()
+		if err != nil {
+			return "", errNoReader
+		}
+		cmd, explain = proc.Command(ctx, self, readerArgument), builtInFailure
 	}
-	text, err := extractor(ctx, data, limit)
-	if ctx.Err() != nil {
-		return "", fmt.Errorf("reading it took over %v", pdfTimeout)
-	}
-	return text, err
-}
-
-func extractWithPoppler(ctx context.Context, data []byte, limit int64) (string, error) {
-	const cannotOpen = 1
 	var complaints bytes.Buffer
-	cmd := proc.Command(ctx, "pdftotext", "-layout", "-enc", "UTF-8", "-eol", "unix", "-", "-")
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &complaints
 	out, err := cmd.StdoutPipe()
 	if err == nil {
@@ -83,13 +77,21 @@ func extractWithPoppler(ctx context.Context, data []byte, limit int64) (string, 
 	switch err := cmd.Wait(); {
 	case err == nil, int64(len(text)) > limit:
 		return string(text), nil
-	case strings.Contains(complaints.String(), "Incorrect password"):
-		return "", errLocked
-	case cmd.ProcessState.ExitCode() == cannotOpen:
-		return "", errDamaged
-	default:
-		return "", fmt.Errorf("pdftotext failed (%w)", err)
+	case ctx.Err() != nil:
+		return "", fmt.Errorf("reading it took over %v", pdfTimeout)
 	}
+	return "", explain(cmd.ProcessState.ExitCode(), complaints.String())
+}
+
+func popplerFailure(status int, complaints string) error {
+	const cannotOpen = 1
+	switch {
+	case strings.Contains(complaints, "Incorrect password"):
+		return errLocked
+	case status == cannotOpen:
+		return errDamaged
+	}
+	return fmt.Errorf("pdftotext ended with status %d", status)
 }
 
 // tidyPages numbers the pages, if there are several, and leaves out blank ones.

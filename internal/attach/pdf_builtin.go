@@ -2,70 +2,98 @@ package attach
 
 import (
 	"bytes"
-	"context"
 	"errors"
+	"fmt"
+	"io"
 	"math"
+	"os"
 	"runtime"
 	"strings"
+	"time"
 
 	"github.com/ledongthuc/pdf"
 
 	"github.com/copane/copane/internal/crash"
 )
 
-// maxCallDepth is far beyond any real PDF, and far below a stack overflow, which cannot be recovered.
-const maxCallDepth = 5000
+// The built-in reader is this program, started again with readerArgument. A
+// malformed PDF can make the library loop, overflow its stack or ask for any
+// amount of memory, and only a process of its own contains all three.
+const (
+	readerArgument = "--internal-read-pdf"
+	readerMemory   = 512 << 20
+	readerPulse    = 50 * time.Millisecond
+)
 
-var errTooComplex = errors.New("the built-in reader cannot follow it; install pdftotext (from poppler) and attach it again")
+// The reader's exit statuses. A panic is 2.
+const (
+	statusLocked = iota + 3
+	statusDamaged
+	statusGaveUp
+)
 
-func extractBuiltIn(ctx context.Context, data []byte, limit int64) (string, error) {
-	type outcome struct {
-		text string
-		err  error
-	}
-	done := make(chan outcome, 1)
-	crash.Go(func() {
-		text, err := readPages(ctx, data, limit)
-		done <- outcome{text, err}
-	})
-	select {
-	case o := <-done:
-		return o.text, o.err
-	case <-ctx.Done():
-		return "", ctx.Err()
+var errNoReader = errors.New("the built-in reader cannot follow it; install pdftotext (from poppler) and attach it again")
+
+// Any program that imports this package can thus be its own reader.
+func init() {
+	if len(os.Args) == 2 && os.Args[1] == readerArgument {
+		crash.Go(watchReader)
+		os.Exit(readPDF(os.Stdin, os.Stdout))
 	}
 }
 
-func readPages(ctx context.Context, data []byte, limit int64) (text string, err error) {
-	defer func() { // the library reports most faults by panicking
-		if recover() != nil {
-			text, err = "", errTooComplex
+func builtInFailure(status int, _ string) error {
+	switch status {
+	case statusLocked:
+		return errLocked
+	case statusDamaged:
+		return errDamaged
+	}
+	return errNoReader
+}
+
+// watchReader also ends a reader whose parent was killed.
+func watchReader() {
+	start := time.Now()
+	var memory runtime.MemStats
+	for range time.Tick(readerPulse) {
+		runtime.ReadMemStats(&memory)
+		if memory.Sys > readerMemory || time.Since(start) > 2*pdfTimeout {
+			os.Exit(statusGaveUp)
 		}
-	}()
-	document, err := pdf.NewReader(leash{ctx, bytes.NewReader(data)}, int64(len(data)))
+	}
+}
+
+func readPDF(in io.Reader, out io.Writer) (status int) {
+	const trailerLength = 1024
+	data, err := io.ReadAll(in)
+	if err != nil {
+		return statusGaveUp
+	}
+	document, err := pdf.NewReader(bytes.NewReader(data), int64(len(data)))
 	switch {
-	case errors.Is(err, pdf.ErrInvalidPassword), err != nil && bytes.Contains(data, []byte("/Encrypt")):
-		return "", errLocked
-	case err != nil && !bytes.Contains(data[max(len(data)-1024, 0):], []byte("%%EOF")):
-		return "", errDamaged
-	case err != nil:
-		return "", errTooComplex
+	case err == nil:
+	case bytes.Contains(data, []byte("/Encrypt")):
+		return statusLocked
+	case !bytes.Contains(data[max(len(data)-trailerLength, 0):], []byte("%%EOF")):
+		return statusDamaged
+	default:
+		return statusGaveUp
 	}
-	var out strings.Builder
-	for n, count := 1, document.NumPage(); n <= count && int64(out.Len()) <= limit; n++ {
-		page := document.Page(n)
+	for n := range document.NumPage() {
+		page := document.Page(n + 1)
 		if page.V.IsNull() {
-			return "", errTooComplex
+			return statusGaveUp
 		}
-		writeGlyphs(&out, page.Content().Text)
-		out.WriteByte('\f')
+		fmt.Fprint(out, pageText(page.Content().Text), "\f")
 	}
-	return out.String(), nil
+	return 0
 }
 
-// writeGlyphs finds lines and words by position, as a PDF need not store spaces.
-func writeGlyphs(out *strings.Builder, glyphs []pdf.Text) {
+// pageText finds lines and words by position, as a PDF need not store spaces.
+func pageText(glyphs []pdf.Text) string {
 	const lineGap, wordGap = 0.5, 0.15 // of the font's size
+	var out strings.Builder
 	var last pdf.Text
 	for _, glyph := range glyphs {
 		if glyph.S == "\n" { // the library's own, after each run of glyphs
@@ -81,19 +109,5 @@ func writeGlyphs(out *strings.Builder, glyphs []pdf.Text) {
 		out.WriteString(glyph.S)
 		last = glyph
 	}
-}
-
-// A leash ends the library's work on objects that refer to each other in a
-// circle: it reads the file again at every step, so each read is a checkpoint.
-type leash struct {
-	ctx  context.Context
-	data *bytes.Reader
-}
-
-func (l leash) ReadAt(p []byte, offset int64) (int, error) {
-	var frame [1]uintptr
-	if l.ctx.Err() != nil || runtime.Callers(maxCallDepth, frame[:]) > 0 {
-		panic(errTooComplex)
-	}
-	return l.data.ReadAt(p, offset)
+	return out.String()
 }
