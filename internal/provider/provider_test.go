@@ -122,9 +122,9 @@ func TestBaseURLAsPeopleWriteIt(t *testing.T) {
 		fmt.Fprintf(w, `{"choices":[{"message":{"content":%q}}]}`, r.URL)
 	})
 	for base, want := range map[string]string{
-		"/v1/": "", "/v1 ": "", "/v1/chat/completions": "", "/v1?api-version=1": "?api-version=1",
+		"/v1/": "", "/v1/chat/completions": "", "/v1?api-version=1": "?api-version=1",
 	} {
-		if got := run(t, Endpoint{BaseURL: address + base}); got.text != "/v1/chat/completions"+want {
+		if got := run(t, Endpoint{BaseURL: address + base + " "}); got.text != "/v1/chat/completions"+want {
 			t.Errorf("%q went to %q (%v)", base, got.text, got.err)
 		}
 	}

@@ -38,12 +38,12 @@ func newEventReader(source io.Reader) *eventReader {
 func (r *eventReader) next() (event, error) {
 	r.name, r.data = r.name[:0], r.data[:0]
 	for r.lines.Scan() {
-		line := r.lines.Bytes()
-		if len(line) > 0 {
+		switch line := r.lines.Bytes(); {
+		case len(line) > 0:
 			r.field(line)
-		} else if len(r.data) > 0 {
+		case len(r.data) > 0:
 			return event{name: r.name, data: r.data[:len(r.data)-1]}, nil
-		} else {
+		default:
 			r.name = r.name[:0]
 		}
 		if len(r.data) > maxEvent {
@@ -88,12 +88,15 @@ func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []by
 		r.searched, r.afterCR = 0, data[end] == '\r'
 		return end + 1, data[start:end], nil
 	}
-	if atEOF && len(data) > start {
-		r.searched = 0
-		return len(data), data[start:], nil
+	if !atEOF {
+		r.searched = len(data)
+		return 0, nil, nil
 	}
-	r.searched = len(data)
-	return 0, nil, nil
+	r.searched = 0
+	if len(data) > start {
+		line = data[start:]
+	}
+	return len(data), line, nil
 }
 
 // readAll reads a reply that is not streamed.

@@ -50,6 +50,7 @@ func TestOversizeEventIsRefused(t *testing.T) {
 
 func FuzzEvents(f *testing.F) {
 	f.Add("data: a\r\n\r\n: c\rdata\r\r\nevent: e\nerror: b\n\ndata: z")
+	f.Add("data\r\n")
 	f.Fuzz(func(t *testing.T, stream string) {
 		want, _ := allEvents(strings.NewReader(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(stream)))
 		if got, _ := allEvents(iotest.OneByteReader(strings.NewReader(stream))); !slices.Equal(got, want) {

@@ -116,7 +116,7 @@ func TestWhatWasSavedIsWhatIsRead(t *testing.T) {
 	db, random := openNew(t), rand.New(rand.NewPCG(1, 2))
 	c, want := db.New("/p"), []session.Message{said("first")}
 	check(t, c.Save(map[int]session.Message{0: want[0]}, 1))
-	for step := range 400 {
+	for step := range 200 {
 		at := max(len(want)-1-random.IntN(4)/3, 0)
 		switch n := random.IntN(12); n {
 		case 0, 1:

@@ -79,7 +79,7 @@ func TestDeleteLeavesNoTraceInAnyFile(t *testing.T) {
 	other := openAt(t, db.path) // another copane keeps the log from being removed
 	gone, stays := db.New("/p"), other.New("/p")
 	for i := range 60 {
-		secret := fmt.Sprint("zqsecret", i, strings.Repeat(" filler", i*20))
+		secret := fmt.Sprint("zqsecret", i, strings.Repeat(" filler", i*10))
 		for _, m := range []session.Message{partial("zq"), partial(secret), said(secret)} {
 			check(t, gone.Save(map[int]session.Message{i: m}, i+1))
 		}

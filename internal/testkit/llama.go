@@ -59,7 +59,9 @@ func freePort(t testing.TB) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
+	if err := listener.Close(); err != nil {
+		t.Fatal(err)
+	}
 	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
 }
 
