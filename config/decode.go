@@ -67,6 +67,9 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
 	switch into.Kind() {
 	case reflect.Struct, reflect.Map:
 		d.mapping(node, into, key)
+	case reflect.Pointer:
+		into.Set(reflect.New(into.Type().Elem()))
+		d.value(node, into.Elem(), key)
 	case reflect.Slice:
 		items := node.Content
 		if node.Kind != yaml.SequenceNode {

@@ -29,6 +29,11 @@ type Settings struct {
 	Allow    []string `yaml:"allow"`
 	Deny     []string `yaml:"deny"`
 	MaxSteps int      `yaml:"max_steps"`
+	// CompactAt is a size in tokens at which to compact, however large the model's window.
+	CompactAt   int  `yaml:"compact_at"`
+	AutoCompact bool `yaml:"auto_compact"`
+	// Attachments is zero where the defaults hold.
+	Attachments Attachments `yaml:"attachments"`
 
 	Keys   map[string][]string `yaml:"keys"`
 	Mouse  bool                `yaml:"mouse"`
@@ -47,19 +52,42 @@ type Profile struct {
 	APIKeyEnv     string            `yaml:"api_key_env,omitempty"`
 	APIKeyCommand string            `yaml:"api_key_command,omitempty"`
 	Headers       map[string]string `yaml:"headers,omitempty"`
-	ContextWindow int               `yaml:"context_window,omitempty"`
+
+	ContextWindow int    `yaml:"context_window,omitempty"`
+	MaxOutput     int    `yaml:"max_output,omitempty"`
+	Effort        string `yaml:"effort,omitempty"`
+	// Tools and Vision are nil until the user, rather than the server, says.
+	Tools  *bool `yaml:"tools,omitempty"`
+	Vision *bool `yaml:"vision,omitempty"`
+	Price  Price `yaml:"price,omitempty"`
+}
+
+// A Price is in dollars for a million tokens. The zero value is no price.
+type Price struct {
+	Input      float64 `yaml:"input,omitempty"`
+	Output     float64 `yaml:"output,omitempty"`
+	Cached     float64 `yaml:"cached,omitempty"`
+	CacheWrite float64 `yaml:"cache_write,omitempty"`
+}
+
+// Attachments limits what one message carries.
+type Attachments struct {
+	FileMB    int `yaml:"file_mb"`
+	MessageMB int `yaml:"message_mb"`
+	Count     int `yaml:"count"`
 }
 
 // choices holds the values of the keys that take one of a few.
 var choices = map[string][]string{
 	"provider": {"openai", "responses", "anthropic", "runner"},
+	"effort":   {"none", "minimal", "low", "medium", "high", "xhigh", "max"},
 	"approve":  {"ask", "edits", "all", "plan"},
 }
 
 // Load reads a settings file. A missing file gives the defaults. The error
 // names every fault with its line.
 func Load(path string) (*Settings, error) {
-	s := &Settings{Approve: "ask", MaxSteps: 50, Mouse: true, Notify: true, path: path, lines: map[string]int{}}
+	s := &Settings{Approve: "ask", MaxSteps: 50, AutoCompact: true, Mouse: true, Notify: true, path: path, lines: map[string]int{}}
 	text, err := textfile.Read(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil

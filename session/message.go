@@ -34,6 +34,8 @@ type Message struct {
 	Reasoning string     `json:"reasoning,omitempty"`
 	ToolCalls []ToolCall `json:"toolCalls,omitempty"`
 	Usage     *Usage     `json:"usage,omitempty"`
+	// Extra is what Model's provider wants back unchanged, such as signed reasoning.
+	Extra json.RawMessage `json:"extra,omitempty"`
 
 	ToolResults []ToolResult `json:"toolResults,omitempty"`
 
@@ -45,6 +47,10 @@ type Message struct {
 	Error string `json:"error,omitempty"`
 	// Partial marks a reply that is still streaming, or never finished.
 	Partial bool `json:"partial,omitempty"`
+	// Summary marks a user message that stands in, in requests, for the first
+	// Covers messages of the transcript. Those stay on screen and on disk.
+	Summary bool `json:"summary,omitempty"`
+	Covers  int  `json:"covers,omitempty"`
 	// Local marks a note for the user that is never sent.
 	Local bool `json:"local,omitempty"`
 }
@@ -104,4 +110,6 @@ type Usage struct {
 	Input  int `json:"input"`
 	Output int `json:"output"`
 	Cached int `json:"cached,omitempty"`
+	// Cost is in dollars. It is set only where a price is configured or reported.
+	Cost *float64 `json:"cost,omitempty"`
 }

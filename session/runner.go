@@ -2,6 +2,9 @@ package session
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"time"
 
 	"github.com/copane/copane/surfaces"
 )
@@ -28,7 +31,22 @@ type Delta struct {
 	Reasoning string
 	// Calling names the tool whose arguments are now arriving.
 	Calling string
+	// Retry says that the request failed before any text, and will be made again.
+	Retry *Retry
+	// Warning is for the user, such as that the model cannot see an image.
+	Warning string
 }
+
+// A Retry is a wait before another attempt.
+type Retry struct {
+	Attempt, Of int
+	At          time.Time
+	Cause       string
+}
+
+// ErrOverflow matches the error of a request that is larger than the model's
+// window. If that error has a method ContextWindow() int, the session learns the size from it.
+var ErrOverflow = errors.New("the conversation is larger than the model's window")
 
 // A Reply is the end of a stream.
 type Reply struct {
@@ -36,6 +54,8 @@ type Reply struct {
 	Stop      Stop
 	ToolCalls []ToolCall
 	Usage     *Usage
+	Extra     json.RawMessage // for Message.Extra
+	Window    int             // the model's context window in tokens, if the server has said
 }
 
 // A Stop is why the model stopped.

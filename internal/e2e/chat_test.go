@@ -152,7 +152,7 @@ func TestNoTextReachesTheTerminalAsAControlSequence(t *testing.T) {
 	s.send("/context")
 	s.WaitFor("What the model is given")
 	s.Press("end")
-	s.WaitFor("result of x")
+	s.WaitFor("ACTION_NOT_FOUND")
 	s.lacks(s.Raw()[start:], "\x1b[2J", "\x1b[?1049l", "\x1b]52", "\u009b")
 }
 

@@ -164,7 +164,7 @@ func (c *client) keyAdvice() (cause, next string) {
 	case c.KeySource != "":
 		return "needs a key, and " + c.keyName() + " is empty", "Set it, then try again."
 	}
-	return "refused access, and no key is set", "Configure a key for this server."
+	return "refused access, and no key is set", "Start copane with COPANE_API_KEY set, or give the profile an api_key_env or api_key_command."
 }
 
 func (c *client) urlAdvice() string {

@@ -106,8 +106,9 @@ func (s *Stage) InUse(p Pane) bool {
 	return s.inUse(p)
 }
 
+// inUse counts the Viewer while the user is in Files, which previews there.
 func (s *Stage) inUse(p Pane) bool {
-	return s.focus == p && p != Agent || s.scrolled == p && time.Since(s.scrolledAt) < wheelHold
+	return s.focus == p && p != Agent || s.focus == Files && p == Viewer || s.scrolled == p && time.Since(s.scrolledAt) < wheelHold
 }
 
 // Reveal brings a tab forward for the agent, unless that would cover a pane in

@@ -158,7 +158,7 @@ func ink(text string) (string, []int) {
 	var b strings.Builder
 	var offsets []int
 	for i, r := range text {
-		if !strings.ContainsRune(" \t\r\n│┃▌▏▎↪\uFFFD", r) {
+		if !strings.ContainsRune(" \t\r\n│┃▌↳\uFFFD", r) {
 			n, _ := b.WriteRune(r)
 			for j := range n {
 				offsets = append(offsets, i+j)
