@@ -123,7 +123,10 @@ func (m *models) connect(server ui.Server) error {
 }
 
 func endpoint(p config.Profile) provider.Endpoint {
-	e := provider.Endpoint{Provider: p.Provider, BaseURL: p.BaseURL, Model: p.Model, Headers: p.Headers}
+	e := provider.Endpoint{
+		Provider: p.Provider, BaseURL: p.BaseURL, Model: p.Model, Headers: p.Headers,
+		Effort: p.Effort, MaxOutput: p.MaxOutput, Tools: p.Tools, Vision: p.Vision, Price: provider.Price(p.Price),
+	}
 	switch variable := cmp.Or(p.APIKeyEnv, impliedKeyVariable(p.BaseURL)); {
 	case p.APIKeyCommand != "":
 		e.KeySource = "api_key_command"

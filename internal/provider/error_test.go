@@ -43,7 +43,7 @@ func TestFailuresNameTheCauseAndTheNextStep(t *testing.T) {
 		{503, `{"error":{"message":"Loading model"}}`, "Loading model", true},
 		{401, "", "no key is set", false},
 		{403, `{"detail":"not for you"}`, "not for you", false},
-		{400, `[{"error":{"message":"API key not valid."}}]`, "Configure a key", false},
+		{400, `[{"error":{"message":"API key not valid."}}]`, "COPANE_API_KEY", false},
 		{429, `{"error":{"message":"pay up","code":"insufficient_quota"}}`, "Add credit", false},
 		{413, "", "smaller attachments", false},
 		{400, `{"error":{"message":"Provider returned error","metadata":{"raw":"bad schema"}}}`, "bad schema", false},

@@ -8,6 +8,7 @@ package provider
 import (
 	"context"
 	"fmt"
+	"io"
 	"time"
 
 	"github.com/copane/copane/session"
@@ -26,7 +27,25 @@ type Endpoint struct {
 	Headers   map[string]string
 	// Patience is how long the server may stay silent. Zero means five minutes.
 	Patience time.Duration
+
+	// Effort is how hard the model reasons: none, minimal, low, medium, high,
+	// xhigh or max. Empty leaves that to the server.
+	Effort string
+	// MaxOutput bounds a reply, in tokens. Zero leaves that to the server.
+	MaxOutput int
+	// Tools and Vision say whether the model takes tools and images. Nil means
+	// that they are sent until the server refuses them.
+	Tools, Vision *bool
+	Price         Price
+	// Debug receives the traffic, without credentials. Endpoints may share one.
+	Debug io.Writer
 }
+
+// A Price is in dollars for a million tokens. The zero value is no price.
+type Price struct{ Input, Output, Cached, CacheWrite float64 }
+
+// Window returns the model's context window in tokens, or 0 if the server does not say.
+func Window(context.Context, Endpoint) int { return 0 }
 
 // New returns a runner for the endpoint. It contacts nothing. What the runner
 // fails with is an [*Error], or the context's error.
