@@ -5,10 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
 	"runtime"
-	"strings"
 	"time"
 
 	"github.com/ledongthuc/pdf"
@@ -80,34 +78,13 @@ func readPDF(in io.Reader, out io.Writer) (status int) {
 	default:
 		return statusGaveUp
 	}
+	fonts := map[string]*font{}
 	for n := range document.NumPage() {
 		page := document.Page(n + 1)
 		if page.V.IsNull() {
 			return statusGaveUp
 		}
-		fmt.Fprint(out, pageText(page.Content().Text), "\f")
+		fmt.Fprint(out, pageText(page, fonts), "\f")
 	}
 	return 0
-}
-
-// pageText finds lines and words by position, as a PDF need not store spaces.
-func pageText(glyphs []pdf.Text) string {
-	const lineGap, wordGap = 0.5, 0.15 // of the font's size
-	var out strings.Builder
-	var last pdf.Text
-	for _, glyph := range glyphs {
-		if glyph.S == "\n" { // the library's own, after each run of glyphs
-			continue
-		}
-		switch em := math.Abs(glyph.FontSize); {
-		case last.S == "":
-		case math.Abs(glyph.Y-last.Y) > em*lineGap:
-			out.WriteByte('\n')
-		case last.W > 0 && glyph.X-last.X-last.W > em*wordGap && glyph.S != " " && last.S != " ":
-			out.WriteByte(' ')
-		}
-		out.WriteString(glyph.S)
-		last = glyph
-	}
-	return out.String()
 }

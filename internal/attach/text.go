@@ -50,6 +50,9 @@ func decodeText(data []byte) (string, textfile.Encoding) {
 		if bom := missingBOM(data); bom != "" {
 			return decodeText(append([]byte(bom), data...))
 		}
+		if utf8.Valid(data) && legible(string(data)) { // a log or an export with a stray NUL
+			return strings.TrimPrefix(string(data), "\uFEFF"), textfile.UTF8
+		}
 	default:
 		if !legible(text) {
 			return "", textfile.Binary

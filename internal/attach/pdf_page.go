@@ -1,0 +1,153 @@
+package attach
+
+import (
+	"cmp"
+	"math"
+	"strings"
+
+	"github.com/ledongthuc/pdf"
+)
+
+const (
+	perEm   = 1000 // the unit of widths and kerning
+	lineGap = 0.5  // in ems, as is wordGap
+	wordGap = 0.15
+)
+
+// A font remembers its glyphs. The library's own text functions parse the font
+// again for each one, which takes seconds for a few pages.
+type font struct {
+	encoding  pdf.TextEncoding
+	codeBytes int
+	first     int
+	widths    []float64 // none for a composite font, whose text holds its spaces
+	glyphs    map[string]string
+}
+
+func newFont(f pdf.Font) *font {
+	made := &font{encoding: f.Encoder(), codeBytes: 1, first: f.FirstChar(), widths: f.Widths(), glyphs: map[string]string{}}
+	if f.V.Key("Subtype").Name() == "Type0" {
+		made.codeBytes = 2
+	}
+	return made
+}
+
+// decode returns the text of a string of codes, and its width in ems.
+func (f *font) decode(codes string) (text string, width float64) {
+	var out strings.Builder
+	for ; len(codes) >= f.codeBytes; codes = codes[f.codeBytes:] {
+		code := codes[:f.codeBytes]
+		if _, known := f.glyphs[code]; !known {
+			f.glyphs[code] = f.encoding.Decode(code)
+		}
+		out.WriteString(f.glyphs[code])
+		if i := int(code[0]) - f.first; i >= 0 && i < len(f.widths) {
+			width += f.widths[i] / perEm
+		}
+	}
+	return out.String(), width
+}
+
+// A pen follows where text is put, as a PDF need not store spaces or line ends.
+// It takes all text to be level.
+type pen struct {
+	out            strings.Builder
+	font           *font
+	size, leading  float64
+	scaleX, scaleY float64
+	lineX, x, y    float64
+	endX, endY     float64 // of the last text; endX is NaN if its width is unknown
+}
+
+// pageText adds the fonts that it meets to fonts, for later pages.
+func pageText(page pdf.Page, fonts map[string]*font) string {
+	contents := page.V.Key("Contents")
+	if contents.IsNull() {
+		return ""
+	}
+	named := map[string]*font{}
+	for _, name := range page.Fonts() {
+		f := page.Font(name)
+		key := f.V.String()
+		if fonts[key] == nil {
+			fonts[key] = newFont(f)
+		}
+		named[name] = fonts[key]
+	}
+	var p pen
+	pdf.Interpret(contents, func(stack *pdf.Stack, operator string) {
+		var args [6]pdf.Value // one that is missing reads as zero
+		for stack.Len() > 0 {
+			if value := stack.Pop(); stack.Len() < len(args) {
+				args[stack.Len()] = value
+			}
+		}
+		p.do(operator, args, named)
+	})
+	return p.out.String()
+}
+
+func (p *pen) do(operator string, args [6]pdf.Value, fonts map[string]*font) {
+	switch operator {
+	case "BT":
+		p.scaleX, p.scaleY, p.lineX, p.x, p.y = 1, 1, 0, 0, 0
+	case "Tm":
+		p.scaleX, p.scaleY = cmp.Or(args[0].Float64(), 1), cmp.Or(args[3].Float64(), 1)
+		p.lineX, p.x, p.y = args[4].Float64(), args[4].Float64(), args[5].Float64()
+	case "Tf":
+		p.font, p.size = fonts[args[0].Name()], args[1].Float64()
+	case "TL":
+		p.leading = args[0].Float64()
+	case "TD":
+		p.leading = -args[1].Float64()
+		fallthrough
+	case "Td":
+		p.move(args[0].Float64(), args[1].Float64())
+	case "T*", "'", `"`: // only one of these operands is a string
+		p.move(0, -p.leading)
+		p.show(args[0].RawString() + args[2].RawString())
+	case "Tj":
+		p.show(args[0].RawString())
+	case "TJ":
+		for i := range args[0].Len() {
+			item := args[0].Index(i)
+			if item.Kind() == pdf.String {
+				p.show(item.RawString())
+			} else {
+				p.kern(-item.Float64() / perEm)
+			}
+		}
+	}
+}
+
+func (p *pen) move(right, up float64) {
+	p.lineX += right * p.scaleX
+	p.x, p.y = p.lineX, p.y+up*p.scaleY
+}
+
+func (p *pen) kern(ems float64) {
+	if math.IsNaN(p.endX) {
+		p.endX = p.x
+	}
+	p.x += ems * p.size * p.scaleX
+}
+
+func (p *pen) show(codes string) {
+	if codes == "" || p.font == nil {
+		return
+	}
+	text, width := p.font.decode(codes)
+	em := p.size * p.scaleX
+	switch gap := (p.x - p.endX) / em; {
+	case p.out.Len() == 0:
+	case math.Abs(p.y-p.endY) > math.Abs(p.size*p.scaleY)*lineGap:
+		p.out.WriteByte('\n')
+	case (gap > wordGap || gap < -1) && !strings.HasSuffix(p.out.String(), " ") && !strings.HasPrefix(text, " "):
+		p.out.WriteByte(' ')
+	}
+	p.out.WriteString(text)
+	p.x += width * em
+	if p.endX, p.endY = p.x, p.y; width == 0 {
+		p.endX = math.NaN()
+	}
+}
