@@ -80,7 +80,7 @@ func (j *judgement) command(c shell.Command) {
 	if j.rules.allows(verbRun, func(r *rule) bool { return (!c.Risky || r.words.exact()) && r.words.match(texts) }) {
 		return
 	}
-	j.ask("no rule allows "+shell.Cite(shell.Join(words)), commandSuggestion(c))
+	j.ask(unallowed+shell.Cite(shell.Join(words)), commandSuggestion(c))
 }
 
 func commandSuggestion(c shell.Command) string {

@@ -139,3 +139,11 @@ func BenchmarkJudgeLine(b *testing.B) {
 		try(b, p, "run cd src && go test -run TestX ./... 2>&1 | tail -n 20")
 	}
 }
+
+func TestCommandsWithoutARuleMakeOneList(t *testing.T) {
+	p, err := New(Options{Workspace: sample(t)})
+	must(t, err)
+	if got := try(t, p, "run make; pwd; cat .env").Reason; got != "no rule allows `make`, `pwd`, `cat .env`; and more" {
+		t.Errorf("got %q", got)
+	}
+}

@@ -15,6 +15,7 @@ const (
 	maxSuggestionBytes = 200
 	maxSuggestions     = 6
 
+	unallowed  = "no rule allows "
 	planReason = "plan mode is on, so nothing may be changed or run. Read what you need, then propose a plan for the user to accept"
 )
 
@@ -118,5 +119,18 @@ func (j *judgement) verdict() surfaces.Verdict {
 	case len(j.reasons) > reasonsShown:
 		j.reasons[reasonsShown] = "and more"
 	}
-	return surfaces.Verdict{Outcome: surfaces.Ask, Reason: strings.Join(j.reasons, "; "), Rules: j.suggestions}
+	return surfaces.Verdict{Outcome: surfaces.Ask, Reason: joinReasons(j.reasons), Rules: j.suggestions}
+}
+
+// joinReasons makes one list of the commands that follow each other.
+func joinReasons(reasons []string) string {
+	text := reasons[0]
+	for i, reason := range reasons[1:] {
+		if command, ok := strings.CutPrefix(reason, unallowed); ok && strings.HasPrefix(reasons[i], unallowed) {
+			text += ", " + command
+		} else {
+			text += "; " + reason
+		}
+	}
+	return text
 }

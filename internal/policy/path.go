@@ -35,6 +35,9 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 	switch {
 	case p.Secret:
 		why = " may hold secrets"
+		if alias := j.ws.Alias(p.Abs); alias != "" {
+			why += ", as " + alias + " links to it"
+		}
 	case write && j.isProtected(p):
 		why = " is in .git or .copane, where a change can run commands later"
 	case !p.Inside:
@@ -47,7 +50,7 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 	}
 	// Leave to rewrite such a file, or to look into copane's own folders, is never one key away.
 	suggestion := ""
-	if !delicate || !write && secrets.IsFile(p.Abs) {
+	if !delicate || !write && (secrets.IsFile(p.Abs) || j.ws.Alias(p.Abs) != "") {
 		suggestion = pathSuggestion(p, write)
 	}
 	j.ask(p.Name+why, suggestion)

@@ -20,15 +20,21 @@ type Path struct {
 	Abs    string
 	Name   string // relative with slashes when inside ("." for the folder itself), else Abs
 	Inside bool
-	Secret bool // holds credentials, or lies in one of copane's own folders
+	Secret bool // is named like credentials, itself or through a link, or lies in one of copane's own folders
 }
 
 // Resolve finds where name really is. A relative name starts at the workspace,
 // and "~/" at the home folder.
 func (w *Workspace) Resolve(name string) (Path, error) {
-	abs, err := followLinks(w.absolute(name))
+	abs, alias, err := followLinks(w.absolute(name))
 	if err != nil {
 		return Path{}, fmt.Errorf("%s: %w", name, Cause(err))
+	}
+	if alias != "" && !secrets.IsFile(abs) {
+		// A folder is left out: .env is also a usual name for a Python environment.
+		if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+			w.aliases.Store(abs, alias)
+		}
 	}
 	return w.At(abs), nil
 }
@@ -37,7 +43,7 @@ func (w *Workspace) Resolve(name string) (Path, error) {
 // itself: only the folders on the way are resolved.
 func (w *Workspace) ResolveEntry(name string) (Path, error) {
 	dir, base := filepath.Split(strings.TrimRight(w.absolute(name), "/"+string(filepath.Separator)))
-	parent, err := followLinks(dir)
+	parent, _, err := followLinks(dir)
 	if err != nil {
 		return Path{}, fmt.Errorf("%s: %w", name, Cause(err))
 	}
@@ -50,8 +56,25 @@ func (w *Workspace) At(abs string) Path {
 	if rel, ok := within(w.Dir, abs); ok {
 		p.Name, p.Inside = filepath.ToSlash(rel), true
 	}
-	p.Secret = secrets.IsFile(abs) || w.Owns(abs)
+	p.Secret = secrets.IsFile(abs) || w.Owns(abs) || w.Alias(abs) != ""
 	return p
+}
+
+// Alias returns the secret name, such as .env, that Resolve has seen to lead
+// to a file of an ordinary name and that still does, or "".
+func (w *Workspace) Alias(abs string) string {
+	stored, ok := w.aliases.Load(abs)
+	if !ok {
+		return ""
+	}
+	alias, _ := stored.(string)
+	if now, _, err := followLinks(alias); err != nil || now != abs {
+		return ""
+	}
+	if rel, ok := within(w.Dir, alias); ok {
+		return filepath.ToSlash(rel)
+	}
+	return alias
 }
 
 // Owns reports whether a resolved path lies in one of copane's own folders.
@@ -81,8 +104,9 @@ func within(dir, abs string) (rel string, ok bool) {
 }
 
 // followLinks is filepath.EvalSymlinks for a path whose end may not exist yet.
-// A dangling link resolves to where a write through it would land.
-func followLinks(path string) (string, error) {
+// A dangling link resolves to where a write through it would land. alias is the
+// first secret name that the path had on the way, if any.
+func followLinks(path string) (resolved, alias string, err error) {
 	const separator = string(filepath.Separator)
 	done, links := "", 0
 	var todo []string
@@ -97,22 +121,27 @@ func followLinks(path string) (string, error) {
 		todo = todo[1:]
 		info, err := os.Lstat(next)
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return "", err
+			return "", "", err
 		}
 		if err != nil || info.Mode()&fs.ModeSymlink == 0 {
 			done = next
 			continue
 		}
 		if links++; links > maxLinks {
-			return "", errors.New("too many levels of symbolic links")
+			return "", "", errors.New("too many levels of symbolic links")
 		}
 		target, err := os.Readlink(next)
 		if err != nil {
-			return "", err
+			return "", "", err
+		}
+		if alias == "" && !slices.Contains(todo, "..") {
+			if name := filepath.Join(next, filepath.Join(todo...)); secrets.IsFile(name) {
+				alias = name
+			}
 		}
 		push(target)
 	}
-	return done, nil
+	return done, alias, nil
 }
 
 // Cause strips the system call and absolute path from a file error, so that a

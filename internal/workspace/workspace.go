@@ -19,9 +19,12 @@ type Workspace struct {
 	Stage
 
 	private []string
+	// aliases holds, for a file of an ordinary name, the secret name that was seen to link to it.
+	aliases sync.Map
 
 	mu       sync.Mutex
 	touched  map[string]Touch
+	viewed   string
 	onChange func()
 	hidden   func(abs string) bool
 }
@@ -55,6 +58,7 @@ func Open(dir string, private ...string) (*Workspace, error) {
 			w.private = append(w.private, path.Abs)
 		}
 	}
+	_, _ = w.Resolve(".env") // if it is a link, what it leads to is a secret from the start
 	return w, nil
 }
 
@@ -99,6 +103,20 @@ func (w *Workspace) Guarded(p Path) bool {
 	hidden := w.hidden
 	w.mu.Unlock()
 	return !p.Inside || p.Secret || hidden != nil && hidden(p.Abs)
+}
+
+// SetViewed records the Path.Name of the file that the Viewer shows, or "".
+func (w *Workspace) SetViewed(name string) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.viewed = name
+}
+
+// Viewed returns what SetViewed recorded.
+func (w *Workspace) Viewed() string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.viewed
 }
 
 // Touch records that the agent read or wrote a file.

@@ -39,7 +39,9 @@ type Wishes struct {
 }
 
 // New returns the panel. The session is asked for later, since its prompt names these actions.
-func New(ws *workspace.Workspace, s func() *session.Session) *Panel { return &Panel{ws: ws, session: s} }
+func New(ws *workspace.Workspace, s func() *session.Session) *Panel {
+	return &Panel{ws: ws, session: s}
+}
 
 // Take returns what was asked since the last call. reading says that the user
 // is away from the end of the transcript, which then must not move.
