@@ -192,14 +192,26 @@ func (r *Run) planRead(_ context.Context, call *surfaces.Call) (surfaces.Plan, e
 		return surfaces.Plan{}, err
 	}
 	proposal := surfaces.Proposal{Summary: j.ID + " " + oneLine(j.Command, summaryWidth)}
-	if j.ByUser && len(j.guarded) > 0 {
+	if proposal.Needs = j.needsToRead(); len(proposal.Needs) > 0 {
 		proposal.Text = "Read the output of your command:\n" + j.Command
-		for _, file := range j.guarded {
-			proposal.Needs = append(proposal.Needs, surfaces.Need{Access: surfaces.AccessRead, Target: file})
-		}
 	}
 	return surfaces.Plan{Proposal: proposal, Run: func(_ context.Context, call *surfaces.Call) (any, error) {
 		r.present(j, call.ByUser)
 		return page(r.state(j), j.log.snapshot(), params.Offset, params.Limit)
 	}}, nil
+}
+
+// needsToRead is what the agent would have needed to get the output of a
+// user's command by itself, as far as that may hold secrets.
+func (j *job) needsToRead() (needs []surfaces.Need) {
+	if !j.ByUser {
+		return nil
+	}
+	for _, file := range j.guarded {
+		needs = append(needs, surfaces.Need{Access: surfaces.AccessRead, Target: file})
+	}
+	if environmentRead().MatchString(j.Command) {
+		needs = append(needs, surfaces.Need{Access: surfaces.AccessRun, Target: "env"})
+	}
+	return needs
 }

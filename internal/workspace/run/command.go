@@ -19,6 +19,12 @@ var shellWord = sync.OnceValue(func() *regexp.Regexp {
 	return regexp.MustCompile(`"[^"]*"|'[^']*'|[^\s"';|&<>()=` + "`]+")
 })
 
+// environmentRead matches a listing of the environment, or a variable named like a credential.
+var environmentRead = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`(?m)(^|[\s;|&(/'"])(printenv\b|(set|(env|export|declare|typeset)(\s+-\w+)*)\s*($|[;|&)>'"]))` +
+		`|/environ\b|\$\{?\w*(?i:key|token|secret|pass|credential|auth|_url|dsn)`)
+})
+
 // environment keeps a command from waiting for a person, and asks for colour
 // where that is safe.
 func environment(command string) []string {

@@ -112,7 +112,7 @@ func (r *Run) observe() any {
 
 func (r *Run) lastLines(id string) string {
 	j, err := r.find(id)
-	if err != nil || len(j.guarded) > 0 {
+	if err != nil || len(j.guarded) > 0 || environmentRead().MatchString(j.Command) {
 		return ""
 	}
 	o := j.log.snapshot()

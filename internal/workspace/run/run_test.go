@@ -381,3 +381,19 @@ func TestFinishedJobsAreRestored(t *testing.T) {
 		t.Errorf("the running job is gone: %v", err)
 	}
 }
+
+func TestTheUsersLookAtTheEnvironmentStaysTheirs(t *testing.T) {
+	r := newRig(t)
+	r.decision = surfaces.Decision{}
+	for i, command := range []string{"env | grep ^A_KEY", "printenv A_KEY", "export -p | grep A_KEY", `echo "${A_KEY}"`} {
+		<-r.user(`export A_KEY=made"-"up; ` + command).Final
+		read := r.agent("read_output", args{"id": r.job(i).ID})
+		if strings.Contains(r.observed()+text(read), "made-up") || len(r.cards) != i+1 {
+			t.Errorf("%s: observed %s, read %q", command, r.observed(), text(read))
+		}
+	}
+	<-r.user("export B=1 && env C=2 echo $PWD >/dev/null; echo visible").Final
+	if !strings.Contains(r.observed(), `"last":"visible"`) {
+		t.Errorf("observed %s", r.observed())
+	}
+}
