@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -92,5 +93,26 @@ func TestOnlyWebAddressesAreAskedAbout(t *testing.T) {
 	f.expect(f.call("fetch_url", `{"url":%q}`, "file://"+f.write("a", "content")), "error: only a full http")
 	if len(f.cards) != 0 {
 		t.Errorf("asked %+v", f.cards)
+	}
+}
+
+func TestAPageOrLinesOfItCanBePointedAt(t *testing.T) {
+	f := newFixture(t)
+	url, _ := serve(t, "text/plain", numberedLines(1, 9000))
+	f.call("fetch_url", `{"url":"%s/page"}`, url)
+	take := func(lines Span) string {
+		ref, err := reference.Take(t.Context(), f.Source(), f.State().Doc.Pointer(lines))
+		if err != nil {
+			return "error: " + err.Error()
+		}
+		return *ref.Value + ref.Note
+	}
+	f.expect(take(Span{2, 3}), "untrusted", ">\nline 2\nline 3\n</web_page>")
+	f.expect(take(Span{7, 7}), ">\nline 7\n</web_page>")
+	f.expect(take(Span{}), "line 1\n", "</web_page>", "Only the start")
+	f.expect(take(Span{9001, 9002}), "error: ", "L1-L9000")
+	must(t, f.Source().Search(t.Context(), "127.0", func(found []reference.Candidate) { f.expect(fmt.Sprint(found), url+"/page") }))
+	if f.ws.Viewed() != "" || f.Open(f.write("a", ""), 0) != nil || f.ws.Viewed() != "a" {
+		t.Errorf("the workspace has %q as viewed", f.ws.Viewed())
 	}
 }

@@ -96,6 +96,7 @@ func (v *Viewer) Load(data json.RawMessage) error {
 		v.cancelFill()
 		v.doc, v.goal, v.offer, v.history, v.problem = nil, nil, nil, nil, nil
 		v.window, v.place, v.mark = Window{}, Place{}, Span{}
+		v.ws.SetViewed("")
 		v.watcher.Set(nil)
 	})
 	var s saved

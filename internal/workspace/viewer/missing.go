@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -31,7 +32,6 @@ func (v *Viewer) nearNames(p workspace.Path) []string {
 	if !p.Inside {
 		return nil
 	}
-	distances := map[string]int{}
 	var names []string
 	folders, looked := []string{filepath.Dir(p.Abs), v.ws.Dir}, 0
 	for i := 0; i < len(folders) && looked < maxLooked; i++ {
@@ -44,42 +44,23 @@ func (v *Viewer) nearNames(p workspace.Path) []string {
 					folders = append(folders, abs)
 				}
 			} else if isNear(path.Base(p.Name), entry.Name()) {
-				if found := v.ws.At(abs); distances[found.Name] == 0 && !v.ws.Guarded(found) {
-					names, distances[found.Name] = append(names, found.Name), editDistance(p.Name, found.Name)
+				if found := v.ws.At(abs); !slices.Contains(names, found.Name) && !v.ws.Guarded(found) {
+					names = append(names, found.Name)
 				}
 			}
 		}
 	}
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(distances[a], distances[b]) })
+	// What was only looked for in the wrong folder is the likeliest, and another extension the least.
+	rank := func(name string) int {
+		return slices.Index([]bool{path.Base(name) == path.Base(p.Name), path.Ext(name) == path.Ext(p.Name), true}, true)
+	}
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(rank(a), rank(b)) })
 	return names[:min(len(names), maxSuggestions)]
 }
 
 // isNear reports whether two file names differ only in case, extension or a slip or two.
 func isNear(wanted, name string) bool {
-	wanted, name = strings.ToLower(wanted), strings.ToLower(name)
-	stem := strings.TrimSuffix(wanted, path.Ext(wanted))
-	if stem != "" && stem == strings.TrimSuffix(name, path.Ext(name)) {
-		return true
-	}
-	slips := min(len(stem)/2, 2)
-	return max(len(wanted)-len(name), len(name)-len(wanted)) <= slips && editDistance(wanted, name) <= slips
-}
-
-// editDistance is the number of bytes to add, drop or replace to turn a into b.
-func editDistance(a, b string) int {
-	costs := make([]int, len(b)+1)
-	for j := range costs {
-		costs[j] = j
-	}
-	for i := range len(a) {
-		replace := costs[0]
-		costs[0]++
-		for j := range len(b) {
-			if a[i] != b[j] {
-				replace++
-			}
-			replace, costs[j+1] = costs[j+1], min(replace, costs[j]+1, costs[j+1]+1)
-		}
-	}
-	return costs[len(b)]
+	stem := func(name string) string { return cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name) }
+	return strings.EqualFold(stem(wanted), stem(name)) ||
+		len(stem(wanted)) > 1 && path.Ext(wanted) == path.Ext(name) && suggest.Closest(stem(wanted), []string{stem(name)}) != ""
 }

@@ -259,6 +259,7 @@ func (v *Viewer) start(doc *Document) Place {
 func (v *Viewer) begin(doc *Document, place Place) {
 	v.doc, v.window, v.stale = doc, doc.head, false
 	v.place, v.mark, v.problem = v.start(doc), Span{}, nil
+	v.ws.SetViewed(doc.Path.Name)
 	v.seek(place)
 	if doc.IsPage() {
 		v.watcher.Set(nil)

@@ -8,7 +8,6 @@ import (
 
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/viewer"
-	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/pane"
 )
 
@@ -28,6 +27,7 @@ func (v *View) Commands() []pane.Command {
 		hasLines = when(func(s viewer.State) bool { return s.LastLine() > 0 })
 		asSource = when(func(s viewer.State) bool { return s.LastLine() > 0 && !s.Place.Rendered })
 		offered  = when(func(s viewer.State) bool { return s.Offer != "" })
+		selected = when(func(s viewer.State) bool { return s.Place.Anchor != 0 })
 		hasPast  = when(func(s viewer.State) bool { return s.CanGoBack })
 		hasQuery = func() bool { return hasLines() && v.find.query+v.find.previous != "" }
 	)
@@ -41,6 +41,7 @@ func (v *View) Commands() []pane.Command {
 	}
 	return append([]pane.Command{
 		command("accept", "Open what the agent offers", "o", "open offer", offered, v.viewer.AcceptOffer),
+		command("ask", "Ask about the selection", "enter", "ask about it", selected, v.ask),
 		command("point", "Point at the file or the selection", "@", "point", isOpen, v.point),
 		command("select", "Select lines", "v", "select", hasLines, v.toggleSelection),
 		command("find", "Find in the file", "/", "find", hasLines, v.openFind),
@@ -50,7 +51,7 @@ func (v *View) Commands() []pane.Command {
 		command("copy", "Copy the line or the selection", "y", "copy", hasLines, v.copy),
 		command("edit", "Open the file in your editor", "e", "edit", editable, v.edit),
 		command("go_to", "Go to a line", ":", "line", hasLines, v.askForLine),
-		command("back", "Back to the previous file", "b backspace", "back", hasPast, v.back),
+		command("back", "Back to the previous file", "b backspace", "last file", hasPast, v.back),
 		command("wrap", "Wrap long lines, or scroll sideways", "w", "", asSource, v.toggleWrap),
 		command("reload", "Read the file again", "r", "", isFile, v.reload),
 		motion("select_up", "Select upwards", "shift+up", hasLines, v.extend, -1),
@@ -201,18 +202,18 @@ func (v *View) copy() {
 
 func (v *View) point() {
 	s := v.viewer.State()
-	span, selected := s.Place.Selection()
-	switch {
-	case s.Doc == nil:
-	case s.Doc.IsPage():
-		v.host.Say("The page's address and your selection go with your next message")
-		v.host.Focus(workspace.Agent)
-	case selected:
-		v.deselect()
-		v.host.Point(reference.Lines(s.Doc.Name, span.First, span.Last))
-	default:
-		v.host.Point(reference.File(s.Doc.Name))
+	if s.Doc == nil {
+		return
 	}
+	span, _ := s.Place.Selection()
+	v.deselect()
+	v.host.Point(s.Doc.Pointer(span))
+}
+
+// ask leaves the selection in place, so that it goes with the next message.
+func (v *View) ask() {
+	v.extending = false
+	v.host.Focus(workspace.Agent)
 }
 
 func (v *View) edit() {

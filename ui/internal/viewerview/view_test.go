@@ -277,3 +277,13 @@ func TestShrinkingToOneCellKeepsThePlace(t *testing.T) {
 		t.Errorf("before:\n%s\nafter:\n%s", before, after)
 	}
 }
+
+func TestEnterTakesTheSelectionToTheComposer(t *testing.T) {
+	f := newFixture(t, 40, 6)
+	f.open("a", "one\ntwo\nthree\n")
+	f.press("enter v j enter")
+	f.shows("2 selected")
+	if !slices.Equal(f.host.Focused, []workspace.Pane{workspace.Agent}) {
+		t.Errorf("focused %v", f.host.Focused)
+	}
+}
