@@ -19,16 +19,18 @@ func (v *View) Commands() []pane.Command {
 	inTree := func() bool { return v.mode() == mode(&v.tree) }
 	onItem := func() bool { _, ok := v.mode().target(); return ok && browsing() }
 	onFile := func() bool { t, _ := v.mode().target(); return onItem() && !t.dir }
+	onRow := func() bool { return inTree() && onItem() }
 	hasSearch := func() bool { return inTree() && v.hits.results != nil }
 	return slices.Concat([]pane.Command{
-		{ID: "files.open", Title: "Open the file or folder", Keys: []string{"enter", "space"}, Hint: "open", Run: v.activate},
+		{ID: "files.open", Title: "Open the file or folder", Keys: []string{"enter"}, Hint: "open", Run: v.activate},
+		{ID: "files.preview", Title: "Open the file or folder, and stay in Files", Keys: []string{"space"}, Enabled: browsing, Run: v.preview},
 		{ID: "files.filter", Title: "Filter the files by name", Keys: []string{"/"}, Hint: "filter", Enabled: browsing, Run: v.openFilter},
 		{ID: "files.search", Title: "Search the text of the files", Keys: []string{"s"}, Hint: "search", Enabled: browsing, Run: func() { v.host.Act("search_files", nil) }},
 		{ID: "files.point", Title: "Point at this file", Keys: []string{"@"}, Hint: "point", Enabled: onItem, Run: v.with(v.point)},
 		{ID: "files.edit", Title: "Edit this file in your editor", Keys: []string{"e"}, Hint: "edit", Enabled: onFile, Run: v.with(v.edit)},
 		{ID: "files.copy_path", Title: "Copy this path", Keys: []string{"y"}, Enabled: onItem, Run: v.with(func(t target) { v.host.Copy(t.path) })},
-		{ID: "files.rename", Title: "Rename this file", Keys: []string{"r"}, Enabled: func() bool { return inTree() && onFile() }, Run: v.with(v.rename)},
-		{ID: "files.delete", Title: "Delete this file", Keys: []string{"d", "delete"}, Enabled: func() bool { return inTree() && onFile() }, Run: v.with(v.remove)},
+		{ID: "files.rename", Title: "Rename this file or folder", Keys: []string{"r"}, Hint: "rename", Enabled: onRow, Run: v.with(v.rename)},
+		{ID: "files.delete", Title: "Delete this file or folder", Keys: []string{"d", "delete"}, Hint: "delete", Enabled: onRow, Run: v.with(v.remove)},
 		{ID: "files.last_search", Title: "Show the last search", Keys: []string{"S"}, Enabled: hasSearch, Run: func() { v.state.ShowResults(true) }},
 		{ID: "files.ignored", Title: "Show or hide ignored files", Keys: []string{"."}, Hint: "ignored", Enabled: inTree, Run: v.toggleIgnored},
 		{ID: "files.close_all", Title: "Close every folder", Keys: []string{"-"}, Enabled: inTree, Run: v.state.CloseAll},
@@ -55,7 +57,12 @@ func (v *View) move(rows int) {
 	}
 }
 
-func (v *View) activate() {
+// activate goes with a file to the Viewer, which on a narrow screen Files covers.
+func (v *View) activate() { v.choose(true) }
+
+func (v *View) preview() { v.choose(false) }
+
+func (v *View) choose(enter bool) {
 	m := v.mode()
 	if v.filter != nil && v.filter.waiting() {
 		v.filter.lookup.accept = true
@@ -65,6 +72,7 @@ func (v *View) activate() {
 	if !ok {
 		return
 	}
+	t.enter = enter
 	filtered := v.filter != nil
 	if filtered {
 		v.closeFilter()
@@ -87,7 +95,7 @@ func (v *View) enter() {
 	if row, _ := v.tree.row(); row.Open {
 		v.tree.move(1)
 	} else {
-		v.activate()
+		v.preview()
 	}
 }
 
@@ -117,7 +125,11 @@ func (v *View) rename(t target) {
 
 func (v *View) remove(t target) {
 	shown := strings.ReplaceAll(termtext.Reveal(t.path), "\n", "␊")
-	v.host.Confirm("Delete this file?", "delete", func(width int) []string { return termtext.Break(shown, width) }, func() {
+	title := "Delete this file?"
+	if t.dir {
+		title = "Delete this folder and all that is in it?"
+	}
+	v.host.Confirm(title, "delete", func(width int) []string { return termtext.Break(shown, width) }, func() {
 		v.host.Act("delete_file", map[string]string{"path": t.name()})
 	})
 }
@@ -169,7 +181,7 @@ func (v *View) Escape() bool {
 	return true
 }
 
-// Mouse opens what is clicked, and scrolls.
+// Mouse opens what is clicked, goes to it on a double click, and scrolls.
 func (v *View) Mouse(m pane.Mouse) {
 	under, y := v.mode(), m.Y
 	if v.split > 0 && y < v.split {
@@ -183,8 +195,12 @@ func (v *View) Mouse(m pane.Mouse) {
 	case pane.WheelDown:
 		under.window().Scroll(pane.WheelRows)
 	case pane.Click:
-		if under.click(y) {
+		if v.clicked = under.click(y); v.clicked {
 			v.state.ShowResults(under == mode(&v.hits))
+			v.preview()
+		}
+	case pane.DoubleClick:
+		if t, ok := v.mode().target(); ok && !t.dir && v.clicked {
 			v.activate()
 		}
 	}

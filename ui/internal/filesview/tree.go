@@ -2,6 +2,7 @@ package filesview
 
 import (
 	"path"
+	"strings"
 
 	"github.com/copane/copane/internal/git"
 	"github.com/copane/copane/internal/termtext"
@@ -99,6 +100,12 @@ func (t *tree) drawRow(row files.Row, width int) string {
 	}
 	if row.Ignored {
 		style = theme.Muted + theme.Italic
+	}
+	if viewed := t.state.Workspace().Viewed(); viewed == row.Path || row.Dir && !row.Open && strings.HasPrefix(viewed, row.Path+"/") {
+		style += theme.Bold
+		if !row.Dir {
+			sign = "› "
+		}
 	}
 	marks := t.marks(row)
 	// Deep rows indent by less, so that the narrow column still has room for a name.

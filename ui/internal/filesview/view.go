@@ -5,6 +5,7 @@ package filesview
 import (
 	"strings"
 
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/pane"
@@ -24,6 +25,7 @@ type View struct {
 	filter *filter // nil while closed
 	split  int     // rows that the tree had above the hits, as last drawn
 
+	clicked bool // the last click was on an item
 	opening bool
 	next    *target // to open once the file being opened is
 }
@@ -35,6 +37,8 @@ type target struct {
 	line int
 	// outside marks a path typed into the filter that leads out of the workspace.
 	outside bool
+	// enter asks for the focus to go to the Viewer once the file is open.
+	enter bool
 }
 
 // name is the path for an action. It keeps a folder that is really named "~"
@@ -121,6 +125,8 @@ func (v *View) open(t target) {
 				v.open(*next)
 			} else if err != nil {
 				v.host.Fail(err)
+			} else if t.enter && v.state.Workspace().Arrangement().Focus == workspace.Files {
+				v.host.Focus(workspace.Viewer)
 			}
 		}
 	})

@@ -185,3 +185,39 @@ func TestAnySizeAnyKeyAndAnyName(t *testing.T) {
 		}
 	}
 }
+
+func TestEnterAndADoubleClickGoToTheViewerButLookingDoesNot(t *testing.T) {
+	r := newRig(t, sample)
+	r.ws.Focus(workspace.Files)
+	r.screen()
+	panetest.Press(r, "G", "space", "right")
+	r.Mouse(pane.Mouse{Point: pane.Point{Y: 8}})
+	r.Mouse(pane.Mouse{Point: pane.Point{Y: 8}, Kind: pane.DoubleClick})
+	r.Mouse(pane.Mouse{Point: pane.Point{Y: 2}})
+	if len(r.host.Focused) > 0 {
+		t.Fatalf("focused %v", r.host.Focused)
+	}
+	r.Mouse(pane.Mouse{Point: pane.Point{Y: 2}, Kind: pane.DoubleClick})
+	panetest.Press(r, "enter", "g", "enter")
+	if !slices.Equal(r.host.Focused, []workspace.Pane{workspace.Viewer, workspace.Viewer}) {
+		t.Errorf("focused %v", r.host.Focused)
+	}
+}
+
+func TestTheFileInTheViewerIsMarked(t *testing.T) {
+	r := newRig(t, sample)
+	r.ws.SetViewed("README.md")
+	r.shows("▸ src", "  .gitignore", "› README.md")
+}
+
+func TestAFolderCanBeRenamedAndDeleted(t *testing.T) {
+	r := newRig(t, sample)
+	panetest.Press(r, "r")
+	r.host.Answer("lib")
+	panetest.Press(r, "d")
+	title := r.host.Dialog.Title
+	r.host.Answer("")
+	if got := fmt.Sprint(r.host.Acts); got != "[{rename_file map[path:src to:lib]} {delete_file map[path:src]}]" || !strings.Contains(title, "folder") {
+		t.Errorf("%s: %s", title, got)
+	}
+}
