@@ -75,6 +75,16 @@ func (c *Changes) UndoSince(moment time.Time) *Undo {
 	})
 }
 
+// Rest previews the undo without the files that clash.
+func (u *Undo) Rest() *Undo {
+	return u.c.preview(u.Title+", in part", func(h *history) selection {
+		if slices.ContainsFunc(u.reversals, func(r *reversal) bool { return r.h == h && r.clash != nil }) {
+			return selection{}
+		}
+		return u.choose(h)
+	})
+}
+
 func (h *history) choose(wanted func(*record) bool) (s selection) {
 	for _, r := range h.changes {
 		if wanted(r) {

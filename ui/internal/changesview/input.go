@@ -28,8 +28,8 @@ func (v *view) Commands() []pane.Command {
 			v.locate(func(f *changes.File, line int) { v.host.EditFile(f.Path.Abs, line) })
 		}},
 		{ID: "changes.find", Title: "Go to a changed file by name", Keys: []string{"/"}, Run: func() { v.host.Ask("Go to the changed file", "", v.find) }},
-		{ID: "changes.point", Title: "Mention the hunk", Keys: []string{"@"}, Hint: "mention", Run: v.point},
-		{ID: "changes.point_file", Title: "Mention the file's diff", Keys: []string{"m"}, Run: func() { v.host.Point(v.file.Pointer(-1)) }},
+		{ID: "changes.point", Title: "Point at the hunk", Keys: []string{"@"}, Hint: "point", Run: v.point},
+		{ID: "changes.point_file", Title: "Point at the file's diff", Keys: []string{"m"}, Run: func() { v.host.Point(v.file.Pointer(-1)) }},
 		{ID: "changes.copy", Title: "Copy the hunk as a patch", Keys: []string{"y"}, Run: func() { v.host.Copy(v.file.Patch(v.diff.Hunk())) }},
 		{ID: "changes.copy_file", Title: "Copy the file's diff as a patch", Keys: []string{"Y"}, Run: func() { v.host.Copy(v.file.Patch(-1)) }},
 	}, pane.Motions(v.scroll, func() int { return v.diff.Page() }))

@@ -48,10 +48,20 @@ func (v *view) undoCommands() []pane.Command {
 }
 
 // ConfirmUndo shows what an undo would do, and does it if the user agrees.
-// A clash is only shown. done, which may be nil, runs once the undo is made.
+// A file that clashes is shown and left alone. done, which may be nil, runs once the undo is made.
 func ConfirmUndo(host pane.Host, u *changes.Undo, done func()) {
+	if len(u.Clashes) > 0 && len(u.Steps) > 0 {
+		const intro = "These files clash with later work, and would stay as they are. The others can be undone."
+		host.Confirm("Cannot undo all: there is a clash", "preview the others", preview(intro, u.Clashes), func() {
+			host.Go(func() func() {
+				rest := u.Rest()
+				return func() { ConfirmUndo(host, rest, done) }
+			})
+		})
+		return
+	}
 	if len(u.Clashes) > 0 {
-		const intro = "Nothing was undone, so that no later work is lost. Hunks and files that do not clash can be undone one at a time."
+		const intro = "Nothing was undone, so that no later work is lost. Hunks that do not clash can be undone one at a time."
 		host.Confirm("Cannot undo: there is a clash", "", preview(intro, u.Clashes), nil)
 		return
 	}

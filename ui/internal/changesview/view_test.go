@@ -186,3 +186,18 @@ func TestAnySizeAndAnyNameIsDrawnSafely(t *testing.T) {
 	}
 	f.shows("你好␛[2J␊.go", "Created.")
 }
+
+func TestTheRestOfATurnCanBeUndoneAroundAClash(t *testing.T) {
+	f := setUp(t)
+	f.twoHunks("a")
+	f.twoHunks("b")
+	f.put("a", "mine\n"+gap+"END\n")
+	panetest.Press(f.view, "T")
+	contains(t, f.dialog(), "Cannot undo all", "+ mine")
+	f.host.Answer("")
+	contains(t, f.dialog()+f.get("b"), "in part", "b: ", "+ top", "TOP\n1")
+	f.host.Answer("")
+	if a, b := f.get("a"), f.get("b"); a != "mine\n"+gap+"END\n" || b != "top\n"+gap+"end\n" {
+		t.Errorf("a is %q and b %q", a, b)
+	}
+}
