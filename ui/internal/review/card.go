@@ -90,7 +90,7 @@ func needRows(card surfaces.Card, width int) (rows []string) {
 
 func isPlain(card surfaces.Card, need surfaces.Need) bool {
 	switch need.Access {
-	case surfaces.AccessRun, surfaces.AccessFetch:
+	case surfaces.AccessRun, surfaces.AccessFetch, surfaces.AccessRead:
 		return need.Target == card.Text
 	case surfaces.AccessWrite:
 		if card.Change == nil {

@@ -21,8 +21,19 @@ func (r *Review) Paste(string) bool { return false }
 // Escape has no mode to leave: the root closes the review, and its state stays.
 func (r *Review) Escape() bool { return false }
 
-// Commands is the key table. Which commands are enabled depends on the card.
+// Commands is the key table. The legend has the hints, and the status line only the way to approve.
 func (r *Review) Commands() []pane.Command {
+	commands := r.table()
+	for i, c := range commands {
+		if c.ID != "review.apply" {
+			commands[i].Hint = ""
+		}
+	}
+	return commands
+}
+
+// table has every command with its hint. Which are enabled depends on the card.
+func (r *Review) table() []pane.Command {
 	when := func(test func(*draft) bool) func() bool {
 		return func() bool { return r.waits(r.draft) && test(r.draft) }
 	}
@@ -33,14 +44,14 @@ func (r *Review) Commands() []pane.Command {
 	commands := []pane.Command{
 		{ID: "review.accept", Title: "Accept the hunk", Keys: []string{"y", "a"}, Hint: "accept", Enabled: choosable, Run: func() { r.draft.mark(false, "", 1) }},
 		{ID: "review.reject", Title: "Reject the hunk", Keys: []string{"n", "r"}, Hint: "reject", Enabled: choosable, Run: func() { r.draft.mark(true, "", 1) }},
-		{ID: "review.apply", Title: "Approve, with the accepted hunks", Keys: []string{"enter"}, Hint: "apply", Enabled: always, Run: r.apply},
+		{ID: "review.apply", Title: "Approve, with the accepted hunks", Keys: []string{"enter"}, Hint: "approve", Enabled: always, Run: r.apply},
 		{ID: "review.edit", Title: "Edit the proposal", Keys: []string{"e"}, Hint: "edit", Enabled: when(func(d *draft) bool { return d.card.Editable }), Run: r.edit},
-		{ID: "review.decline", Title: "Decline with a reason", Keys: []string{"d"}, Hint: "decline", Enabled: always, Run: r.decline},
+		{ID: "review.decline", Title: "Decline with a reason", Keys: []string{"d"}, Hint: "decline, say why", Enabled: always, Run: r.decline},
 		{ID: "review.next", Title: "Next hunk", Keys: []string{"]", "right", "J"}, Hint: "next", Motion: true, Enabled: several, Run: func() { r.draft.move(1) }},
 		{ID: "review.previous", Title: "Previous hunk", Keys: []string{"[", "left", "K"}, Motion: true, Enabled: several, Run: func() { r.draft.move(-1) }},
 		{ID: "review.reject_why", Title: "Reject the hunk with a reason", Keys: []string{"w"}, Hint: "reject, say why", Enabled: choosable, Run: r.rejectWithReason},
 		{ID: "review.toggle", Title: "Accept or reject the hunk, and stay on it", Keys: []string{"space"}, Enabled: choosable, Run: func() { r.draft.toggle() }},
-		{ID: "review.allow", Title: "Allow this kind for the conversation", Keys: []string{"A"}, Hint: "allow", Enabled: allowable, Run: func() { r.allow(false) }},
+		{ID: "review.allow", Title: "Allow this kind for the conversation", Keys: []string{"A"}, Hint: "allow in this chat", Enabled: allowable, Run: func() { r.allow(false) }},
 		{ID: "review.allow_project", Title: "Allow this kind for the project", Keys: []string{"P"}, Hint: "allow in project", Enabled: allowable, Run: func() { r.allow(true) }},
 		{ID: "review.reset", Title: "Go back to the agent's proposal", Keys: []string{"u"}, Hint: "start over",
 			Enabled: when(func(d *draft) bool { return d.edited || d.rejections() > 0 }), Run: func() { r.draft.reset() }},

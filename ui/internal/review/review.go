@@ -8,9 +8,13 @@ import (
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/diffview"
+	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )
+
+// legendShare keeps the legend to a sixth of the height.
+const legendShare = 6
 
 // Options says where a review's outcome goes.
 type Options struct {
@@ -74,6 +78,11 @@ func (r *Review) Draw(width, height int, focused bool) pane.Frame {
 	} else if height >= withFooter {
 		room--
 	}
+	var legend []string
+	if focused {
+		legend = r.legend(width, height/legendShare)
+		room -= len(legend)
+	}
 	var body []string
 	if d.page != nil {
 		body = d.page.draw(width, room)
@@ -86,10 +95,27 @@ func (r *Review) Draw(width, height int, focused bool) pane.Frame {
 	}
 	rows := append([]string{d.header(width)}, body...)
 	if height >= withFooter {
-		rows = append(rows, make([]string, height-1-len(rows))...)
-		rows = append(rows, termtext.Truncate(d.footer(), width))
+		rows = append(rows, make([]string, height-1-len(legend)-len(rows))...)
+		rows = append(append(rows, termtext.Truncate(d.footer(), width)), legend...)
 	}
 	return pane.Frame{Rows: rows}
+}
+
+// legend names the keys under the card, as the status line has room for only a few.
+func (r *Review) legend(width, maxRows int) (rows []string) {
+	for _, c := range r.table() {
+		key := r.host.KeyOf(c.ID)
+		if c.Hint == "" || key == "" || !c.Enabled() {
+			continue
+		}
+		hint := keymap.Hint(key, c.Hint)
+		if last := len(rows) - 1; last >= 0 && termtext.Width(rows[last]+"  "+hint) <= width {
+			rows[last] += "  " + hint
+		} else {
+			rows = append(rows, termtext.Truncate(hint, width))
+		}
+	}
+	return rows[:min(len(rows), maxRows)]
 }
 
 func (d *draft) header(width int) string {

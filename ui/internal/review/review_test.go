@@ -263,3 +263,11 @@ func TestAnySizeIsDrawnSafely(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryChoiceIsNamedOnASmallScreen(t *testing.T) {
+	f := setUp(t, editCard())
+	for _, c := range f.Commands() {
+		f.host.Keys[c.ID] = c.Keys[0]
+	}
+	contains(t, panetest.Screen(t, f, 55, 22), "y accept", "n reject", "enter approve", "e edit", "d decline", "w reject", "A allow", "P allow")
+}
