@@ -84,11 +84,13 @@ func BenchmarkSearch100000(b *testing.B) {
 		keep(b, db, chat(seed, 1000)...)
 	}
 	for name, query := range map[string]string{"rare": "wbeef", "everywhere": "the", "start of many": "w00", "three words": "the w001 w9ab", "CJK": "数据", "absent": "quokka"} {
-		b.Run(name, func(b *testing.B) {
-			for b.Loop() {
-				_, err := db.Search(query, 50)
-				check(b, err)
-			}
-		})
+		for where, dir := range map[string]string{"all": "", "its folder": "/p", "another folder": "/q"} {
+			b.Run(name+"/"+where, func(b *testing.B) {
+				for b.Loop() {
+					_, err := db.SearchIn(dir, query, 50)
+					check(b, err)
+				}
+			})
+		}
 	}
 }

@@ -16,8 +16,6 @@ import (
 
 const maxTitle = 80 // characters
 
-var errAmbiguous = errors.New("more than one conversation")
-
 // A Summary describes a conversation.
 type Summary struct {
 	ID       string    `json:"id"`
@@ -35,8 +33,10 @@ type row struct {
 }
 
 // A draft that was typed and then erased leaves a row with nothing in it.
-const newestWithContent = ` (length > 0 OR EXISTS (SELECT 1 FROM state WHERE conversation = conversations.number))
-	ORDER BY updated DESC, number DESC`
+const (
+	hasContent        = ` (length > 0 OR EXISTS (SELECT 1 FROM state WHERE conversation = conversations.number))`
+	newestWithContent = hasContent + ` ORDER BY updated DESC, number DESC`
+)
 
 func selectRows(tx *sql.Tx, where string, args ...any) ([]row, error) {
 	var found []row
@@ -61,9 +61,19 @@ func find(tx *sql.Tx, prefix string) (row, error) {
 	case start == "" || len(found) == 0:
 		return row{}, fmt.Errorf("%w: %q", ErrNotFound, prefix)
 	case len(found) > 1:
-		return row{}, fmt.Errorf("%q starts the id of %w, such as %s and %s: give more of it", prefix, errAmbiguous, found[0].ID, found[1].ID)
+		return row{}, fmt.Errorf("%q starts the id of %w, such as %s and %s: give more of it", prefix, ErrAmbiguous, found[0].ID, found[1].ID)
 	}
 	return found[0], nil
+}
+
+// Find describes the conversation with this id, or the only one whose id starts so.
+func (db *DB) Find(id string) (Summary, error) {
+	var found row
+	err := db.read(func(tx *sql.Tx) (err error) {
+		found, err = find(tx, id)
+		return err
+	})
+	return found.Summary, err
 }
 
 // Latest returns the id of the folder's most recently changed conversation, or [ErrNotFound].
@@ -98,10 +108,13 @@ func (db *DB) Rename(id, title string) error {
 	}
 	return db.write(func(tx *sql.Tx) error {
 		found, err := find(tx, id)
-		if err == nil {
-			_, err = tx.Exec(`UPDATE conversations SET title = ? WHERE number = ?`, title, found.number)
+		if err != nil {
+			return err
 		}
-		return err
+		if _, err := tx.Exec(`UPDATE conversations SET title = ? WHERE number = ?`, title, found.number); err != nil {
+			return err
+		}
+		return indexTitle(tx, found.number, title)
 	})
 }
 
@@ -115,7 +128,11 @@ func (db *DB) Delete(id string) error {
 	}
 	defer l.release()
 	err = db.write(func(tx *sql.Tx) error {
-		if _, err := tx.Exec(`DELETE FROM conversations WHERE id = ?`, id); err != nil {
+		var number int64
+		if err := tx.QueryRow(`DELETE FROM conversations WHERE id = ? RETURNING number`, id).Scan(&number); err != nil {
+			return err
+		}
+		if err := indexTitle(tx, number, ""); err != nil {
 			return err
 		}
 		// The index only marks words as deleted, until its parts are merged.

@@ -21,9 +21,9 @@ type Conversation struct {
 	id, dir string
 
 	mu        sync.Mutex
-	title     string // these two start the row of a fork
-	parent    string
-	number    int64 // its row; 0 until something is saved
+	origin    Summary // what the row of a copy starts with
+	named     bool    // that title was given, and not taken from a message
+	number    int64   // its row; 0 until something is saved
 	lock      *lock
 	streaming *streamingReply
 	closed    bool
@@ -64,42 +64,12 @@ func (db *DB) Resume(id string) (*Conversation, []session.Message, error) {
 
 // take locks the conversation that a prefix names.
 func (db *DB) take(prefix string) (id string, l *lock, err error) {
-	err = db.read(func(tx *sql.Tx) error {
-		found, err := find(tx, prefix)
-		id = found.ID
-		return err
-	})
+	found, err := db.Find(prefix)
 	if err != nil {
 		return "", nil, err
 	}
-	l, err = db.lockConversation(id)
-	return id, l, db.explain(err)
-}
-
-// Fork starts a conversation with the messages of another before the index
-// upTo, or all of them if that is negative. The other may be in use. Its keyed
-// state stays behind, so that nothing queued runs twice.
-func (db *DB) Fork(id string, upTo int) (*Conversation, []session.Message, error) {
-	source, messages, err := db.Read(id)
-	if err != nil {
-		return nil, nil, err
-	}
-	if upTo >= 0 && upTo < len(messages) {
-		messages = messages[:upTo]
-	}
-	c := db.New(source.Dir)
-	c.parent = source.ID
-	if len(messages) > 0 {
-		c.title = source.Title
-	}
-	byIndex := make(map[int]session.Message, len(messages))
-	for i, m := range messages {
-		byIndex[i] = m
-	}
-	if err := c.Save(byIndex, len(messages)); err != nil {
-		return nil, nil, errors.Join(err, c.Close())
-	}
-	return c, messages, nil
+	l, err = db.lockConversation(found.ID)
+	return found.ID, l, db.explain(err)
 }
 
 // ID names the conversation from the start, before anything is saved.
@@ -143,11 +113,16 @@ func (c *Conversation) Put(values map[string]json.RawMessage) error {
 func (c *Conversation) State() (map[string]json.RawMessage, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	state := map[string]json.RawMessage{}
 	if c.number == 0 {
-		return state, nil
+		return map[string]json.RawMessage{}, nil
 	}
-	err := c.db.read(func(tx *sql.Tx) error {
+	state, err := c.db.state(c.number)
+	return state, c.db.explain(err)
+}
+
+func (db *DB) state(conversation int64) (map[string]json.RawMessage, error) {
+	state := map[string]json.RawMessage{}
+	err := db.peek(func(tx *sql.Tx) error {
 		return each(tx, func(rows *sql.Rows) error {
 			var key string
 			var value []byte
@@ -156,7 +131,7 @@ func (c *Conversation) State() (map[string]json.RawMessage, error) {
 				state[key] = value
 			}
 			return err
-		}, `SELECT key, value FROM state WHERE conversation = ?`, c.number)
+		}, `SELECT key, value FROM state WHERE conversation = ?`, conversation)
 	})
 	return state, err
 }
@@ -174,10 +149,14 @@ func (c *Conversation) change(fn func(tx *sql.Tx, number int64) error) (err erro
 	}
 	var number int64
 	err = c.db.write(func(tx *sql.Tx) error {
+		now := time.Now()
 		err := tx.QueryRow(`
-			INSERT INTO conversations (id, dir, title, parent, created, updated) VALUES (?1, ?2, ?3, ?4, ?5, ?5)
-			ON CONFLICT (id) DO UPDATE SET updated = ?5 RETURNING number`,
-			c.id, c.dir, c.title, c.parent, time.Now().UnixNano()).Scan(&number)
+			INSERT INTO conversations (id, dir, title, parent, created, updated) VALUES (?, ?, ?, ?, ?, ?)
+			ON CONFLICT (id) DO UPDATE SET updated = excluded.updated RETURNING number`,
+			c.id, c.dir, c.origin.Title, c.origin.Parent, stamp(c.origin.Created, now), stamp(c.origin.Updated, now)).Scan(&number)
+		if err == nil && c.number == 0 && c.named {
+			err = indexTitle(tx, number, c.origin.Title)
+		}
 		if err != nil {
 			return err
 		}
@@ -187,6 +166,14 @@ func (c *Conversation) change(fn func(tx *sql.Tx, number int64) error) (err erro
 		c.number = number
 	}
 	return err
+}
+
+// stamp returns t for a column, or now if t is not set or cannot be true.
+func stamp(t, now time.Time) int64 {
+	if t.Unix() <= 0 || t.After(now) {
+		t = now
+	}
+	return t.UnixNano()
 }
 
 // Close lets other processes take the conversation.
@@ -201,6 +188,11 @@ func (c *Conversation) Close() error {
 		return nil
 	}
 	defer c.lock.release()
+	return c.settle()
+}
+
+// settle writes a reply that was left streaming whole, so that a search finds it.
+func (c *Conversation) settle() error {
 	if c.streaming == nil {
 		return nil
 	}

@@ -251,7 +251,7 @@ func TestPrefixMustNameOneConversation(t *testing.T) {
 	for _, id := range []string{"ab12", "ab34"} {
 		execute(t, db, `UPDATE conversations SET id = ? WHERE id = ?`, id, keep(t, db, said(id)))
 	}
-	for prefix, want := range map[string]error{"AB1": nil, "ab34": nil, "ab": errAmbiguous, "": ErrNotFound, "a%": ErrNotFound, "../x": ErrNotFound} {
+	for prefix, want := range map[string]error{"AB1": nil, "ab34": nil, "ab": ErrAmbiguous, "": ErrNotFound, "a%": ErrNotFound, "../x": ErrNotFound} {
 		if _, _, err := db.Read(prefix); !errors.Is(err, want) {
 			t.Errorf("%q: got %v, want %v", prefix, err, want)
 		}

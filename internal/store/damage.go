@@ -6,13 +6,20 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
 )
 
-var errDamaged = errors.New("not a whole copane database")
+var (
+	errDamaged = errors.New("not a whole copane database")
+	errMoved   = errors.New("removed, or set aside by another copane")
+)
+
+const asideMark = ".damaged-"
 
 // suffixes name a database's files. The main one is last, so that a move which
 // stops half way never leaves an old log beside a new database.
@@ -23,13 +30,25 @@ func (db *DB) Notice() string {
 	if db.setAside == "" {
 		return ""
 	}
-	return fmt.Sprintf("The conversation database was damaged, so a new one was started. The old one is kept at %s; sqlite3's .recover command may get its contents back.", db.setAside)
+	return fmt.Sprintf("The conversation database was damaged, so a new one was started with the %s that could be read. The old one is kept at %s; sqlite3's .recover command may get more back.",
+		english.Plural(db.salvaged, "conversation", ""), db.setAside)
 }
 
 // suspicion is a file that asks the next Open for a full check, which is too slow for every start.
 func (db *DB) suspicion() string { return filepath.Join(db.lockDir(), "suspect") }
 
 func (db *DB) check() error {
+	if !exists(db.suspicion()) {
+		return db.glance()
+	}
+	if err := db.examine(); err != nil {
+		return err
+	}
+	return os.Remove(db.suspicion())
+}
+
+// glance reads the schema and the roots of the main tables.
+func (db *DB) glance() error {
 	var n int
 	err := db.sql.QueryRow(`SELECT count(*) FROM sqlite_schema WHERE name IN ('conversations', 'messages', 'growth', 'state', 'search')`).Scan(&n)
 	if err != nil {
@@ -38,21 +57,23 @@ func (db *DB) check() error {
 	if n != 5 {
 		return errDamaged
 	}
-	if _, err := os.Stat(db.suspicion()); err == nil {
-		var verdict string
-		if err := db.sql.QueryRow(`PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
-			return err
-		}
-		if verdict != "ok" {
-			return errDamaged
-		}
-		return os.Remove(db.suspicion())
-	}
 	return db.sql.QueryRow(`SELECT (SELECT count(*) FROM conversations) + (SELECT count(*) FROM (SELECT max(number) FROM messages))`).Scan(&n)
 }
 
+// examine reads every page.
+func (db *DB) examine() error {
+	var verdict string
+	if err := db.sql.QueryRow(`PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
+		return err
+	}
+	if verdict != "ok" {
+		return errDamaged
+	}
+	return db.glance()
+}
+
 func (db *DB) moveAside() error {
-	stem := db.path + ".damaged-" + time.Now().Format("20060102-150405")
+	stem := db.path + asideMark + time.Now().Format("20060102-150405")
 	target := stem
 	for n := 2; exists(target); n++ {
 		target = fmt.Sprintf("%s.%d", stem, n)
@@ -83,20 +104,24 @@ func isDamage(err error) bool {
 	return errors.Is(err, errDamaged) || code(err) == sqlite3.SQLITE_CORRUPT || code(err) == sqlite3.SQLITE_NOTADB
 }
 
-// explain adds the database's path and the next step to a failure.
+// explain puts the cause and the next step before the details, which a status line may cut.
 func (db *DB) explain(err error) error {
 	switch {
-	case err == nil, errors.Is(err, ErrNotFound), errors.Is(err, ErrInUse), errors.Is(err, errAmbiguous):
+	case err == nil, errors.Is(err, ErrNotFound), errors.Is(err, ErrInUse), errors.Is(err, ErrAmbiguous):
 		return err
 	case errors.Is(err, ErrNewer):
 		return fmt.Errorf("%s was %w: upgrade copane to use it", db.path, err)
+	case errors.Is(err, errMoved):
+		return fmt.Errorf("the database was %w: /export this conversation, then restart copane (%s)", err, db.path)
 	case isDamage(err):
-		_ = os.WriteFile(db.suspicion(), nil, 0o600) // if this fails, the next failure tries again
-		return fmt.Errorf("%s is damaged (%w): restart copane, which will set it aside and start a new one", db.path, err)
-	case code(err) == sqlite3.SQLITE_FULL:
-		return fmt.Errorf("the disk that holds %s is full (%w): free some space", db.path, err)
+		if os.MkdirAll(db.lockDir(), 0o700) == nil {
+			_ = os.WriteFile(db.suspicion(), nil, 0o600) // if this fails, the next failure tries again
+		}
+		return fmt.Errorf("the database is damaged: restart copane, which will set it aside and keep what it can read (%s: %w)", db.path, err)
+	case code(err) == sqlite3.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):
+		return fmt.Errorf("the disk is full: free some space (%s: %w)", db.path, err)
 	case code(err) == sqlite3.SQLITE_BUSY:
-		return fmt.Errorf("another program is keeping %s locked (%w): close it, or wait", db.path, err)
+		return fmt.Errorf("the database is locked by another program: close it, or wait (%s: %w)", db.path, err)
 	}
-	return fmt.Errorf("cannot use %s (%w): check that it and its folder can be written, and that the disk has room", db.path, err)
+	return fmt.Errorf("cannot use the database: check that the disk has room and the folder can be written (%s: %w)", db.path, err)
 }

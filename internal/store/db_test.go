@@ -104,7 +104,7 @@ func TestDamagedDatabaseIsSetAside(t *testing.T) {
 		check(t, os.WriteFile(db.path, damaged, 0o600))
 		wantSetAside(t, db.path, damaged)
 	}
-	if kept, _ := filepath.Glob(db.path + ".damaged-*"); len(kept) != len(damages) || openAt(t, db.path).Notice() != "" {
+	if kept, _ := filepath.Glob(db.path + ".damaged-*"); len(kept) != len(damages) || !slices.Equal(kept, SetAside(db.path)) || openAt(t, db.path).Notice() != "" {
 		t.Errorf("kept %q", kept)
 	}
 }

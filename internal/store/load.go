@@ -2,11 +2,12 @@ package store
 
 import (
 	"database/sql"
-	"encoding/json"
 	"fmt"
 	"runtime"
 	"strings"
 	"sync"
+
+	"github.com/segmentio/encoding/json"
 
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/session"
@@ -41,12 +42,7 @@ func load(tx *sql.Tx, c row) ([]session.Message, *streamingReply, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	for i := range messages {
-		if role := messages[i].Role; role != session.User && role != session.Assistant && role != session.Tool {
-			messages[i] = session.Message{Role: session.Assistant, Local: true,
-				Text: fmt.Sprintf("Message %d was damaged on disk and could not be loaded.", i+1)}
-		}
-	}
+	noteDamage(messages)
 	if streaming == noPosition || !messages[streaming].Partial {
 		return messages, nil, nil
 	}
@@ -54,8 +50,17 @@ func load(tx *sql.Tx, c row) ([]session.Message, *streamingReply, error) {
 	return messages, &streamingReply{streaming, messages[streaming]}, err
 }
 
-// readRecords fills messages. Decoding takes most of the time, so it runs on
-// every core while the rows are read.
+func noteDamage(messages []session.Message) {
+	for i := range messages {
+		if role := messages[i].Role; role != session.User && role != session.Assistant && role != session.Tool {
+			messages[i] = session.Message{Role: session.Assistant, Local: true,
+				Text: fmt.Sprintf("Message %d was damaged on disk and could not be loaded.", i+1)}
+		}
+	}
+}
+
+// readRecords fills messages. Decoding runs on every core while
+// the rows are read.
 func readRecords(tx *sql.Tx, conversation int64, messages []session.Message) (streaming int, err error) {
 	batches := make(chan []record)
 	var workers sync.WaitGroup
@@ -95,9 +100,11 @@ func readRecords(tx *sql.Tx, conversation int64, messages []session.Message) (st
 	return streaming, err
 }
 
+// decode does not use encoding/json, which takes several times as long. The
+// messages share the memory of the records.
 func decode(batch []record, messages []session.Message) {
 	for _, r := range batch {
-		if json.Unmarshal(r.body, &messages[r.position]) != nil {
+		if rest, err := json.Parse(r.body, &messages[r.position], json.DontCopyString|json.DontCopyRawMessage); err != nil || len(rest) > 0 {
 			messages[r.position] = session.Message{}
 		}
 	}

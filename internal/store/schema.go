@@ -44,7 +44,8 @@ CREATE TABLE state (
 	UNIQUE (conversation, key)
 );
 
--- Its rowid is the message's number. The shortest start of a word has an index of its own, as it matches the most.
+-- Its rowid is the message's number, or for a title minus the conversation's.
+-- The shortest start of a word has an index of its own, as it matches the most.
 CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'unicode61 remove_diacritics 2', prefix = 3, columnsize = 0);
 CREATE TRIGGER leave_search AFTER DELETE ON messages BEGIN
 	DELETE FROM search WHERE rowid = old.number;
@@ -63,20 +64,31 @@ func version(tx *sql.Tx) (int, error) {
 	return n, nil
 }
 
+// ownVersion also refuses a database that some other program made.
+func ownVersion(tx *sql.Tx) (int, error) {
+	n, err := version(tx)
+	if err != nil || n > 0 {
+		return n, err
+	}
+	var tables int
+	if err := tx.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(&tables); err != nil {
+		return 0, err
+	}
+	if n < 0 || tables > 0 {
+		return 0, errDamaged
+	}
+	return 0, nil
+}
+
 // migrate writes nothing to a database that is current, newer or not ours.
 func (db *DB) migrate() error {
-	var from, tables int
-	err := db.transact(&sql.TxOptions{ReadOnly: true}, func(tx *sql.Tx) (err error) {
-		if from, err = version(tx); err != nil {
-			return err
-		}
-		return tx.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(&tables)
+	var from int
+	err := db.peek(func(tx *sql.Tx) (err error) {
+		from, err = ownVersion(tx)
+		return err
 	})
 	if err != nil {
 		return err
-	}
-	if from < 0 || from == 0 && tables > 0 {
-		return errDamaged
 	}
 	if _, err := db.sql.Exec(`PRAGMA journal_mode = WAL`); err != nil || from == len(migrations) {
 		return err

@@ -16,8 +16,9 @@ const (
 	// wordBreak surrounds each character of a script that has no spaces. The
 	// index then holds single characters, and a word of any length is a phrase.
 	wordBreak = "\x1f"
-	minPrefix = 3    // characters; a shorter start would match most of the index
-	maxQuery  = 1000 // bytes
+	minPrefix = 3 // characters; a shorter start would match most of the index
+	// MaxQuery is the length of the longest search, in bytes.
+	MaxQuery = 1000
 )
 
 // A Hit is a message that a search found.
@@ -27,31 +28,51 @@ type Hit struct {
 	Title   string `json:"title"`
 	Index   int    `json:"index"`   // of the message in it
 	Snippet string `json:"snippet"` // one clean line
+	// InTitle says that the match is in a title that the user gave. Index is then 0.
+	InTitle bool `json:"inTitle,omitempty"`
 }
 
-// Search returns up to limit messages that hold every word of the query, the
-// latest saved first. Case and accents do not matter, the last word may be the
-// start of one, and no character is an operator. It covers what was said and
-// the names of attachments, but not reasoning or the output of tools.
-func (db *DB) Search(query string, limit int) ([]Hit, error) {
-	if len(query) > maxQuery {
-		return nil, fmt.Errorf("the search is longer than %d bytes: use a few words", maxQuery)
+// Search is [DB.SearchIn] for every folder.
+func (db *DB) Search(query string, limit int) ([]Hit, error) { return db.SearchIn("", query, limit) }
+
+const (
+	searchTitles = `SELECT c.id, c.dir, c.title, 0, 1, highlight(search, 0, char(30), '')
+		FROM search CROSS JOIN conversations c ON c.number = -search.rowid
+		WHERE search MATCH ?1 AND search.rowid < 0 AND ?2 IN ('', c.dir) ORDER BY search.rowid LIMIT ?3`
+	// The folder is tested against an index, as looking each match up would read most of the database.
+	searchMessages = `SELECT c.id, c.dir, c.title, m.position, 0, highlight(search, 0, char(30), '')
+		FROM search CROSS JOIN messages m ON m.number = search.rowid CROSS JOIN conversations c ON c.number = m.conversation
+		WHERE search MATCH ?1 AND (?2 = '' OR +search.rowid IN (
+			SELECT number FROM messages WHERE conversation IN (SELECT number FROM conversations WHERE dir = ?2)))
+		ORDER BY search.rowid DESC LIMIT ?3`
+)
+
+// SearchIn returns up to limit titles and messages of a folder, or with "" of
+// all, that hold every word of the query: titles first, then the latest saved.
+// Case and accents do not matter, the last word may be the start of one, and no
+// character is an operator. It covers what was said and the names of
+// attachments, but not reasoning or the output of tools.
+func (db *DB) SearchIn(dir, query string, limit int) ([]Hit, error) {
+	if len(query) > MaxQuery {
+		return nil, fmt.Errorf("the search is longer than %d bytes: use a few words", MaxQuery)
 	}
 	match := matchExpression(query)
 	if match == "" || limit <= 0 {
 		return nil, nil
 	}
 	var hits []Hit
+	scan := func(rows *sql.Rows) error {
+		var h Hit
+		err := rows.Scan(&h.ID, &h.Dir, &h.Title, &h.Index, &h.InTitle, &h.Snippet)
+		h.Snippet = snippet(h.Snippet)
+		hits = append(hits, h)
+		return err
+	}
 	err := db.read(func(tx *sql.Tx) error {
-		return each(tx, func(rows *sql.Rows) error {
-			var h Hit
-			err := rows.Scan(&h.ID, &h.Dir, &h.Title, &h.Index, &h.Snippet)
-			h.Snippet = snippet(h.Snippet)
-			hits = append(hits, h)
+		if err := each(tx, scan, searchTitles, match, dir, limit); err != nil {
 			return err
-		}, `SELECT c.id, c.dir, c.title, m.position, highlight(search, 0, char(30), '')
-			FROM search CROSS JOIN messages m ON m.number = search.rowid CROSS JOIN conversations c ON c.number = m.conversation
-			WHERE search MATCH ? ORDER BY search.rowid DESC LIMIT ?`, match, limit)
+		}
+		return each(tx, scan, searchMessages, match, dir, limit-len(hits))
 	})
 	return hits, err
 }
@@ -138,8 +159,8 @@ func searchText(m session.Message) string {
 }
 
 type searchEntry struct {
-	message int64
-	text    string
+	rowid int64
+	text  string
 }
 
 func index(tx *sql.Tx, entries []searchEntry) error {
@@ -152,9 +173,17 @@ func index(tx *sql.Tx, entries []searchEntry) error {
 		if e.text == "" {
 			continue
 		}
-		if _, err := insert.Exec(e.message, e.text); err != nil {
+		if _, err := insert.Exec(e.rowid, e.text); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// indexTitle makes a conversation's given title the one that a search finds. "" leaves none.
+func indexTitle(tx *sql.Tx, conversation int64, title string) error {
+	if _, err := tx.Exec(`DELETE FROM search WHERE rowid = ?`, -conversation); err != nil {
+		return err
+	}
+	return index(tx, []searchEntry{{-conversation, breakWords(title)}})
 }

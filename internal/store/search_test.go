@@ -63,7 +63,7 @@ func FuzzQueryStaysText(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		keep(t, db, said(text))
 		hits, err := db.Search(text, 3)
-		if err != nil && len(text) <= maxQuery {
+		if err != nil && len(text) <= MaxQuery {
 			t.Fatal(err)
 		}
 		for _, hit := range hits {

@@ -1,0 +1,67 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// Health is what [Inspect] finds in a database.
+type Health struct {
+	Version                 int // 0 if there is no database yet
+	Conversations, Messages int
+	Bytes                   int64
+}
+
+// Inspect checks every page of the database at path, and that it would take a
+// write. It creates and changes nothing, but damage that it finds makes the
+// next [Open] set the database aside.
+func Inspect(path string) (health Health, err error) {
+	db := &DB{path: canonical(path)}
+	info, err := statFile(db.path)
+	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+		return health, nil
+	}
+	if err == nil {
+		err = db.dial(settings)
+	}
+	if err != nil {
+		return health, db.explain(err)
+	}
+	health.Bytes = info.Size()
+	err = db.inspect(&health)
+	return health, db.explain(errors.Join(err, db.sql.Close()))
+}
+
+func (db *DB) inspect(health *Health) error {
+	err := db.peek(func(tx *sql.Tx) (err error) {
+		health.Version, err = ownVersion(tx)
+		return err
+	})
+	if err != nil || health.Version == 0 {
+		return err
+	}
+	if err := db.examine(); err != nil {
+		return err
+	}
+	// Not a read: beginning this transaction takes the write lock.
+	return db.transact(nil, func(tx *sql.Tx) error {
+		return tx.QueryRow(`SELECT count(*), coalesce(sum(length), 0) FROM conversations WHERE`+hasContent).Scan(&health.Conversations, &health.Messages)
+	})
+}
+
+// SetAside lists the damaged databases that are kept beside the one at path.
+func SetAside(path string) (kept []string) {
+	dir, name := filepath.Split(canonical(path))
+	entries, _ := os.ReadDir(dir) // a folder that cannot be read is Inspect's to report
+	for _, entry := range entries {
+		// Side files end in a letter.
+		if rest, ok := strings.CutPrefix(entry.Name(), name+asideMark); ok && strings.Trim(rest, "0123456789-.") == "" {
+			kept = append(kept, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return kept
+}
