@@ -279,3 +279,8 @@ func BenchmarkEditOfALargeFile(b *testing.B) {
 		old, text = text, old
 	}
 }
+
+func TestAMissOnAccentsThatLookTheSameNamesTheCause(t *testing.T) {
+	f := setUp(t, map[string]string{"a": "cafe\u0301 au lait\n"})
+	contains(t, f.refused("edit_file", edit("a", "caf\u00e9 au lait", "tea")), "two characters")
+}

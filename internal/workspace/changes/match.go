@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/copane/copane/internal/diff"
 )
 
@@ -70,6 +72,9 @@ func miss(lines []string, old, replacement string) error {
 	message := "old is not in the file."
 	if at := strings.Index(text, replacement); at >= 0 && len(squeeze(replacement)) >= len(squeeze(old))/2+8 {
 		message += fmt.Sprintf(" new is, at line %d, so this edit may have been made already.", strings.Count(text[:at], "\n")+1)
+	}
+	if norm.NFD.String(old) != old && strings.Contains(text, norm.NFD.String(old)) {
+		message += ` The file spells an accented letter as two characters ("e\u0301" for "é"): do the same, or leave those letters out of old.`
 	}
 	squeezed := make([]string, len(lines))
 	for i, l := range lines {
