@@ -42,7 +42,7 @@ func (w *Workspace) Resolve(name string) (Path, error) {
 // ResolveEntry is Resolve for deleting and renaming, which act on a link
 // itself: only the folders on the way are resolved.
 func (w *Workspace) ResolveEntry(name string) (Path, error) {
-	dir, base := filepath.Split(strings.TrimRight(w.absolute(name), "/"+string(filepath.Separator)))
+	dir, base := filepath.Split(strings.TrimRight(filepath.FromSlash(w.absolute(name)), string(filepath.Separator)))
 	parent, _, err := followLinks(dir)
 	if err != nil {
 		return Path{}, fmt.Errorf("%s: %w", name, Cause(err))

@@ -121,11 +121,12 @@ func (v *View) open(t target) {
 		return func() {
 			next := v.next
 			v.opening, v.next = false, nil
-			if next != nil {
+			switch {
+			case next != nil:
 				v.open(*next)
-			} else if err != nil {
+			case err != nil:
 				v.host.Fail(err)
-			} else if t.enter && v.state.Workspace().Arrangement().Focus == workspace.Files {
+			case t.enter && v.state.Workspace().Arrangement().Focus == workspace.Files:
 				v.host.Focus(workspace.Viewer)
 			}
 		}
