@@ -1,0 +1,117 @@
+package cli
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/copane/copane/internal/archive"
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/termtext"
+)
+
+func renameSessionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "rename ID TITLE...",
+		Short:             "Give a conversation a title",
+		Args:              atLeast(2, "a conversation's ID and its new title"),
+		ValidArgsFunction: completeFirstID,
+		RunE: func(_ *cobra.Command, args []string) error {
+			title := strings.Join(args[1:], " ")
+			if strings.TrimSpace(title) == "" {
+				return usagef("the title is empty: give a word or more")
+			}
+			return withStore(func(db *store.DB) error { return db.Rename(args[0], title) })
+		},
+	}
+}
+
+func deleteSessionsCommand() *cobra.Command {
+	var yes bool
+	cmd := &cobra.Command{
+		Use:               "delete ID...",
+		Aliases:           []string{"rm"},
+		Short:             "Delete conversations, and erase their content from the database",
+		Args:              atLeast(1, "the IDs of the conversations to delete; copane sessions lists them"),
+		ValidArgsFunction: completeIDs,
+		RunE: func(cmd *cobra.Command, ids []string) error {
+			return withStore(func(db *store.DB) error { return deleteSessions(cmd.Context(), db, ids, yes) })
+		},
+	}
+	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")
+	return cmd
+}
+
+// deleteSessions deletes nothing unless every id names a conversation.
+func deleteSessions(ctx context.Context, db *store.DB, ids []string, yes bool) error {
+	var doomed []store.Summary
+	for _, id := range ids {
+		found, err := db.Find(id)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(doomed, func(s store.Summary) bool { return s.ID == found.ID }) {
+			doomed = append(doomed, found)
+		}
+	}
+	if !yes {
+		if err := confirmDeletion(ctx, doomed); err != nil {
+			return err
+		}
+	}
+	var faults []error
+	for _, s := range doomed {
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if err := db.Delete(s.ID); err != nil {
+			faults = append(faults, err)
+		} else {
+			warn("deleted " + s.ID + "  " + archive.Title(s))
+		}
+	}
+	return errors.Join(faults...)
+}
+
+func confirmDeletion(ctx context.Context, doomed []store.Summary) error {
+	if !term.IsTerminal(os.Stdin.Fd()) {
+		return usagef("deleting cannot be undone, and there is no terminal to ask on; add --yes")
+	}
+	for _, s := range doomed {
+		fmt.Fprintln(os.Stderr, termtext.Line(fmt.Sprintf("%s  %s  (%s, in %s)", s.ID, archive.Title(s), english.Plural(s.Messages, "message", ""), s.Dir)))
+	}
+	fmt.Fprintf(os.Stderr, "Delete %s for good? [y/N] ", english.Plural(len(doomed), "conversation", ""))
+	line, err := awaitInput(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
+	if err != nil {
+		fmt.Fprintln(os.Stderr)
+	} else if answer := strings.ToLower(strings.TrimSpace(string(line))); answer == "y" || answer == "yes" {
+		return nil
+	}
+	return exit{exitStopped, errors.New("nothing was deleted")}
+}
+
+// awaitInput lets a signal end the wait for a read of standard input, which cannot be cancelled.
+func awaitInput(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
+	var data []byte
+	done := make(chan error, 1)
+	crash.Go(func() {
+		var err error
+		data, err = read()
+		done <- err
+	})
+	select {
+	case err := <-done:
+		return data, err
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+}

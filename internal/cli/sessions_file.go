@@ -1,0 +1,192 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/charmbracelet/x/term"
+	"github.com/dustin/go-humanize/english"
+	"github.com/spf13/cobra"
+
+	"github.com/copane/copane/internal/archive"
+	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/session"
+)
+
+const oneID = "one conversation's ID; copane sessions lists them"
+
+// renderSession returns a conversation as "text", "markdown" or "json".
+func renderSession(id, format string) (text string, err error) {
+	err = withStore(func(db *store.DB) error {
+		summary, messages, err := db.Read(id)
+		switch {
+		case err != nil:
+		case format == "text":
+			text = archive.Text(summary, messages)
+		case format == "markdown":
+			text = archive.Markdown(summary, messages)
+		default:
+			var data []byte
+			data, err = archive.JSON(summary, messages)
+			text = string(data)
+		}
+		return err
+	})
+	return text, err
+}
+
+func showSessionCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:               "show ID",
+		Short:             "Print a conversation",
+		Args:              exactlyOne(oneID),
+		ValidArgsFunction: completeFirstID,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			format := "text"
+			if asJSON {
+				format = "json"
+			}
+			text, err := renderSession(args[0], format)
+			if err != nil {
+				return err
+			}
+			return printText(cmd, text)
+		},
+	}
+	cmd.Flags().BoolVar(&asJSON, "json", false, "print all of it as JSON, as export does")
+	return cmd
+}
+
+func exportSessionCommand() *cobra.Command {
+	formats := []string{"markdown", "json"}
+	var format, path string
+	var force bool
+	cmd := &cobra.Command{
+		Use:               "export ID",
+		Short:             "Write a conversation as Markdown to read, or as JSON to import",
+		Args:              exactlyOne(oneID),
+		ValidArgsFunction: completeFirstID,
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if !cmd.Flags().Changed("format") && strings.EqualFold(filepath.Ext(path), ".json") {
+				format = "json"
+			}
+			if !slices.Contains(formats, format) {
+				return usagef("%q is not a format; %s", format, suggest.Hint(format, formats))
+			}
+			text, err := renderSession(args[0], format)
+			if err != nil {
+				return err
+			}
+			if path == "" || path == "-" {
+				return printText(cmd, text)
+			}
+			return writeExport(path, text, force)
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", formats[0], "the `FORMAT`: markdown or json; a FILE that ends in .json implies that")
+	cmd.Flags().StringVarP(&path, "output", "o", "", "write to `FILE`, and not to standard output")
+	cmd.Flags().BoolVarP(&force, "force", "f", false, "replace FILE if it exists")
+	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)) // the flag is declared above
+	return cmd
+}
+
+// writeExport leaves a whole, private file at path, or else what was there.
+func writeExport(path, text string, replace bool) error {
+	var file *os.File
+	var err error
+	switch info, absent := os.Stat(path); {
+	case absent != nil:
+		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	case !info.Mode().IsRegular():
+		return usagef("%s is not a file; name one, or leave -o out to write to standard output", path)
+	case !replace:
+		return usagef("%s exists; name another file, or add --force to replace it", path)
+	default:
+		if target, err := filepath.EvalSymlinks(path); err == nil {
+			path = target
+		}
+		file, err = os.CreateTemp(filepath.Dir(path), ".copane-export-")
+	}
+	if err == nil {
+		_, err = file.WriteString(text)
+		if err = errors.Join(err, file.Close()); err == nil && file.Name() != path {
+			err = os.Rename(file.Name(), path)
+		}
+		if err != nil {
+			_ = os.Remove(file.Name()) // the failure to write is the one to report
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write %s: %w; check the folder, or name another file", path, workspace.Cause(err))
+	}
+	return nil
+}
+
+func importSessionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "import FILE",
+		Short: "Add a JSON export to this folder's conversations, and print its new ID",
+		Args:  exactlyOne("one JSON export, or - for standard input"),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			summary, messages, err := readExport(cmd, args[0])
+			if err != nil {
+				return err
+			}
+			id, err := importSession(summary, messages)
+			if err != nil {
+				return err
+			}
+			warn(fmt.Sprintf("imported %s; continue with: copane --resume %s", english.Plural(len(messages), "message", ""), id))
+			return printText(cmd, id+"\n")
+		},
+	}
+}
+
+func readExport(cmd *cobra.Command, path string) (summary store.Summary, messages []session.Message, err error) {
+	var data []byte
+	switch {
+	case path != "-":
+		data, err = textfile.ReadBytes(path, archive.MaxBytes)
+	case term.IsTerminal(os.Stdin.Fd()):
+		path, err = "standard input", errors.New("it is a terminal; pipe an export in, or name a file")
+	default:
+		path = "standard input"
+		data, err = awaitInput(cmd.Context(), func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, archive.MaxBytes+1)) })
+	}
+	if errors.Is(err, fs.ErrNotExist) {
+		err = errors.New("there is no such file; check the name")
+	}
+	if err == nil {
+		summary, messages, err = archive.Parse(data)
+	}
+	if err != nil {
+		err = usagef("cannot import %s: %w", path, err)
+	}
+	return summary, messages, err
+}
+
+func importSession(summary store.Summary, messages []session.Message) (id string, err error) {
+	dir, err := thisFolder()
+	if err != nil {
+		return "", err
+	}
+	h, err := findHome()
+	if err != nil {
+		return "", err
+	}
+	err = withStoreAt(h, func(db *store.DB) (err error) {
+		id, err = db.Import(dir, summary, messages)
+		return err
+	})
+	return id, err
+}

@@ -1,0 +1,162 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/copane/copane/internal/archive"
+	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/termtext"
+)
+
+// A scope is the flags of a listing.
+type scope struct{ all, json bool }
+
+func (s *scope) declare(cmd *cobra.Command) {
+	cmd.Flags().BoolVarP(&s.all, "all", "a", false, "cover every folder, and not only this one")
+	cmd.Flags().BoolVar(&s.json, "json", false, "print JSON")
+}
+
+// look gives work the folder to cover, or "" for all. With no database there is nothing to find.
+func (s scope) look(work func(db *store.DB, dir string) error) (err error) {
+	dir := ""
+	if !s.all {
+		if dir, err = thisFolder(); err != nil {
+			return err
+		}
+	}
+	if err := withStore(func(db *store.DB) error { return work(db, dir) }); !errors.Is(err, errNoStore) {
+		return err
+	}
+	return nil
+}
+
+func (s scope) list() (summaries []store.Summary, err error) {
+	err = s.look(func(db *store.DB, dir string) (err error) {
+		summaries, err = db.List(dir)
+		return err
+	})
+	return summaries, err
+}
+
+// printRows prints a table whose first row is its head, and whose last but one column is the folder.
+func (s scope) printRows(cmd *cobra.Command, rows [][]string, none string) error {
+	switch {
+	case len(rows) == 1 && s.all:
+		warn(none)
+		return nil
+	case len(rows) == 1:
+		warn(none + " in this folder; --all covers the others")
+		return nil
+	case !s.all:
+		for i, row := range rows {
+			rows[i] = append(row[:len(row)-2], row[len(row)-1])
+		}
+	}
+	return printText(cmd, columns(rows))
+}
+
+// columns aligns by cells, which text/tabwriter does not count.
+func columns(rows [][]string) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = termtext.Line(row[i])
+			widths[i] = max(widths[i], termtext.Width(row[i]))
+		}
+	}
+	var b strings.Builder
+	for _, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			b.WriteString(termtext.Fit(cell, widths[i]+2))
+		}
+		b.WriteString(row[len(row)-1] + "\n")
+	}
+	return b.String()
+}
+
+func listSessionsCommand() *cobra.Command {
+	var s scope
+	cmd := &cobra.Command{
+		Use:               "list",
+		Aliases:           []string{"ls"},
+		Short:             "List this folder's conversations, the latest first",
+		Args:              atMost(0, "no arguments; for another folder's conversations, use --all"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			summaries, err := s.list()
+			if err != nil {
+				return err
+			}
+			if s.json {
+				return printJSON(cmd, append([]store.Summary{}, summaries...))
+			}
+			rows := [][]string{{"ID", "UPDATED", "MESSAGES", "FOLDER", "TITLE"}}
+			for _, c := range summaries {
+				rows = append(rows, []string{c.ID, c.Updated.Format("2006-01-02 15:04"), strconv.Itoa(c.Messages), c.Dir, archive.Title(c)})
+			}
+			return s.printRows(cmd, rows, "there are no conversations")
+		},
+	}
+	s.declare(cmd)
+	return cmd
+}
+
+func searchSessionsCommand() *cobra.Command {
+	var s scope
+	var limit int
+	cmd := &cobra.Command{
+		Use:               "search WORD...",
+		Short:             "Find the titles and messages that hold all of the words",
+		Args:              atLeast(1, "the words to find"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			hits, err := s.search(strings.Join(words, " "), limit)
+			if err != nil {
+				return err
+			}
+			if s.json {
+				return printJSON(cmd, append([]store.Hit{}, hits...))
+			}
+			return s.printRows(cmd, hitRows(hits), "nothing matches")
+		},
+	}
+	s.declare(cmd)
+	cmd.Flags().IntVarP(&limit, "limit", "n", 50, "print at most `N` matches")
+	return cmd
+}
+
+func (s scope) search(query string, limit int) (hits []store.Hit, err error) {
+	switch {
+	case limit < 1:
+		return nil, usagef("--limit takes a number above 0")
+	case len(query) > store.MaxQuery:
+		return nil, usagef("the search is longer than %d bytes: use a few words", store.MaxQuery)
+	}
+	err = s.look(func(db *store.DB, dir string) (err error) {
+		hits, err = db.SearchIn(dir, query, max(limit, limit+1)) // one more, unless that overflows
+		return err
+	})
+	if len(hits) > limit {
+		hits = hits[:limit]
+		warn(fmt.Sprintf("these are the first %d matches; --limit shows more", limit))
+	}
+	return hits, err
+}
+
+func hitRows(hits []store.Hit) [][]string {
+	const titleWidth = 30
+	rows := [][]string{{"ID", "AT", "TITLE", "FOLDER", "MATCH"}}
+	for _, hit := range hits {
+		at := "#" + strconv.Itoa(hit.Index+1)
+		if hit.InTitle {
+			at = "title"
+		}
+		rows = append(rows, []string{hit.ID, at, termtext.Truncate(hit.Title, titleWidth), hit.Dir, hit.Snippet})
+	}
+	return rows
+}
