@@ -112,7 +112,7 @@ func (db *DB) explain(err error) error {
 	case errors.Is(err, ErrNewer):
 		return fmt.Errorf("%s was %w: upgrade copane to use it", db.path, err)
 	case errors.Is(err, errMoved):
-		return fmt.Errorf("the database was %w: /export this conversation, then restart copane (%s)", err, db.path)
+		return fmt.Errorf("the database was %w: nothing more is saved until you restart copane (%s)", err, db.path)
 	case isDamage(err):
 		if os.MkdirAll(db.lockDir(), 0o700) == nil {
 			_ = os.WriteFile(db.suspicion(), nil, 0o600) // if this fails, the next failure tries again
