@@ -38,15 +38,14 @@ linters:
             - pkg: github.com/copane/copane/ui
               desc: only internal/cli imports the interface
         leaves:
-          files:
-            - ${base-path}/internal/{clip,crash,diff,ignore,proc,secrets,suggest,termtext,textfile,watch}/**
-            - ${base-path}/{config,reference,surfaces}/**
-            - "!$test"
+          files: ["${base-path}/internal/{clip,clipboard,crash,diff,editor,ignore,proc,secrets,suggest,termtext,textfile,watch}/**", "${base-path}/{config,reference}/**", "!$test"]
           list-mode: lax
-          allow: &leaves
+          allow:
             - github.com/copane/copane/internal/clip
+            - github.com/copane/copane/internal/clipboard
             - github.com/copane/copane/internal/crash
             - github.com/copane/copane/internal/diff
+            - github.com/copane/copane/internal/editor
             - github.com/copane/copane/internal/ignore
             - github.com/copane/copane/internal/proc
             - github.com/copane/copane/internal/secrets
@@ -54,7 +53,69 @@ linters:
             - github.com/copane/copane/internal/termtext
             - github.com/copane/copane/internal/textfile
             - github.com/copane/copane/internal/watch
-            - github.com/copane/copane/surfaces/internal
           deny:
             - pkg: github.com/copane/copane
               desc: this package imports only leaves
+        surfaces:
+          files: ["${base-path}/surfaces/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/copane/copane/surfaces
+            - github.com/copane/copane/internal/clip
+            - github.com/copane/copane/internal/crash
+            - github.com/copane/copane/internal/suggest
+            - github.com/copane/copane/internal/termtext
+          deny:
+            - pkg: github.com/copane/copane
+              desc: surfaces imports only leaves
+        session:
+          files: ["${base-path}/session/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/surfaces
+            - github.com/copane/copane/internal/clip
+            - github.com/copane/copane/internal/crash
+          deny:
+            - pkg: github.com/copane/copane
+              desc: session imports reference, surfaces and leaves
+        composer:
+          files: ["${base-path}/composer/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/copane/copane/composer
+            - github.com/copane/copane/session
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/internal/clip
+            - github.com/copane/copane/internal/crash
+            - github.com/copane/copane/internal/suggest
+            - github.com/copane/copane/internal/termtext
+          deny:
+            - pkg: github.com/copane/copane
+              desc: composer imports session, reference and leaves
+        ui:
+          files: ["${base-path}/ui/**", "!$test"]
+          list-mode: lax
+          allow:
+            - github.com/copane/copane/ui
+            - github.com/copane/copane/composer
+            - github.com/copane/copane/config
+            - github.com/copane/copane/session
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/surfaces
+            - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/internal/clip
+            - github.com/copane/copane/internal/clipboard
+            - github.com/copane/copane/internal/crash
+            - github.com/copane/copane/internal/diff
+            - github.com/copane/copane/internal/editor
+            - github.com/copane/copane/internal/ignore
+            - github.com/copane/copane/internal/proc
+            - github.com/copane/copane/internal/secrets
+            - github.com/copane/copane/internal/suggest
+            - github.com/copane/copane/internal/termtext
+            - github.com/copane/copane/internal/textfile
+            - github.com/copane/copane/internal/watch
+          deny:
+            - pkg: github.com/copane/copane
+              desc: the interface declares what it needs from further out, and cli hands it in

@@ -5,7 +5,6 @@ package composer
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/copane/copane/composer/internal/buffer"
@@ -23,6 +22,10 @@ type Options struct {
 	Sources []reference.Source
 	// Expand turns each typed @path into a token. It runs in the background.
 	Expand func(string) string
+	// Files checks attachments against limits, and reads images that are pointed at.
+	Files Files
+	// OnPoint hears of each thing that the user points at.
+	OnPoint func(reference.Pointer)
 	// Commands lists what / offers. Of two with one name, the first wins.
 	Commands func() []Command
 	// Shell runs a draft that starts with "!", given without that mark.
@@ -44,6 +47,7 @@ type Composer struct {
 	killed  buffer.Doc // what the last kills removed
 	history history
 	queue   queue
+	uploads uploads
 	offer   string
 	notice  string
 
@@ -68,6 +72,7 @@ func New(options Options) *Composer {
 
 // reset forgets everything, and takes up the session as it stands.
 func (c *Composer) reset() {
+	c.dropUploads()
 	c.closeMenu()
 	c.queue.abandon()
 	c.queue = queue{ended: c.options.Session.Status().Ended}
@@ -78,6 +83,7 @@ func (c *Composer) reset() {
 // Close ends the searches and reads that are under way. Save still works.
 func (c *Composer) Close() {
 	c.close()
+	c.dropUploads()
 	c.closeMenu()
 	c.replay()
 	c.queue.abandon()
@@ -142,11 +148,11 @@ func (c *Composer) Point(p reference.Pointer) {
 	})
 }
 
-// Attach adds a file to what is being edited, in place of one with its ID and name.
-func (c *Composer) Attach(file session.Attachment) {
-	next := c.editor().content
-	next.attachments = joinAttachments(next.attachments, []session.Attachment{file})
-	c.change(next, alone)
+// Recall puts a sent message before the draft, with its references and attachments.
+func (c *Composer) Recall(message session.Message) {
+	c.closeMenu()
+	c.leaveQueue()
+	c.change(contentOf(message).then(c.draft.content), alone)
 }
 
 // Offer shows an agent's draft, for the user to take or dismiss, in place of
@@ -166,9 +172,12 @@ func (c *Composer) takeOffer() {
 }
 
 // input applies one thing that the user did. Behind an Enter that waits for the
-// menu it waits too, so that fast typing comes out as slow typing would.
+// menu or a file it waits too, so that fast typing comes out as slow typing would.
 func (c *Composer) input(action Action, apply func()) {
-	if c.mention != nil && c.mention.held != noAction {
+	if sends := action == Enter || action == Steer; sends && len(c.uploads.waiting) > 0 && c.Mode() != Picking && c.Mode() != Running {
+		c.uploads.held = true
+	}
+	if c.uploads.held || c.mention != nil && c.mention.held != noAction {
 		c.replayed = append(c.replayed, func() { c.input(action, apply) })
 		return
 	}
@@ -224,17 +233,4 @@ func (c *Composer) post(ctx context.Context, fn func()) {
 			fn()
 		}
 	})
-}
-
-func joinAttachments(first, second []session.Attachment) []session.Attachment {
-	joined := slices.Clone(first)
-	for _, file := range second {
-		same := func(other session.Attachment) bool { return other.ID == file.ID && other.Name == file.Name }
-		if i := slices.IndexFunc(joined, same); i >= 0 {
-			joined[i] = file
-		} else {
-			joined = append(joined, file)
-		}
-	}
-	return joined
 }

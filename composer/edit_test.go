@@ -213,7 +213,7 @@ func FuzzLoad(f *testing.F) {
 		s := session.New(session.Options{Gate: surfaces.NewGate(surfaces.Options{})})
 		c := composer.New(composer.Options{Session: s, Post: func(func()) {}})
 		defer c.Close()
-		if c.Load([]byte(data)) != nil {
+		if c.Load(composer.Saved{State: []byte(data)}) != nil {
 			return
 		}
 		c.Layout(10, 3)

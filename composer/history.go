@@ -35,7 +35,7 @@ type past struct {
 func historyOf(s *session.Session) history {
 	var sent []session.Message
 	for i := s.Len() - 1; i >= 0 && len(sent) < historyLength; i-- {
-		if message := s.At(i); message.Role == session.User && message.Text != "" {
+		if message := s.At(i); message.Role == session.User && message.Text != "" && !message.Summary {
 			message.Attachments = nil
 			sent = append(sent, message)
 		}

@@ -247,7 +247,7 @@ func TestABadSaveChangesNothing(t *testing.T) {
 	story(t, nil, func(d *desk) {
 		d.keys("kept")
 		for data, why := range map[string]string{`{"version":1,"dra`: "damaged", `{"version":2,"draft":7}`: "newer"} {
-			err := d.Load([]byte(data))
+			err := d.Load(composer.Saved{State: []byte(data)})
 			if err == nil {
 				t.Fatalf("%s loaded", data)
 			}

@@ -27,51 +27,63 @@ type savedContent struct {
 	Caret       int                   `json:"caret,omitempty"`
 	Marks       []buffer.Mark         `json:"marks,omitempty"`
 	Staged      []reference.Reference `json:"staged,omitempty"`
-	Attachments []session.Attachment  `json:"attachments,omitempty"`
+	Attachments []string              `json:"attachments,omitempty"` // by id
 	// Before is set on the entry being edited.
 	Before *savedContent `json:"before,omitempty"`
 }
 
-func (t content) saved() savedContent {
-	return savedContent{
-		Text: t.doc.Text(), Caret: t.doc.Caret(), Marks: t.doc.Marks(),
-		Staged: t.snapshots(), Attachments: t.attachments,
-	}
+// Saved is everything that was written and not sent.
+type Saved struct {
+	// State is nil when there is nothing.
+	State json.RawMessage
+	// Files holds the attachments that State names, by id. They are apart from
+	// it because they are large, and do not change as the user types.
+	Files map[string]session.Attachment
 }
 
-// Save returns everything that was written and not sent, for Load, or nil if there is nothing.
-func (c *Composer) Save() json.RawMessage {
-	state := savedState{Version: saveVersion, Draft: c.draft.saved()}
+func (t content) saved(files map[string]session.Attachment) savedContent {
+	saved := savedContent{Text: t.doc.Text(), Caret: t.doc.Caret(), Marks: t.doc.Marks(), Staged: t.snapshots()}
+	for _, file := range t.attachments {
+		files[file.ID], saved.Attachments = file, append(saved.Attachments, file.ID)
+	}
+	return saved
+}
+
+// Save returns what Load needs to bring the composer back.
+func (c *Composer) Save() Saved {
+	files := map[string]session.Attachment{}
+	state := savedState{Version: saveVersion, Draft: c.draft.saved(files)}
 	for _, e := range c.queue.entries {
 		if e.steering != nil && e.steering.Delivered() {
 			continue
 		}
-		saved := e.saved()
+		saved := e.saved(files)
 		if e == c.queue.editing {
-			saved.Before = new(e.before.saved())
+			saved.Before = new(e.before.saved(files))
 		}
 		state.Queue = append(state.Queue, saved)
 	}
 	for _, item := range c.history.items {
 		if item.aside {
-			state.Aside = append(state.Aside, item.saved())
+			state.Aside = append(state.Aside, item.saved(files))
 		}
 	}
 	if !c.history.unsent.blank() {
-		state.Aside = append(state.Aside, c.history.unsent.saved())
+		state.Aside = append(state.Aside, c.history.unsent.saved(files))
 	}
 	state.Aside = state.Aside[max(len(state.Aside)-savedAside, 0):]
 	if state.Draft.Text == "" && len(state.Draft.Attachments)+len(state.Queue)+len(state.Aside) == 0 {
-		return nil
+		return Saved{}
 	}
 	data, _ := json.Marshal(state) // strings and numbers always encode
-	return data
+	return Saved{data, files}
 }
 
 // Load replaces all that the composer holds with what Save returned, or with
-// nothing if data is empty, and reads history from the session anew. The queue
+// nothing if that is empty, and reads history from the session anew. The queue
 // comes back paused. After an error nothing has changed.
-func (c *Composer) Load(data json.RawMessage) error {
+func (c *Composer) Load(from Saved) error {
+	data, files := from.State, from.Files
 	state := savedState{Version: saveVersion}
 	var err error
 	if len(data) > 0 {
@@ -84,11 +96,11 @@ func (c *Composer) Load(data json.RawMessage) error {
 		return fmt.Errorf("the saved draft is damaged: %w", err)
 	}
 	c.reset()
-	c.draft.content = c.restore(state.Draft)
+	c.draft.content = c.restore(state.Draft, files)
 	for _, saved := range state.Queue {
-		e := &entry{editor: editor{content: c.restore(saved)}}
+		e := &entry{editor: editor{content: c.restore(saved, files)}}
 		if saved.Before != nil && c.queue.editing == nil {
-			e.held, e.before, c.queue.editing = true, c.restore(*saved.Before), e
+			e.held, e.before, c.queue.editing = true, c.restore(*saved.Before, files), e
 		}
 		if e.held || !e.blank() {
 			c.queue.entries = append(c.queue.entries, e)
@@ -96,18 +108,26 @@ func (c *Composer) Load(data json.RawMessage) error {
 	}
 	c.queue.pause()
 	for _, saved := range state.Aside {
-		c.history.add(past{content: c.restore(saved), aside: true})
+		c.history.add(past{content: c.restore(saved, files), aside: true})
 	}
 	return nil
 }
 
-func (c *Composer) restore(saved savedContent) content {
+func (c *Composer) restore(saved savedContent, files map[string]session.Attachment) content {
 	staged := map[string]*snapshot{}
 	for _, ref := range saved.Staged {
 		s := &snapshot{Reference: ref}
-		if staged[ref.Key()] = s; !wasRead(ref) {
+		if staged[ref.Key()] = s; ref.Value == nil {
 			c.read(s)
 		}
 	}
-	return content{buffer.Restore(saved.Text, saved.Caret, saved.Marks), saved.Attachments, staged}
+	var attachments []session.Attachment
+	for _, id := range saved.Attachments {
+		if file, ok := files[id]; ok {
+			attachments = append(attachments, file)
+		} else {
+			c.notice = "An attachment of the saved draft was damaged; attach it again."
+		}
+	}
+	return content{buffer.Restore(saved.Text, saved.Caret, saved.Marks), attachments, staged}
 }

@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/composer/internal/buffer"
 	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
 
@@ -18,6 +20,7 @@ func (c *Composer) Tick() { c.advance() }
 // Stop ends the running turn and pauses the queue. A message whose references
 // are still being read is given back, so call it even when no turn runs.
 func (c *Composer) Stop() {
+	c.dropUploads()
 	q := &c.queue
 	q.stopping = c.observe().Running
 	c.options.Session.Stop()
@@ -47,15 +50,45 @@ func (c *Composer) submit(steer bool) {
 		q.paused = false
 	case c.runLine():
 		return
+	case c.overLimit(c.draft.attachments) != nil:
+		c.notice = "Not sent: " + c.overLimit(c.draft.attachments).Error()
 	default:
-		e := &entry{editor: editor{content: c.draft.content}, steer: steer}
-		// Entries that could go are ahead of it. Paused ones are not.
-		e.urgent = !running && (len(q.entries) == 0 || q.paused) && !slices.ContainsFunc(q.entries, isUrgent)
+		message := c.draft.content
 		c.clearSent()
-		q.insert(e)
+		c.enqueue(message, steer)
 	}
 	c.advance()
 	c.changed()
+}
+
+// Take empties the draft's text, which is wanted as something other than a
+// message, and returns it with each token as @ and what it names.
+func (c *Composer) Take() string {
+	text, attachments := c.draft.doc.Text(), c.draft.attachments
+	for _, span := range slices.Backward(reference.Parse(text)) {
+		text = text[:span.Start] + "@" + strings.TrimPrefix(span.Key(), reference.File("").Kind+"/") + text[span.End:]
+	}
+	c.closeMenu()
+	c.clearSent()
+	c.draft.attachments = attachments
+	c.changed()
+	return trim(text)
+}
+
+// Submit sends text as the user's turn, or queues it, and leaves the draft
+// alone. Nothing in it can attach a file or run a command.
+func (c *Composer) Submit(text string) {
+	c.enqueue(content{doc: buffer.New(text, buffer.Offered)}, false)
+	c.advance()
+	c.changed()
+}
+
+func (c *Composer) enqueue(message content, steer bool) {
+	q := &c.queue
+	running := c.observe().Running && !q.stopping
+	// Entries that could go are ahead of it. Paused ones are not.
+	urgent := !running && (len(q.entries) == 0 || q.paused) && !slices.ContainsFunc(q.entries, isUrgent)
+	q.insert(&entry{editor: editor{content: message}, steer: steer, urgent: urgent})
 }
 
 func isUrgent(e *entry) bool { return e.urgent }
@@ -160,14 +193,14 @@ func (c *Composer) advance() {
 	}
 	out := outgoing{doc: e.doc, attachments: e.attachments, pointed: e.snapshots()}
 	if !strings.Contains(e.doc.Text(), "@") {
-		message, err := out.message(c.ctx, nil, nil)
+		message, err := out.message(c.ctx, Options{})
 		c.deliver(e, message, err)
 		return
 	}
 	ctx, cancel := context.WithCancel(c.ctx)
 	q.reading, q.cancel = e, cancel
 	crash.Go(func() {
-		message, err := out.message(ctx, c.options.Sources, c.options.Expand)
+		message, err := out.message(ctx, c.options)
 		c.post(ctx, func() {
 			if q.stopReading(); q.next(c.observe().Running) == e {
 				c.deliver(e, message, err)

@@ -2,10 +2,13 @@ package composer
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
+	"github.com/copane/copane/composer/internal/buffer"
+	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/reference"
 )
 
@@ -19,6 +22,8 @@ type Command struct {
 	// Run is called with the draft already empty. After an error the draft is
 	// put back, and the error shown.
 	Run func(args string) error
+	// Prompt, in place of Run, returns the message to send.
+	Prompt func(args string) (string, error)
 }
 
 func (cmd Command) names() []string { return append([]string{cmd.Name}, cmd.Aliases...) }
@@ -69,7 +74,8 @@ func lookUp(commands []Command, name string) *Command {
 	return nil
 }
 
-// runLine runs a draft that is a command or a shell line, and reports whether it was.
+// runLine runs a draft that is a command or a shell line, and reports whether
+// that is the end of it. A prompt leaves a draft to send.
 func (c *Composer) runLine() bool {
 	if line, ok := c.shellLine(); ok {
 		if line = strings.TrimSpace(reference.Display(line)); line == "" {
@@ -84,10 +90,12 @@ func (c *Composer) runLine() bool {
 		return false
 	}
 	commands := c.commands()
-	if cmd := lookUp(commands, name); cmd != nil {
+	if cmd := lookUp(commands, name); cmd != nil && cmd.Prompt != nil {
+		return !c.writePrompt(cmd, args)
+	} else if cmd != nil {
 		c.run(func() error { return cmd.Run(strings.TrimSpace(args)) })
 	} else {
-		c.notice = fmt.Sprintf("There is no /%s. %s To send this as text, start with a space.", name, suggest(commands, name))
+		c.notice = fmt.Sprintf("There is no /%s. %s To send this as text, start with a space.", name, didYouMean(commands, name))
 	}
 	return true
 }
@@ -103,45 +111,45 @@ func (c *Composer) run(command func() error) {
 	c.changed()
 }
 
-func suggest(commands []Command, name string) string {
-	name = strings.ToLower(name)
-	best, least := "", min(len(name)/2, 2)+1
-	for _, cmd := range commands {
-		for _, known := range cmd.names() {
-			d := distance(name, known)
-			if name != "" && strings.HasPrefix(known, name) {
-				d = 0
+// writePrompt puts a prompt's text in place of the line that called it. Only
+// what the user pointed at in the arguments can attach anything.
+func (c *Composer) writePrompt(cmd *Command, args string) bool {
+	draft := c.draft.content
+	staged := maps.Clone(draft.staged)
+	if c.options.Expand != nil && strings.Contains(args, "@") {
+		_, args, _ = strings.Cut(draft.doc.MapTyped(func(typed string) string {
+			typed = c.options.Expand(typed)
+			for _, span := range reference.Parse(typed) {
+				if staged == nil {
+					staged = map[string]*snapshot{}
+				}
+				staged[span.Key()] = &snapshot{Reference: reference.Reference{Pointer: span.Pointer}}
 			}
-			if d < least {
-				best, least = cmd.Name, d
-			}
-		}
+			return typed
+		}), cmd.Name)
 	}
-	if best == "" {
-		return "Type / for the list."
+	text, err := cmd.Prompt(strings.TrimSpace(args))
+	if err != nil {
+		c.notice = err.Error()
+		return false
 	}
-	return "Did you mean /" + best + "?"
+	c.clearSent()
+	doc := buffer.Quote(text, func(p reference.Pointer) bool { return staged[p.Key()] != nil })
+	c.draft.content = content{doc, draft.attachments, staged}
+	return true
 }
 
-// distance counts the insertions, deletions, changes and swaps that turn a into b.
-func distance(a, b string) int {
-	d := make([][]int, len(a)+1)
-	for i := range d {
-		d[i] = make([]int, len(b)+1)
-		for j := range d[i] {
-			if i == 0 || j == 0 {
-				d[i][j] = i + j
-				continue
-			}
-			d[i][j] = 1 + min(d[i-1][j], d[i][j-1], d[i-1][j-1])
-			if a[i-1] == b[j-1] {
-				d[i][j] = d[i-1][j-1]
-			} else if i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1] {
-				d[i][j] = min(d[i][j], d[i-2][j-2]+1)
-			}
+func didYouMean(commands []Command, name string) string {
+	var names []string
+	for _, cmd := range commands {
+		if names = append(names, cmd.names()...); name != "" && strings.HasPrefix(cmd.Name, strings.ToLower(name)) {
+			return "Did you mean /" + cmd.Name + "?"
 		}
 	}
-	return d[len(a)][len(b)]
+	if closest := suggest.Closest(name, names); closest != "" {
+		return "Did you mean /" + lookUp(commands, closest).Name + "?"
+	}
+	return "Type / for the list."
 }
 
 // A slashMenu lists the commands that start with what is typed.

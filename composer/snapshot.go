@@ -28,6 +28,8 @@ const (
 type snapshot struct {
 	reference.Reference
 	failed bool
+	// bytes is the size of the attachment that it would travel as, if it would.
+	bytes int
 }
 
 // wasRead is true even of what has no value to give, such as a binary file.
@@ -42,18 +44,27 @@ func (c *Composer) stage(doc buffer.Doc, p reference.Pointer) {
 	next.doc, next.staged = doc, staged
 	c.change(next, alone)
 	c.read(s)
+	if c.options.OnPoint != nil {
+		c.options.OnPoint(p)
+	}
 }
 
 func (c *Composer) read(s *snapshot) {
 	p := s.Pointer
 	crash.Go(func() {
 		ref, err := take(c.ctx, c.options.Sources, p)
+		var file *session.Attachment
+		if err == nil && c.options.Files != nil {
+			file, err = c.options.Files.Media(c.ctx, p)
+		}
 		c.post(c.ctx, func() {
 			if s.failed = err != nil; s.failed {
 				c.notice = unreadable(p, err).Error()
 				return
 			}
-			s.Reference = ref
+			if s.Reference = ref; file != nil {
+				s.bytes = size(*file)
+			}
 			c.changed()
 		})
 	})
@@ -78,15 +89,15 @@ func unreadable(p reference.Pointer, err error) error {
 }
 
 // Compose turns text that the user typed into a message, with a fresh snapshot
-// for each token and each @path that expand knows. expand may be nil. The error
-// joins those of the references that could not be read; the message holds them
-// as pointers.
-func Compose(ctx context.Context, text string, sources []reference.Source, expand func(string) string) (session.Message, error) {
-	out := outgoing{doc: buffer.New(text, buffer.Typed)}
+// for each token and each @path. Of the options it uses Sources, Expand and
+// Files. The error joins those of the references that could not be read; the
+// message holds them as pointers.
+func Compose(ctx context.Context, text string, attachments []session.Attachment, options Options) (session.Message, error) {
+	out := outgoing{doc: buffer.New(text, buffer.Typed), attachments: attachments}
 	for _, token := range out.doc.Tokens() {
 		out.pointed = append(out.pointed, reference.Reference{Pointer: token.Pointer})
 	}
-	return out.message(ctx, sources, expand)
+	return out.message(ctx, options)
 }
 
 // outgoing is content that shares nothing with the composer, for another goroutine.
@@ -97,7 +108,8 @@ type outgoing struct {
 }
 
 // message reads what was pointed at or typed as @path, and nothing else.
-func (o outgoing) message(ctx context.Context, sources []reference.Source, expand func(string) string) (session.Message, error) {
+func (o outgoing) message(ctx context.Context, options Options) (session.Message, error) {
+	sources, expand := options.Sources, options.Expand
 	wanted := map[string]reference.Reference{}
 	text := trim(o.doc.MapTyped(func(typed string) string {
 		if expand == nil || !strings.Contains(typed, "@") {
@@ -129,6 +141,7 @@ func (o outgoing) message(ctx context.Context, sources []reference.Source, expan
 		}
 		message.References = append(message.References, ref)
 	}
+	failures = append(failures, attachMedia(ctx, options.Files, &message))
 	return message, errors.Join(failures...)
 }
 

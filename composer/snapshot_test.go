@@ -38,7 +38,7 @@ func TestChipsSayWhatTheyHold(t *testing.T) {
 			t.Errorf("chips = %+v", chips)
 		}
 		d.wantIn(d.View().Notice, "@gone could not be read")
-		if strings.Contains(string(d.Save()), "hunter2") {
+		if strings.Contains(string(d.Save().State), "hunter2") {
 			t.Error("a secret was saved")
 		}
 	})
@@ -138,7 +138,7 @@ func TestAnOfferLeavesTheDraftAlone(t *testing.T) {
 func TestComposeReportsWhatItCouldNotRead(t *testing.T) {
 	story(t, project, func(d *desk) {
 		text := "@src/ledger.txt, " + reference.File("gone").Token()
-		message, err := composer.Compose(d.t.Context(), text, d.options.Sources, d.options.Expand)
+		message, err := composer.Compose(d.t.Context(), text, nil, d.options)
 		refs := message.References
 		if len(refs) != 2 || *refs[0].Value != "credit" || refs[1].Value != nil || err == nil {
 			t.Fatalf("got %+v, %v", refs, err)

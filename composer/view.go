@@ -7,6 +7,7 @@ import (
 
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
 )
 
 // mostChips bounds the references that a View lists.
@@ -90,11 +91,16 @@ const (
 	ChipFailed
 	ChipPointer // a token without a value
 	ChipAttachment
+	ChipReading // a file that is not yet attached
+	ChipMedia   // a token that travels as an attachment
 )
 
 // View returns what there is to draw besides the text.
 func (c *Composer) View() View {
 	view := View{Menu: c.menu(), Chips: c.editor().chips(), Offer: c.offer, Notice: c.notice}
+	for _, upload := range c.uploads.waiting {
+		view.Chips = append(view.Chips, Chip{Label: upload.Name, State: ChipReading})
+	}
 	for _, e := range c.queue.entries {
 		view.Queue = append(view.Queue, Entry{e.doc.Summary(summaryBytes), len(e.attachments), c.queue.stateOf(e)})
 	}
@@ -162,10 +168,13 @@ func (t content) chips() []Chip {
 		}
 	}
 	for _, file := range t.attachments {
-		chips = append(chips, Chip{Label: file.Name, State: ChipAttachment, Size: len(file.Data) + len(file.Text)})
+		chips = append(chips, Chip{Label: file.Name, State: ChipAttachment, Size: size(file)})
 	}
 	return chips
 }
+
+// size is the bytes of an attachment that a model is sent.
+func size(file session.Attachment) int { return cmp.Or(len(file.Data), len(file.Text)) }
 
 func chipOf(p reference.Pointer, s *snapshot) Chip {
 	chip := Chip{Label: cmp.Or(p.Label, p.ID), key: p.Key()}
@@ -176,6 +185,8 @@ func chipOf(p reference.Pointer, s *snapshot) Chip {
 		chip.State = ChipFailed
 	case !wasRead(s.Reference):
 		chip.State = ChipLoading
+	case s.bytes > 0:
+		chip.State, chip.Size = ChipMedia, s.bytes
 	case s.Value == nil:
 		chip.State, chip.Masked = ChipPointer, s.Masked
 	default:
@@ -212,11 +223,13 @@ func (c *Composer) RemoveChip(i int) {
 	c.input(noAction, func() {
 		e := c.editor()
 		chips := e.chips()
-		if i < 0 || i >= len(chips) {
+		if i < 0 || i >= len(chips)+len(c.uploads.waiting) {
 			return
 		}
 		c.closeMenu()
-		if chips[i].State == ChipAttachment {
+		if i >= len(chips) {
+			c.endUpload(i - len(chips))
+		} else if chips[i].State == ChipAttachment {
 			c.detach(i - len(chips) + len(e.attachments))
 		} else {
 			c.edit(e.doc.RemoveTokens(chips[i].key), alone)

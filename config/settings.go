@@ -35,6 +35,9 @@ type Settings struct {
 	// Attachments is zero where the defaults hold.
 	Attachments Attachments `yaml:"attachments"`
 
+	// MCPServers is spelled as other clients spell it, so that their entries can be pasted.
+	MCPServers map[string]MCPServer `yaml:"mcpServers"`
+
 	Keys   map[string][]string `yaml:"keys"`
 	Mouse  bool                `yaml:"mouse"`
 	Notify bool                `yaml:"notify"`
@@ -48,6 +51,8 @@ type Profile struct {
 	Provider string `yaml:"provider,omitempty"`
 	BaseURL  string `yaml:"base_url,omitempty"`
 	Model    string `yaml:"model,omitempty"`
+	// ACP is the command of an external agent to chat with, in place of a server and a model.
+	ACP string `yaml:"acp,omitempty"`
 	// The key is the value of this variable, or what this command prints.
 	APIKeyEnv     string            `yaml:"api_key_env,omitempty"`
 	APIKeyCommand string            `yaml:"api_key_command,omitempty"`
@@ -62,12 +67,34 @@ type Profile struct {
 	Price  Price `yaml:"price,omitempty"`
 }
 
+// WithModel returns the profile for another model of its server, without what
+// it said of its own in particular.
+func (p Profile) WithModel(model string) Profile {
+	if p.Model != "" && p.Model != model {
+		p.ContextWindow, p.MaxOutput, p.Tools, p.Vision, p.Price = 0, 0, nil, nil, Price{}
+	}
+	p.Model = model
+	return p
+}
+
 // A Price is in dollars for a million tokens. The zero value is no price.
 type Price struct {
 	Input      float64 `yaml:"input,omitempty"`
 	Output     float64 `yaml:"output,omitempty"`
 	Cached     float64 `yaml:"cached,omitempty"`
 	CacheWrite float64 `yaml:"cache_write,omitempty"`
+}
+
+// An MCPServer is a command to start, or else a URL to reach.
+type MCPServer struct {
+	Type     string            `yaml:"type"`
+	Command  string            `yaml:"command"`
+	Args     []string          `yaml:"args"`
+	Env      map[string]string `yaml:"env"`
+	Cwd      string            `yaml:"cwd"`
+	URL      string            `yaml:"url"`
+	Headers  map[string]string `yaml:"headers"`
+	Disabled bool              `yaml:"disabled"`
 }
 
 // Attachments limits what one message carries.
@@ -83,6 +110,9 @@ var choices = map[string][]string{
 	"effort":   {"none", "minimal", "low", "medium", "high", "xhigh", "max"},
 	"approve":  {"ask", "edits", "all", "plan"},
 }
+
+// Choices returns the values of a key that takes one of a few.
+func Choices(key string) []string { return slices.Clone(choices[key]) }
 
 // Load reads a settings file. A missing file gives the defaults. The error
 // names every fault with its line.

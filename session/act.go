@@ -77,7 +77,7 @@ func failure(code, message string) surfaces.Result {
 	return surfaces.Result{Error: &surfaces.Error{Code: code, Message: message}}
 }
 
-func (b *batch) record(call ToolCall, outcome surfaces.Result) {
+func resultOf(call ToolCall, outcome surfaces.Result) ToolResult {
 	result := ToolResult{
 		ID: call.ID, Name: call.Name, Result: clipResult(outcome.Data),
 		Note: outcome.Note, Changes: outcome.Changes, Summary: outcome.Summary,
@@ -88,6 +88,11 @@ func (b *batch) record(call ToolCall, outcome surfaces.Result) {
 	if outcome.Final != nil {
 		result.Background = BackgroundRunning
 	}
+	return result
+}
+
+func (b *batch) record(call ToolCall, outcome surfaces.Result) {
+	result := resultOf(call, outcome)
 	b.changeAndTell(Event{Result: &result}, func() {
 		if b.index < 0 {
 			b.index = b.transcript.add(Message{Role: Tool})
@@ -130,7 +135,7 @@ func (s *Session) finishBackground(index int, serial uint64, started ToolResult,
 		notice += "\n" + string(text)
 	}
 	s.change(func() {
-		if index < len(s.transcript.versions) && s.transcript.versions[index].serial == serial {
+		if s.transcript.holds(index, serial) {
 			s.transcript.settle(index, started.ID, state)
 			s.transcript.add(Message{Role: User, Notices: []string{clipText(notice)}})
 		}

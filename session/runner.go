@@ -31,6 +31,9 @@ type Delta struct {
 	Reasoning string
 	// Calling names the tool whose arguments are now arriving.
 	Calling string
+	// Break ends the text so far as a message of its own, as when a runner that
+	// is an agent itself stops to act.
+	Break bool
 	// Retry says that the request failed before any text, and will be made again.
 	Retry *Retry
 	// Warning is for the user, such as that the model cannot see an image.

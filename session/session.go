@@ -6,6 +6,7 @@ package session
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
@@ -33,6 +34,10 @@ type Options struct {
 	// MaxSteps is how many replies one message gets before the user is asked
 	// whether to go on. Zero means 50.
 	MaxSteps int
+	// CompactAt is a size in tokens at which to compact, however large the window.
+	CompactAt int
+	// NoAutoCompact leaves compacting to the user, even after an overflow.
+	NoAutoCompact bool
 	// Unattended says that nobody can be asked, so a spent budget ends the turn.
 	Unattended bool
 	// OnEvent hears of every change, on any goroutine. The turn waits for it.
@@ -54,6 +59,11 @@ type Session struct {
 	idle       chan struct{} // closed when no turn runs
 	waiting    []*waiting
 	steering   []*Steering
+	asking     []*asking
+	asked      uint64
+	// compactAbove is the size to pass before compacting is tried again.
+	compactAbove int
+	warned       map[string]bool
 }
 
 // New returns a session with an empty transcript that is not stored.
@@ -76,34 +86,42 @@ func (s *Session) Open(history []Message, store Store) error {
 	if err := s.save(); err != nil {
 		return err
 	}
+	overhead := s.overhead()
 	s.change(func() {
 		s.store = store
 		s.transcript.restore(history)
-		s.status = Status{Ended: s.status.Ended, Usage: lastUsage(history)}
+		s.status = Status{Ended: s.status.Ended, Window: s.status.Window}
+		s.compactAbove, s.warned = 0, nil
+		for _, m := range history {
+			s.status.count(m.Usage)
+		}
+		if at := s.transcript.summary(); at >= 0 && !slices.ContainsFunc(history[at+1:], func(m Message) bool { return m.Usage != nil }) {
+			s.status.Usage = Usage{Input: s.transcript.size(overhead)}
+		}
 	})
 	return nil
 }
 
-// SetRunner chooses who answers from the next step on.
+// SetRunner chooses who answers from the next step on. Its window is not yet known.
 func (s *Session) SetRunner(runner Runner) {
-	s.change(func() { s.runner = runner })
+	s.change(func() { s.runner, s.status.Window, s.compactAbove = runner, 0, 0 })
 }
 
 // Send appends a message from the user and starts a turn.
 func (s *Session) Send(message Message) error {
 	message = s.fromUser(message)
-	return s.begin(func() (int, error) { return s.transcript.add(message), nil })
+	return s.begin(func() (int, error) { return s.transcript.add(message), nil }, (*turn).steps)
 }
 
 // Retry asks again. A turn that broke off goes on from its last finished step,
 // so that no call runs twice; a finished one loses its last reply.
 func (s *Session) Retry() error {
-	return s.begin(s.transcript.rewind)
+	return s.begin(s.transcript.rewind, (*turn).steps)
 }
 
 // begin starts a turn. prepare returns the index of the message that the turn
 // answers, or -1 if it picks up after tool results.
-func (s *Session) begin(prepare func() (int, error)) (err error) {
+func (s *Session) begin(prepare func() (int, error), work func(*turn, context.Context) (failure string)) (err error) {
 	s.change(func() {
 		var asked int
 		switch {
@@ -121,7 +139,7 @@ func (s *Session) begin(prepare func() (int, error)) (err error) {
 		s.stop, s.idle = stop, make(chan struct{})
 		s.status.Running, s.status.Started, s.status.Unsent, s.status.Error = true, time.Now(), nil, ""
 		t := &turn{Session: s, id: s.options.Gate.BeginTurn(ctx), asked: asked, draft: -1}
-		crash.Go(func() { t.run(ctx) })
+		crash.Go(func() { t.end(ctx, work(t, ctx)) })
 	})
 	return err
 }
@@ -138,7 +156,7 @@ func (s *Session) Screen() []surfaces.Observed { return s.options.Gate.Snapshot(
 // Request returns what the model would be given for the transcript as it stands.
 func (s *Session) Request() Request {
 	s.mu.Lock()
-	messages := repair(s.transcript.messages)
+	messages := repair(s.transcript.live(len(s.transcript.messages)))
 	s.mu.Unlock()
 	return Request{Instructions: s.options.Instructions, Tools: s.options.Gate.Tools(), Messages: messages}
 }
@@ -201,6 +219,20 @@ func (s *Session) Version(i int) (serial, revision uint64) {
 // Note adds text for the user that no model sees.
 func (s *Session) Note(text string) {
 	s.change(func() { s.transcript.add(Message{Role: Assistant, Text: text, Local: true}) })
+}
+
+// warn notes something once in a conversation.
+func (s *Session) warn(text string) {
+	s.mu.Lock()
+	if s.warned == nil {
+		s.warned = map[string]bool{}
+	}
+	again := s.warned[text]
+	s.warned[text] = true
+	s.mu.Unlock()
+	if !again {
+		s.changeAndTell(Event{Delta: &Delta{Warning: text}}, func() { s.transcript.add(Message{Role: Assistant, Text: text, Local: true}) })
+	}
 }
 
 // Notice tells the model, at its next step, of something that happened outside

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"slices"
 	"time"
 
 	"github.com/copane/copane/surfaces"
@@ -20,7 +19,9 @@ type Status struct {
 	// anything. It is no longer part of what is sent, so it can be given back.
 	Unsent *Message
 
-	Usage Usage // of the latest reply that reported any
+	Usage  Usage // of the latest reply that reported any; after a compaction, an estimate
+	Total  Usage // of the whole conversation
+	Window int   // the model's, in tokens; zero while unknown
 	// SaveError is set while the store refuses writes. They are tried again.
 	SaveError error
 }
@@ -31,6 +32,7 @@ type Activity struct {
 	Tool     string // being written or run
 	CallID   string // being run
 	Progress surfaces.Progress
+	Retry    *Retry // the latest, until the reply begins
 }
 
 // A Phase is a part of a step.
@@ -43,6 +45,7 @@ const (
 	Writing
 	Calling // a call's arguments are arriving
 	Acting
+	Compacting
 )
 
 // An Ending is how a turn ended.
@@ -58,17 +61,30 @@ const (
 // An Event says that the session changed. At most one field is set; with none,
 // look at the status, the cards or the transcript.
 type Event struct {
-	Delta  *Delta
-	Reply  *Message // a reply that has ended
-	Call   *ToolCall
-	Result *ToolResult
+	Delta     *Delta
+	Reply     *Message // a reply that has ended
+	Call      *ToolCall
+	Result    *ToolResult
+	Compacted bool
 }
 
-func lastUsage(messages []Message) Usage {
-	for _, m := range slices.Backward(messages) {
-		if m.Usage != nil {
-			return *m.Usage
-		}
+func (s *Status) count(usage *Usage) {
+	if usage != nil {
+		s.Usage = *usage
+		s.Total.add(usage)
 	}
-	return Usage{}
+}
+
+func (u *Usage) add(more *Usage) {
+	if more == nil {
+		return
+	}
+	u.Input, u.Output, u.Cached = u.Input+more.Input, u.Output+more.Output, u.Cached+more.Cached
+	if more.Cost != nil {
+		sum := *more.Cost
+		if u.Cost != nil {
+			sum += *u.Cost
+		}
+		u.Cost = &sum
+	}
 }

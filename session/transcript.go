@@ -46,12 +46,18 @@ func (t *transcript) restore(history []Message) {
 	for i, m := range t.messages {
 		t.clock++
 		t.versions[i].serial = t.clock
+		t.messages[i].Partial = m.Partial && m.Caller == ""
 		for _, result := range m.ToolResults {
 			if result.Background == BackgroundRunning {
 				t.settle(i, result.ID, BackgroundFailed)
 			}
 		}
 	}
+}
+
+// holds reports whether a message is still where it was.
+func (t *transcript) holds(index int, serial uint64) bool {
+	return index < len(t.versions) && t.versions[index].serial == serial
 }
 
 // settle records how the background work of a call ended.
@@ -66,12 +72,13 @@ func (t *transcript) settle(i int, callID string, state Background) {
 	})
 }
 
-// truncate drops the messages from length on. Notices stay true, so they stay.
+// truncate drops the messages from length on. Notices and others' calls stay true, so they stay,
+// as does a summary of what is left.
 func (t *transcript) truncate(length int) {
 	dropped := slices.Clone(t.messages[length:])
 	t.messages, t.versions, t.cut = t.messages[:length], t.versions[:length], true
 	for _, m := range dropped {
-		if m.isNotice() {
+		if m.isNotice() || m.Caller != "" || m.Summary && m.Covers <= length {
 			t.add(m)
 		}
 	}
@@ -82,10 +89,11 @@ func (t *transcript) truncate(length int) {
 func (t *transcript) rewind() (int, error) {
 	for i, m := range slices.Backward(t.messages) {
 		switch {
+		case m.Caller != "":
 		case m.Role == Tool, len(m.ToolCalls) > 0:
 			t.truncate(i + 1)
 			return -1, nil
-		case m.Role == User && !m.isNotice():
+		case m.Role == User && !m.isNotice() && !m.Summary:
 			t.truncate(i + 1)
 			t.edit(i, func(m *Message) { m.Local = false })
 			return i, nil

@@ -1,7 +1,9 @@
 package session
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 )
@@ -18,17 +20,20 @@ type turn struct {
 	asked int  // index of the user's message until the model has said something, then -1
 	draft int  // index of the reply being streamed, or -1
 	spent bool // out of steps
+	broke bool // the reply came in several messages, so its last may be empty
+	aside bool // it only compacts, and leaves no mark for the model
 }
 
-func (t *turn) run(ctx context.Context) {
-	failure := t.steps(ctx)
+func (t *turn) end(ctx context.Context, failure string) {
 	var idle chan struct{}
 	t.change(func() {
 		ending := Done
 		switch {
 		case ctx.Err() != nil && failure != "":
 			ending, failure = Stopped, ""
-			t.openDraft() // a partial reply, even an empty one, is the mark of a stop
+			if !t.aside {
+				t.openDraft() // a partial reply, even an empty one, is the mark of a stop
+			}
 		case t.spent:
 			ending = Stopped
 			t.recordFailure(failure)
@@ -53,10 +58,7 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 		if t.spent = step > 0 && step%t.options.MaxSteps == 0 && !t.mayGoOn(ctx, step); t.spent {
 			return fmt.Sprintf("The turn was ended after %d steps. Send a message to go on, or raise max_steps.", step)
 		}
-		if err := ctx.Err(); err != nil {
-			return err.Error()
-		}
-		reply, err := t.stream(ctx)
+		reply, err := t.ask(ctx)
 		switch {
 		case err != nil:
 			return err.Error()
@@ -68,7 +70,7 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 		case len(reply.ToolCalls) > 0:
 			t.finishReply(reply, "")
 			t.act(ctx, reply.ToolCalls)
-		case strings.TrimSpace(t.At(t.draft).Text) == "":
+		case strings.TrimSpace(t.At(t.draft).Text) == "" && !t.broke:
 			return emptyReply
 		default:
 			t.finishReply(reply, "")
@@ -79,14 +81,49 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 	}
 }
 
+// ask gets one reply, with at most one compaction before it and one after an overflow.
+func (t *turn) ask(ctx context.Context) (Reply, error) {
+	t.compactIfDue(ctx)
+	reply, err := t.stream(ctx)
+	if errors.Is(err, ErrOverflow) && t.draft < 0 {
+		if err = t.afterOverflow(ctx, err); err == nil {
+			return t.stream(ctx)
+		}
+	}
+	return reply, err
+}
+
+// relay takes in what a runner says besides the reply itself.
+func (t *turn) relay(delta Delta) {
+	if delta.Warning != "" {
+		t.warn(delta.Warning)
+	}
+	if delta.Retry != nil {
+		t.changeAndTell(Event{Delta: &Delta{Retry: delta.Retry}}, func() { t.status.Retry = delta.Retry })
+	}
+}
+
 // stream asks for one reply, and grows the draft as it arrives.
 func (t *turn) stream(ctx context.Context) (Reply, error) {
+	if ctx.Err() != nil {
+		return Reply{}, ctx.Err()
+	}
 	var runner Runner
 	t.change(func() { runner, t.status.Activity = t.runner, Activity{} })
 	var text, reasoning strings.Builder
 	reply, err := runner.Run(ctx, t.Request(), func(delta Delta) {
-		if ctx.Err() != nil {
+		t.relay(delta)
+		if delta.Retry != nil {
+			reasoning.Reset() // the next attempt starts over
+		}
+		if delta.Retry, delta.Warning = nil, ""; ctx.Err() != nil || delta == (Delta{}) {
 			return
+		}
+		if delta.Break && t.draft >= 0 {
+			t.finishReply(Reply{}, "")
+		}
+		if delta.Break {
+			t.broke, t.asked, text, reasoning = true, -1, strings.Builder{}, strings.Builder{}
 		}
 		text.WriteString(delta.Text)
 		reasoning.WriteString(delta.Reasoning)
@@ -95,9 +132,9 @@ func (t *turn) stream(ctx context.Context) (Reply, error) {
 			case delta.Calling != "":
 				t.status.Activity = Activity{Phase: Calling, Tool: delta.Calling}
 			case delta.Text != "":
-				t.status.Phase = Writing
+				t.status.Activity = Activity{Phase: Writing}
 			case delta.Reasoning != "":
-				t.status.Phase = Thinking
+				t.status.Activity = Activity{Phase: Thinking}
 			}
 			if delta.Text != "" || delta.Reasoning != "" {
 				t.openDraft()
@@ -123,13 +160,12 @@ func (t *turn) finishReply(reply Reply, failure string) {
 	t.changeAndTell(Event{Reply: &finished}, func() {
 		t.openDraft()
 		t.transcript.edit(t.draft, func(m *Message) {
-			m.Model, m.ToolCalls, m.Usage = reply.Model, reply.ToolCalls, reply.Usage
+			m.Model, m.ToolCalls, m.Usage, m.Extra = reply.Model, reply.ToolCalls, reply.Usage, reply.Extra
 			m.Partial, m.Error = false, failure
 			finished = *m
 		})
-		if reply.Usage != nil {
-			t.status.Usage = *reply.Usage
-		}
+		t.status.count(reply.Usage)
+		t.status.Window = cmp.Or(t.status.Window, reply.Window)
 		t.draft = -1
 	})
 }
@@ -138,6 +174,8 @@ func (t *turn) finishReply(reply Reply, failure string) {
 func (t *turn) recordFailure(failure string) {
 	switch {
 	case failure == cutShort: // already on its reply
+	case t.aside:
+		t.transcript.add(Message{Role: Assistant, Error: failure, Local: true})
 	case t.draft >= 0:
 		t.transcript.edit(t.draft, func(m *Message) { m.Error = failure })
 	case t.asked >= 0:

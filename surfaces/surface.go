@@ -46,7 +46,7 @@ func (e Effect) Writes() bool {
 // Exactly one of Run and Plan is set.
 type Action struct {
 	ID          string
-	Title       string          // for people: the palette and help show it
+	Title       string          // for people: the palette and help list the actions that have one
 	Description string          // for the model
 	Input       json.RawMessage // JSON Schema of the params
 	Effect      Effect

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -19,7 +20,9 @@ func (m *model) actionCommands() []pane.Command {
 	var commands []pane.Command
 	for _, surface := range m.desk.Gate.Surfaces() {
 		for _, action := range surface.Actions {
-			commands = append(commands, pane.Command{ID: action.ID, Title: action.Title, Run: func() { m.Act(action.ID, nil) }})
+			if action.Title != "" { // one without is of use to agents only
+				commands = append(commands, pane.Command{ID: action.ID, Title: action.Title, Run: func() { m.Act(action.ID, nil) }})
+			}
 		}
 	}
 	return commands
@@ -100,10 +103,13 @@ func (m *model) submit(f form) {
 			crash.Go(func() { <-result.Final; m.desk.Files.Refresh() })
 		}
 		return func() {
-			if result.Error != nil {
+			switch tab := workspace.Pane(f.surface); {
+			case result.Error != nil:
 				m.Fail(result.Error)
-			} else if unseen && text != "" {
+			case unseen && text != "":
 				m.Open(dialog.Text(f.action.Title, text))
+			case tab == m.stage.Arrangement().Front && !m.screen.shows(tab) && !m.stage.Enlarge(tab):
+				m.Focus(tab)
 			}
 		}
 	})

@@ -11,10 +11,10 @@ import (
 
 // drawAgent stacks the transcript, the waiting card and the composer. The card
 // stays in sight however the transcript is scrolled.
-func (m *model) drawAgent(box layout.Box, all []layout.Box) []string {
+func (m *model) drawAgent(box layout.Box) []string {
 	const cardRoom = 5
 	room := box.Height - 1
-	if m.waits() {
+	if m.waits() || m.question.Waits() {
 		room = box.Height - cardRoom
 	}
 	typing := box
@@ -28,15 +28,21 @@ func (m *model) drawAgent(box layout.Box, all []layout.Box) []string {
 	above.Height -= typing.Height
 	var card []string
 	if m.waits() {
-		diffShows := slices.ContainsFunc(all, func(b layout.Box) bool { return m.showsProposal(b.Pane) })
+		diffShows := slices.ContainsFunc(m.screen.boxes, func(b layout.Box) bool { return m.showsProposal(b.Pane) })
 		card = m.cardRows(box.Width, min(above.Height, max(above.Height*3/4, 8)), diffShows)
 		m.screen.cardShows = m.screen.cardShows || len(card) <= above.Height
-		card = card[:min(len(card), above.Height)]
-		above.Height -= len(card)
+	} else if m.question.Waits() {
+		card = m.question.Draw(box.Width, above.Height)
 	}
+	card = card[:min(len(card), above.Height)]
+	above.Height -= len(card)
 	rows := make([]string, box.Height)
-	talk := m.drawTalk(above)
-	copy(rows[copy(rows[:above.Height], talk):], card)
+	under := copy(rows[:above.Height], m.drawTalk(above))
+	copy(rows[under:], card)
+	if !m.waits() && len(card) > 0 {
+		asked := layout.Box{X: box.X, Y: box.Y + under, Width: box.Width, Height: len(card)}
+		m.screen.areas = slices.Insert(m.screen.areas, 0, area{Box: asked, click: m.question.Click})
+	}
 	for i, row := range frame.Rows[:typing.Height] {
 		rows[box.Height-typing.Height+i] = " " + row
 	}

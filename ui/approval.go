@@ -60,7 +60,7 @@ func (a *approval) tab() workspace.Pane {
 	switch {
 	case a.card.Change != nil:
 		return workspace.Changes
-	case slices.Contains(tabs, workspace.Pane(a.card.Surface)):
+	case slices.Contains(workspace.Tabs, workspace.Pane(a.card.Surface)):
 		return workspace.Pane(a.card.Surface)
 	}
 	return ""
@@ -178,7 +178,7 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 	if card.Caller != "" {
 		title = theme.Agent.Paint(termtext.Line(card.Caller)) + " " + title
 	}
-	if card.Summary != card.Text {
+	if card.Dir == "" && card.Summary != card.Text {
 		title += " " + termtext.Line(card.Summary)
 	}
 	rows := []string{termtext.Truncate((theme.Bold+theme.Warn).Paint("? ")+title, inner)}

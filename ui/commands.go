@@ -16,6 +16,7 @@ import (
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
+	"github.com/copane/copane/ui/internal/sessions"
 )
 
 // A command is a row of the root's key table. With slash names, it is in the / menu too.
@@ -55,7 +56,14 @@ func (m *model) globalCommands() []command {
 		keyed("transcript.end", "To the end of the transcript", m.transcript.Follow, "ctrl+end").motion(),
 		keyed("mode", "Switch mode: ask, edits, plan", m.nextMode, "ctrl+t").as("mode"),
 		keyed("permissions", "List and revoke permission rules", m.permissions).as("permissions"),
-		keyed("model", "Choose a model", m.modelFlow().Start).as("model"),
+		slashed("model", "[name]", "Choose the model and its effort", m.modelFlow().Named),
+		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", m.listConversations),
+		slashed("attach", "[file]", "Attach a file", m.attach),
+		keyed("paste", "Paste an image or text from the clipboard", m.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
+		slashed("compact", "[focus]", "Summarise the history to free the context", m.compact),
+		slashed("edit", "", "Edit your last message and send it again", m.editLast),
+		slashed("fork", "", "Go on with a copy of this conversation", func(string) error { return m.fork(-1) }),
+		slashed("export", "[file]", "Export as Markdown, or as JSON to a .json file", m.export),
 		keyed("context", "Show exactly what the model is given", m.showContext).as("context"),
 		keyed("tools", "List the agent's actions", m.showTools).as("tools"),
 		slashed("new clear", "", "Start a new conversation", m.newConversation),
@@ -66,9 +74,12 @@ func (m *model) globalCommands() []command {
 		keyed("interrupt", "Clear the draft; twice, quit", m.pressInterrupt, "ctrl+c").motion(),
 		keyed("quit", "Quit", m.quit).as("quit", "exit"),
 	}
-	for i, id := range slices.Concat([]workspace.Pane{workspace.Files}, tabs, []workspace.Pane{workspace.Agent}) {
-		digit := strconv.Itoa(i + 1)
-		commands = append(commands, keyed("pane."+string(id), "Go to "+paneName(id), func() { m.Focus(id) }, "alt+"+digit, digit))
+	for i, id := range slices.Concat([]workspace.Pane{workspace.Files}, workspace.Tabs, []workspace.Pane{workspace.Agent}) {
+		digit, shown := strconv.Itoa(i+1), func() bool { return !id.IsTab() || slices.Contains(m.tabs(), id) }
+		if id == workspace.Agent {
+			digit = "0"
+		}
+		commands = append(commands, keyed("pane."+string(id), "Go to "+paneName(id), func() { m.Focus(id) }, "alt+"+digit, digit).when(shown))
 	}
 	return commands
 }
@@ -113,7 +124,26 @@ func (m *model) slashCommands() []composer.Command {
 		}
 		commands = append(commands, composer.Command{Name: c.slash[0], Aliases: c.slash[1:], Args: c.args, Summary: c.Title, Run: run})
 	}
-	return commands
+	slices.SortFunc(commands, func(a, b composer.Command) int { return strings.Compare(a.Name, b.Name) })
+	return append(commands, m.prompts.commands...)
+}
+
+// prompts are the user's own commands, as last read.
+type prompts struct {
+	commands []composer.Command
+	faults   string // said once, until they change
+}
+
+func (m *model) loadPrompts() {
+	m.Go(func() func() {
+		commands, faults := m.options.Prompts()
+		return func() {
+			said, err := m.prompts.faults, errors.Join(faults...)
+			if m.prompts = (prompts{commands, fmt.Sprint(err)}); m.prompts.faults != said {
+				m.Fail(err)
+			}
+		}
+	})
 }
 
 // A section is the commands of one place.
@@ -130,10 +160,15 @@ func (m *model) sections() []section {
 		{"Composer", m.input, m.table(m.input), func() { m.Focus(workspace.Agent) }},
 		{"Transcript", m.transcript, m.table(m.transcript), nil},
 	}
-	for _, id := range append([]workspace.Pane{workspace.Files}, tabs...) {
+	for _, id := range append([]workspace.Pane{workspace.Files}, workspace.Tabs...) {
+		if m.panes[id] == nil {
+			continue
+		}
 		sections = append(sections, section{paneName(id), m.panes[id], m.table(m.panes[id]), func() { m.Focus(id) }})
 	}
-	return append(sections, section{"Review", m.approval.review, m.table(m.approval.review), nil}, section{"Dialogs", nil, dialog.Commands(), nil})
+	return append(sections, section{"Review", m.approval.review, m.table(m.approval.review), nil},
+		section{"Questions", nil, m.questionCommands(), nil},
+		section{"Dialogs", nil, append(dialog.Commands(), sessions.Commands()...), nil})
 }
 
 func (m *model) commandByID(id string) pane.Command {

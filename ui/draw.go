@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -24,6 +25,12 @@ type screen struct {
 	cursor        *pane.Point
 	areas         []area
 	cardShows     bool
+	boxes         []layout.Box
+	unseen        workspace.Pane // a tab with news from the agent, and no room to show
+}
+
+func (s *screen) shows(id workspace.Pane) bool {
+	return slices.ContainsFunc(s.boxes, func(b layout.Box) bool { return b.Pane == id })
 }
 
 // An area is where a view or a tab was drawn.
@@ -59,17 +66,19 @@ func (m *model) draw() {
 	copy(s.rows, top)
 	copy(s.rows[s.height-len(bottom):], bottom)
 
-	boxes := layout.Boxes(s.width, s.height-len(top)-len(bottom), tabs, m.stage.Arrangement())
-	for _, box := range boxes {
+	arrangement := m.stage.Arrangement()
+	s.boxes = layout.Boxes(s.width, s.height-len(top)-len(bottom), m.tabs(), arrangement)
+	s.unseen = m.stage.Cover(!s.shows(arrangement.Front))
+	for _, box := range s.boxes {
 		box.Y += len(top)
-		m.drawBox(box, boxes)
+		m.drawBox(box)
 	}
 	if m.dialogs.Top() != nil {
 		s.cursor, s.cardShows = m.dialogs.Draw(s.rows[:s.height-len(bottom)], s.width, m.keys), false
 	}
 	m.drawSelection()
 	m.cardDrawn(s.cardShows)
-	if m.dialogs.Busy() || m.session.Status().Running && !m.waits() {
+	if m.dialogs.Busy() || m.session.Status().Running && !m.waits() && !m.question.Waits() {
 		m.waker.at(time.Now().Truncate(dialog.SpinInterval).Add(dialog.SpinInterval))
 	}
 }
@@ -87,14 +96,14 @@ func (m *model) bannerRows() []string {
 
 // drawBox adds a pane to the screen's rows. Every row passes termtext.Fit,
 // which lets nothing through but text and colours.
-func (m *model) drawBox(box layout.Box, all []layout.Box) {
+func (m *model) drawBox(box layout.Box) {
 	s := &m.screen
 	inside := box
 	inside.Y, inside.Height = box.Y+1, box.Height-1
 	rows := []string{m.tabRow(box)}
 	switch {
 	case box.Pane == workspace.Agent:
-		rows = append(rows, m.drawAgent(inside, all)...)
+		rows = append(rows, m.drawAgent(inside)...)
 	case m.showsProposal(box.Pane):
 		s.cardShows = s.cardShows || m.approval.reviewing
 		rows = append(rows, m.drawView(m.approval.review, inside, m.openReview)...)
@@ -165,6 +174,8 @@ func (m *model) title(id workspace.Pane) string {
 		return "Agent"
 	case m.waits() && m.approval.tab() == id:
 		return termtext.Line(m.panes[id].Title()) + " ?"
+	case id == m.screen.unseen:
+		return termtext.Line(m.panes[id].Title()) + " •"
 	}
 	return termtext.Line(m.panes[id].Title())
 }

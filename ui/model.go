@@ -2,6 +2,7 @@ package ui
 
 import (
 	"image/color"
+	"slices"
 	"strings"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/desk"
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/changesview"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -21,6 +23,7 @@ import (
 	"github.com/copane/copane/ui/internal/input"
 	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
+	"github.com/copane/copane/ui/internal/question"
 	"github.com/copane/copane/ui/internal/runview"
 	"github.com/copane/copane/ui/internal/setup"
 	"github.com/copane/copane/ui/internal/theme"
@@ -30,9 +33,6 @@ import (
 
 // draftDelay is how long after a change the draft is handed to the store.
 const draftDelay = 150 * time.Millisecond
-
-// tabs are the panes that share the middle of the screen.
-var tabs = []workspace.Pane{workspace.Viewer, workspace.Changes, workspace.Run}
 
 // model is the root. It is also the pane.Host of every view.
 type model struct {
@@ -50,7 +50,9 @@ type model struct {
 	panes      map[workspace.Pane]pane.Pane
 	dialogs    dialog.Stack
 	approval   approval
+	question   *question.View
 	commands   []command
+	prompts    prompts
 	tables     map[pane.View][]pane.Command // the root's own is under nil
 	byID       map[string]pane.Command
 
@@ -72,7 +74,12 @@ func newModel(options Options) (*model, error) {
 	d := options.Desk
 	m := &model{options: options, desk: d, stage: &d.Workspace.Stage, session: d.Session, waker: newWaker(), profile: colorprofile.ANSI}
 	m.composer = composer.New(composer.Options{
-		Session: d.Session, Sources: d.Sources(), Expand: d.Index.Expand,
+		Session: d.Session, Sources: d.Sources(), Expand: d.Index.Expand, Files: options.Attachments,
+		OnPoint: func(p reference.Pointer) {
+			if p.Kind == d.Index.Kind() {
+				d.Index.Used(p.ID)
+			}
+		},
 		Commands: m.slashCommands, Post: m.waker.post, OnChange: m.draftChanged,
 		Shell: func(line string) { m.Act("run_command", map[string]string{"command": line}) },
 	})
@@ -85,6 +92,7 @@ func newModel(options Options) (*model, error) {
 		workspace.Run:     runview.New(m, d.Run),
 	}
 	m.approval.review = m.newReview()
+	m.question = question.New(d.Session.Answer)
 	if !m.hasModel() {
 		m.welcome = setup.NewWelcome(m.modelFlow(), m.takeTour)
 	}
@@ -99,6 +107,13 @@ func newModel(options Options) (*model, error) {
 	if err := m.composer.Load(options.Conversation.Draft()); err != nil {
 		m.Fail(err)
 	}
+	for _, file := range options.Attached {
+		m.composer.Attach(file)
+	}
+	if options.Held != "" {
+		m.offerFork(options.Held, inUse, nil)
+	}
+	m.loadPrompts()
 	d.Listen(m.waker.soon, func(event session.Event) {
 		if event.Delta != nil {
 			m.waker.soon()
@@ -166,6 +181,9 @@ func (m *model) catchUp() {
 	m.noticeTurnEnd(m.session.Status())
 	m.composer.Tick()
 	m.followCards()
+	if asked, _ := m.session.Question(); m.question.Show(asked, !m.input.Empty()) {
+		m.notify("A question is waiting")
+	}
 	wishes := m.desk.Agent.Take(m.transcript.Reading() || m.browsing)
 	if wishes.Message > 0 {
 		m.transcript.Reveal(wishes.Message - 1)
@@ -176,6 +194,14 @@ func (m *model) catchUp() {
 	if m.welcome != nil && m.hasModel() {
 		m.welcome = nil
 	}
+}
+
+// tabs returns the panes that share the middle of the screen. One that has no title yet stays out of the way.
+func (m *model) tabs() []workspace.Pane {
+	front := m.stage.Arrangement().Front
+	return slices.DeleteFunc(slices.Clone(workspace.Tabs), func(id workspace.Pane) bool {
+		return m.panes[id] == nil || m.panes[id].Title() == "" && id != front
+	})
 }
 
 func (m *model) hasModel() bool { return m.options.Models.Current().Model != "" }

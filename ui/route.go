@@ -2,6 +2,7 @@ package ui
 
 import (
 	"slices"
+	"strings"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -53,7 +54,7 @@ func (m *model) key(msg tea.KeyPressMsg) {
 	}
 	view, typing := m.focused(), keymap.Types(key)
 	switch {
-	case m.keys.Run(m.welcomeCommands(), key):
+	case m.keys.Run(m.welcomeCommands(), key), m.keys.Run(m.questionCommands(), key):
 	case view == m.input && m.input.Empty() && !m.input.Capturing() && m.isKeyOf("help", key):
 		m.help()
 	case !typing && m.runGlobal(key):
@@ -69,11 +70,18 @@ func (m *model) compose(msg tea.KeyPressMsg) {
 	key, mode := msg.String(), m.composer.Mode()
 	sends := m.isKeyOf("composer.send", key) && (mode == composer.Writing || mode == composer.Resuming)
 	switch {
+	case m.isKeyOf("composer.send", key) && m.answering():
+		m.question.Reply(m.composer.Take())
+		return
 	case sends && !m.hasModel() && !m.input.Empty():
 		m.modelFlow().Start()
 		return
 	case sends:
 		m.transcript.Follow()
+		m.unstack()
+	}
+	if key == "/" && m.input.Empty() {
+		m.loadPrompts()
 	}
 	if !m.input.Key(msg) {
 		m.keys.Run(m.table(m.input), key)
@@ -86,6 +94,24 @@ func (m *model) welcomeCommands() []pane.Command {
 		return nil
 	}
 	return m.welcome.Commands(m.choosing)
+}
+
+func (m *model) questionCommands() []pane.Command {
+	return m.question.Commands(func() bool { return m.choosing() && !m.waits() }, func() bool { return !m.waits() })
+}
+
+// answering reports whether the draft is an answer to the question on screen.
+func (m *model) answering() bool {
+	mode := m.composer.Mode()
+	return m.question.Waits() && !m.question.Begun && !m.waits() && m.composing() &&
+		(mode == composer.Writing || mode == composer.Queueing) && strings.TrimSpace(m.composer.Text()) != ""
+}
+
+// unstack ends a zoom that only lent the top of the screen to another pane.
+func (m *model) unstack() {
+	if a := m.stage.Arrangement(); a.Zoom != "" && a.Zoom != a.Focus {
+		m.stage.ToggleZoom()
+	}
 }
 
 func (m *model) welcoming() bool { return m.welcome != nil && m.session.Len() == 0 }
@@ -101,13 +127,13 @@ func (m *model) isKeyOf(id, key string) bool {
 func (m *model) paste(text string) {
 	m.userActed()
 	m.interrupt = interrupt{}
-	if d := m.dialogs.Top(); d != nil && d.Paste(text) || m.dialogs.Top() == nil && m.focused().Paste(text) {
+	switch d := m.dialogs.Top(); {
+	case d != nil && d.Paste(text), d == nil && !m.composing() && m.focused().Paste(text):
 		return
-	}
-	if m.dialogs.Top() == nil {
+	case d == nil:
 		m.Focus(workspace.Agent)
 	}
-	m.input.Paste(text)
+	m.pasteIntoDraft(text)
 }
 
 func (m *model) userActed() {
@@ -122,6 +148,9 @@ func (m *model) escape() {
 	case m.approval.reviewing:
 		m.leaveReview()
 	case view == m.input:
+		if !m.session.Status().Running {
+			m.unstack()
+		}
 		m.composer.Stop()
 	default:
 		if zoom := m.stage.Arrangement().Zoom; zoom != "" && zoom != workspace.Agent {
@@ -155,7 +184,7 @@ func (m *model) pressInterrupt() {
 
 // nextPane moves the focus left to right, through the transcript to the composer.
 func (m *model) nextPane() {
-	order := slices.Concat([]workspace.Pane{workspace.Files}, tabs, []workspace.Pane{workspace.Agent})
+	order := slices.Concat([]workspace.Pane{workspace.Files}, m.tabs(), []workspace.Pane{workspace.Agent})
 	switch focus := m.stage.Arrangement().Focus; {
 	case focus == workspace.Agent && m.browsing:
 		m.Focus(workspace.Agent)
@@ -164,6 +193,11 @@ func (m *model) nextPane() {
 	default:
 		m.Focus(order[(slices.Index(order, focus)+1)%len(order)])
 	}
+}
+
+func (m *model) openFile() {
+	m.Focus(workspace.Files)
+	m.commandByID("files.filter").Run()
 }
 
 func (m *model) browse() {

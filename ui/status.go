@@ -3,6 +3,7 @@ package ui
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,12 +11,15 @@ import (
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/keymap"
+	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
 const (
 	messageTime = 4 * time.Second
 	modelCells  = 24
+	// roomy is the width from which the whole gauge fits beside a running turn.
+	roomy = 110
 )
 
 // A message is a passing word to the user. An error stays until their next key.
@@ -66,6 +70,8 @@ func (m *model) news(status session.Status) string {
 	case time.Now().Before(m.message.until):
 		m.waker.at(m.message.until)
 		return termtext.Line(m.message.text)
+	case status.Retry != nil:
+		return theme.Warn.Paint(termtext.Line(status.Retry.Cause))
 	case unsaved != nil:
 		return theme.Bad.Paint("✗ Not saved, trying again: " + termtext.Line(unsaved.Error()))
 	}
@@ -78,12 +84,32 @@ func (m *model) statusText(status session.Status) string {
 		(theme.Bold + modes[mode].style).Paint(mode),
 		termtext.TruncateLeft(termtext.Line(cmp.Or(current.Model, "no model")), min(modelCells, m.screen.width/5)),
 	}
-	if used := status.Usage.Input + status.Usage.Output; used > 0 && current.ContextWindow > 0 {
-		parts = append(parts, count(used)+"/"+count(current.ContextWindow))
-	} else if used > 0 {
+	if current.Effort != "" {
+		parts[1] += " " + theme.Muted.Paint(current.Effort)
+	}
+	parts = append(parts, gauge(status, m.screen.width >= roomy)...)
+	return strings.Join(append(parts, m.state(status)), theme.Muted.Paint(" · "))
+}
+
+// gauge shows the context in use, what of it was cached, and the conversation's cost where that is known.
+func gauge(status session.Status, roomy bool) (parts []string) {
+	switch used := status.Usage.Input + status.Usage.Output; {
+	case status.Window > 0 && used > status.Window*2/3:
+		parts = append(parts, theme.Warn.Paint(count(used)+"/"+count(status.Window)))
+	case status.Window > 0:
+		parts = append(parts, count(used)+"/"+count(status.Window))
+	case used > 0:
 		parts = append(parts, count(used)+" tokens")
 	}
-	return strings.Join(append(parts, m.state(status)), theme.Muted.Paint(" · "))
+	if cached := status.Usage.Cached; cached > 0 && (roomy || !status.Running) {
+		parts = append(parts, theme.Muted.Paint(count(cached)+" cached"))
+	}
+	if cost := status.Total.Cost; cost != nil && *cost >= 0.1 {
+		parts = append(parts, fmt.Sprintf("$%.2f", *cost))
+	} else if cost != nil {
+		parts = append(parts, fmt.Sprintf("$%.4f", *cost))
+	}
+	return parts
 }
 
 func count(tokens int) string {
@@ -100,12 +126,15 @@ func count(tokens int) string {
 
 func (m *model) state(status session.Status) string {
 	switch {
-	case m.waits():
+	case m.waits(), m.question.Waits():
 		return (theme.Bold + theme.Warn).Paint("needs you")
+	case status.Retry != nil && time.Until(status.Retry.At) > 0:
+		wait := time.Until(status.Retry.At).Truncate(time.Second) + time.Second
+		return theme.Warn.Paint(fmt.Sprintf("retry %d/%d in %s", status.Retry.Attempt, status.Retry.Of, wait))
 	case status.Running:
 		doing := [...]string{
 			session.Waiting: "waiting", session.Thinking: "thinking", session.Writing: "writing",
-			session.Calling: "preparing a call", session.Acting: "working",
+			session.Calling: "preparing a call", session.Acting: "working", session.Compacting: "summarising",
 		}[status.Phase]
 		return dialog.Spinner() + " " + doing + " " + theme.Muted.Paint(time.Since(status.Started).Truncate(time.Second).String())
 	case status.Last == session.Failed:
@@ -133,7 +162,11 @@ func (m *model) hints(width int) string {
 	case free && status.Last == session.Failed && m.input.Empty() && m.composer.Queued() == 0:
 		hints = append(hints, keymap.Hint("/retry", "try again"))
 	}
-	hints = append(hints, m.keys.Hints(append(m.welcomeCommands(), m.table(m.focused())...))...)
+	if unseen := m.screen.unseen; unseen != "" && !m.waits() {
+		hints = append(hints, hint("pane."+string(unseen), "see "+string(unseen)))
+	}
+	answer := pane.Command{ID: "composer.send", Keys: m.commandByID("composer.send").Keys, Hint: "answer", Enabled: m.answering}
+	hints = append(hints, m.keys.Hints(slices.Concat([]pane.Command{answer}, m.questionCommands(), m.welcomeCommands(), m.table(m.focused())))...)
 	if !m.composing() {
 		hints = append(hints, hint("escape", "back"))
 	}

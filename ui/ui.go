@@ -4,12 +4,12 @@ package ui
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"os"
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/copane/copane/composer"
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/workspace/desk"
@@ -31,6 +31,14 @@ type Options struct {
 	Models       Models
 	Conversation Conversation
 	Permissions  Permissions
+	Attachments  Attachments
+	// Prompts reads the user's own commands. It runs in the background, again and again.
+	Prompts func() ([]composer.Command, []error)
+
+	// Attached files start out in the draft.
+	Attached []session.Attachment
+	// Held is the conversation that the user asked for, if another copane has it.
+	Held string
 	// Banner stays at the top of the screen, as the tour's does. It may be nil.
 	// It is given the keys as they are bound, and the length of the queue.
 	Banner func(keyOf func(id string) string, queued int) string
@@ -43,22 +51,6 @@ type (
 	Models = setup.Models
 	Server = setup.Server
 )
-
-// Conversation is the stored side of what is on screen.
-type Conversation interface {
-	// New leaves the conversation for an empty one.
-	New() error
-	// Draft returns what KeepDraft was last given for this conversation.
-	Draft() json.RawMessage
-	// KeepDraft has the composer's state saved soon. It is nil when that holds nothing.
-	KeepDraft(json.RawMessage)
-	// SaveError is set while the store refuses writes.
-	SaveError() error
-	// Context is all that the model would be given now, as text.
-	Context() string
-	// Carried is what a sent message gave the model, and what has changed since.
-	Carried(session.Message) string
-}
 
 // Permissions are what the user lets the agent do. No action reaches them.
 type Permissions interface {

@@ -1,15 +1,21 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
+	"os"
 	"path/filepath"
+	"strings"
 
+	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/gitsource"
 	"github.com/copane/copane/internal/instructions"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/desk"
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
 
@@ -24,21 +30,27 @@ type app struct {
 	forgetCrash  func()
 }
 
-func openApp(dir string, s setup, f flags) (*app, error) {
-	ws, err := workspace.Open(dir, s.home.config, s.home.data)
-	if err != nil {
-		return nil, usage(err)
-	}
+// openApp opens a folder. With none named, that is the resumed conversation's or else the current one.
+func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	a := &app{setup: s}
 	a.conversation = &conversation{app: a}
-	if err := a.wire(ws, f.headless); err != nil {
-		return nil, err
-	}
 	if a.db, err = store.Open(s.home.database()); err != nil {
 		return nil, err
 	}
+	defer func() {
+		if err != nil {
+			err = errors.Join(err, a.db.Close())
+		}
+	}()
+	ws, err := workspace.Open(cmp.Or(dir, a.folderOf(f.resume), "."), s.home.config, s.home.data)
+	if err != nil {
+		return nil, usage(err)
+	}
+	if err := a.wire(ws, f); err != nil {
+		return nil, err
+	}
 	if err := a.conversation.begin(f); err != nil {
-		return nil, errors.Join(err, a.db.Close())
+		return nil, err
 	}
 	a.forgetCrash = crash.Before(func() {
 		a.desk.Run.Close()
@@ -47,7 +59,21 @@ func openApp(dir string, s setup, f flags) (*app, error) {
 	return a, nil
 }
 
-func (a *app) wire(ws *workspace.Workspace, headless bool) (err error) {
+// folderOf returns the folder of the conversation whose id starts so, if that is still there.
+func (a *app) folderOf(id string) string {
+	if id == "" {
+		return ""
+	}
+	summaries, _ := a.db.List("") // resuming reports any failure
+	for _, summary := range summaries {
+		if info, err := os.Stat(summary.Dir); strings.HasPrefix(summary.ID, id) && err == nil && info.IsDir() {
+			return summary.Dir
+		}
+	}
+	return ""
+}
+
+func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 	a.policy, err = policy.New(policy.Options{
 		Workspace: ws, Mode: policy.Mode(a.settings.Approve), File: a.home.rulesFile(),
 		Allow: a.settings.Allow, Deny: a.settings.Deny, OnChange: ws.Changed,
@@ -60,13 +86,16 @@ func (a *app) wire(ws *workspace.Workspace, headless bool) (err error) {
 		Judge:   a.policy.Judge,
 		Private: a.private,
 		Instructions: func(index string) string {
-			text, faults := instructions.Build(ws, filepath.Join(a.home.config, instructions.FileName), index, headless)
+			text, faults := instructions.Build(ws, filepath.Join(a.home.config, instructions.FileName), index, f.headless)
 			for _, fault := range faults {
 				a.conversation.remarks = append(a.conversation.remarks, fault.Error())
 			}
 			return text
 		},
-		Session:  session.Options{MaxSteps: a.settings.MaxSteps, Unattended: headless},
+		Sources: []reference.Source{gitsource.New(ws), archive.Source(func() *store.DB { return a.db }, a.conversation.id)},
+		Session: session.Options{
+			MaxSteps: a.settings.MaxSteps, CompactAt: a.settings.CompactAt, NoAutoCompact: !a.settings.AutoCompact, Unattended: f.headless,
+		},
 		OnRecord: a.conversation.keepRecord,
 		OnChange: a.conversation.panesChanged,
 	})
@@ -74,6 +103,12 @@ func (a *app) wire(ws *workspace.Workspace, headless bool) (err error) {
 		return err
 	}
 	a.models = &models{settings: a.settings, session: a.desk.Session}
+	if f.debug != "" {
+		// It is written unbuffered, and stays open until the program ends.
+		if a.models.debug, err = os.OpenFile(f.debug, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+			return usagef("--debug: %w", err)
+		}
+	}
 	if err := a.models.connect(a.server); err != nil {
 		return usage(err)
 	}

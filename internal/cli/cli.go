@@ -84,6 +84,8 @@ type flags struct {
 	attach   []string
 	latest   bool
 	resume   string
+	fork     bool
+	debug    string
 }
 
 func rootCommand() *cobra.Command {
@@ -100,16 +102,18 @@ func rootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		Args:          atMost(1, `one folder; to ask something, quote it: copane -p "your question"`),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			dir := "."
+			dir := ""
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			if _, err := os.Stat(dir); err != nil && len(cmd.SuggestionsFor(dir)) > 0 {
+			if _, err := os.Stat(dir); dir != "" && err != nil && len(cmd.SuggestionsFor(dir)) > 0 {
 				return usagef("%q is neither a folder nor a command; did you mean %q?", dir, cmd.SuggestionsFor(dir)[0])
 			}
 			switch f.headless = cmd.Flags().Changed("print"); {
 			case f.latest && f.resume != "":
 				return usagef("use either -c or --resume, not both")
+			case f.fork && !f.latest && f.resume == "":
+				return usagef("--fork goes with -c or --resume")
 			case f.headless:
 				return runHeadless(cmd.Context(), dir, f)
 			case f.json:
@@ -127,9 +131,11 @@ func rootCommand() *cobra.Command {
 	set.StringArrayVar(&f.attach, "attach", nil, "attach a `FILE` (repeatable)")
 	set.BoolVarP(&f.latest, "continue", "c", false, "continue this folder's latest conversation")
 	set.StringVar(&f.resume, "resume", "", "continue the conversation with this `ID`")
+	set.BoolVar(&f.fork, "fork", false, "with -c or --resume, go on with a copy")
+	set.StringVar(&f.debug, "debug", "", "log the model's traffic to `FILE`, without keys")
 	set.SortFlags = false
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(tourCommand())
+	root.AddCommand(sessionsCommand(), doctorCommand(), tourCommand())
 	return root
 }
 

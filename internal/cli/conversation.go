@@ -4,18 +4,24 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
+	"github.com/copane/copane/composer"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui"
 )
 
 // The keys of a conversation's state, beside those of the panes.
 const (
 	draftKey     = "draft"
 	rulesKey     = "rules"
-	recordPrefix = "change/"
+	filePrefix   = "file/"
+	recordPrefix = "record/"
 )
 
 // paneDelay is how often the panes' places are saved while they change.
@@ -24,68 +30,136 @@ const paneDelay = time.Second
 // conversation ties the desk to one stored conversation at a time. It implements ui.Conversation.
 type conversation struct {
 	*app
-	stored *store.Conversation
+	stored atomic.Pointer[store.Conversation]
 	state  keeper
 	panes  debounce
-	// remarks are what the user should hear at the start.
+	draft  composer.Saved
+
+	// remarks are what the user should hear at the start, and held is the
+	// conversation that they asked for if another copane has it.
 	remarks []string
+	held    string
 }
 
+func (c *conversation) id() string { return c.stored.Load().ID() }
+
 // begin opens the conversation that the flags ask for.
-func (c *conversation) begin(f flags) error {
+func (c *conversation) begin(f flags) (err error) {
 	if notice := c.db.Notice(); notice != "" {
 		c.remarks = append(c.remarks, notice)
 	}
 	c.state.before, c.state.onError = c.desk.Session.Flush, c.desk.Workspace.Changed
 	id := f.resume
 	if f.latest {
-		var err error
 		if id, err = c.db.Latest(c.desk.Workspace.Dir); errors.Is(err, store.ErrNotFound) {
 			c.remarks = append(c.remarks, "This folder has no earlier conversation, so this is a new one.")
 		} else if err != nil {
 			return err
 		}
 	}
-	if id == "" {
+	switch {
+	case id == "":
+		return c.New()
+	case f.fork:
+		err = c.Fork(id, -1)
+	default:
+		err = c.Resume(id)
+	}
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return usagef("%w; see copane sessions list", err)
+	case errors.Is(err, ui.ErrInUse) && f.headless:
+		return fmt.Errorf("%w; add --fork to go on with a copy", err)
+	case errors.Is(err, ui.ErrInUse):
+		c.held = id
 		return c.New()
 	}
-	stored, history, err := c.db.Resume(id)
-	if errors.Is(err, store.ErrNotFound) {
-		return usage(err)
-	} else if err != nil {
-		return err
-	}
-	return c.enter(stored, history)
+	return err
 }
 
 func (c *conversation) New() error { return c.enter(c.db.New(c.desk.Workspace.Dir), nil) }
 
+// Resume copies a conversation of another folder: its undo records and rules hold only there.
+func (c *conversation) Resume(id string) error {
+	stored, history, err := c.db.Resume(id)
+	switch {
+	case errors.Is(err, store.ErrInUse):
+		return ui.ErrInUse
+	case err != nil:
+		return err
+	case stored.Dir() != c.desk.Workspace.Dir:
+		c.remarks = append(c.remarks, "That conversation belongs to "+stored.Dir()+", so this is a copy of it.")
+		return errors.Join(stored.Close(), c.copyHere(history))
+	}
+	return c.enter(stored, history)
+}
+
+func (c *conversation) copyHere(history []session.Message) error {
+	stored := c.db.New(c.desk.Workspace.Dir)
+	if err := stored.Save(maps.Collect(slices.All(history)), len(history)); err != nil {
+		return errors.Join(err, stored.Close())
+	}
+	return c.enter(stored, history)
+}
+
+// Fork of the open conversation takes the panes, the undo records and the rules
+// along. No fork takes the queue, so that nothing runs twice.
+func (c *conversation) Fork(id string, n int) error {
+	var state map[string]json.RawMessage
+	if id == "" {
+		err := c.settle()
+		if err == nil {
+			state, err = c.stored.Load().State()
+		}
+		if err != nil {
+			return err
+		}
+		id = c.id()
+		maps.DeleteFunc(state, func(key string, _ json.RawMessage) bool { return key == draftKey || strings.HasPrefix(key, filePrefix) })
+	} else if summary, history, err := c.db.Read(id); err != nil {
+		return err
+	} else if summary.Dir != c.desk.Workspace.Dir {
+		return c.copyHere(history)
+	}
+	stored, history, err := c.db.Fork(id, n)
+	if err != nil {
+		return err
+	}
+	if len(state) > 0 {
+		if err := stored.Put(state); err != nil {
+			return errors.Join(err, stored.Close())
+		}
+	}
+	return c.enter(stored, history)
+}
+
+// settle ends the turn and saves all of the conversation.
+func (c *conversation) settle() error {
+	c.desk.Session.Stop()
+	c.desk.Session.Wait()
+	return c.flush()
+}
+
 // enter saves the present conversation and goes on with another. If that save fails, nothing changes.
 func (c *conversation) enter(stored *store.Conversation, history []session.Message) error {
 	state, err := stored.State()
-	if err == nil && c.stored != nil {
-		c.desk.Session.Stop()
-		c.desk.Session.Wait()
-		err = c.flush()
-	}
-	if err == nil {
-		err = c.desk.Session.Open(history, stored)
+	if err == nil && c.stored.Load() != nil {
+		err = c.settle()
 	}
 	if err != nil {
 		return errors.Join(err, stored.Close())
 	}
 	c.panes.hold(func() {
-		c.state.open(stored, state)
-		if c.stored != nil {
-			err = c.stored.Close()
+		if err = c.desk.Session.Open(history, stored); err != nil {
+			err = errors.Join(err, stored.Close())
+			return
 		}
-		c.stored = stored
-		records := map[string]json.RawMessage{}
-		for key, value := range state {
-			if name, ok := strings.CutPrefix(key, recordPrefix); ok {
-				records[name] = value
-				c.state.forget(key)
-			}
+		c.draft = draftOf(state)
+		records := under(recordPrefix, state)
+		maps.DeleteFunc(state, func(key string, _ json.RawMessage) bool { return strings.Contains(key, "/") })
+		c.state.open(stored, state)
+		if old := c.stored.Swap(stored); old != nil {
+			err = old.Close()
 		}
 		if err := errors.Join(c.desk.Load(state, records), c.policy.Load(state[rulesKey])); err != nil {
 			c.desk.Session.Note("Part of the panes' state was not restored: " + err.Error())
@@ -94,9 +168,16 @@ func (c *conversation) enter(stored *store.Conversation, history []session.Messa
 	return err
 }
 
-func (c *conversation) Draft() json.RawMessage { return c.state.get(draftKey) }
-
-func (c *conversation) KeepDraft(draft json.RawMessage) { c.state.set(draftKey, draft) }
+// under returns the entries whose keys have a prefix, without it.
+func under(prefix string, state map[string]json.RawMessage) map[string]json.RawMessage {
+	entries := map[string]json.RawMessage{}
+	for key, value := range state {
+		if name, ok := strings.CutPrefix(key, prefix); ok {
+			entries[name] = value
+		}
+	}
+	return entries
+}
 
 func (c *conversation) SaveError() error { return c.state.failure() }
 
@@ -128,5 +209,5 @@ func (c *conversation) flush() error {
 
 func (c *conversation) close() error {
 	c.desk.Workspace.OnChange(nil)
-	return errors.Join(c.flush(), c.stored.Close())
+	return errors.Join(c.flush(), c.stored.Load().Close())
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +43,7 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 
 	talk := a.desk.Session
 	out := newPrinter(f.json, talk.Stop)
-	out.start(a.conversation.stored.ID(), s.server.Model)
+	out.start(a.conversation.id(), s.server.Model, talk.Status().Total)
 	a.desk.Listen(nil, out.event)
 	if err := talk.Send(message); err != nil {
 		return err
@@ -79,18 +78,17 @@ func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\'
 
 // compose makes the message. Only the text of -p is searched for @paths, never what is piped.
 func (a *app) compose(ctx context.Context, f flags) (session.Message, error) {
-	message, err := composer.Compose(ctx, strings.TrimSpace(f.prompt), a.desk.Sources(), a.desk.Index.Expand)
+	files, err := a.attachments().named(ctx, f.attach)
+	if err != nil {
+		return session.Message{}, err
+	}
+	message, err := composer.Compose(ctx, f.prompt, files, composer.Options{Sources: a.desk.Sources(), Expand: a.desk.Index.Expand, Files: a.attachments()})
 	if err != nil {
 		return message, usage(err)
 	}
-	files, err := a.attachAll(ctx, f.attach)
-	if err != nil {
-		return message, err
-	}
-	message.Attachments = append(message.Attachments, files...)
 	piped, err := a.readPiped(ctx)
 	if err == nil {
-		err = a.reader().Limits.Admit(message.Attachments, piped)
+		err = a.attachments().Admit(message.Attachments, piped)
 		message.Attachments = append(message.Attachments, piped)
 	}
 	switch {
@@ -107,27 +105,6 @@ func (a *app) compose(ctx context.Context, f flags) (session.Message, error) {
 	return message, nil
 }
 
-func (a *app) reader() attach.Reader {
-	return attach.Reader{Limits: attach.Default, Private: a.private}
-}
-
-func (a *app) attachAll(ctx context.Context, paths []string) (files []session.Attachment, err error) {
-	for _, path := range paths {
-		var file session.Attachment
-		if path, err = filepath.Abs(path); err == nil {
-			file, err = a.reader().File(ctx, path)
-		}
-		if err == nil {
-			err = a.reader().Limits.Admit(files, file)
-		}
-		if err != nil {
-			return nil, usagef("--attach: %w", err)
-		}
-		files = append(files, file)
-	}
-	return files, nil
-}
-
 func (a *app) readPiped(ctx context.Context) (file session.Attachment, err error) {
 	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&fs.ModeCharDevice != 0 {
 		return file, attach.ErrEmpty
@@ -139,7 +116,7 @@ func (a *app) readPiped(ctx context.Context) (file session.Attachment, err error
 	}
 	read := make(chan outcome, 1)
 	crash.Go(func() {
-		file, err := a.reader().Stream(ctx, "stdin", os.Stdin)
+		file, err := a.attachments().Stream(ctx, "stdin", os.Stdin)
 		read <- outcome{file, err}
 	})
 	select {

@@ -35,6 +35,9 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
 	options := a.interfaceOptions()
+	if options.Attached, err = a.attachments().named(ctx, f.attach); err != nil {
+		return err
+	}
 	for err = a.show(ctx, options); errors.Is(err, ui.ErrTour); err = a.show(ctx, options) {
 		if err := runTour(ctx, s); err != nil || ctx.Err() != nil {
 			return err
@@ -42,17 +45,18 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 		options = a.interfaceOptions()
 	}
 	if err == nil && a.desk.Session.Len() > 0 {
-		fmt.Fprintf(os.Stderr, "Continue this conversation with: copane -c  (or --resume %s)\n", a.conversation.stored.ID())
+		fmt.Fprintf(os.Stderr, "Continue this conversation with: copane -c  (or --resume %s)\n", a.conversation.id())
 	}
 	return err
 }
 
 func (a *app) interfaceOptions() ui.Options {
-	remarks := a.conversation.remarks
-	a.conversation.remarks = nil
+	remarks, held := a.conversation.remarks, a.conversation.held
+	a.conversation.remarks, a.conversation.held = nil, ""
 	return ui.Options{
 		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
-		Permissions: permissions{a.policy}, Remarks: remarks,
+		Permissions: permissions{a.policy}, Attachments: a.attachments(), Prompts: a.prompts,
+		Remarks: remarks, Held: held,
 	}
 }
 

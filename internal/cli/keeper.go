@@ -42,19 +42,6 @@ func (k *keeper) open(store stateStore, state map[string]json.RawMessage) {
 	maps.Copy(k.known, state)
 }
 
-func (k *keeper) get(key string) json.RawMessage {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	return k.known[key]
-}
-
-// forget frees the copy of a value that will only ever be written anew.
-func (k *keeper) forget(key string) {
-	k.mu.Lock()
-	defer k.mu.Unlock()
-	delete(k.known, key)
-}
-
 // set is write for a value that is often the same as before.
 func (k *keeper) set(key string, value json.RawMessage) {
 	k.mu.Lock()

@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/proc"
 	"github.com/copane/copane/internal/provider"
 	"github.com/copane/copane/session"
@@ -24,6 +26,7 @@ const (
 	// keyVariable holds the key of any server whose profile names no other source.
 	keyVariable    = "COPANE_API_KEY"
 	keyCommandTime = time.Minute
+	windowTime     = 10 * time.Second
 )
 
 var (
@@ -55,6 +58,7 @@ func vendorURL(wire string) string {
 type models struct {
 	settings *config.Settings
 	session  *session.Session
+	debug    io.Writer
 
 	mu      sync.Mutex
 	current ui.Server
@@ -91,17 +95,14 @@ func (m *models) Servers() []ui.Server {
 }
 
 func (m *models) List(ctx context.Context, server ui.Server) ([]string, error) {
-	return provider.Models(ctx, endpoint(server.Profile))
+	return provider.Models(ctx, m.endpoint(server))
 }
 
 func (m *models) Test(ctx context.Context, server ui.Server) error {
-	return provider.Probe(ctx, endpoint(server.Profile))
+	return provider.Probe(ctx, m.endpoint(server))
 }
 
 func (m *models) Use(server ui.Server) error {
-	if saved, ok := m.settings.Profiles[server.Name]; ok && saved.Model != server.Model {
-		server.Profile = withModel(server.Profile, server.Model)
-	}
 	if err := m.connect(server); err != nil {
 		return err
 	}
@@ -110,16 +111,52 @@ func (m *models) Use(server ui.Server) error {
 
 func (m *models) connect(server ui.Server) error {
 	if server.Model != "" {
-		runner, err := provider.New(endpoint(server.Profile))
+		runner, err := provider.New(m.endpoint(server))
 		if err != nil {
 			return err
 		}
+		if server.ContextWindow == 0 {
+			runner = &firstReply{Runner: runner, then: func() { m.askWindow(server) }}
+		}
 		m.session.SetRunner(runner)
+		m.session.SetWindow(server.ContextWindow)
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.current = server
 	return nil
+}
+
+// askWindow learns the model's window from its server, if that says.
+func (m *models) askWindow(server ui.Server) {
+	ctx, cancel := context.WithTimeout(context.Background(), windowTime)
+	defer cancel()
+	window := provider.Window(ctx, m.endpoint(server))
+	if now := m.Current(); window > 0 && now.BaseURL == server.BaseURL && now.Model == server.Model {
+		m.session.SetWindow(window)
+	}
+}
+
+// firstReply runs something in the background once its runner has answered:
+// a local server knows the window only when the model is loaded.
+type firstReply struct {
+	session.Runner
+	once sync.Once
+	then func()
+}
+
+func (f *firstReply) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
+	reply, err := f.Runner.Run(ctx, request, emit)
+	if err == nil {
+		f.once.Do(func() { crash.Go(f.then) })
+	}
+	return reply, err
+}
+
+func (m *models) endpoint(server ui.Server) provider.Endpoint {
+	e := endpoint(server.Profile)
+	e.Debug = m.debug
+	return e
 }
 
 func endpoint(p config.Profile) provider.Endpoint {

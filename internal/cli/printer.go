@@ -1,12 +1,14 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/session"
@@ -42,7 +44,7 @@ type printer struct {
 	mu      sync.Mutex
 	err     error
 	answer  string
-	usage   session.Usage
+	before  session.Usage // the conversation's total when the turn began
 	midLine bool
 	gap     bool // a reply has ended, so more text starts a paragraph
 	heldCR  bool // it may be the first half of a CRLF
@@ -50,7 +52,8 @@ type printer struct {
 
 func newPrinter(asJSON bool, stop func()) *printer { return &printer{json: asJSON, stop: stop} }
 
-func (p *printer) start(conversation, model string) {
+func (p *printer) start(conversation, model string, total session.Usage) {
+	p.before = total
 	p.emit(event{Type: "start", Conversation: conversation, Model: model})
 }
 
@@ -63,9 +66,8 @@ func (p *printer) event(e session.Event) {
 	case e.Reply != nil:
 		p.endLine()
 		p.answer, p.gap = e.Reply.Text, p.gap || e.Reply.Text != ""
-		if used := e.Reply.Usage; used != nil {
-			p.usage.Input, p.usage.Output, p.usage.Cached = p.usage.Input+used.Input, p.usage.Output+used.Output, p.usage.Cached+used.Cached
-		}
+	case e.Compacted:
+		p.note("compacted", "the history was compacted")
 	case e.Call != nil:
 		p.emit(event{Type: "toolCall", ID: e.Call.ID, Name: e.Call.Name, Args: e.Call.Args})
 	case e.Result != nil:
@@ -74,6 +76,12 @@ func (p *printer) event(e session.Event) {
 }
 
 func (p *printer) delta(d session.Delta) {
+	if d.Warning != "" {
+		p.note("warning", d.Warning)
+	}
+	if r := d.Retry; r != nil {
+		p.note("retry", fmt.Sprintf("%s Trying again in %s (%d of %d).", r.Cause, time.Until(r.At).Round(time.Second), r.Attempt, r.Of))
+	}
 	if d.Reasoning != "" {
 		p.emit(event{Type: "reasoning", Delta: d.Reasoning})
 	}
@@ -93,6 +101,13 @@ func (p *printer) delta(d session.Delta) {
 	text, p.heldCR = strings.CutSuffix(text, "\r")
 	p.gap, p.midLine = false, !strings.HasSuffix(text, "\n")
 	p.write(termtext.Clean(text)) // even a pipe may end at a terminal
+}
+
+func (p *printer) note(kind, message string) {
+	if p.emit(event{Type: kind, Message: message}); !p.json {
+		p.endLine()
+		warn(message)
+	}
 }
 
 func (p *printer) endLine() {
@@ -131,8 +146,11 @@ func (p *printer) finish(status session.Status) error {
 	if status.Last == session.Done {
 		done.Text = p.answer
 	}
-	if p.usage.Input+p.usage.Output > 0 {
-		done.Usage = &p.usage
+	if total := status.Total; total.Input+total.Output > p.before.Input+p.before.Output {
+		done.Usage = &session.Usage{Input: total.Input - p.before.Input, Output: total.Output - p.before.Output, Cached: total.Cached - p.before.Cached}
+		if total.Cost != p.before.Cost {
+			done.Usage.Cost = new(*total.Cost - *cmp.Or(p.before.Cost, new(0.0)))
+		}
 	}
 	p.emit(done)
 	return p.err

@@ -119,7 +119,7 @@ func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error
 		name, profile = "", config.Profile{Model: profile.Model} // its key and headers are for its own server only
 	}
 	if model != "" && profile.Model != "" && model != profile.Model {
-		profile = withModel(profile, model)
+		profile = profile.WithModel(model)
 	}
 	profile.BaseURL, profile.Model = cmp.Or(address, profile.BaseURL), cmp.Or(model, profile.Model)
 	profile.Provider = cmp.Or(wire, profile.Provider)
@@ -130,12 +130,6 @@ func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error
 		return ui.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)
 	}
 	return ui.Server{Name: cmp.Or(name, hostOf(profile.BaseURL)), Profile: profile}, nil
-}
-
-// withModel drops what a profile says of its own model in particular.
-func withModel(profile config.Profile, model string) config.Profile {
-	profile.Model, profile.ContextWindow = model, 0
-	return profile
 }
 
 func hostOf(address string) string {

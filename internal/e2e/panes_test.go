@@ -18,7 +18,7 @@ func TestExplainThisNeedsNoMention(t *testing.T) {
 	s.WaitFor("ledger.txt")
 	s.Press("enter")
 	s.WaitFor("pears 4")
-	s.Press("alt+2", "down", "v", "alt+5")
+	s.Press("alt+2", "down", "v", "alt+0")
 	s.send("/context")
 	s.waitAll("What the model is given", `"selection":{"lines":"2"`)
 	s.Press("esc")
@@ -63,7 +63,7 @@ func TestSecretsReachTheModelOnNoPath(t *testing.T) {
 	s.user.Env = append(s.user.Env, "COPANE_API_KEY=sk-the-key")
 	s.open().Click(s.Find(".env"))
 	s.WaitFor("hunter2")
-	s.Press("alt+2", "v", "alt+5")
+	s.Press("alt+2", "v", "alt+0")
 	s.model.Reply(call("search_files", "pattern", "TOKEN"), call("read", "surface", "viewer", "observation", "view"),
 		call("edit_file", "path", ".env", "old", "TOKEN=hunter", "new", ""), call("run_command", "command", "env"))
 	s.model.Reply(testkit.Text("Finished."))

@@ -14,8 +14,13 @@ const (
 	Viewer  Pane = "viewer"
 	Changes Pane = "changes"
 	Run     Pane = "run"
+	Canvas  Pane = "canvas"
+	Apps    Pane = "apps"
 	Agent   Pane = "agent"
 )
+
+// Tabs lists the panes that share the middle, in order.
+var Tabs = []Pane{Viewer, Changes, Run, Canvas, Apps}
 
 // IsTab reports whether the pane shares the middle of the screen.
 func (p Pane) IsTab() bool { return p != Files && p != Agent }
@@ -33,6 +38,8 @@ type Stage struct {
 	front      Pane
 	focus      Pane
 	zoom       Pane
+	covered    bool
+	unseen     Pane
 	scrolled   Pane
 	scrolledAt time.Time
 }
@@ -92,6 +99,24 @@ func (s *Stage) ToggleZoom() {
 	})
 }
 
+// Cover says whether the screen has no room for the tabs just now, and returns
+// the tab that the agent has brought forward unseen, if any.
+func (s *Stage) Cover(covered bool) (unseen Pane) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.covered = covered; !covered {
+		s.unseen = ""
+	}
+	return s.unseen
+}
+
+// Covered reports whether even the tab in front is out of the user's sight.
+func (s *Stage) Covered() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.covered
+}
+
 // Scrolled records that the user turned the wheel over a pane.
 func (s *Stage) Scrolled(p Pane) {
 	s.mu.Lock()
@@ -116,7 +141,9 @@ func (s *Stage) inUse(p Pane) bool {
 func (s *Stage) Reveal(p Pane) bool {
 	return s.update(func() bool {
 		if p.IsTab() && !s.inUse(s.front) {
-			s.front = p
+			if s.front = p; s.covered {
+				s.unseen = p
+			}
 			if s.zoom != "" && s.zoom.IsTab() {
 				s.zoom = p
 			}

@@ -57,10 +57,10 @@ func (p *Panel) Take(reading bool) Wishes {
 func (p *Panel) Surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Agent), Name: "Agent", Description: "The chat panel and the arrangement of the panes.",
-		Actions: []surfaces.Action{{
-			ID: "show_pane", Title: "Show a pane", Effect: surfaces.EffectNavigate, Run: p.showPane,
+		Actions: []surfaces.Action{p.askUser(), {
+			ID: "show_pane", Effect: surfaces.EffectNavigate, Run: p.showPane,
 			Description: "Bring a pane forward, or zoom it.",
-			Input: json.RawMessage(`{"type":"object","properties":{"pane":{"enum":["files","viewer","changes","run","agent"]},
+			Input: json.RawMessage(`{"type":"object","properties":{"pane":{"enum":["files","viewer","changes","run","canvas","agent"]},
 				"zoom":{"type":"boolean"}},"required":["pane"],"additionalProperties":false}`),
 		}, {
 			ID: "show_message", Title: "Scroll to a message by number", Effect: surfaces.EffectNavigate, Run: p.showMessage,
@@ -68,7 +68,7 @@ func (p *Panel) Surface() surfaces.Surface {
 			Input: json.RawMessage(`{"type":"object","properties":{"message":{"type":"integer","minimum":1}},
 				"required":["message"],"additionalProperties":false}`),
 		}, {
-			ID: "offer_draft", Title: "Offer a draft", Effect: surfaces.EffectSelection, Run: p.offerDraft,
+			ID: "offer_draft", Effect: surfaces.EffectSelection, Run: p.offerDraft,
 			Description: "Suggest the user's next message, which they may take or dismiss.",
 			Input: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string","minLength":1,"maxLength":4000}},
 				"required":["text"],"additionalProperties":false}`),

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/copane/copane/internal/workspace"
@@ -99,7 +100,7 @@ func (d *Desk) Close() {
 
 // Sources returns what @ can point at, in the menu's order.
 func (d *Desk) Sources() []reference.Source {
-	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Agent.Source()}, d.options.Sources...)
+	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Viewer.Source(), d.Agent.Source()}, d.options.Sources...)
 }
 
 // Listen sets who hears of changes to the panes and the session. Either may be nil.
@@ -157,6 +158,9 @@ func (d *Desk) attachment(_ context.Context, id string) (surfaces.File, error) {
 	return surfaces.File{}, fmt.Errorf("this conversation has no attachment %s", id)
 }
 
+// frontKey is the state's key for the tab in front.
+const frontKey = "front"
+
 // A keeper is a pane whose place is stored with the conversation.
 type keeper interface {
 	Save() json.RawMessage
@@ -170,6 +174,7 @@ func (d *Desk) keepers() map[string]keeper {
 // Save returns the state of the panes, by key.
 func (d *Desk) Save() map[string]json.RawMessage {
 	state := map[string]json.RawMessage{}
+	state[frontKey], _ = json.Marshal(d.Workspace.Arrangement().Front) // a string always encodes
 	for key, pane := range d.keepers() {
 		state[key] = pane.Save()
 	}
@@ -184,5 +189,10 @@ func (d *Desk) Load(state, records map[string]json.RawMessage) error {
 	for key, pane := range d.keepers() {
 		faults = append(faults, pane.Load(state[key]))
 	}
+	front := workspace.Viewer
+	if json.Unmarshal(state[frontKey], &front) != nil || !slices.Contains(workspace.Tabs, front) {
+		front = workspace.Viewer
+	}
+	d.Workspace.Front(front)
 	return errors.Join(faults...)
 }

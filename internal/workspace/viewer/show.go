@@ -74,6 +74,9 @@ func (v *Viewer) present(o offer, byUser bool) string {
 	} else if !v.ws.Reveal(workspace.Viewer) {
 		return "is open in the viewer, behind another pane that the user is working in."
 	}
+	if v.ws.Covered() {
+		return "is open in the viewer, which the user's window has no room for just now; its tab is marked."
+	}
 	return "is showing in the viewer."
 }
 

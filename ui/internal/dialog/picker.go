@@ -35,6 +35,10 @@ type Picker struct {
 	Stay bool
 	// Typed makes a last row of what was typed, for a value that the list lacks.
 	Typed func(text string) Item
+	// Search takes the place of narrowing: it hears each query, and sets the items.
+	Search func(query string)
+	// Extra are further keys, which may act on the row at Cursor.
+	Extra []pane.Command
 
 	items   []Item
 	rows    []row
@@ -70,8 +74,25 @@ func (p *Picker) Load(what string) { p.loading, p.busy, p.failure = what, true, 
 // Fail shows an error above the list, and ends any loading.
 func (p *Picker) Fail(err error) { p.failure, p.busy = err, false }
 
+// Cursor is the index of the selected row.
+func (p *Picker) Cursor() int { return p.list.Cursor }
+
+// Widen makes room for long rows.
+func (p *Picker) Widen() { p.width = 96 }
+
+func (p *Picker) edited() {
+	if p.Search == nil {
+		p.filter()
+	} else {
+		p.Search(strings.TrimSpace(p.query.Text()))
+	}
+}
+
 func (p *Picker) filter() {
 	query := strings.TrimSpace(p.query.Text())
+	if p.Search != nil {
+		query = ""
+	}
 	p.rows = matching(p.items, query)
 	if p.Typed != nil && query != "" && !slices.ContainsFunc(p.items, func(item Item) bool { return item.Text == query }) {
 		p.rows = append(p.rows, row{Item: p.Typed(query)})
@@ -112,7 +133,7 @@ func (p *Picker) Draw(width, height int, _ bool) pane.Frame {
 	rows := []string{query, ""}
 	switch {
 	case p.busy:
-		rows = append(rows, Spinner()+" "+termtext.Line(p.loading))
+		rows[1] = Spinner() + " " + termtext.Line(p.loading)
 	case p.failure != nil:
 		rows = append(rows, termtext.Wrap(theme.Bad.Paint(termtext.Clean(p.failure.Error())), width)...)
 	case len(p.rows) == 0:
@@ -144,15 +165,15 @@ func (p *Picker) Commands() []pane.Command {
 	move := func(id, title string, rows int, keys ...string) pane.Command {
 		return pane.Command{ID: id, Title: title, Keys: keys, Motion: true, Run: func() { p.list.Select(p.list.Cursor + rows) }}
 	}
-	pick := accept(p.Verb, func() bool { return len(p.rows) > 0 }, p.pick)
+	pick := accept(p.Verb, func() bool { return len(p.rows) > 0 && (p.Search == nil || !p.busy) }, p.pick)
 	pick.Keys = append(pick.Keys, "tab")
-	return []pane.Command{
+	return append([]pane.Command{
 		pick,
 		move("dialog.up", "Previous row", -1, "up"),
 		move("dialog.down", "Next row", 1, "down"),
 		move("dialog.page_up", "Page up", -pickerRows, "pgup"),
 		move("dialog.page_down", "Page down", pickerRows, "pgdown"),
-	}
+	}, p.Extra...)
 }
 
 func (p *Picker) pick() {
@@ -166,7 +187,7 @@ func (p *Picker) pick() {
 func (p *Picker) Key(key tea.KeyPressMsg) bool {
 	taken := p.query.Key(key)
 	if taken {
-		p.filter()
+		p.edited()
 	}
 	return taken
 }
@@ -174,7 +195,7 @@ func (p *Picker) Key(key tea.KeyPressMsg) bool {
 // Paste adds to the query.
 func (p *Picker) Paste(text string) bool {
 	p.query.Paste(text)
-	p.filter()
+	p.edited()
 	return true
 }
 

@@ -59,6 +59,10 @@ func drawChip(chip composer.Chip, width int) string {
 		state = theme.Muted.Paint("pointer only")
 	case composer.ChipAttachment:
 		mark, state = "+", theme.Muted.Paint(humanize.Bytes(uint64(chip.Size)))
+	case composer.ChipMedia:
+		state = theme.Muted.Paint(humanize.Bytes(uint64(chip.Size)))
+	case composer.ChipReading:
+		mark, state = "+", theme.Muted.Paint("reading…")
 	}
 	if chip.Masked {
 		state += theme.Warn.Paint(" masked")

@@ -37,18 +37,34 @@ func (i *Input) in(command pane.Command, modes ...composer.Mode) pane.Command {
 	return command
 }
 
-// enterCommands share one id, so that they are rebound as one. Exactly one applies at a time.
+// written narrows a command to when there is something to send.
+func (i *Input) written(command pane.Command) pane.Command {
+	enabled := command.Enabled
+	command.Enabled = func() bool { return enabled() && (!i.Empty() || len(i.composer.View().Chips) > 0) }
+	return command
+}
+
+// enterCommands share one id, so that they are rebound as one. At most one applies at a time.
 func (i *Input) enterCommands() []pane.Command {
 	enter := func(title, hint string, modes ...composer.Mode) pane.Command {
 		return i.in(i.command(composer.Enter, sendID, title, hint, "enter"), modes...)
 	}
 	return []pane.Command{
-		enter("Send the draft", "send", composer.Writing),
-		enter("Queue the draft for after this turn", "queue", composer.Queueing),
+		i.written(enter("Send the draft", "send", composer.Writing)),
+		i.written(enter("Queue the draft for after this turn", "queue", composer.Queueing)),
 		enter("Resume the paused queue", "resume", composer.Resuming),
 		enter("Save the queued message", "save", composer.Editing),
 		enter("Pick from the menu", "pick", composer.Picking, composer.Searching),
 		enter("Run the /command or !command", "run", composer.Running, composer.Shell),
+	}
+}
+
+func (i *Input) newline(hint string) pane.Command {
+	return pane.Command{
+		ID: "composer.newline", Title: "Break the line", Hint: hint, Motion: true,
+		Keys:    []string{"ctrl+j", "shift+enter", "alt+enter"},
+		Enabled: i.notSearching,
+		Run:     func() { i.composer.Insert("\n") },
 	}
 }
 
@@ -61,12 +77,8 @@ func (i *Input) hintedCommands() []pane.Command {
 		i.in(i.command(composer.Drop, "queue.drop", "Drop the queued message", "drop", "ctrl+x"), composer.Editing),
 		i.command(composer.MoveEarlier, "queue.move_earlier", "Move the queued message up", "move", "shift+up", "alt+k"),
 		i.command(composer.EditEarlier, "queue.edit", "Edit a queued message, from the last up", "edit queue", "alt+up", "ctrl+up", "ctrl+q"),
-		{
-			ID: "composer.newline", Title: "Break the line", Hint: "new line", Motion: true,
-			Keys:    []string{"ctrl+j", "shift+enter", "alt+enter"},
-			Enabled: i.notSearching,
-			Run:     func() { i.composer.Insert("\n") },
-		},
+		i.written(i.newline("new line")),
+		i.newline(""),
 	}
 }
 

@@ -114,7 +114,6 @@ func (r *rig) click(kind pane.MouseKind, x, y int) {
 func TestAnEmptyDraftTeachesAndTakesTwoRows(t *testing.T) {
 	use(t, func(r *rig) {
 		r.shows("─", "› Ask, @ to mention, / for commands")
-		r.hints("enter send, ctrl+j new line")
 		if !r.Empty() || r.Clear() || r.Escape() || r.Capturing() {
 			t.Error("an empty draft must leave ctrl+c, esc and tab to the root")
 		}

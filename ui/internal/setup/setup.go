@@ -3,6 +3,7 @@
 package setup
 
 import (
+	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -47,7 +48,48 @@ type Flow struct {
 }
 
 // Start opens the list of servers.
-func (f Flow) Start() { f.Host.Open(dialog.NewPicker("Choose a model", f.items())) }
+func (f Flow) Start() {
+	items := f.items()
+	if current := f.Models.Current(); current.Model != "" {
+		items = append(items, dialog.Item{Text: "Reasoning effort", Detail: cmp.Or(current.Effort, ownEffort), Pick: f.chooseEffort})
+	}
+	f.Host.Open(dialog.NewPicker("Choose a model", items))
+}
+
+// Named goes straight to a saved profile, or to a model of the present server.
+func (f Flow) Named(name string) error {
+	server := f.Models.Current()
+	servers := f.Models.Servers()
+	i := slices.IndexFunc(servers, func(s Server) bool { return strings.EqualFold(s.Name, name) })
+	switch {
+	case name == "" || i < 0 && server.BaseURL == "":
+		f.Start()
+	case i >= 0 && servers[i].Model == "":
+		f.chooseModel(servers[i])
+	default:
+		if server.Profile = server.WithModel(name); i >= 0 {
+			server = servers[i]
+		}
+		picker, ctx := f.modelPicker(server)
+		f.try(ctx, picker, server)
+	}
+	return nil
+}
+
+const ownEffort = "the model's own"
+
+func (f Flow) chooseEffort() {
+	server := f.Models.Current()
+	var items []dialog.Item
+	for _, effort := range append([]string{""}, config.Choices("effort")...) {
+		items = append(items, dialog.Item{Text: cmp.Or(effort, ownEffort), Held: effort == server.Effort, Pick: func() {
+			server.Effort = effort
+			f.Host.Say("Reasoning effort: " + cmp.Or(effort, ownEffort))
+			f.Host.Fail(f.Models.Use(server))
+		}})
+	}
+	f.Host.Open(dialog.NewPicker("Reasoning effort", items))
+}
 
 func (f Flow) items() []dialog.Item {
 	current := f.Models.Current()
@@ -85,14 +127,21 @@ func (f Flow) askURL() {
 	f.Host.Open(prompt)
 }
 
-func (f Flow) chooseModel(server Server) {
+// modelPicker opens an empty list, and returns a context that ends when that closes.
+func (f Flow) modelPicker(server Server) (*dialog.Picker, context.Context) {
 	ctx, cancel := context.WithCancel(context.Background())
 	picker := dialog.NewPicker("Models of "+server.Name, nil)
 	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "use"
+	f.Host.Open(picker)
+	return picker, ctx
+}
+
+func (f Flow) chooseModel(server Server) {
+	picker, ctx := f.modelPicker(server)
 	picker.Empty = "The server lists no model. Load one there, or type a model's name."
 	item := func(model string) dialog.Item {
 		chosen := server
-		chosen.Model = model
+		chosen.Profile = server.WithModel(model)
 		return dialog.Item{Text: model, Held: model == server.Model, Pick: func() { f.try(ctx, picker, chosen) }}
 	}
 	show := func(models []string) {
@@ -112,7 +161,6 @@ func (f Flow) chooseModel(server Server) {
 	}
 	show(nil)
 	picker.Load("Asking " + server.Name + " for its models")
-	f.Host.Open(picker)
 	f.Host.Go(func() func() {
 		models, err := f.Models.List(ctx, server)
 		return func() {

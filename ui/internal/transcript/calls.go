@@ -18,11 +18,12 @@ const (
 	// errorRows is how much of a failure shows while its call is folded.
 	errorRows    = 2
 	subjectChars = 200
+	callerCells  = 24
 )
 
 // isHidden reports whether a card stands in for call i, or for one before it.
 func (e *entry) isHidden(i int) bool {
-	return e.view.waiting && e.drawnFor.running && i >= len(e.results)
+	return e.view.waiting && e.Caller == "" && e.drawnFor.running && i >= len(e.results)
 }
 
 // pendingRows draws a call without a result. Results come in the order of the calls.
@@ -35,7 +36,7 @@ func (e *entry) pendingRows(i int) []string {
 		return []string{e.callRow(theme.Muted.Paint("·"), name, subject)}
 	}
 	rows := []string{e.callRow(dialog.Spinner(), name, subject)}
-	if progress := e.view.status.Progress.Message; progress != "" {
+	if progress := e.view.status.Progress.Message; progress != "" && e.Caller == "" {
 		rows = append(rows, "  "+theme.Muted.Paint(termtext.Truncate(termtext.Line(progress), e.view.width-2)))
 	}
 	return rows
@@ -50,9 +51,11 @@ func (e *entry) resultRows(i int) []string {
 		_ = json.Indent(&args, call.Args, "", "  ") // on failure there is nothing to show
 		return append(rows, aside(termtext.Break(termtext.Clean(args.String()+"\n"+outcome(result)), width))...)
 	}
+	if call.Name == "ask_user" && result.Error == "" {
+		return append(rows, hanging(theme.Accent.Paint("┃ "), termtext.Clean(answerOf(result)), e.view.width)...)
+	}
 	if said := cmp.Or(result.Error, result.Note); said != "" {
-		said, _, _ = strings.Cut(said, "\n")
-		wrapped := termtext.Wrap(termtext.Clean(said), width)
+		wrapped := termtext.Wrap(termtext.Clean(opening(said)), width)
 		if len(wrapped) > errorRows {
 			wrapped[errorRows-1] = termtext.Truncate(wrapped[errorRows-1]+" "+wrapped[errorRows], width)
 		}
@@ -61,6 +64,24 @@ func (e *entry) resultRows(i int) []string {
 		}
 	}
 	return rows
+}
+
+// opening is the first sentence of something written for the model. It says
+// what happened; the rest tells the model what to do about it.
+func opening(text string) string {
+	text, _, _ = strings.Cut(text, "\n")
+	if first, _, more := strings.Cut(text, ". "); more {
+		return first + "."
+	}
+	return text
+}
+
+func answerOf(result session.ToolResult) string {
+	var several []string
+	if json.Unmarshal(result.Result, &several) == nil {
+		return strings.Join(several, ", ")
+	}
+	return result.Text()
 }
 
 func outcome(result session.ToolResult) string {
@@ -74,6 +95,9 @@ func outcome(result session.ToolResult) string {
 }
 
 func (e *entry) callRow(mark, name, subject string) string {
+	if e.Caller != "" {
+		mark += " " + theme.Agent.Paint(termtext.Truncate(termtext.Line(e.Caller), callerCells)+":")
+	}
 	return termtext.Truncate(mark+" "+termtext.Line(name)+" "+theme.Muted.Paint(termtext.Line(subject)), e.view.width)
 }
 

@@ -48,7 +48,8 @@ func (v *View) entry(i int) *entry {
 	e := v.entries[serial]
 	if e == nil {
 		e = &entry{view: v, index: i, serial: serial, revision: revision + 1, frame: -1}
-		e.afterCall = v.session.At(i-1).Role == session.Tool
+		before := v.session.At(i - 1)
+		e.afterCall = before.Role == session.Tool || before.Caller != ""
 		v.entries[serial] = e
 	}
 	if e.frame != v.frame {
@@ -67,7 +68,9 @@ func (e *entry) refresh(revision uint64) {
 		}
 	}
 	now := look{width: v.width, theme: theme.Version, revision: revision}
-	if len(e.ToolCalls) > 0 || e.Partial {
+	if e.Caller != "" {
+		e.results, now.running = e.ToolResults, e.Partial
+	} else if len(e.ToolCalls) > 0 || e.Partial {
 		now.answered = e.readResults()
 		now.running = e.last && v.status.Running
 	}
@@ -104,8 +107,9 @@ func (e *entry) readResults() (revision uint64) {
 	return revision
 }
 
+// isNotice reports whether a message has the user's role but is not their words.
 func isNotice(m session.Message) bool {
-	return m.Role == session.User && m.Text == "" && len(m.Attachments) == 0
+	return m.Summary || m.Role == session.User && m.Text == "" && len(m.Attachments) == 0
 }
 
 func (e *entry) slots() int { return firstCall + len(e.ToolCalls) }

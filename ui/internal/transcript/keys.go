@@ -18,8 +18,11 @@ func (v *View) Enter() {
 	}
 }
 
-// Chosen returns the index of the chosen message.
-func (v *View) Chosen() int { return v.chosen.message }
+// Choose scrolls to a message and marks it.
+func (v *View) Choose(message int) {
+	v.Reveal(message)
+	v.chosen, v.byAgent = item{message, textSlot}, false
+}
 
 // Commands returns the keys that work while the transcript has the focus.
 func (v *View) Commands() []pane.Command {
@@ -35,7 +38,24 @@ func (v *View) Commands() []pane.Command {
 			Run:     func() { v.copyCode(message()) }},
 		{ID: "transcript.point", Title: "Point at the message", Keys: []string{"@"}, Hint: "point",
 			Enabled: exists, Run: func() { v.host.Point(agent.PointAt(v.chosen.message)) }},
+		{ID: "transcript.edit", Title: "Edit the message and send it again", Keys: []string{"e"}, Hint: "edit",
+			Enabled: func() bool { return message().Role == session.User && !isNotice(message().Message) },
+			Run:     func() { v.host.Edit(v.chosen.message) }},
+		{ID: "transcript.fork", Title: "Fork the conversation after the message", Keys: []string{"f"}, Hint: "fork",
+			Enabled: exists, Run: func() { v.host.Fork(v.endOf(v.chosen.message)) }},
 	}...)
+}
+
+// endOf returns the length of the transcript up to a message and the results of its calls.
+func (v *View) endOf(message int) int {
+	for i := message + 1; i < v.session.Len() && len(v.entry(message).ToolCalls) > 0; i++ {
+		if m := v.session.At(i); m.Role == session.Tool {
+			return i + 1
+		} else if !m.Local && !isNotice(m) {
+			break
+		}
+	}
+	return message + 1
 }
 
 // move steps from item to item, but scrolls through one that is taller than the view.
@@ -74,7 +94,7 @@ func (v *View) canOpen(it item) bool {
 
 func (v *View) open(it item) {
 	e := v.entry(it.message)
-	if it.slot == textSlot && len(e.References)+len(e.Attachments) > 0 {
+	if it.slot == textSlot && !e.Summary && len(e.References)+len(e.Attachments) > 0 {
 		v.host.Inspect(e.Message)
 		return
 	}
@@ -93,7 +113,7 @@ func (e *entry) source(slot int) string {
 		return e.Reasoning
 	case slot == endingSlot:
 		return e.Error
-	case slot == textSlot && isNotice(e.Message):
+	case slot == textSlot && isNotice(e.Message) && !e.Summary:
 		return strings.Join(e.Notices, "\n")
 	case slot == textSlot && e.Role == session.User:
 		return reference.Display(e.Text)

@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -32,7 +33,7 @@ func (e *entry) userRows() []string {
 		rows = append(rows[:min(len(rows), foldedRows-1)], theme.Muted.Paint(more))
 	}
 	for _, file := range e.Attachments {
-		size := humanize.IBytes(uint64(len(file.Data) + len(file.Text)))
+		size := humanize.Bytes(uint64(cmp.Or(len(file.Data), len(file.Text))))
 		rows = append(rows, theme.Chip.Paint("+ "+termtext.Line(file.Name))+" "+theme.Muted.Paint(size))
 	}
 	bar := theme.Accent.Paint("┃ ")
@@ -58,8 +59,11 @@ func withChips(text string) string {
 
 func (e *entry) noticeRows() []string {
 	text := strings.Join(e.Notices, "\n")
+	if e.Summary {
+		text = fmt.Sprintf("Compacted: the model now has a summary in place of the first %d messages (click to read it).\n\n%s", e.Covers, e.Text)
+	}
 	if !e.isOpen(textSlot) {
-		text, _, _ = strings.Cut(text, "\n")
+		text = opening(text)
 	}
 	return hanging(theme.Muted.Paint("· "), theme.Muted.Paint(termtext.Clean(text)), e.view.width)
 }

@@ -40,6 +40,9 @@ type Host interface {
 	pane.Host
 	// Inspect shows what a sent message gave the model.
 	Inspect(session.Message)
+	// Edit takes a sent message back, and Fork goes on from the first n.
+	Edit(index int)
+	Fork(n int)
 	// Choose offers a list, and reports the index picked.
 	Choose(title string, options []string, picked func(int))
 }

@@ -1,0 +1,84 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/copane/copane/internal/archive"
+	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/ui"
+)
+
+const mostHits = 100
+
+func (c *conversation) Find(query string) ([]ui.Listing, error) {
+	_ = c.flush() // a failure is on the status line, and the list is still worth showing
+	listing := func(id, title, dir string) ui.Listing {
+		l := ui.Listing{ID: id, Title: archive.Title(store.Summary{Title: title}), Current: id == c.id()}
+		if dir != c.desk.Workspace.Dir {
+			l.Elsewhere = dir
+		}
+		return l
+	}
+	var found []ui.Listing
+	if query == "" {
+		summaries, err := c.db.List(c.desk.Workspace.Dir)
+		for _, s := range summaries {
+			l := listing(s.ID, s.Title, s.Dir)
+			l.Updated, l.Messages = s.Updated, s.Messages
+			found = append(found, l)
+		}
+		return found, err
+	}
+	hits, err := c.db.Search(query, mostHits)
+	for _, hit := range hits {
+		l := listing(hit.ID, hit.Title, hit.Dir)
+		l.Snippet, l.Hit = hit.Snippet, max(hit.Index, 0)
+		found = append(found, l)
+	}
+	return found, err
+}
+
+func (c *conversation) Rename(id, title string) error { return c.db.Rename(id, title) }
+
+func (c *conversation) Delete(id string) error {
+	if id == c.id() {
+		return errors.New("this conversation is open; leave it with /new, then delete it")
+	}
+	return c.db.Delete(id)
+}
+
+// Export writes Markdown, or JSON if the name says so. It replaces no file.
+func (c *conversation) Export(name string) (string, error) {
+	if err := c.flush(); err != nil {
+		return "", err
+	}
+	summary, messages, err := c.db.Read(c.id())
+	if err != nil {
+		return "", err
+	}
+	if name = strings.Trim(name, `"'`); name == "" {
+		name = "copane-" + summary.ID + ".md"
+	}
+	path, err := c.desk.Workspace.Resolve(name)
+	data := []byte(archive.Markdown(summary, messages))
+	if err == nil && strings.EqualFold(filepath.Ext(name), ".json") {
+		data, err = archive.JSON(summary, messages)
+	}
+	if err != nil {
+		return "", err
+	}
+	file, err := os.OpenFile(path.Abs, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return "", fmt.Errorf("%s exists; name another file: /export NAME.md", path.Name)
+	} else if err != nil {
+		return "", fmt.Errorf("cannot write %s: %w", path.Name, workspace.Cause(err))
+	}
+	_, err = file.Write(data)
+	return path.Name, errors.Join(err, file.Close())
+}

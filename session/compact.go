@@ -1,0 +1,247 @@
+package session
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/copane/copane/internal/clip"
+)
+
+const (
+	// reserve is the most room kept free in a window, for the reply and the next results.
+	reserve = 21_000
+	// keptMessages is how many of the newest messages stay word for word, if they fit.
+	keptMessages = 6
+	// leastFolded is the least, in tokens, that is worth an automatic summary.
+	leastFolded = 400
+	imageTokens = 1600
+)
+
+var errNothingToCompact = errors.New("there is nothing to compact")
+
+// SetWindow says how many tokens the present model takes. Zero means unknown:
+// the session then compacts only when a request is refused as too large.
+func (s *Session) SetWindow(tokens int) {
+	s.change(func() { s.status.Window, s.compactAbove = tokens, 0 })
+}
+
+// Compact replaces the history, in requests only, with a summary by the model.
+// It counts as a turn. focus, if any, says what matters most.
+func (s *Session) Compact(focus string) error {
+	return s.begin(func() (int, error) {
+		if !slices.ContainsFunc(s.transcript.messages[max(s.transcript.summary(), 0):], isSaid) {
+			return 0, errNothingToCompact
+		}
+		return -1, nil
+	}, func(t *turn, ctx context.Context) string {
+		t.aside = true
+		if err := t.compact(ctx, 0, 0, focus); err != nil {
+			return fmt.Sprintf("The conversation was not compacted, and is as it was: %v", err)
+		}
+		return ""
+	})
+}
+
+func isSaid(m Message) bool { return !m.Local && !m.Summary && !m.isNotice() }
+
+// summary returns the index of the summary in force, or -1.
+func (t *transcript) summary() int {
+	for i, m := range slices.Backward(t.messages) {
+		if m.Summary && !m.Local && m.Covers >= 0 && m.Covers <= i {
+			return i
+		}
+	}
+	return -1
+}
+
+// live returns what requests are made of: the summary in force, then what it
+// does not cover, up to the index end.
+func (t *transcript) live(end int) []Message {
+	at := t.summary()
+	if at < 0 {
+		return t.messages[:end]
+	}
+	rest := slices.DeleteFunc(slices.Clone(t.messages[t.messages[at].Covers:end]), func(m Message) bool { return m.Summary })
+	return append([]Message{t.messages[at]}, rest...)
+}
+
+// size estimates the tokens of the next request: by the server's last count
+// and what has come since, or by characters where that says more.
+func (t *transcript) size(overhead int) int {
+	counted := 0
+	for _, m := range slices.Backward(t.messages[t.summary()+1:]) {
+		if m.Usage != nil && !m.Local {
+			return max(counted+m.Usage.Input+m.Usage.Output, overhead+estimate(t.live(len(t.messages))...))
+		}
+		counted += estimate(m)
+	}
+	return overhead + estimate(t.live(len(t.messages))...)
+}
+
+func estimate(messages ...Message) int {
+	const framing, bytesPerToken = 40, 4
+	size := 0
+	for _, m := range messages {
+		if m.Local {
+			continue
+		}
+		size += framing + len(m.Text) + len(m.Error)
+		for _, ref := range m.References {
+			size += framing + len(valueOf(ref))
+		}
+		for _, file := range m.Attachments {
+			size += framing + fileTokens(file)*bytesPerToken
+		}
+		for _, pane := range m.Screen {
+			size += framing + len(pane.Value)
+		}
+		for _, notice := range m.Notices {
+			size += len(notice)
+		}
+		for _, call := range m.ToolCalls {
+			size += framing + len(call.Args)
+		}
+		for _, result := range m.ToolResults {
+			size += framing + len(result.Result) + len(result.Error)
+		}
+	}
+	return size / bytesPerToken
+}
+
+func fileTokens(file Attachment) int {
+	if file.Text == "" && len(file.Data) > 0 {
+		return imageTokens
+	}
+	return clip.Tokens(file.Text)
+}
+
+// overhead estimates what every request holds besides its messages.
+func (s *Session) overhead() int {
+	tokens := clip.Tokens(s.options.Instructions)
+	for _, tool := range s.options.Gate.Tools() {
+		tokens += clip.Tokens(tool.Name + tool.Description + string(tool.Parameters))
+	}
+	return tokens
+}
+
+// threshold is the size at which to compact, or 0 if none is known. The caller holds mu.
+func (s *Session) threshold() int {
+	window, at := s.status.Window, s.options.CompactAt
+	if byWindow := window - min(window/4, reserve); window > 0 && (at == 0 || byWindow < at) {
+		return byWindow
+	}
+	return at
+}
+
+// compactIfDue never fails the turn: the request may yet fit. After any attempt
+// the history must grow before the next, so that it cannot loop.
+func (t *turn) compactIfDue(ctx context.Context) {
+	overhead := t.overhead()
+	t.mu.Lock()
+	threshold := t.threshold()
+	due := !t.options.NoAutoCompact && threshold > 0 && t.transcript.size(overhead) > max(threshold, t.compactAbove)
+	t.mu.Unlock()
+	if !due {
+		return
+	}
+	err := t.compact(ctx, keptMessages, leastFolded, "")
+	if err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
+		t.warn(fmt.Sprintf("The conversation is near the model's limit, but was not compacted: %v", err))
+	}
+	t.change(func() { t.compactAbove = t.transcript.size(overhead) + threshold/8 })
+}
+
+// afterOverflow compacts, and returns nil if the request is worth making again.
+func (t *turn) afterOverflow(ctx context.Context, overflow error) error {
+	var sized interface{ ContextWindow() int }
+	if errors.As(overflow, &sized) && sized.ContextWindow() > 0 {
+		t.SetWindow(sized.ContextWindow())
+	}
+	if t.options.NoAutoCompact {
+		return overflow
+	}
+	switch err := t.compact(ctx, 0, 0, ""); {
+	case errors.Is(err, errNothingToCompact):
+		return fmt.Errorf("%w There is no history to compact: send less at once, or use a model with a larger window", overflow)
+	case err != nil:
+		return fmt.Errorf("%w Compacting did not help, and the history is as it was: %w", overflow, err)
+	}
+	return nil
+}
+
+// compact folds all but the newest keep messages, unless that is under least tokens.
+func (t *turn) compact(ctx context.Context, keep, least int, focus string) error {
+	overhead := t.overhead()
+	var job folding
+	t.change(func() {
+		t.status.Activity = Activity{Phase: Compacting}
+		before := t.transcript.size(overhead)
+		job = folding{runner: t.runner, focus: focus, window: t.status.Window, room: max(before-overhead, 0)}
+		if threshold := t.threshold(); threshold > 0 {
+			job.room = min(job.room, max(threshold-overhead, 0))
+		}
+		if job.covers = t.cut(keep, job.room/4); job.covers > 0 {
+			job.messages = repair(t.transcript.live(job.covers))
+			job.request = t.coveredRequest(job.covers)
+		}
+	})
+	if len(job.messages) == 0 || estimate(job.messages...) < least {
+		return errNothingToCompact
+	}
+	summary, err := job.run(ctx, t.relay)
+	switch {
+	case err != nil:
+		return err
+	case estimate(summary) >= estimate(job.messages...):
+		return errors.New("the summary was no shorter than what it stood for")
+	}
+	t.changeAndTell(Event{Compacted: true}, func() {
+		t.transcript.add(summary)
+		t.status.count(summary.Usage)
+		t.status.Usage = Usage{Input: t.transcript.size(overhead)}
+	})
+	return nil
+}
+
+// cut returns the index from which messages stay, or 0 if nothing new would be
+// folded. What stays never starts with a result, and holds any message that
+// still waits for its first reply. The caller holds mu.
+func (t *turn) cut(keep, budget int) int {
+	messages, from := t.transcript.messages, 0
+	if at := t.transcript.summary(); at >= 0 {
+		from = messages[at].Covers
+	}
+	cut := len(messages)
+	for i, kept, waiting := len(messages)-1, 0, !t.aside; i >= from; i-- {
+		m := messages[i]
+		if !isSaid(m) {
+			continue
+		}
+		waiting = waiting && m.Role == User
+		if kept, budget = kept+1, budget-estimate(m); !waiting && (kept > keep || budget < 0) {
+			break
+		}
+		if m.Role != Tool {
+			cut = i
+		}
+	}
+	if !slices.ContainsFunc(messages[from:cut], isSaid) {
+		return 0
+	}
+	return cut
+}
+
+// coveredRequest returns the text that the running turn works on, if the cut folds it.
+func (t *turn) coveredRequest(cut int) string {
+	for i, m := range slices.Backward(t.transcript.messages) {
+		if m.Role == User && isSaid(m) {
+			if i < cut && !t.aside {
+				return m.Text
+			}
+			break
+		}
+	}
+	return ""
+}

@@ -1,0 +1,98 @@
+package ui
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"net/http"
+	"path/filepath"
+	"strings"
+
+	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/clipboard"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+)
+
+// Attachments reads the files that travel with a message.
+type Attachments interface {
+	composer.Files
+	File(ctx context.Context, abs string) (session.Attachment, error)
+	Stream(ctx context.Context, name string, input io.Reader) (session.Attachment, error)
+	// Dropped returns the files that a paste names, if it is nothing but their paths.
+	Dropped(pasted string) []string
+}
+
+// attachFile starts reading a file. otherwise is pasted if it is refused.
+func (m *model) attachFile(abs, otherwise string) {
+	m.composer.Upload(composer.Upload{Name: filepath.Base(abs), Otherwise: otherwise, Read: func(ctx context.Context) (session.Attachment, error) {
+		return m.options.Attachments.File(ctx, abs)
+	}})
+}
+
+// attach takes paths as typed, dropped or picked with @, and with none asks for one.
+func (m *model) attach(args string) error {
+	if args == "" {
+		m.Ask("Attach a file: type its path, or drop it here", "", func(path string) {
+			if path = strings.TrimSpace(path); path != "" {
+				m.Fail(m.attach(path))
+			}
+		})
+		return nil
+	}
+	names := m.options.Attachments.Dropped(args)
+	for _, span := range reference.Parse(args) {
+		names = append(names, span.ID)
+	}
+	if len(names) == 0 {
+		names = []string{strings.Trim(args, `"'`)}
+	}
+	for _, name := range names {
+		path, err := m.desk.Workspace.ResolveEntry(name)
+		if err != nil {
+			return err
+		}
+		m.attachFile(path.Abs, "")
+	}
+	m.Focus(workspace.Agent)
+	return nil
+}
+
+// pasteIntoDraft attaches dropped files. In a command, a path is an argument.
+func (m *model) pasteIntoDraft(text string) {
+	var paths []string
+	if mode := m.composer.Mode(); mode != composer.Shell && mode != composer.Running && !m.input.Capturing() || mode == composer.Editing {
+		paths = m.options.Attachments.Dropped(text)
+	}
+	if len(paths) == 0 {
+		m.input.Paste(text)
+	}
+	for _, path := range paths {
+		if len(paths) > 1 {
+			text = path + " "
+		}
+		m.attachFile(path, text)
+	}
+}
+
+func (m *model) pasteClipboard() {
+	m.Go(func() func() {
+		data, err := clipboard.Paste(context.Background())
+		kind := http.DetectContentType(data)
+		return func() {
+			format, isImage := strings.CutPrefix(kind, "image/")
+			if m.Fail(err); err != nil {
+				return
+			} else if !isImage {
+				m.paste(string(data))
+				return
+			}
+			name := "clipboard." + format
+			m.composer.Upload(composer.Upload{Name: name, Read: func(ctx context.Context) (session.Attachment, error) {
+				return m.options.Attachments.Stream(ctx, name, bytes.NewReader(data))
+			}})
+			m.Focus(workspace.Agent)
+		}
+	})
+}

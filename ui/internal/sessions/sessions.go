@@ -1,0 +1,127 @@
+// Package sessions is the list of stored conversations: open, search, rename, delete.
+package sessions
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/pane"
+)
+
+// A Listing is a conversation, or a message of one that a search found.
+type Listing struct {
+	ID, Title string
+	Updated   time.Time
+	Messages  int
+	Current   bool
+	Elsewhere string // its folder, if that is not this one
+
+	Snippet string
+	Hit     int // the index of the message that Snippet is from
+}
+
+// Shelf is the stored conversations. Its methods run in the background.
+type Shelf interface {
+	// Find lists this folder's conversations, or with a query searches all.
+	Find(query string) ([]Listing, error)
+	Rename(id, title string) error
+	Delete(id string) error
+}
+
+// Host is what the list needs of the root.
+type Host interface {
+	pane.Host
+	Open(dialog.Dialog)
+}
+
+type list struct {
+	host   Host
+	shelf  Shelf
+	open   func(Listing)
+	picker *dialog.Picker
+	shown  []Listing
+	query  string
+	asked  int // counts searches, so that a slow one cannot replace a newer
+}
+
+// Show opens the list. open is called with the user's pick.
+func Show(host Host, shelf Shelf, query string, open func(Listing)) {
+	l := &list{host: host, shelf: shelf, open: open, picker: dialog.NewPicker("Conversations · type to search what was said", nil)}
+	l.picker.Verb, l.picker.Extra, l.picker.Search = "open", l.commands(), l.find
+	l.picker.Widen()
+	host.Open(l.picker)
+	l.picker.Paste(query)
+}
+
+// Commands lists the list's own keys, for help and for rebinding.
+func Commands() []pane.Command { return new(list).commands() }
+
+func (l *list) commands() []pane.Command {
+	chosen := func() bool { return len(l.shown) > 0 }
+	return []pane.Command{
+		{ID: "sessions.rename", Title: "Rename the conversation", Keys: []string{"ctrl+r"}, Hint: "rename", Enabled: chosen, Run: l.rename},
+		{ID: "sessions.delete", Title: "Delete the conversation", Keys: []string{"ctrl+x"}, Hint: "delete", Enabled: chosen, Run: l.delete},
+	}
+}
+
+func (l *list) find(query string) {
+	l.asked++
+	asked := l.asked
+	l.query = query
+	l.picker.Load("Looking")
+	l.host.Go(func() func() {
+		found, err := l.shelf.Find(query)
+		return func() {
+			if asked == l.asked {
+				l.show(found)
+				l.picker.Fail(err)
+			}
+		}
+	})
+}
+
+func (l *list) show(found []Listing) {
+	var items []dialog.Item
+	for _, c := range found {
+		item := dialog.Item{Text: c.Title, Held: c.Current && l.query == "", Pick: func() { l.open(c) }}
+		if c.Snippet != "" {
+			item.Text, item.Detail, item.Key = termtext.Truncate(termtext.Line(c.Title), 24), c.Snippet, termtext.TruncateLeft(termtext.Line(c.Elsewhere), 16)
+		} else {
+			item.Detail, item.Key = c.Elsewhere, fmt.Sprintf("%d messages · %s", c.Messages, humanize.Time(c.Updated))
+		}
+		items = append(items, item)
+	}
+	l.shown, l.picker.Empty = found, "Nothing that was said has those words."
+	if l.query == "" {
+		l.picker.Empty = "This folder has no conversations yet."
+	}
+	l.picker.SetItems(items)
+}
+
+func (l *list) rename() {
+	c := l.shown[l.picker.Cursor()]
+	l.host.Ask("Rename the conversation", c.Title, func(title string) {
+		l.change(func() error { return l.shelf.Rename(c.ID, title) })
+	})
+}
+
+func (l *list) delete() {
+	c := l.shown[l.picker.Cursor()]
+	l.host.Confirm("Delete the conversation", "delete", func(width int) []string {
+		return termtext.Wrap(termtext.Line(c.Title)+"\n\nIts messages, attachments and undo records are removed for good. Your files stay as they are.", width)
+	}, func() { l.change(func() error { return l.shelf.Delete(c.ID) }) })
+}
+
+func (l *list) change(work func() error) {
+	l.picker.Load("Saving")
+	l.host.Go(func() func() {
+		if err := work(); err != nil {
+			return func() { l.picker.Fail(err) }
+		}
+		return func() { l.find(l.query) }
+	})
+}
