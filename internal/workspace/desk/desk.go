@@ -12,6 +12,7 @@ import (
 
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/agent"
+	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/internal/workspace/changes"
 	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/internal/workspace/run"
@@ -47,6 +48,7 @@ type Desk struct {
 	Viewer    *viewer.Viewer
 	Changes   *changes.Changes
 	Run       *run.Run
+	Apps      *apps.Registry
 	Agent     *agent.Panel
 
 	options Options
@@ -69,8 +71,9 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Files = files.New(ws, files.Options{Open: d.open})
 	d.Changes = changes.New(ws, changes.Options{Notice: func(text string) { d.Session.Notice(text) }, OnRecord: options.OnRecord})
 	d.Run = run.New(ws)
+	d.Apps = apps.New(ws, d.Gate)
 	d.Agent = agent.New(ws, func() *session.Session { return d.Session })
-	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Agent.Surface()} {
+	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Apps.Surface(), d.Agent.Surface()} {
 		if _, err := d.Gate.Mount(surface); err != nil {
 			return nil, err
 		}
@@ -100,7 +103,7 @@ func (d *Desk) Close() {
 
 // Sources returns what @ can point at, in the menu's order.
 func (d *Desk) Sources() []reference.Source {
-	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Viewer.Source(), d.Agent.Source()}, d.options.Sources...)
+	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Viewer.Source(), d.Apps.Source(), d.Agent.Source()}, d.options.Sources...)
 }
 
 // Listen sets who hears of changes to the panes and the session. Either may be nil.
