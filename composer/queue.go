@@ -24,6 +24,7 @@ type queue struct {
 	// sent is the last turn's message as it was written, and sentText as it went.
 	sent     content
 	sentText string
+	returned string // the text of the last one that was given back
 }
 
 type entry struct {

@@ -34,6 +34,22 @@ func (c *Composer) Stop() {
 	c.changed()
 }
 
+// Retry asks the model again. A message that was given back then goes after
+// all, so its copy leaves the draft or the queue, unless it has been changed.
+func (c *Composer) Retry() error {
+	q, unsent := &c.queue, c.observe().Unsent
+	if err := c.options.Session.Retry(); err != nil || unsent == nil {
+		return err
+	}
+	if i := slices.IndexFunc(q.entries, func(e *entry) bool { return !e.held && e.doc.Text() == q.returned }); i >= 0 {
+		q.remove(q.entries[i])
+	} else if c.draft.doc.Text() == q.returned {
+		c.draft.set(content{}, alone)
+	}
+	c.changed()
+	return nil
+}
+
 func (c *Composer) submit(steer bool) {
 	q := &c.queue
 	running := c.observe().Running && !q.stopping
@@ -153,6 +169,7 @@ func (c *Composer) observe() session.Status {
 
 // giveBack returns a message that did not go, and pauses what was behind it.
 func (c *Composer) giveBack(unsent content) {
+	c.queue.returned = unsent.doc.Text()
 	if c.draft.empty() {
 		c.draft.set(unsent, alone)
 	} else {

@@ -91,7 +91,7 @@ func (d *decoder) scalar(node *yaml.Node, into reflect.Value, key string) {
 	case kind == reflect.Bool && err != nil:
 		d.fault(node, "%s takes true or false, not %q", key, node.Value)
 	case kind == reflect.Int && (err != nil || node.Tag != "!!int" || into.Int() <= 0):
-		d.fault(node, "%s takes a whole number above 0, in digits only, not %q", key, node.Value)
+		d.fault(node, "%s takes a whole number above 0, in digits and without quotes, not %q", key, node.Value)
 	case kind == reflect.Float64 && (err != nil || !(into.Float() >= 0)):
 		d.fault(node, "%s takes a number such as 2.5, not %q", key, node.Value)
 	case err != nil:
@@ -130,6 +130,8 @@ func (d *decoder) field(name, value *yaml.Node, into reflect.Value, key string) 
 	switch {
 	case name.Value == "api_key":
 		d.fault(name, "keys are not kept in this file; use api_key_env or api_key_command")
+	case name.Tag == "!!merge":
+		d.fault(name, "merge keys (<<) are not read; write the keys out")
 	case !ok:
 		d.fault(name, "unknown key %q; %s", name.Value, suggest.Hint(name.Value, slices.Sorted(maps.Keys(fields))))
 	default:

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"go.yaml.in/yaml/v3"
 
@@ -34,9 +35,11 @@ func (s *Settings) SaveProfile(name string, profile Profile) error {
 	}
 	top := root.Content[0]
 	entry(top, "profile").SetString(name)
-	if err := entry(entry(top, "profiles"), name).Encode(profile); err != nil {
+	var fresh yaml.Node
+	if err := fresh.Encode(profile); err != nil {
 		return err
 	}
+	amend(entry(entry(top, "profiles"), name), &fresh)
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
@@ -50,6 +53,26 @@ func (s *Settings) SaveProfile(name string, profile Profile) error {
 	}
 	s.Use, s.Profiles[name] = name, profile
 	return nil
+}
+
+// amend makes a node say what another does, and keeps its comments.
+func amend(node, to *yaml.Node) {
+	if to.Kind != yaml.MappingNode {
+		node.Kind, node.Tag, node.Value, node.Style, node.Content = to.Kind, to.Tag, to.Value, to.Style, to.Content
+		return
+	}
+	wanted := map[string]bool{}
+	for pair := range slices.Chunk(to.Content, 2) {
+		wanted[pair[0].Value] = true
+		amend(entry(node, pair[0].Value), pair[1])
+	}
+	var kept []*yaml.Node
+	for pair := range slices.Chunk(node.Content, 2) {
+		if wanted[pair[0].Value] {
+			kept = append(kept, pair...)
+		}
+	}
+	node.Content = kept
 }
 
 // entry returns the value under a key, making the mapping and the key if need be.

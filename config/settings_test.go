@@ -103,6 +103,15 @@ func TestSaveProfileKeepsTheRest(t *testing.T) {
 	}
 }
 
+func TestChangingTheModelKeepsTheProfilesComments(t *testing.T) {
+	path := write(t, sample)
+	s, _ := Load(path)
+	err := s.SaveProfile("work", s.Profiles["work"].WithModel("small"))
+	if data, _ := os.ReadFile(path); err != nil || !strings.Contains(string(data), "model: small # the big one\n    api_key_env: WORK_KEY") {
+		t.Errorf("%v:\n%s", err, data)
+	}
+}
+
 func FuzzDecode(f *testing.F) {
 	f.Add(sample)
 	f.Add("profiles: &a\n  x: *a\nallow: &b [*b]")

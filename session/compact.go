@@ -30,13 +30,13 @@ func (s *Session) SetWindow(tokens int) {
 // Compact replaces the history, in requests only, with a summary by the model.
 // It counts as a turn. focus, if any, says what matters most.
 func (s *Session) Compact(focus string) error {
-	return s.begin(func() (int, error) {
-		if !slices.ContainsFunc(s.transcript.messages[max(s.transcript.summary(), 0):], isSaid) {
-			return 0, errNothingToCompact
-		}
-		return -1, nil
-	}, func(t *turn, ctx context.Context) string {
+	return s.begin(func(t *turn) error {
 		t.aside = true
+		if !slices.ContainsFunc(s.transcript.messages[max(s.transcript.summary(), 0):], isSaid) {
+			return errNothingToCompact
+		}
+		return nil
+	}, func(t *turn, ctx context.Context) string {
 		if err := t.compact(ctx, 0, 0, focus); err != nil {
 			return fmt.Sprintf("The conversation was not compacted, and is as it was: %v", err)
 		}

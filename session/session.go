@@ -110,27 +110,33 @@ func (s *Session) SetRunner(runner Runner) {
 // Send appends a message from the user and starts a turn.
 func (s *Session) Send(message Message) error {
 	message = s.fromUser(message)
-	return s.begin(func() (int, error) { return s.transcript.add(message), nil }, (*turn).steps)
+	return s.begin(func(t *turn) error {
+		t.asked = s.transcript.add(message)
+		return nil
+	}, (*turn).steps)
 }
 
 // Retry asks again. A turn that broke off goes on from its last finished step,
-// so that no call runs twice; a finished one loses its last reply.
+// so that no call runs twice; a finished one has its last reply replaced,
+// once there is another.
 func (s *Session) Retry() error {
-	return s.begin(s.transcript.rewind, (*turn).steps)
+	return s.begin(func(t *turn) (err error) {
+		t.asked, t.replaced, err = s.transcript.rewind()
+		return err
+	}, (*turn).steps)
 }
 
-// begin starts a turn. prepare returns the index of the message that the turn
-// answers, or -1 if it picks up after tool results.
-func (s *Session) begin(prepare func() (int, error), work func(*turn, context.Context) (failure string)) (err error) {
+// begin starts a turn. prepare runs first, under the lock.
+func (s *Session) begin(prepare func(*turn) error, work func(*turn, context.Context) (failure string)) (err error) {
 	s.change(func() {
-		var asked int
+		t := &turn{Session: s, asked: -1, draft: -1}
 		switch {
 		case s.status.Running:
 			err = ErrBusy
 		case s.runner == nil:
 			err = ErrNoModel
 		default:
-			asked, err = prepare()
+			err = prepare(t)
 		}
 		if err != nil {
 			return
@@ -138,7 +144,7 @@ func (s *Session) begin(prepare func() (int, error), work func(*turn, context.Co
 		ctx, stop := context.WithCancel(context.Background())
 		s.stop, s.idle = stop, make(chan struct{})
 		s.status.Running, s.status.Started, s.status.Unsent, s.status.Error = true, time.Now(), nil, ""
-		t := &turn{Session: s, id: s.options.Gate.BeginTurn(ctx), asked: asked, draft: -1}
+		t.id = s.options.Gate.BeginTurn(ctx)
 		crash.Go(func() { t.end(ctx, work(t, ctx)) })
 	})
 	return err
@@ -245,10 +251,12 @@ func (s *Session) Notice(text string) {
 func (s *Session) change(apply func()) { s.changeAndTell(Event{}, apply) }
 
 func (s *Session) changeAndTell(event Event, apply func()) {
-	s.mu.Lock()
-	apply()
-	s.saveSoon(saveDelay)
-	s.mu.Unlock()
+	func() {
+		s.mu.Lock()
+		defer s.mu.Unlock() // also in a panic, so that the way out can still save
+		apply()
+		s.saveSoon(saveDelay)
+	}()
 	s.tell(event)
 }
 

@@ -84,22 +84,24 @@ func (t *transcript) truncate(length int) {
 	}
 }
 
-// rewind drops the last reply, and returns the index of the user message that
-// now waits for one, or -1 if tool results do.
-func (t *transcript) rewind() (int, error) {
+// rewind drops the last reply. It returns the index of the user message that
+// now waits for one, or -1 if tool results do, and the reply if that was whole.
+func (t *transcript) rewind() (asked int, whole *Message, err error) {
 	for i, m := range slices.Backward(t.messages) {
 		switch {
 		case m.Caller != "":
 		case m.Role == Tool, len(m.ToolCalls) > 0:
 			t.truncate(i + 1)
-			return -1, nil
+			return -1, whole, nil
 		case m.Role == User && !m.isNotice() && !m.Summary:
 			t.truncate(i + 1)
 			t.edit(i, func(m *Message) { m.Local = false })
-			return i, nil
+			return i, whole, nil
+		case m.Role == Assistant && !m.Local && !m.Partial && m.Error == "":
+			whole = &m
 		}
 	}
-	return 0, errors.New("there is no message to send again")
+	return 0, nil, errors.New("there is no message to send again")
 }
 
 // isNotice reports whether a message only carries notices.

@@ -17,17 +17,22 @@ const (
 type turn struct {
 	*Session
 	id    string
-	asked int  // index of the user's message until the model has said something, then -1
-	draft int  // index of the reply being streamed, or -1
-	spent bool // out of steps
-	broke bool // the reply came in several messages, so its last may be empty
-	aside bool // it only compacts, and leaves no mark for the model
+	asked int // index of the user's message until the model has said something, then -1
+	draft int // index of the reply being streamed, or -1
+	// replaced is the reply that a retry dropped, until there is a new one.
+	replaced *Message
+	spent    bool // out of steps
+	broke    bool // the reply came in several messages, so its last may be empty
+	aside    bool // it leaves no mark for the model
 }
 
 func (t *turn) end(ctx context.Context, failure string) {
 	var idle chan struct{}
 	t.change(func() {
 		ending := Done
+		if t.replaced != nil {
+			t.putBack()
+		}
 		switch {
 		case ctx.Err() != nil && failure != "":
 			ending, failure = Stopped, ""
@@ -47,6 +52,15 @@ func (t *turn) end(ctx context.Context, failure string) {
 		t.status.Ended, t.status.Last, t.status.Error = t.status.Ended+1, ending, failure
 	})
 	close(idle)
+}
+
+// putBack undoes a retry that came to nothing. The caller holds the lock.
+func (t *turn) putBack() {
+	if t.draft >= 0 {
+		t.transcript.edit(t.draft, func(m *Message) { m.Local = true })
+	}
+	t.transcript.add(*t.replaced)
+	t.aside = true
 }
 
 // steps runs the turn, and returns why it could not finish, or "".
@@ -166,7 +180,7 @@ func (t *turn) finishReply(reply Reply, failure string) {
 		})
 		t.status.count(reply.Usage)
 		t.status.Window = cmp.Or(t.status.Window, reply.Window)
-		t.draft = -1
+		t.draft, t.replaced = -1, nil
 	})
 }
 

@@ -76,6 +76,20 @@ func TestRetryRunsNoCallTwice(t *testing.T) {
 	h.sees("user:go | assistant:(c0) | tool:c0=ok; | assistant:so there")
 }
 
+func TestARetryThatFailsKeepsTheEarlierReply(t *testing.T) {
+	h := newHarness(t, Options{}, says("first"), fails("", errors.New("down")), fails("sec", errors.New("cut")))
+	h.turn("go", Done)
+	for range 2 {
+		if err := h.Retry(); err != nil {
+			t.Fatal(err)
+		}
+		if h.ends(Failed).Unsent != nil {
+			t.Error("an answered message was given back")
+		}
+		h.sees("user:go | assistant:first")
+	}
+}
+
 func TestALongResultIsClippedBehindANotice(t *testing.T) {
 	h := newHarness(t, Options{}, calls(StopToolUse, "flood"), says("done"))
 	h.turn("go", Done)

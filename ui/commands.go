@@ -56,7 +56,7 @@ func (m *model) globalCommands() []command {
 		keyed("transcript.end", "To the end of the transcript", m.transcript.Follow, "ctrl+end").motion(),
 		keyed("mode", "Switch mode: ask, edits, plan", m.nextMode, "ctrl+t").as("mode"),
 		keyed("permissions", "List and revoke permission rules", m.permissions).as("permissions"),
-		slashed("model", "[name]", "Choose the model and its effort", m.modelFlow().Named),
+		slashed("model", "[name]", "Choose the model and its effort", m.modelFlow().Named).when(func() bool { return m.options.Banner == nil }),
 		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", m.listConversations),
 		slashed("attach", "[file]", "Attach a file", m.attach),
 		keyed("paste", "Paste an image or text from the clipboard", m.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
@@ -191,7 +191,7 @@ func (m *model) bindKeys() error {
 	for _, id := range slices.Sorted(maps.Keys(settings.Keys)) {
 		fault := func(err error) { faults = append(faults, settings.Fault("keys."+id, err)) }
 		if m.commandByID(id).ID == "" {
-			hint := "help (F1) lists the names"
+			hint := "docs/keys.md lists the names, as does help (F1) in a wide window"
 			if closest := suggest.Closest(id, slices.Sorted(maps.Keys(m.byID))); closest != "" {
 				hint = fmt.Sprintf("did you mean %q?", closest)
 			}

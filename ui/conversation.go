@@ -49,6 +49,9 @@ func (m *model) switchTo(other func() error) error {
 	if err := other(); err != nil {
 		return err
 	}
+	if m.composer.Queued() > 0 {
+		m.Say("What was queued stays with the other conversation, under /sessions.")
+	}
 	m.transcript.Follow()
 	m.Focus(workspace.Agent)
 	return m.composer.Load(m.options.Conversation.Draft())
@@ -190,14 +193,7 @@ func (m *model) compact(focus string) error {
 
 func (m *model) retry(string) error {
 	m.transcript.Follow()
-	unsent := m.session.Status().Unsent
-	if err := m.session.Retry(); err != nil {
-		return m.busy(err)
-	}
-	if unsent != nil && m.composer.Text() == unsent.Text {
-		m.input.Clear() // it was given back, and has now gone after all
-	}
-	return nil
+	return m.busy(m.composer.Retry())
 }
 
 func (m *model) copyReply(what string) error {

@@ -60,26 +60,33 @@ func (m *model) help() {
 	const keyCells, wide = 26, 88
 	sections := m.sectionsFromHere()
 	m.Confirm("Help", "", func(width int) []string {
-		var rows, seen []string
-		for _, s := range sections {
-			rows = append(rows, "", theme.Bold.Paint(s.name))
-			for _, c := range s.commands {
-				if slices.Contains(seen, c.ID+c.Title) {
-					continue // moving is the same in every pane
-				}
-				seen = append(seen, c.ID+c.Title)
-				keys, id := theme.Accent.Paint(m.keysOrSlash(c, 3)), ""
-				if keys == "" {
-					keys = theme.Muted.Paint("in the palette")
-				}
-				if width >= wide {
-					id = theme.Muted.Paint(c.ID)
-				}
-				rows = append(rows, termtext.Spread(termtext.Fit(termtext.Truncate(keys, keyCells-1), keyCells)+termtext.Line(c.Title), id, width))
+		var rows []string
+		m.eachKey(sections, func(section string) { rows = append(rows, "", theme.Bold.Paint(section)) }, func(c pane.Command) {
+			keys, id := theme.Accent.Paint(m.keysOrSlash(c, 3)), ""
+			if keys == "" {
+				keys = theme.Muted.Paint("in the palette")
 			}
-		}
+			if width >= wide {
+				id = theme.Muted.Paint(c.ID)
+			}
+			rows = append(rows, termtext.Spread(termtext.Fit(termtext.Truncate(keys, keyCells-1), keyCells)+termtext.Line(c.Title), id, width))
+		})
 		return rows[1:]
 	}, nil)
+}
+
+// eachKey walks the key tables. What several share, such as moving, comes once.
+func (m *model) eachKey(sections []section, heading func(string), row func(pane.Command)) {
+	seen := map[string]bool{}
+	for _, s := range sections {
+		heading(s.name)
+		for _, c := range s.commands {
+			if !seen[c.ID+c.Title] {
+				row(c)
+			}
+			seen[c.ID+c.Title] = true
+		}
+	}
 }
 
 func (m *model) showTools() {

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -48,7 +50,9 @@ func (m *model) edit(abs string, line int, done func(error)) {
 		done(err)
 		return
 	}
+	back := editor.Lend()
 	m.queued = append(m.queued, tea.ExecProcess(cmd, func(err error) tea.Msg {
+		back()
 		if err != nil {
 			err = fmt.Errorf("the editor failed: %w", err)
 		}
@@ -65,16 +69,15 @@ func (m *model) EditText(name, text string, done func(edited string)) {
 	}
 	path := filepath.Join(dir, filepath.Base(name))
 	finish := func(err error) {
-		if err == nil {
-			text, err = textfile.Read(path, maxEditedBytes)
-		}
+		edited, unread := textfile.Read(path, maxEditedBytes)
 		_ = os.RemoveAll(dir) // at worst, a private temporary folder stays
-		if m.Fail(err); err == nil {
-			done(text)
+		// What was saved before the editor failed is still the user's work.
+		if m.Fail(cmp.Or(err, unread)); unread == nil && (err == nil || edited != text) {
+			done(edited)
 		}
 	}
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
-		finish(err)
+		m.Fail(errors.Join(err, os.RemoveAll(dir)))
 		return
 	}
 	m.edit(path, 0, finish)

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/layout"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
@@ -76,6 +77,9 @@ func (m *model) press(at pane.Point, shift bool) {
 	m.userActed()
 	a, ok := m.areaAt(at)
 	if !ok {
+		if _, typing := m.dialogs.Top().(*dialog.Prompt); m.dialogs.Top() != nil && !typing {
+			m.dialogs.Top().Close()
+		}
 		return
 	}
 	again := at == m.pointer.from && time.Since(m.pointer.pressedAt) < doubleClick

@@ -47,7 +47,11 @@ func (m *model) key(msg tea.KeyPressMsg) {
 		}
 	}()
 	if d := m.dialogs.Top(); d != nil {
-		if !d.Key(msg) && !m.keys.Run(d.Commands(), key) && (m.isKeyOf("escape", key) || m.isKeyOf("interrupt", key) || m.isKeyOf("help", key)) {
+		switch {
+		case d.Key(msg), m.keys.Run(d.Commands(), key):
+		case m.isKeyOf("suspend", key):
+			m.runGlobal(key)
+		case m.isKeyOf("escape", key), m.isKeyOf("interrupt", key), m.isKeyOf("help", key):
 			d.Close()
 		}
 		return

@@ -2,6 +2,9 @@ package ui
 
 import (
 	"context"
+	"io"
+	"os"
+	"os/signal"
 	"sync"
 	"time"
 
@@ -85,10 +88,26 @@ func (w *waker) take() []func() {
 	return posted
 }
 
+// Running nothing hands the terminal over and takes it back, which sets it up
+// afresh after a shell has had it.
+type nothing struct{}
+
+func (nothing) Run() error          { return nil }
+func (nothing) SetStdin(io.Reader)  {}
+func (nothing) SetStdout(io.Writer) {}
+func (nothing) SetStderr(io.Writer) {}
+
 // deliver passes requests to the program until that is done or ctx ends it.
 func (w *waker) deliver(ctx context.Context, done <-chan struct{}, program *tea.Program) {
+	resumed := make(chan os.Signal, 1)
+	for _, resume := range resumeSignals {
+		signal.Notify(resumed, resume)
+	}
+	defer signal.Stop(resumed)
 	for {
 		select {
+		case <-resumed:
+			program.Send(tea.Exec(nothing{}, nil)())
 		case <-w.ring:
 			program.Send(wakeMsg{})
 		case <-ctx.Done():

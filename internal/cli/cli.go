@@ -6,15 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/signal"
 	"runtime/debug"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/termtext"
 )
@@ -60,20 +57,6 @@ func Main() int {
 // warn writes a note for the user to stderr.
 func warn(text string) { fmt.Fprintln(os.Stderr, "copane: "+termtext.Clean(text)) }
 
-// untilSignal returns a context whose cause, once a signal ends it, holds the exit code.
-func untilSignal() context.Context {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 1)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
-	// With SIGPIPE heard, a closed stdout ends the turn and its jobs in order.
-	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	crash.Go(func() {
-		number, _ := (<-signals).(syscall.Signal)
-		cancel(exit{exitSignal + int(number), context.Canceled})
-	})
-	return ctx
-}
-
 // flags are the root command's. Those of the model and --approve also have a variable and a key.
 type flags struct {
 	profile, provider, baseURL, model, approve string
@@ -112,6 +95,8 @@ func rootCommand() *cobra.Command {
 			switch f.headless = cmd.Flags().Changed("print"); {
 			case f.latest && f.resume != "":
 				return usagef("use either -c or --resume, not both")
+			case strings.HasPrefix(f.prompt, "--") && cmd.Flags().Lookup(f.prompt[2:]) != nil:
+				return usagef(`the text goes straight after -p: copane -p "your question" %s`, f.prompt)
 			case f.fork && !f.latest && f.resume == "":
 				return usagef("--fork goes with -c or --resume")
 			case f.headless:
@@ -125,7 +110,7 @@ func rootCommand() *cobra.Command {
 	}
 	f.declareModel(root.Flags())
 	set := root.Flags()
-	set.StringVar(&f.approve, "approve", "", "what runs without asking: `ask` (nothing), edits, all, or plan (read only)")
+	set.StringVar(&f.approve, "approve", "", "the `MODE` of approval: ask (the default), edits, all, or plan (read only)")
 	set.StringVarP(&f.prompt, "print", "p", "", "run one turn on `TEXT` without the interface; piped input is attached")
 	set.BoolVar(&f.json, "json", false, "with -p, print one JSON event a line")
 	set.StringArrayVar(&f.attach, "attach", nil, "attach a `FILE` (repeatable)")
@@ -142,7 +127,7 @@ func rootCommand() *cobra.Command {
 func (f *flags) declareModel(set *pflag.FlagSet) {
 	set.StringVar(&f.baseURL, "base-url", "", "the model server's `URL`, such as http://localhost:11434/v1")
 	set.StringVar(&f.model, "model", "", "the model's `NAME`")
-	set.StringVar(&f.provider, "provider", "", "the wire format: `openai`, responses, anthropic or runner")
+	set.StringVar(&f.provider, "provider", "", "the wire `FORMAT`: openai, responses, anthropic or runner")
 	set.StringVar(&f.profile, "profile", "", "use the profile `NAME` of the settings file")
 }
 

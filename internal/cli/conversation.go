@@ -20,6 +20,7 @@ import (
 const (
 	draftKey     = "draft"
 	rulesKey     = "rules"
+	modelKey     = "model"
 	filePrefix   = "file/"
 	recordPrefix = "record/"
 )
@@ -51,9 +52,7 @@ func (c *conversation) begin(f flags) (err error) {
 	c.state.before, c.state.onError = c.desk.Session.Flush, c.desk.Workspace.Changed
 	id := f.resume
 	if f.latest {
-		if id, err = c.db.Latest(c.desk.Workspace.Dir); errors.Is(err, store.ErrNotFound) {
-			c.remarks = append(c.remarks, "This folder has no earlier conversation, so this is a new one.")
-		} else if err != nil {
+		if id, err = c.latest(f.headless); err != nil {
 			return err
 		}
 	}
@@ -75,6 +74,25 @@ func (c *conversation) begin(f flags) (err error) {
 		return c.New()
 	}
 	return err
+}
+
+// latest returns the folder's newest conversation, or "". One that is only a
+// draft is where the user left off, but nothing for a script to continue.
+func (c *conversation) latest(headless bool) (string, error) {
+	all, err := c.db.List(c.desk.Workspace.Dir)
+	said := slices.IndexFunc(all, func(s store.Summary) bool { return s.Messages > 0 })
+	switch {
+	case err != nil:
+		return "", err
+	case len(all) == 0 || headless && said < 0:
+		c.remarks = append(c.remarks, "This folder has no earlier conversation, so this is a new one.")
+		return "", nil
+	case headless:
+		return all[said].ID, nil
+	case said > 0:
+		c.remarks = append(c.remarks, fmt.Sprintf("You left off at a draft. The conversation before it, %q, is under /sessions.", all[said].Title))
+	}
+	return all[0].ID, nil
 }
 
 func (c *conversation) New() error { return c.enter(c.db.New(c.desk.Workspace.Dir), nil) }
@@ -161,7 +179,7 @@ func (c *conversation) enter(stored *store.Conversation, history []session.Messa
 		if old := c.stored.Swap(stored); old != nil {
 			err = old.Close()
 		}
-		if err := errors.Join(c.desk.Load(state, records), c.policy.Load(state[rulesKey])); err != nil {
+		if err := errors.Join(c.desk.Load(state, records), c.policy.Load(state[rulesKey]), c.models.fallBackOn(state[modelKey])); err != nil {
 			c.desk.Session.Note("Part of the panes' state was not restored: " + err.Error())
 		}
 	})
@@ -197,6 +215,7 @@ func (c *conversation) keepPanes() {
 		c.state.set(key, value)
 	}
 	c.state.set(rulesKey, c.policy.Save())
+	c.state.set(modelKey, c.models.save())
 }
 
 func (c *conversation) flush() error {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -25,14 +26,17 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.server.Model == "" {
-		return noModel(s.server, f.prompt)
+	if s.server.Model == "" && !f.latest && f.resume == "" {
+		return noModel(s, f.prompt)
 	}
 	a, err := openApp(dir, s, f)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
+	if s.server = a.models.Current(); s.server.Model == "" {
+		return noModel(s, f.prompt)
+	}
 	for _, remark := range a.conversation.remarks {
 		warn(remark)
 	}
@@ -62,7 +66,13 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 }
 
 // noModel gives the line to type, for the first service that has a key in the environment.
-func noModel(server ui.Server, prompt string) error {
+func noModel(s setup, prompt string) error {
+	server := s.server
+	for _, name := range slices.Sorted(maps.Keys(s.settings.Profiles)) {
+		if server.BaseURL == "" && s.settings.Profiles[name].Model != "" {
+			return usagef("no profile is chosen. Set \"profile\" in the settings, or name one:\n\n  copane --profile %s -p %s", quote(name), quote(prompt))
+		}
+	}
 	options := "--base-url http://localhost:11434/v1"
 	if i := slices.IndexFunc(vendors, func(v ui.Server) bool { return os.Getenv(v.APIKeyEnv) != "" }); server.BaseURL != "" {
 		options = "--base-url " + quote(server.BaseURL)

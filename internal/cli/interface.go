@@ -45,7 +45,11 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 		options = a.interfaceOptions()
 	}
 	if err == nil && a.desk.Session.Len() > 0 {
-		fmt.Fprintf(os.Stderr, "Continue this conversation with: copane -c  (or --resume %s)\n", a.conversation.id())
+		how := "-c"
+		if dir != "" || f.resume != "" {
+			how = "--resume " + a.conversation.id()
+		}
+		fmt.Fprintln(os.Stderr, "Continue this conversation with: copane "+how)
 	}
 	return err
 }

@@ -103,6 +103,10 @@ func (m *models) Test(ctx context.Context, server ui.Server) error {
 }
 
 func (m *models) Use(server ui.Server) error {
+	// A name taken from the host must not replace a profile for another URL there.
+	for name, n := server.Name, 2; m.settings.Profiles[server.Name].BaseURL != "" && m.settings.Profiles[server.Name].BaseURL != server.BaseURL; n++ {
+		server.Name = fmt.Sprint(name, "-", n)
+	}
 	if err := m.connect(server); err != nil {
 		return err
 	}
@@ -169,12 +173,14 @@ func endpoint(p config.Profile) provider.Endpoint {
 		e.KeySource = "api_key_command"
 		e.Key = func(ctx context.Context) (string, error) { return keyFromCommand(ctx, p.APIKeyCommand) }
 	case variable != "":
-		e.KeySource = variable
+		if e.KeySource = variable; variable != strings.ToUpper(variable) {
+			e.KeySource = "the variable that api_key_env names" // which may be a key put there by mistake
+		}
 		e.Key = func(context.Context) (string, error) {
 			if key := strings.TrimSpace(os.Getenv(variable)); key != "" {
 				return key, nil
 			}
-			return "", fmt.Errorf("%s is not set; set it and start copane again", variable)
+			return "", fmt.Errorf("%s is not set; set it and start copane again", e.KeySource)
 		}
 	}
 	return e

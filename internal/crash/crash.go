@@ -47,6 +47,24 @@ func After(d time.Duration, fn func()) *time.Timer {
 	return time.AfterFunc(d, func() { guarded(fn) })
 }
 
+// Exit ends a program that cannot end in order, after the same cleanups as a panic.
+func Exit(code int) {
+	cleanUp()
+	os.Exit(code)
+}
+
+func cleanUp() {
+	mu.Lock()
+	for _, fn := range slices.Backward(cleanups) {
+		finished := make(chan struct{})
+		go func() { (*fn)(); close(finished) }()
+		select {
+		case <-finished:
+		case <-time.After(cleanupWait):
+		}
+	}
+}
+
 func guarded(fn func()) {
 	defer func() {
 		r := recover()
@@ -54,15 +72,7 @@ func guarded(fn func()) {
 			return
 		}
 		stack := debug.Stack()
-		mu.Lock()
-		for _, fn := range slices.Backward(cleanups) {
-			finished := make(chan struct{})
-			go func() { (*fn)(); close(finished) }()
-			select {
-			case <-finished:
-			case <-time.After(cleanupWait):
-			}
-		}
+		cleanUp()
 		fmt.Fprintf(os.Stderr, "copane crashed: %q\n\n%s\n", fmt.Sprint(r), stack)
 		os.Exit(1)
 	}()

@@ -169,6 +169,45 @@ func TestTheTerminalIsRestoredOnASignal(t *testing.T) {
 	}
 }
 
+func TestCtrlCInTheEditorIsTheEditors(t *testing.T) {
+	s := newScene(t)
+	s.user.Env = append(s.user.Env, `EDITOR=sh -c 'echo " and more" >>"$0"; echo editing; read line'`)
+	s.open().Type("abc")
+	s.Press("ctrl+g")
+	s.WaitFor("editing")
+	s.Write("\x03")
+	s.WaitFor("› abc and more")
+	s.quit()
+}
+
+func TestRetryLeavesNoCopyOfAMessageThatWasGivenBack(t *testing.T) {
+	s := newScene(t).open()
+	hold := s.model.Hold()
+	s.model.Reply(hold, testkit.Fail(400, "no"))
+	s.send("five")
+	hold.WaitReached()
+	s.Type("/retry")
+	s.WaitFor("› /retry")
+	hold.Release()
+	s.WaitFor("paused")
+	s.answer("", "Five.")
+	s.lacks(s.Screen(), "paused", "not sent")
+	s.quit()
+	s.model.Reply(testkit.Text("Six."))
+	s.has(s.run(0, "", "-c", "-p", "with no model named").Stdout, "Six.")
+}
+
+func TestAShellLineShowsItsOutputInANarrowWindow(t *testing.T) {
+	s := newScene(t)
+	s.user.Cols, s.user.Rows = 80, 24
+	s.open().send("!echo $((6*7))")
+	s.WaitFor("42")
+	s.Type("still typing")
+	s.waitAll("42", "› still typing")
+	s.Press("esc")
+	s.WaitGone("42")
+}
+
 func TestABurstWithLineBreaksIsOneDraft(t *testing.T) {
 	s := newScene(t).open()
 	s.Write("aaa\r\nbbb\rccc")

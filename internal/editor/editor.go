@@ -4,12 +4,15 @@ package editor
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
+	"sync/atomic"
+	"time"
 
 	"mvdan.cc/sh/v3/shell"
 
@@ -38,6 +41,20 @@ func Command(path string, line int) (*exec.Cmd, error) {
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = os.Stdin, os.Stdout, os.Stderr
 	return cmd, nil
 }
+
+// lingering covers a signal that ended the editor and reaches us a moment later.
+const lingering = 200 * time.Millisecond
+
+var lentUntil atomic.Int64 // Unix nanoseconds
+
+// Lend marks the terminal as the editor's until the result is called.
+func Lend() (back func()) {
+	lentUntil.Store(math.MaxInt64)
+	return func() { lentUntil.Store(time.Now().Add(lingering).UnixNano()) }
+}
+
+// HasTerminal reports whether a Ctrl+C at the terminal is meant for the editor.
+func HasTerminal() bool { return time.Now().UnixNano() < lentUntil.Load() }
 
 // place returns the arguments that name a line, for the editors known to take one.
 func place(program, path string, line int) []string {

@@ -120,7 +120,7 @@ func (g *Guide) afterCall(s speech, result session.ToolResult) (session.Reply, e
 	switch {
 	case result.Name == "show_file":
 		g.moveTo(queueing)
-		_, _ = s.say("I moved your **Viewer**: these are your panes, and I work in them too.\n\n" +
+		_, _ = s.say("I opened it in your **Viewer** (a tab away, in a narrow window): these are your panes, and I work in them too.\n\n" +
 			"You need never wait for me. Type your next message now and press Enter. It joins the **queue**, and goes when this turn ends.\n\nI am holding the turn open…")
 		if !s.wait(queueWait, g.queued) {
 			return s.say(" and now I let it go.")

@@ -120,7 +120,11 @@ func (f Flow) askURL() {
 			return err
 		}
 		address, _ := url.Parse(answer) // Check has parsed it
-		f.chooseModel(Server{Name: address.Host, Profile: config.Profile{BaseURL: answer}})
+		server, known := Server{Name: address.Host, Profile: config.Profile{BaseURL: answer}}, f.Models.Servers()
+		if i := slices.IndexFunc(known, func(s Server) bool { return s.BaseURL == answer }); i >= 0 {
+			server = known[i]
+		}
+		f.chooseModel(server)
 		return nil
 	})
 	prompt.Help = "Such as http://localhost:8000/v1. If it needs a key, start copane with COPANE_API_KEY set."

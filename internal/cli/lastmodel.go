@@ -1,0 +1,41 @@
+package cli
+
+import (
+	"encoding/json"
+	"strings"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/ui"
+)
+
+// A lastModel is who answered in a conversation, for resuming it with no model
+// set. It holds no key, header or command.
+type lastModel struct {
+	Provider string `json:"provider,omitempty"`
+	BaseURL  string `json:"baseUrl"`
+	Model    string `json:"model"`
+}
+
+func (m *models) save() json.RawMessage {
+	now := m.Current()
+	if now.BaseURL == "" || strings.ContainsAny(now.BaseURL, "@?") { // such a URL may hold a key
+		return nil
+	}
+	data, _ := json.Marshal(lastModel{now.Provider, now.BaseURL, now.Model}) // strings always encode
+	return data
+}
+
+func (m *models) fallBackOn(saved json.RawMessage) error {
+	var last lastModel
+	if now := m.Current(); now.Model != "" || now.BaseURL != "" || json.Unmarshal(saved, &last) != nil {
+		return nil
+	}
+	server := ui.Server{Name: hostOf(last.BaseURL), Profile: config.Profile{Provider: last.Provider, BaseURL: last.BaseURL, Model: last.Model}}
+	for _, known := range m.Servers() {
+		if known.BaseURL == last.BaseURL && known.Provider == last.Provider {
+			server = ui.Server{Name: known.Name, Profile: known.WithModel(last.Model)}
+			break
+		}
+	}
+	return m.connect(server)
+}

@@ -1,0 +1,38 @@
+package cli
+
+import (
+	"context"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/editor"
+)
+
+// leaveTime is how long an orderly exit may take, as when nobody reads stdout.
+const leaveTime = 8 * time.Second
+
+// untilSignal returns a context whose cause, once a signal ends it, holds the exit code.
+func untilSignal() context.Context {
+	ctx, cancel := context.WithCancelCause(context.Background())
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	// With SIGPIPE heard, a closed stdout ends the turn and its jobs in order.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+	crash.Go(func() {
+		number, _ := (<-signals).(syscall.Signal)
+		for (number == syscall.SIGINT || number == syscall.SIGQUIT) && editor.HasTerminal() {
+			number, _ = (<-signals).(syscall.Signal)
+		}
+		code := exitSignal + int(number)
+		cancel(exit{code, context.Canceled})
+		select {
+		case <-signals:
+		case <-time.After(leaveTime):
+		}
+		crash.Exit(code)
+	})
+	return ctx
+}
