@@ -1,0 +1,105 @@
+package canvasview
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/widgetdraw"
+	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+const (
+	inlineRows  = 18
+	inlineItems = 8
+	// inlineMargin is the width of the frame's left side.
+	inlineMargin = 2
+)
+
+// An inline is a widget as the transcript shows it.
+type inline struct {
+	widget *canvas.Widget
+	width  int
+	theme  int
+	drawer *widgetdraw.Drawer
+	sheet  *widgetdraw.Sheet
+	rows   []string
+}
+
+// Inline returns a widget's rows for the transcript, at most 20, or none if
+// there is no such widget. The caller must not change them.
+func (v *View) Inline(id string, width int) []string {
+	if in := v.inline(id, width); in != nil {
+		return in.rows
+	}
+	return nil
+}
+
+func (v *View) inline(id string, width int) *inline {
+	w, in := v.canvas.Widget(id), v.inlines[id]
+	if w == nil {
+		return nil
+	}
+	if in == nil || in.theme != theme.Version {
+		in = &inline{theme: theme.Version, drawer: newDrawer(inlineItems)}
+		v.inlines[id] = in
+	}
+	if in.widget != w || in.width != width {
+		in.widget, in.width, in.sheet = w, width, in.drawer.Layout(w.Tree, w.State, width-inlineMargin)
+		in.rows = in.framed(v.host.KeyOf("canvas.open"))
+	}
+	return in
+}
+
+// framed puts every row behind the agent's colour, between two rows that are ours.
+func (in *inline) framed(key string) []string {
+	rows := []string{theme.Agent.Paint("╭ widget ") + theme.Bold.Paint(in.widget.Title())}
+	shown := min(in.sheet.Height, inlineRows)
+	for y := range shown {
+		rows = append(rows, theme.Agent.Paint("│ ")+in.sheet.Row(y))
+	}
+	rows = append(rows, theme.Agent.Paint("╰ ")+in.hint(key, in.sheet.Height-shown))
+	for i, row := range rows {
+		rows[i] = disarm(termtext.Truncate(row, in.width))
+	}
+	return rows
+}
+
+func (in *inline) hint(key string, hidden int) string {
+	if key == "" {
+		key = "click"
+	}
+	verb := " opens"
+	if slices.ContainsFunc(in.widget.Tree.Nodes, func(n *widgetset.Node) bool { return n.Is(widgetset.Form, widgetset.Button, widgetset.Input) }) {
+		verb = " to answer"
+	}
+	if hidden > 0 {
+		verb += fmt.Sprintf(" · %d more ↓", hidden)
+	}
+	if in.widget.Pinned {
+		verb += " · pinned"
+	}
+	return key + theme.Muted.Paint(verb+" · "+in.widget.ID)
+}
+
+// Click takes a click at a cell of the rows that Inline gave. It presses or
+// selects what is there, and otherwise opens the widget.
+func (v *View) Click(id string, width, x, y int) {
+	in := v.inlines[id]
+	if in == nil || in.width != width {
+		if in = v.inline(id, width); in == nil {
+			return
+		}
+	}
+	spot, ok := in.sheet.At(x-inlineMargin, y-1)
+	if ok = ok && y < len(in.rows)-1; ok && v.use(in.widget, spot, spot.Near(y-1)) {
+		v.inline(id, width)
+		return
+	}
+	v.Open(id)
+	if p := v.current(); ok && p != nil {
+		p.goTo(widgetdraw.Focus{Key: spot.Node.Key, Item: spot.Near(y - 1)})
+	}
+}

@@ -1,0 +1,90 @@
+package canvasview
+
+import (
+	"slices"
+
+	"github.com/copane/copane/internal/widgetdraw"
+)
+
+func (p *page) scroll(rows int) {
+	p.top, p.moved = p.top+rows, true
+	p.clamp()
+}
+
+func (p *page) goTo(f widgetdraw.Focus) {
+	p.focus, p.resting = f, false
+	p.reveal()
+}
+
+// reveal scrolls the cursor into view, with the label or headings above it.
+func (p *page) reveal() {
+	if spot, ok := p.spot(); ok {
+		from, to := spot.Rows(p.focus.Item)
+		above := min(max(spot.Head, 1), (p.height-1)/2)
+		p.scroll(min(max(p.top, to-p.height), from-above) - p.top)
+	}
+}
+
+// neighbour returns the nearest node before or after the cursor's.
+func (p *page) neighbour(direction int) (widgetdraw.Spot, bool) {
+	for i := p.stop(); i >= 0 && i < len(p.stops); i += direction {
+		if p.stops[i].Node.Key != p.focus.Key {
+			return p.stops[i], true
+		}
+	}
+	return widgetdraw.Spot{}, false
+}
+
+// step moves the cursor an item. Text on the way to that is scrolled through, not jumped.
+func (p *page) step(direction int) {
+	if !p.shows() && p.land(direction) {
+		return
+	}
+	spot, ok := p.spot()
+	next := widgetdraw.Focus{Key: p.focus.Key, Item: p.focus.Item + direction}
+	if ok && !spot.Holds(next) {
+		if spot, ok = p.neighbour(direction); ok {
+			next = p.entrance(spot, direction)
+		}
+	}
+	if ok {
+		const reach = 3 // rows outside the window that a step may jump
+		if from, to := spot.Rows(next.Item); from < p.top+p.height+reach && to > p.top-reach {
+			p.goTo(next)
+			return
+		}
+	}
+	p.scroll(direction)
+}
+
+// land puts the cursor on the first item in the window, or going up the last, if there is one.
+func (p *page) land(direction int) bool {
+	_, covered := p.stuck()
+	stops, y := slices.All(p.stops), p.top+covered
+	if direction < 0 {
+		stops, y = slices.Backward(p.stops), p.top+p.height-1
+	}
+	for _, s := range stops {
+		if s.Bottom() > p.top+covered && s.Y < p.top+p.height {
+			if p.focus, p.resting = p.entrance(s, direction), false; s.Len() > 1 {
+				p.focus.Item = s.Near(y)
+			}
+			return true
+		}
+	}
+	return false
+}
+
+func (p *page) move(rows int) {
+	if rows == 1 || rows == -1 {
+		p.step(rows)
+		return
+	}
+	_, covered := p.stuck()
+	before, direction := p.top, min(max(rows, -1), 1)
+	p.scroll(rows - direction*covered)
+	if moved := p.top - before; moved != rows-direction*covered {
+		direction = -direction // the window has reached an end, so the cursor goes to that
+	}
+	p.land(direction)
+}
