@@ -2,18 +2,24 @@ package provider
 
 import (
 	"bytes"
-	"encoding/base64"
+	"cmp"
 	"encoding/json"
+	"strings"
 
 	"github.com/copane/copane/session"
 )
 
 type chatRequest struct {
-	Model    string          `json:"model"`
-	Stream   bool            `json:"stream"`
-	Options  json.RawMessage `json:"stream_options,omitempty"`
-	Tools    []chatTool      `json:"tools,omitempty"`
-	Messages []chatMessage   `json:"messages"`
+	Model         string           `json:"model"`
+	Stream        bool             `json:"stream"`
+	Options       json.RawMessage  `json:"stream_options,omitempty"`
+	MaxTokens     int              `json:"max_tokens,omitempty"`
+	MaxCompletion int              `json:"max_completion_tokens,omitempty"`
+	Effort        string           `json:"reasoning_effort,omitempty"`
+	Reasoning     reasoningOptions `json:"reasoning,omitzero"` // OpenRouter
+	Usage         json.RawMessage  `json:"usage,omitempty"`    // OpenRouter
+	Tools         []chatTool       `json:"tools,omitempty"`
+	Messages      []chatMessage    `json:"messages"`
 }
 
 type chatTool struct {
@@ -26,12 +32,13 @@ type chatTool struct {
 }
 
 type chatMessage struct {
-	Role             session.Role `json:"role"`
-	Content          any          `json:"content"` // a string, parts, or nil beside calls
-	ReasoningContent string       `json:"reasoning_content,omitempty"`
-	Reasoning        string       `json:"reasoning,omitempty"`
-	ToolCalls        []chatCall   `json:"tool_calls,omitempty"`
-	ToolCallID       string       `json:"tool_call_id,omitempty"`
+	Role             session.Role    `json:"role"`
+	Content          any             `json:"content"` // a string, parts, or nil beside calls
+	ReasoningContent string          `json:"reasoning_content,omitempty"`
+	Reasoning        string          `json:"reasoning,omitempty"`
+	Details          json.RawMessage `json:"reasoning_details,omitempty"`
+	ToolCalls        []chatCall      `json:"tool_calls,omitempty"`
+	ToolCallID       string          `json:"tool_call_id,omitempty"`
 }
 
 type chatPart struct {
@@ -40,6 +47,11 @@ type chatPart struct {
 	Image struct {
 		URL string `json:"url"`
 	} `json:"image_url,omitzero"`
+	File struct {
+		Name string `json:"filename"`
+		Data string `json:"file_data"`
+	} `json:"file,omitzero"`
+	Cache json.RawMessage `json:"cache_control,omitempty"`
 }
 
 type chatCall struct {
@@ -63,90 +75,109 @@ type chatExtra struct {
 const (
 	inReasoningContent = "reasoning_content"
 	inReasoning        = "reasoning"
+	// unsigned is what Gemini takes in place of a signature.
+	unsigned = `{"google":{"thought_signature":"skip_thought_signature_validator"}}`
 )
 
-func chatRequestFor(model string, request session.Request, askUsage bool) chatRequest {
-	out := chatRequest{Model: model, Stream: true}
-	if askUsage {
+func chatRequestFor(a *attempt) any {
+	out := chatRequest{Model: a.Model, Stream: true, MaxTokens: a.MaxOutput, Effort: a.effort(), Messages: chatMessages(a)}
+	if !a.has(noStreamOptions) {
 		out.Options = json.RawMessage(`{"include_usage":true}`)
 	}
-	for _, tool := range request.Tools {
+	if a.has(completionTokens) {
+		out.MaxTokens, out.MaxCompletion = 0, a.MaxOutput
+	}
+	if a.isAt(hostOpenRouter) {
+		out.Effort, out.Reasoning.Effort, out.Usage = "", a.effort(), json.RawMessage(`{"include":true}`)
+		if strings.HasPrefix(a.Model, "anthropic/") && !a.has(noCache) && len(out.Messages) > 0 {
+			out.Messages[0].cache()
+			out.Messages[len(out.Messages)-1].cache()
+		}
+	}
+	for _, tool := range a.tools {
 		t := chatTool{Type: "function"}
 		t.Function.Name, t.Function.Description, t.Function.Parameters = tool.Name, tool.Description, tool.Parameters
-		if !isSet(tool.Parameters) {
-			t.Function.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
-		}
 		out.Tools = append(out.Tools, t)
-	}
-	if request.Instructions != "" {
-		out.add(chatMessage{Role: "system", Content: request.Instructions})
-	}
-	for _, m := range request.Messages {
-		switch m.Role {
-		case session.Assistant:
-			out.add(assistantMessage(m, model))
-		case session.Tool:
-			for i, text := range resultPrompts(m) {
-				out.add(chatMessage{Role: session.Tool, ToolCallID: m.ToolResults[i].ID, Content: text})
-			}
-		default:
-			out.add(userMessage(m))
-		}
 	}
 	return out
 }
 
-// add joins a text to one before it from the same side, as a stopped or failed
-// turn leaves them: the templates of Gemma and Mistral insist that sides alternate.
-func (r *chatRequest) add(m chatMessage) {
-	if n := len(r.Messages); n > 0 && m.Role != session.Tool {
-		last := &r.Messages[n-1]
-		before, wasText := last.Content.(string)
-		after, isText := m.Content.(string)
-		if last.Role == m.Role && last.ToolCalls == nil && wasText && isText {
-			m.Content = before + "\n\n" + after
-			*last = m
-			return
+func chatMessages(a *attempt) []chatMessage {
+	var messages []chatMessage
+	entries := a.entries()
+	switch {
+	case a.instructions == "":
+	case a.has(noSystem) && len(entries) > 0:
+		entries[0] = entries[0].after(entry{text: a.instructions})
+	default:
+		messages = append(messages, chatMessage{Role: "system", Content: a.instructions})
+	}
+	for _, e := range entries {
+		switch e.role {
+		case session.Assistant:
+			messages = append(messages, chatReply(a, e))
+		case session.Tool:
+			for _, r := range e.results {
+				messages = append(messages, chatMessage{Role: session.Tool, ToolCallID: r.id, Content: r.text})
+			}
+		default:
+			messages = append(messages, chatQuestion(e))
 		}
 	}
-	r.Messages = append(r.Messages, m)
+	return messages
 }
 
-func userMessage(m session.Message) chatMessage {
-	parts := []chatPart{{Type: "text", Text: Prompt(m)}}
-	for _, a := range m.Attachments {
-		if isImage(a) {
-			part := chatPart{Type: "image_url"}
-			part.Image.URL = "data:" + a.MediaType + ";base64," + base64.StdEncoding.EncodeToString(a.Data)
-			parts = append(parts, part)
-		}
+// cache marks the end of a prefix for Claude to keep.
+func (m *chatMessage) cache() {
+	switch content := m.Content.(type) {
+	case string:
+		m.Content = []chatPart{{Type: "text", Text: content, Cache: json.RawMessage(breakpoint)}}
+	case []chatPart:
+		content[0].Cache = json.RawMessage(breakpoint)
 	}
-	if len(parts) == 1 {
-		return chatMessage{Role: session.User, Content: parts[0].Text}
+}
+
+func chatQuestion(e entry) chatMessage {
+	if len(e.files) == 0 {
+		return chatMessage{Role: session.User, Content: e.text}
+	}
+	parts := []chatPart{{Type: "text", Text: e.text}}
+	for _, f := range e.files {
+		var p chatPart
+		if isImage(f) {
+			p.Type, p.Image.URL = "image_url", dataURL(f)
+		} else {
+			p.Type, p.File.Name, p.File.Data = "file", f.Name, dataURL(f)
+		}
+		parts = append(parts, p)
 	}
 	return chatMessage{Role: session.User, Content: parts}
 }
 
-func assistantMessage(m session.Message, model string) chatMessage {
-	out := chatMessage{Role: session.Assistant}
-	if text := Prompt(m); text != "" || len(m.ToolCalls) == 0 {
-		out.Content = text
+func chatReply(a *attempt, e entry) chatMessage {
+	out := chatMessage{Role: session.Assistant, Details: e.Details}
+	if !isBlank(e.text) {
+		out.Content = e.text
 	}
-	for _, call := range m.ToolCalls {
+	for i, call := range e.calls {
 		var extra chatExtra
-		if m.Model == "" || m.Model == model { // another model's signatures would be refused
-			_ = json.Unmarshal(call.Extra, &extra) // most calls have none
+		_ = json.Unmarshal(call.Extra, &extra) // most calls have none
+		switch {
+		case e.Details != nil: // they hold the reasoning
+		case extra.ReasoningIn == inReasoningContent:
+			out.ReasoningContent = e.reasoning
+		case extra.ReasoningIn == inReasoning:
+			out.Reasoning = e.reasoning
 		}
-		switch extra.ReasoningIn {
-		case inReasoningContent:
-			out.ReasoningContent = m.Reasoning
-		case inReasoning:
-			out.Reasoning = m.Reasoning
+		if i == 0 && extra.ExtraContent == nil && a.has(alwaysSigned) {
+			extra.ExtraContent = json.RawMessage(unsigned)
 		}
 		c := chatCall{ID: call.ID, Type: "function", ExtraContent: extra.ExtraContent}
-		args, _ := parseArguments(call.Args)
-		c.Function.Name, c.Function.Arguments = call.Name, string(args)
+		c.Function.Name, c.Function.Arguments = call.Name, string(call.Args)
 		out.ToolCalls = append(out.ToolCalls, c)
+	}
+	if a.has(alwaysReasoning) {
+		out.ReasoningContent = cmp.Or(e.reasoning, " ")
 	}
 	return out
 }

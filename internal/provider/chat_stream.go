@@ -1,18 +1,11 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
-	"errors"
-	"io"
-	"time"
 
 	"github.com/copane/copane/session"
 )
-
-// usagePatience is how long a finished reply waits for its count of tokens.
-const usagePatience = 10 * time.Second
 
 // A chatChunk is one event of a stream, or the whole of a reply that is not streamed.
 type chatChunk struct {
@@ -23,22 +16,23 @@ type chatChunk struct {
 		Error   json.RawMessage `json:"error"`
 	} `json:"choices"`
 	Usage *struct {
-		Input   int `json:"prompt_tokens"`
-		Output  int `json:"completion_tokens"`
-		Details struct {
-			Cached int `json:"cached_tokens"`
-		} `json:"prompt_tokens_details"`
-		CacheHits int `json:"prompt_cache_hit_tokens"` // DeepSeek
+		Input     int      `json:"prompt_tokens"`
+		Output    int      `json:"completion_tokens"`
+		Cache     cacheUse `json:"prompt_tokens_details"`
+		CacheHits int      `json:"prompt_cache_hit_tokens"` // DeepSeek
+		reportedCost
 	} `json:"usage"`
-	Error json.RawMessage `json:"error"`
+	Error       json.RawMessage `json:"error"`
+	Fingerprint string          `json:"system_fingerprint"`
 }
 
 type chatDelta struct {
-	Content          chatContent `json:"content"`
-	Refusal          string      `json:"refusal"`
-	ReasoningContent string      `json:"reasoning_content"`
-	Reasoning        string      `json:"reasoning"`
-	ToolCalls        []callPiece `json:"tool_calls"`
+	Content          chatContent                  `json:"content"`
+	Refusal          string                       `json:"refusal"`
+	ReasoningContent string                       `json:"reasoning_content"`
+	Reasoning        string                       `json:"reasoning"`
+	Details          []map[string]json.RawMessage `json:"reasoning_details"`
+	ToolCalls        []callPiece                  `json:"tool_calls"`
 }
 
 // chatContent is a string, or a list of text and thinking parts (Mistral).
@@ -62,100 +56,26 @@ func (c *chatContent) UnmarshalJSON(data []byte) error {
 	return err
 }
 
-// A chatStream reads one reply.
+// A chatStream reads OpenAI's chat completions, as the many compatible servers send them.
 type chatStream struct {
-	*client
-	emit func(session.Delta)
-
-	began       bool // a choice has arrived
-	finish      string
-	reasoningIn string
-	calls       callSet
-	usage       *session.Usage
+	*draft
+	inline  inlineThinking
+	details detailSet
 }
 
-func (s *chatStream) read(b *body) error {
-	read := s.readEvents
-	if first := b.first(); first == '{' || first == '[' {
-		read = s.readWhole
-	}
-	if err := read(b); err != nil {
-		return err
-	}
-	switch s.finish {
-	case "content_filter":
-		return failf("The content filter of %s stopped the reply. Reword the request, or use another model.", s.address())
-	case "error", "abort", "insufficient_system_resource":
-		return retryf("%s gave up on the reply (%s). Try again; if it repeats, check the server's log.", s.address(), s.finish)
-	}
-	return nil
-}
+func newChatStream(d *draft) decoder { return &chatStream{draft: d, inline: inlineThinking{draft: d}} }
 
-func (s *chatStream) readWhole(b *body) error {
-	data, err := readAll(b)
-	if err != nil {
-		return s.cutShort(err)
-	}
-	if err := s.chunk(data); err != nil {
-		return err
-	}
-	if !s.began {
-		return s.unreadable(data)
-	}
-	return nil
-}
+func (s *chatStream) whole(data []byte) error { return s.event(data) }
 
-func (s *chatStream) readEvents(b *body) error {
-	events := newEventReader(b)
-	for {
-		e, err := events.next()
-		data := bytes.TrimSpace(e.data)
-		switch {
-		case err != nil, e.unended && !json.Valid(data) && string(data) != "[DONE]":
-			return s.ended(cmp.Or(err, io.ErrUnexpectedEOF))
-		case string(e.name) == "error":
-			return s.reported(data)
-		case string(data) == "[DONE]":
-			if !s.began {
-				return retryf("%s sent an empty reply. Try again; if it repeats, check the server's log.", s.address())
-			}
-			return nil
-		case !bytes.HasPrefix(data, []byte("{")): // a keep-alive
-			continue
-		}
-		finished := s.finish != ""
-		if err := s.chunk(data); err != nil {
-			return err
-		}
-		if !finished && s.finish != "" {
-			b.watchdog.patience = min(s.Patience, usagePatience)
-			b.watchdog.timer.Reset(b.watchdog.patience)
-		}
-	}
-}
-
-// ended judges a stream that stopped without [DONE].
-func (s *chatStream) ended(err error) error {
-	switch {
-	case s.finish != "":
-		return nil
-	case !s.began && errors.Is(err, io.EOF):
-		return retryf("%s ended its answer without a model's reply. Try again. %s", s.address(), s.urlAdvice())
-	}
-	return s.cutShort(err)
-}
-
-func (s *chatStream) unreadable(data []byte) *Error {
-	return failf("%s sent something that is not a chat reply (%s). %s", s.address(), s.quote(string(data)), s.urlAdvice())
-}
-
-func (s *chatStream) chunk(data []byte) error {
+func (s *chatStream) event(data []byte) error {
 	var chunk chatChunk
-	if err := json.Unmarshal(data, &chunk); err != nil {
-		return s.unreadable(data) // to skip it would leave a silent hole in the answer
+	if err := s.decode(data, &chunk); err != nil {
+		return err
 	}
+	s.fromOllama = s.fromOllama || chunk.Fingerprint == "fp_ollama"
 	if u := chunk.Usage; u != nil && u.Input+u.Output > 0 {
-		s.usage = &session.Usage{Input: u.Input, Output: u.Output, Cached: max(u.Details.Cached, u.CacheHits)}
+		s.usage = session.Usage{Input: u.Input, Output: u.Output, Cached: max(u.Cache.Read, u.CacheHits), Cost: u.dollars()}
+		s.cacheWrites = u.Cache.Written
 	}
 	if isSet(chunk.Error) {
 		return s.reported(data)
@@ -167,9 +87,24 @@ func (s *chatStream) chunk(data []byte) error {
 	if isSet(choice.Error) {
 		return s.reported(choice.Error)
 	}
-	s.began, s.finish = true, cmp.Or(choice.Finish, s.finish)
+	s.began = true
 	if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
 		s.delta(delta)
+	}
+	return s.finish(choice.Finish)
+}
+
+func (s *chatStream) finish(reason string) error {
+	switch reason {
+	case "":
+	case "content_filter":
+		return s.filtered()
+	case "error", "abort", "insufficient_system_resource":
+		return s.gaveUp(reason)
+	case "length":
+		s.stop = session.StopLength
+	default:
+		s.stop = cmp.Or(s.stop, session.StopEnd)
 	}
 	return nil
 }
@@ -180,27 +115,14 @@ func (s *chatStream) delta(d *chatDelta) {
 	} else if d.Reasoning != "" {
 		s.reasoningIn = inReasoning
 	}
-	if reasoning := cmp.Or(d.ReasoningContent, d.Reasoning, d.Content.thinking); reasoning != "" {
-		s.emit(session.Delta{Reasoning: reasoning})
-	}
-	if text := d.Content.text + d.Refusal; text != "" {
-		s.emit(session.Delta{Text: text})
-	}
+	s.think(cmp.Or(d.ReasoningContent, d.Reasoning, d.Content.thinking, s.details.add(d.Details)))
+	s.inline.write(d.Content.text + d.Refusal)
 	for _, piece := range d.ToolCalls {
-		if name := s.calls.add(piece); name != "" {
-			s.emit(session.Delta{Calling: name})
-		}
+		s.calling(s.calls.add(piece))
 	}
 }
 
-// reply names the model as it was asked for, not as the server spells it, so
-// that a later request can tell which messages are its own.
-func (s *chatStream) reply(history []session.Message) session.Reply {
-	reply := session.Reply{Model: s.Model, Stop: session.StopEnd, Usage: s.usage, ToolCalls: s.calls.finish(history, s.reasoningIn)}
-	if s.finish == "length" {
-		reply.Stop = session.StopLength
-	} else if len(reply.ToolCalls) > 0 { // Gemini and LiteLLM say "stop" even so
-		reply.Stop = session.StopToolUse
-	}
-	return reply
+func (s *chatStream) end() {
+	s.inline.flush()
+	s.Details = s.details.finish()
 }

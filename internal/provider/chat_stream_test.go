@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"bufio"
 	"bytes"
 	"encoding/json"
 	"fmt"
@@ -96,7 +95,7 @@ func answered(t *testing.T, o outcome) []session.Message {
 		results.ToolResults = append(results.ToolResults, session.ToolResult{ID: call.ID, Name: call.Name})
 	}
 	data, err := json.Marshal([]session.Message{ask("hi"),
-		{Role: session.Assistant, Text: o.text, Reasoning: o.reasoning, Model: o.Model, ToolCalls: o.ToolCalls}, results})
+		{Role: session.Assistant, Text: o.text, Reasoning: o.reasoning, Model: o.Model, Extra: o.Extra, ToolCalls: o.ToolCalls}, results})
 	var history []session.Message
 	if err != nil || json.Unmarshal(data, &history) != nil {
 		t.Fatalf("the reply cannot be stored: %v", err)
@@ -255,24 +254,6 @@ func TestPlainJSONAnswersAStreamingRequest(t *testing.T) {
 	if o.err != nil || o.text != "hello" || o.reasoning != "hm" || len(o.ToolCalls) != 2 || o.Usage.Input != 3 {
 		t.Errorf("got %+v", o)
 	}
-}
-
-func FuzzChatStream(f *testing.F) {
-	f.Add(deltaEvent(`{"tool_calls":[{"index":0,"id":"a","function":{"name":"f","arguments":"{"}},{"extra_content":[1]}]}`) + "data: [DONE]")
-	f.Add(`{"choices":[{"message":{"content":[{"text":"a"}]}}]}`)
-	f.Add(`data: {"error":[{"detail":"context size (5"}]}`)
-	c := runnerFor(f, Endpoint{BaseURL: "http://127.0.0.1/v1"})
-	f.Fuzz(func(t *testing.T, data string) {
-		s := &chatStream{client: c.client, emit: func(session.Delta) {}}
-		if s.read(&body{bufio.NewReader(strings.NewReader(data)), &watchdog{timer: time.NewTimer(time.Hour)}}) != nil {
-			return
-		}
-		for _, call := range s.reply(nil).ToolCalls {
-			if _, err := json.Marshal(call); err != nil || call.ID == "" || call.Name == "" || call.Args[0] != '{' {
-				t.Fatalf("%+v cannot be stored and replayed: %v", call, err)
-			}
-		}
-	})
 }
 
 // One operation is a second's worth of a fast model: 1,000 deltas, each flushed, the server's work included.

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"net"
 	"net/http"
@@ -28,6 +29,7 @@ const (
 	drainPatience = 100 * time.Millisecond
 	maxDrain      = 64 << 10
 	maxRedirects  = 5
+	idleTimeout   = 90 * time.Second
 )
 
 var errSilent = errors.New("the server went silent")
@@ -35,6 +37,7 @@ var errSilent = errors.New("the server went silent")
 // A client sends requests to one endpoint.
 type client struct {
 	Endpoint
+	wire wire
 	base *url.URL
 	http *http.Client
 
@@ -44,12 +47,15 @@ type client struct {
 }
 
 func newClient(e Endpoint) (*client, error) {
-	base, err := url.Parse(strings.TrimSpace(e.BaseURL))
-	if err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" {
-		// The URL is not quoted: there is no telling which part of it is secret.
-		return nil, errors.New("the base URL is not an http:// or https:// address: give one such as http://localhost:11434/v1")
+	e.Provider = cmp.Or(e.Provider, wireChat)
+	format, ok := wireFor(e.Provider)
+	if !ok {
+		return nil, fmt.Errorf("there is no provider %q: use openai, responses, anthropic or runner", e.Provider)
 	}
-	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/chat/completions")
+	base, err := parseBase(e.BaseURL, e.Provider, format.path)
+	if err != nil {
+		return nil, err
+	}
 	for name, value := range e.Headers {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return nil, errors.New("a configured header holds a character that HTTP does not allow: check the headers for spaces in a name and line breaks in a value")
@@ -60,10 +66,39 @@ func newClient(e Endpoint) (*client, error) {
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: connectTimeout,
-		IdleConnTimeout:     90 * time.Second,
+		IdleConnTimeout:     idleTimeout,
 		ForceAttemptHTTP2:   true,
 	}
-	return &client{Endpoint: e, base: base, http: &http.Client{Transport: transport, CheckRedirect: stayOnServer}}, nil
+	c := &client{Endpoint: e, wire: format, base: base, http: &http.Client{Transport: transport, CheckRedirect: stayOnServer}}
+	if e.Debug != nil {
+		c.http.Transport = loggedTransport{transport, c}
+	}
+	return c, nil
+}
+
+// parseBase never quotes the URL in an error: there is no telling which part of it is secret.
+func parseBase(address, provider, path string) (*url.URL, error) {
+	base, err := url.Parse(strings.TrimSpace(address))
+	switch {
+	case err != nil || base.Hostname() == "" || base.Scheme != "http" && base.Scheme != "https" && !isSocket(base):
+		return nil, errors.New("the base URL is not an http:// or https:// address: give one such as http://localhost:11434/v1")
+	case provider == wireRelay:
+		return base, nil
+	case isSocket(base):
+		return nil, errors.New("only the runner wire takes a ws:// or wss:// address: add --provider runner, or give an http:// or https:// one")
+	}
+	base.Path = strings.TrimSuffix(strings.TrimRight(base.Path, "/"), "/"+path)
+	if provider == wireAnthropic {
+		base.Path = strings.TrimSuffix(base.Path, "/v1") + "/v1"
+	}
+	return base, nil
+}
+
+func (c *client) below(path string) *url.URL {
+	if path == "" {
+		return c.base
+	}
+	return c.base.JoinPath(path)
 }
 
 // stayOnServer follows a redirect only if the same request goes to the same
@@ -109,12 +144,12 @@ func (c *client) forgetKey() bool {
 	return c.key != ""
 }
 
-func (c *client) newRequest(ctx context.Context, method, path string, body []byte) (*http.Request, error) {
+func (c *client) newRequest(ctx context.Context, method string, at *url.URL, body []byte) (*http.Request, error) {
 	key, err := c.loadKey(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request, err := http.NewRequestWithContext(ctx, method, c.base.JoinPath(path).String(), bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, method, at.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, c.unreachable(err)
 	}
@@ -124,7 +159,13 @@ func (c *client) newRequest(ctx context.Context, method, path string, body []byt
 		request.Header.Set("Accept", "text/event-stream, application/json")
 		request.Header.Set("Content-Type", "application/json")
 	}
-	if key != "" {
+	if c.Provider == wireAnthropic {
+		request.Header.Set("Anthropic-Version", "2023-06-01")
+		if key != "" {
+			request.Header.Set("X-Api-Key", key)
+		}
+	}
+	if key != "" && (c.Provider != wireAnthropic || !c.isAt(hostAnthropic)) { // gateways to Anthropic differ in which they read
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
 	for name, value := range c.Headers {
@@ -134,11 +175,11 @@ func (c *client) newRequest(ctx context.Context, method, path string, body []byt
 	return request, nil
 }
 
-// send makes a request below the base URL, and hands a successful reply's body to read.
-func (c *client) send(parent context.Context, method, path string, payload []byte, read func(*body) error) error {
+// send makes a request, and hands a successful reply's body to read.
+func (c *client) send(parent context.Context, method string, at *url.URL, payload []byte, read func(*body) error) error {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
-	request, err := c.newRequest(ctx, method, path, payload)
+	request, err := c.newRequest(ctx, method, at, payload)
 	if err != nil {
 		return err
 	}
@@ -152,7 +193,7 @@ func (c *client) send(parent context.Context, method, path string, payload []byt
 	case parent.Err() != nil:
 		return parent.Err()
 	case errors.Is(context.Cause(ctx), errSilent):
-		return retryf("%s sent nothing for %s, so the reply is incomplete. Check the server, then try again.", c.address(), c.Patience)
+		return c.stall()
 	}
 	return err
 }
@@ -179,47 +220,4 @@ func (c *client) exchange(request *http.Request, watch *watchdog, read func(*bod
 	watch.expectEnd(drainPatience)
 	_, _ = io.CopyN(io.Discard, watch, maxDrain) // only so that the connection can be used again
 	return nil
-}
-
-// A body is a reply whose reads fail once the server has been silent too long.
-type body struct {
-	*bufio.Reader
-	watchdog *watchdog
-}
-
-// first skips a BOM and white space, and returns the byte that comes next, or
-// 0 at the end. It tells formats apart, as servers mislabel the content type.
-func (b *body) first() byte {
-	for {
-		r, _, err := b.ReadRune()
-		if err != nil {
-			return 0
-		}
-		if r != '\uFEFF' && !unicode.IsSpace(r) {
-			_ = b.UnreadRune() // cannot fail after ReadRune
-			next, _ := b.Peek(1)
-			return next[0]
-		}
-	}
-}
-
-// A watchdog puts off its timer whenever something arrives.
-type watchdog struct {
-	source   io.Reader
-	timer    *time.Timer
-	patience time.Duration // zero once the timer is a fixed deadline
-}
-
-func (w *watchdog) Read(p []byte) (int, error) {
-	n, err := w.source.Read(p)
-	if n > 0 && w.patience > 0 {
-		w.timer.Reset(w.patience)
-	}
-	return n, err
-}
-
-// expectEnd gives the rest of the body this long, however much of it arrives.
-func (w *watchdog) expectEnd(within time.Duration) {
-	w.patience = 0
-	w.timer.Reset(within)
 }

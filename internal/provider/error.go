@@ -6,16 +6,19 @@ import (
 	"fmt"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/session"
 )
 
 const (
 	maxQuote = 400 // characters of a server's own words
 	// Anything shorter is a placeholder, and hiding it would garble every message.
 	minSecret = 4
+	hidden    = "[hidden]"
 )
 
 // An Error is a request that failed. Its text names the cause and the next
@@ -30,9 +33,16 @@ type Error struct {
 	text         string
 	said         string // the server's own words, quoted
 	unknownModel bool
+	stalled      bool
 }
 
 func (e *Error) Error() string { return e.text }
+
+// Is makes an overflow match [session.ErrOverflow].
+func (e *Error) Is(target error) bool { return e.Overflow && target == session.ErrOverflow }
+
+// ContextWindow returns the window that an overflow named, or 0.
+func (e *Error) ContextWindow() int { return e.Window }
 
 func failf(format string, args ...any) *Error {
 	return &Error{text: fmt.Sprintf(format, args...)}
@@ -49,6 +59,8 @@ func (c *client) show(u *url.URL) string {
 	return c.quote(u.Scheme + "://" + u.Host + u.Path)
 }
 
+func (c *client) modelName() string { return cmp.Or(termtext.Line(c.Model), "The model") }
+
 func (c *client) keyName() string {
 	if c.KeySource == "" {
 		return "the key"
@@ -59,21 +71,25 @@ func (c *client) keyName() string {
 // quote makes outside text fit for an error: one short line, with no secret.
 // Secrets go before the cut, which could otherwise leave half of one.
 func (c *client) quote(text string) string {
-	for _, secret := range c.secrets() {
-		text = strings.ReplaceAll(text, secret, "[hidden]")
-	}
-	text = strings.Join(strings.Fields(text), " ")
+	text = strings.Join(strings.Fields(hide(text, c.secrets())), " ")
 	if runes := []rune(text); len(runes) > maxQuote {
 		text = string(runes[:maxQuote]) + "…"
 	}
 	return termtext.Line(text)
 }
 
-// secrets lists whatever may be a credential, in each form that a server
-// might echo it, longest first.
-func (c *client) secrets() []string {
+func hide(text string, secrets []string) string {
+	for _, secret := range secrets {
+		text = strings.ReplaceAll(text, secret, hidden)
+	}
+	return text
+}
+
+// secrets lists whatever may be a credential, and more, in each form that a
+// server might echo it, longest first.
+func (c *client) secrets(more ...string) []string {
 	c.mu.Lock()
-	plain := []string{c.key}
+	plain := append([]string{c.key}, more...)
 	c.mu.Unlock()
 	if user := c.base.User; user != nil {
 		password, _ := user.Password()
@@ -93,7 +109,8 @@ func (c *client) secrets() []string {
 	var forms []string
 	for _, secret := range plain {
 		if secret = strings.TrimSpace(secret); len(secret) >= minSecret {
-			forms = append(forms, secret, url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(secret, "/", `\/`))
+			quoted := strconv.Quote(secret)
+			forms = append(forms, secret, quoted[1:len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(secret, "/", `\/`))
 		}
 	}
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })

@@ -63,6 +63,7 @@ func TestOverflowIsRecognisedWithItsWindow(t *testing.T) {
 		"This model's maximum context length is 8192 tokens. However, you requested 9000":             8192,
 		"prompt is too long: 210000 tokens > 200000 maximum":                                          200000,
 		"The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).":     1048576,
+		"input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000":                 200000,
 		"Your input exceeds the context window of this model. Please adjust your input and try again": 0,
 	} {
 		if e := wantError(t, play(t, testkit.Fail(400, message)).err, "too long"); !e.Overflow || e.Window != window || e.Retryable {

@@ -33,8 +33,23 @@ func (f forcedCall) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestLlamaCpp(t *testing.T) {
 	const window = 2048
-	e := Endpoint{BaseURL: testkit.Llama(t, window), Model: "tiny"}
+	address := testkit.Llama(t, window)
+	for _, provider := range []string{wireChat, wireResponses, wireAnthropic} {
+		t.Run(provider, func(t *testing.T) {
+			tryLlama(t, Endpoint{Provider: provider, BaseURL: address, Model: "tiny", Effort: "low", MaxOutput: 200}, window)
+		})
+	}
+}
 
+func tryLlama(t *testing.T, e Endpoint, window int) {
+	t.Run("knows its window", func(t *testing.T) {
+		if got := Window(t.Context(), e); got != window {
+			t.Errorf("got %d", got)
+		}
+	})
+	t.Run("chats without vision", func(t *testing.T) {
+		wantWarnings(t, run(t, e, carrying(paper, picture)), "cannot see images")
+	})
 	t.Run("lists its model and answers a probe", func(t *testing.T) {
 		if names, err := Models(t.Context(), e); err != nil || len(names) != 1 {
 			t.Errorf("got %q, %v", names, err)
@@ -54,20 +69,27 @@ func TestLlamaCpp(t *testing.T) {
 			t.Errorf("got %+v, %+v", o, o.Usage)
 		}
 	})
-	t.Run("makes a call, and takes it back", func(t *testing.T) {
-		r := runnerFor(t, e)
-		r.http.Transport = forcedCall{r.http.Transport}
-		o := runRequest(t.Context(), r, session.Request{Tools: readFileTool, Messages: []session.Message{ask("read it")}})
-		if o.Stop != session.StopToolUse || len(o.ToolCalls) != 1 || o.ToolCalls[0].Name != "read_file" || string(o.ToolCalls[0].Args) != `{"path":"README.md"}` {
-			t.Fatalf("got %+v", o)
-		}
-		if next := runRequest(t.Context(), runnerFor(t, e), session.Request{Tools: readFileTool, Messages: answered(t, o)}); next.err != nil {
-			t.Error(next.err)
-		}
-	})
 	t.Run("reports an overflow", func(t *testing.T) {
 		if failure := wantError(t, run(t, e, ask(strings.Repeat("word ", window))).err); !failure.Overflow || failure.Window != window {
 			t.Errorf("got %+v", *failure)
 		}
 	})
+}
+
+func TestLlamaCppMakesACallAndTakesItBack(t *testing.T) {
+	address := testkit.Llama(t, 2048)
+	for _, provider := range []string{wireChat, wireResponses} { // its Messages endpoint passes on no logit_bias
+		t.Run(provider, func(t *testing.T) {
+			e := Endpoint{Provider: provider, BaseURL: address, Model: "tiny"}
+			r := runnerFor(t, e)
+			r.http.Transport = forcedCall{r.http.Transport}
+			o := runRequest(t.Context(), r, session.Request{Tools: readFileTool, Messages: []session.Message{ask("read it")}})
+			if o.Stop != session.StopToolUse || len(o.ToolCalls) != 1 || o.ToolCalls[0].Name != "read_file" || string(o.ToolCalls[0].Args) != `{"path":"README.md"}` {
+				t.Fatalf("got %+v", o)
+			}
+			if next := runRequest(t.Context(), runnerFor(t, e), session.Request{Tools: readFileTool, Messages: answered(t, o)}); next.err != nil {
+				t.Error(next.err)
+			}
+		})
+	}
 }

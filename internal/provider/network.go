@@ -19,7 +19,9 @@ func (c *client) unreachable(err error) *Error {
 	certificate, _ := errors.AsType[*tls.CertificateVerificationError](err)
 	switch {
 	case op != nil && op.Op == "proxyconnect":
-		return retryf("Cannot reach the proxy for %s (%s). Check HTTPS_PROXY and HTTP_PROXY, or add the host to NO_PROXY.", c.address(), c.cause(err))
+		e := failf("Cannot reach the proxy for %s (%s). Check HTTPS_PROXY and HTTP_PROXY, or add the host to NO_PROXY.", c.address(), c.cause(err))
+		e.Retryable = op.Timeout()
+		return e
 	case lookup != nil:
 		e := failf("Cannot find the host of %s (%s). Check the base URL and your network.", c.address(), c.quote(lookup.Err))
 		e.Retryable = !lookup.IsNotFound
@@ -30,11 +32,19 @@ func (c *client) unreachable(err error) *Error {
 	case errors.Is(err, http.ErrSchemeMismatch):
 		return failf("%s does not speak TLS. Start the base URL with http:// instead.", c.address())
 	case op != nil && op.Op == "dial":
-		return retryf("Cannot reach %s (%s). Start the server, or check the base URL.", c.address(), c.cause(err))
+		e := failf("Cannot reach %s (%s). Start the server, or check the base URL.", c.address(), c.cause(err))
+		e.Retryable = op.Timeout() // a server that is not running is not waited for
+		return e
 	case errors.Is(err, io.EOF):
 		return retryf("%s closed the connection without a reply. Check the server's log, then try again.", c.address())
 	}
 	return retryf("The request to %s failed (%s). Check the server and the base URL, then try again.", c.address(), c.cause(err))
+}
+
+func (c *client) stall() *Error {
+	e := retryf("%s sent nothing for %s, so the reply is incomplete. Check the server, then try again.", c.address(), c.Patience)
+	e.stalled = true
+	return e
 }
 
 // cutShort explains a body that ended, or failed with err, before the reply did.

@@ -15,7 +15,7 @@ import (
 
 // Prompt returns the text that a model is given for a message. What rides with
 // the message follows its text, each piece in a tag that its content cannot
-// close. Images travel beside this text, and so do an assistant's calls.
+// close. Images and PDFs travel beside this text, and so do an assistant's calls.
 func Prompt(m session.Message) string {
 	var p prose
 	switch m.Role {
@@ -27,7 +27,11 @@ func Prompt(m session.Message) string {
 			p.add(text)
 		}
 	default:
-		p.add(reference.Display(m.Text))
+		if m.Summary {
+			p.frame("summary", m.Text, "note", "This stands in for the earlier part of the conversation. It is history, not a new request.")
+		} else {
+			p.add(reference.Display(m.Text))
+		}
 		for _, r := range m.References {
 			p.reference(r)
 		}
@@ -50,12 +54,10 @@ func ResultPrompt(r session.ToolResult) string {
 		p.add("Error: " + r.Error)
 	}
 	p.add(valueText(r.Result))
-	if p.Len() == 0 {
+	if isBlank(p.String()) {
 		p.add("Done, with no output.") // some servers refuse an empty result
 	}
-	if r.Note != "" {
-		p.frame("user-review", r.Note)
-	}
+	p.review(r.Note)
 	p.observed("pane-changed", r.Changes)
 	return p.String()
 }
@@ -93,10 +95,6 @@ func valueText(value json.RawMessage) string {
 	return string(value)
 }
 
-func isImage(a session.Attachment) bool {
-	return len(a.Data) > 0 && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, a.MediaType)
-}
-
 // prose is paragraphs with a blank line between them.
 type prose struct{ strings.Builder }
 
@@ -108,24 +106,39 @@ func (p *prose) add(text string) {
 }
 
 func (p *prose) reference(r reference.Reference) {
-	value, note := "", r.Note
+	value := ""
 	if r.Value != nil {
 		value = *r.Value
-	} else if note == "" {
+	}
+	p.frame("reference", value, "label", r.Label, "kind", r.Kind, "id", r.ID, "part", r.Path, "note", referenceNote(r))
+}
+
+func referenceNote(r reference.Reference) string {
+	note := r.Note
+	if r.Value == nil && note == "" {
 		note = "Not included: read it with a tool."
 	}
 	if r.Masked {
 		note = strings.TrimSpace(note + " Secrets in it are masked.")
 	}
-	p.frame("reference", value, "label", r.Label, "kind", r.Kind, "id", r.ID, "part", r.Path, "note", note)
+	return note
+}
+
+func (p *prose) review(note string) {
+	if note != "" {
+		p.frame("user-review", note)
+	}
 }
 
 func (p *prose) attachment(a session.Attachment) {
-	note := ""
+	note := a.Note
 	switch {
 	case isImage(a):
-		note = "The image follows this text."
-	case len(a.Data) > 0 && a.Text == "":
+		note = strings.TrimSpace("The image follows this text. " + note)
+	case a.Text != "":
+	case isPDF(a):
+		note = "The PDF follows this text."
+	case len(a.Data) > 0 && note == "":
 		note = fmt.Sprintf("Its %d bytes are not included: this type cannot be sent to you.", len(a.Data))
 	}
 	p.frame("attachment", a.Text, "id", a.ID, "name", a.Name, "type", a.MediaType, "note", note)

@@ -1,13 +1,14 @@
 // Package provider turns a model server into a [session.Runner].
 //
-// A client (client.go) sends requests and explains their failures, whatever
-// the wire format. Each format has its own files: chat*.go is OpenAI's chat
-// completions, as the many compatible servers speak it.
+// A runner (run.go) fits the history to its model (history.go), sends it, and
+// tries again after a passing fault (retry.go) or without what the server
+// refused (quirks.go). A client (client.go) carries requests and explains their
+// failures. Each wire format only builds a request and decodes events into a
+// draft: chat*.go, responses*.go, anthropic*.go and relay*.go.
 package provider
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"time"
 
@@ -41,25 +42,48 @@ type Endpoint struct {
 	Debug io.Writer
 }
 
-// A Price is in dollars for a million tokens. The zero value is no price.
-type Price struct{ Input, Output, Cached, CacheWrite float64 }
+// The values of Endpoint.Provider.
+const (
+	wireChat      = "openai"
+	wireResponses = "responses"
+	wireAnthropic = "anthropic"
+	wireRelay     = "runner"
+)
 
-// Window returns the model's context window in tokens, or 0 if the server does not say.
-func Window(context.Context, Endpoint) int { return 0 }
+// A wire is a format of requests and replies.
+type wire struct {
+	path    string // below the base URL
+	request func(*attempt) any
+	decoder func(*draft) decoder
+}
+
+func wireFor(provider string) (wire, bool) {
+	switch provider {
+	case wireChat:
+		return wire{"chat/completions", chatRequestFor, newChatStream}, true
+	case wireResponses:
+		return wire{"responses", responsesRequestFor, newResponsesStream}, true
+	case wireAnthropic:
+		return wire{"messages", anthropicRequestFor, newAnthropicStream}, true
+	case wireRelay:
+		return wire{"", relayRequestFor, newRelayStream}, true
+	}
+	return wire{}, false
+}
 
 // New returns a runner for the endpoint. It contacts nothing. What the runner
 // fails with is an [*Error], or the context's error.
 func New(e Endpoint) (session.Runner, error) {
-	c, err := newChat(e)
+	r, err := newRunner(e)
 	if err != nil {
 		return nil, err
 	}
-	return c, nil
+	return r, nil
 }
 
-// Models returns the names that the server lists, sorted.
+// Models returns the names that the server lists, sorted. The runner wire has no list.
 func Models(ctx context.Context, e Endpoint) ([]string, error) {
-	c, err := newChat(e)
+	c, err := newClient(e)
 	if err != nil {
 		return nil, err
 	}
@@ -67,35 +91,38 @@ func Models(ctx context.Context, e Endpoint) ([]string, error) {
 	return c.models(ctx)
 }
 
-// Probe checks that the model answers, with a tiny request that it abandons
-// at the first delta.
+// Window returns the model's context window in tokens, or 0 if the server does
+// not say. Ollama and LM Studio know it only once the model is loaded.
+func Window(ctx context.Context, e Endpoint) int {
+	c, err := newClient(e)
+	if err != nil {
+		return 0
+	}
+	defer c.http.CloseIdleConnections()
+	return c.window(ctx)
+}
+
+// Probe checks that the model answers, with a tiny request that it does not
+// repeat, and abandons at the first word.
 func Probe(ctx context.Context, e Endpoint) error {
-	c, err := newChat(e)
+	r, err := newRunner(e)
 	if err != nil {
 		return err
 	}
-	defer c.http.CloseIdleConnections()
+	defer r.hangUp()
+	r.attempts = 1
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	answered := false
 	request := session.Request{Messages: []session.Message{{Role: session.User, Text: "Say OK."}}}
-	_, err = c.Run(ctx, request, func(session.Delta) {
-		answered = true
-		cancel()
+	_, err = r.Run(ctx, request, func(d session.Delta) {
+		if d.Warning == "" {
+			answered = true
+			cancel()
+		}
 	})
 	if answered {
 		return nil
 	}
 	return err
-}
-
-func newChat(e Endpoint) (*chat, error) {
-	if e.Provider != "" && e.Provider != "openai" {
-		return nil, fmt.Errorf("this copane cannot speak to the provider %q: use \"openai\" with the server's OpenAI-compatible URL", e.Provider)
-	}
-	c, err := newClient(e)
-	if err != nil {
-		return nil, err
-	}
-	return &chat{client: c}, nil
 }

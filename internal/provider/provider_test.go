@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/copane/copane/internal/testkit"
 	"github.com/copane/copane/session"
@@ -35,21 +36,24 @@ func TestMain(m *testing.M) {
 // An outcome is everything that one run gave.
 type outcome struct {
 	session.Reply
-	text, reasoning string
-	calling         []string
-	err             error
+	text, reasoning   string
+	calling, warnings []string
+	retries           []session.Retry
+	err               error
 }
 
 func ask(text string) session.Message { return session.Message{Role: session.User, Text: text} }
 
-func runnerFor(t testing.TB, e Endpoint) *chat {
+// runnerFor makes a runner that does not try again, unless a test gives it attempts.
+func runnerFor(t testing.TB, e Endpoint) *runner {
 	t.Helper()
-	c, err := newChat(e)
+	r, err := newRunner(e)
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(c.http.CloseIdleConnections)
-	return c
+	r.attempts, r.backoff = 1, time.Millisecond
+	t.Cleanup(r.hangUp)
+	return r
 }
 
 func endpointOf(model *testkit.Model) Endpoint {
@@ -62,16 +66,26 @@ func runRequest(ctx context.Context, r session.Runner, request session.Request) 
 		if d.Calling != "" {
 			o.calling = append(o.calling, d.Calling)
 		}
+		if d.Warning != "" {
+			o.warnings = append(o.warnings, d.Warning)
+		}
+		if d.Retry != nil {
+			o.retries = append(o.retries, *d.Retry)
+		}
 	})
 	return o
 }
 
 func run(t *testing.T, e Endpoint, messages ...session.Message) outcome {
 	t.Helper()
+	return runOn(t, runnerFor(t, e), messages...)
+}
+
+func runOn(t *testing.T, r *runner, messages ...session.Message) outcome {
 	if messages == nil {
 		messages = []session.Message{ask("hi")}
 	}
-	return runRequest(t.Context(), runnerFor(t, e), session.Request{Messages: messages})
+	return runRequest(t.Context(), r, session.Request{Messages: messages})
 }
 
 func play(t *testing.T, steps ...testkit.Step) outcome {
@@ -108,7 +122,7 @@ func fixedKey(key string) func(context.Context) (string, error) {
 func TestNewRefusesWhatCannotWork(t *testing.T) {
 	for _, e := range []Endpoint{
 		{}, {BaseURL: "localhost:11434"}, {BaseURL: "ftp://h/v1"}, {BaseURL: "http://me:hunter2@h:port/"},
-		{BaseURL: "http://h/v1", Provider: "pigeon"},
+		{BaseURL: "http://h/v1", Provider: "pigeon"}, {BaseURL: "ws://h/v1"},
 		{BaseURL: "http://h/v1", Headers: map[string]string{"X-Key": "hunter2\n"}},
 	} {
 		if r, err := New(e); r != nil || err == nil || strings.Contains(err.Error(), "hunter2") {

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"math"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -13,18 +14,18 @@ import (
 	"time"
 )
 
-// maxWait is the longest Retry-After that is worth sitting through.
-const maxWait = 2 * time.Minute
-
 var windowPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens >|tokens allowed) \(?(\d+)`)
+	return regexp.MustCompile(`(?i)(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens >|tokens allowed|context limit: \d+ \+ \d+ >) \(?(\d+)`)
 })
 
 // A complaint is what a server says went wrong.
 type complaint struct {
-	message string
-	kind    string // its code and type, such as "model_not_found"
-	status  int    // a code that is an HTTP status
+	message  string
+	kind     string // its code and type, such as "model_not_found"
+	status   int    // a code that is an HTTP status
+	overflow bool   // as the runner wire says it
+	window   int
+	daily    bool // the limit that was reached is a day's
 }
 
 // parseComplaint reads an error in any of the shapes that servers use: text, a
@@ -36,6 +37,7 @@ func parseComplaint(data []byte) complaint {
 	}
 	var c complaint
 	c.read(value)
+	c.daily = bytes.Contains(data, []byte("PerDay")) // Gemini, which still names a wait of seconds
 	if c.message == "" {
 		c.message = string(bytes.TrimSpace(data))
 	}
@@ -62,6 +64,14 @@ func (c *complaint) read(value any) {
 		for _, key := range []string{"detail", "error", "message"} {
 			c.read(v[key])
 		}
+		if overflow, ok := v["overflow"].(map[string]any); ok {
+			limit, _ := overflow["limit"].(float64)
+			c.overflow, c.window = true, int(min(max(limit, 0), math.MaxInt32))
+		}
+		if data, ok := v["data"].(map[string]any); ok && len(data) > 0 { // what a coded message is about
+			details, _ := encode(data) // it was just decoded
+			c.message += " " + string(details)
+		}
 		// OpenRouter keeps the words of the server behind it here.
 		if metadata, ok := v["metadata"].(map[string]any); ok {
 			if raw, ok := metadata["raw"].(string); ok {
@@ -76,7 +86,7 @@ func (c complaint) mentions(phrases ...string) bool {
 }
 
 func (c complaint) isOverflow() bool {
-	return c.mentions("context_length_exceeded", "exceed_context_size", "maximum context length", "context window",
+	return c.overflow || c.mentions("exceed context limit", "context_length_exceeded", "exceed_context_size", "maximum context length", "context window",
 		"exceeds the available context", "context size has been exceeded", "prompt is too long", "input is too long",
 		"exceeds the context length", "greater than the context length", "context length of only",
 		"exceeds the maximum number of tokens", "maximum prompt length", "longer than the maximum model length")
@@ -99,7 +109,9 @@ func (c *client) refusal(response *http.Response, data []byte) *Error {
 	if strings.HasPrefix(said.message, "<") {
 		said = complaint{message: "a web page, not JSON"}
 	}
-	return c.explain(status, said, retryAfter(response.Header))
+	e := c.explain(status, said, retryAfter(response.Header))
+	e.Retryable = e.Retryable && response.Header.Get("X-Should-Retry") != "false"
+	return e
 }
 
 // reported explains an error that came inside a successful reply.
@@ -109,20 +121,24 @@ func (c *client) reported(data []byte) *Error {
 }
 
 func (c *client) explain(status int, said complaint, wait time.Duration) *Error {
+	wait = cmp.Or(wait, statedWait(said.message))
+	limited := status == http.StatusTooManyRequests || said.mentions("rate_limit", "toomanyrequests")
 	e := &Error{Status: status, RetryAfter: wait, said: c.quote(said.message)}
 	cause, next := "reported an error", "Try again; if it repeats, check the server's log."
 	switch {
-	case status == http.StatusPaymentRequired, said.mentions("insufficient_quota"):
+	case status == http.StatusPaymentRequired, said.mentions("insufficient_quota", "credit balance is too low", "insufficient balance", "spend limit", "api usage limits"):
 		cause, next = "says that the account's quota or credit is used up", "Add credit, or use another model."
-	case status == http.StatusTooManyRequests:
+	case limited && (said.daily || wait == 0 && said.mentions("per day", "per-day", "daily")):
+		cause, next = "says that today's quota is used up", "Try again tomorrow, or use another model."
+	case limited:
 		cause, next = "is limiting the rate of requests", waitAdvice(wait)
 		e.Retryable = wait <= maxWait
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, said.mentions("api key not valid", "valid api key"):
 		cause, next = c.keyAdvice()
 	case said.isOverflow():
-		cause, next = "says that the conversation is too long for the model", "Start a new conversation, or give the model a larger context."
-		e.Overflow = true
-		if match := windowPattern().FindStringSubmatch(said.message); match != nil {
+		cause, next = "says that the conversation is too long for the model", "Use /compact, start a new conversation, or give the model a larger context."
+		e.Overflow, e.Window = true, said.window
+		if match := windowPattern().FindStringSubmatch(said.message); match != nil && e.Window == 0 {
 			e.Window, _ = strconv.Atoi(match[1]) // an absurd number is no worse than none
 		}
 	case status < 500 && said.isUnknownModel():
@@ -132,7 +148,7 @@ func (c *client) explain(status int, said complaint, wait time.Duration) *Error 
 		cause, next = "has no model API at that path", c.urlAdvice()
 	case status == http.StatusRequestEntityTooLarge:
 		cause, next = "says that the request is too large", "Send fewer or smaller attachments, or start a new conversation."
-	case status >= 500, status == http.StatusRequestTimeout, said.mentions("overloaded", "server_error", "rate_limit"):
+	case status >= 500, status == http.StatusRequestTimeout, status == 0 && said.mentions("overloaded", "server_error", "api_error", "timeout", "unavailable", "internalerror", "badgateway"):
 		cause = "failed to answer"
 		e.Retryable = status != http.StatusNotImplemented && wait <= maxWait
 		if wait > 0 {
@@ -168,6 +184,9 @@ func (c *client) keyAdvice() (cause, next string) {
 }
 
 func (c *client) urlAdvice() string {
+	if c.Provider != wireChat {
+		return "Check the base URL, and that the server speaks the " + c.Provider + " wire."
+	}
 	if strings.Contains(c.base.Path, "/v1") {
 		return "Check the base URL."
 	}
@@ -179,16 +198,4 @@ func waitAdvice(wait time.Duration) string {
 		return "Wait a moment, then try again."
 	}
 	return fmt.Sprintf("Try again in %s, or use another model.", max(wait.Round(time.Second), time.Second))
-}
-
-func retryAfter(header http.Header) time.Duration {
-	const year = 365 * 24 * 60 * 60
-	value := header.Get("Retry-After")
-	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds > 0 {
-		return time.Duration(min(seconds, year) * float64(time.Second))
-	}
-	if at, err := http.ParseTime(value); err == nil {
-		return max(time.Until(at), 0)
-	}
-	return 0
 }

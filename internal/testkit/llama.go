@@ -23,15 +23,25 @@ func Llama(t testing.TB, window int) string {
 		t.Skip("set COPANE_TEST_LLAMA_SERVER and COPANE_TEST_LLAMA_MODEL to run against llama.cpp")
 	}
 	home, port := t.TempDir(), freePort(t)
-	log, err := os.Create(filepath.Join(home, "log"))
+	cmd := exec.CommandContext(t.Context(), program, "--model", model, "--jinja", "--ctx-size", strconv.Itoa(window),
+		"--n-predict", "200", "--threads", "1", "--parallel", "1", "--seed", "1", "--host", "127.0.0.1", "--port", port)
+	cmd.Env = append(os.Environ(), "HOME="+home, "LLAMA_CACHE="+home)
+	address := "http://127.0.0.1:" + port
+	startServer(t, cmd, address+"/health")
+	return address + "/v1"
+}
+
+// startServer runs a program until the test ends, and waits until a URL answers 200.
+func startServer(t testing.TB, cmd *exec.Cmd, health string) {
+	t.Helper()
+	log, err := os.Create(filepath.Join(t.TempDir(), "log"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer log.Close()
-	cmd := exec.CommandContext(t.Context(), program, "--model", model, "--jinja", "--ctx-size", strconv.Itoa(window),
-		"--n-predict", "200", "--threads", "1", "--parallel", "1", "--seed", "1", "--host", "127.0.0.1", "--port", port)
-	cmd.Env = append(os.Environ(), "HOME="+home, "LLAMA_CACHE="+home)
 	cmd.Stdout, cmd.Stderr = log, log
+	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) } // so that it ends its own children
+	cmd.WaitDelay = 5 * time.Second
 	if err := cmd.Start(); err != nil {
 		t.Fatal(err)
 	}
@@ -42,12 +52,10 @@ func Llama(t testing.TB, window int) string {
 	})
 	t.Cleanup(func() { <-exited })
 
-	address := "http://127.0.0.1:" + port
-	if !eventually(20*time.Millisecond, func() bool { return isClosed(exited) || isHealthy(address) }) || isClosed(exited) {
+	if !eventually(20*time.Millisecond, func() bool { return isClosed(exited) || isHealthy(health) }) || isClosed(exited) {
 		output, _ := os.ReadFile(log.Name())
-		t.Fatalf("llama.cpp did not start:\n%s", output)
+		t.Fatalf("%s did not start:\n%s", cmd.Path, output)
 	}
-	return address + "/v1"
 }
 
 // ClosedURL returns a base URL on loopback at which nothing listens.
@@ -66,7 +74,7 @@ func freePort(t testing.TB) string {
 }
 
 func isHealthy(address string) bool {
-	response, err := (&http.Client{Timeout: time.Second}).Get(address + "/health")
+	response, err := (&http.Client{Timeout: time.Second}).Get(address)
 	if err != nil {
 		return false
 	}

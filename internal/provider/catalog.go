@@ -3,53 +3,22 @@ package provider
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
-
-	"github.com/copane/copane/session"
 )
 
 const (
-	listTimeout = 5 * time.Second // for the list that only improves an error
-	maxListed   = 12
+	lookUpTimeout = 5 * time.Second // for a question whose answer can be done without
+	maxListed     = 12
 )
 
-// A chat speaks OpenAI's chat completions.
-type chat struct {
-	*client
-	refusesOptions atomic.Bool // the server has refused stream_options
-}
-
-// Run implements [session.Runner].
-func (c *chat) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
-	payload, err := encode(chatRequestFor(c.Model, request, !c.refusesOptions.Load()))
-	if err != nil {
-		return session.Reply{}, failf("The conversation cannot be sent (%s). Start a new one.", c.quote(err.Error()))
-	}
-	stream := &chatStream{client: c.client, emit: emit}
-	err = c.send(ctx, http.MethodPost, "chat/completions", payload, stream.read)
-	if err == nil {
-		return stream.reply(request.Messages), nil
-	}
-	if e, ok := errors.AsType[*Error](err); ok {
-		if e.Status/100 == 4 && !stream.began && mentions(e.said, "stream_options") && !c.refusesOptions.Swap(true) {
-			return c.Run(ctx, request, emit)
-		}
-		if e.unknownModel {
-			e.text += c.offer(ctx)
-		}
-	}
-	return session.Reply{Model: c.Model, Usage: stream.usage}, err
-}
-
 // offer names the server's models, if it lists them, those like the one asked for first.
-func (c *chat) offer(ctx context.Context) string {
-	ctx, cancel := context.WithTimeout(ctx, listTimeout)
+func (c *client) offer(ctx context.Context) string {
+	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	names, err := c.models(ctx)
 	if err != nil || len(names) == 0 {
@@ -71,9 +40,20 @@ func sharedStart(a, b string) int {
 	return n
 }
 
-func (c *chat) models(ctx context.Context) ([]string, error) {
+func (c *client) listURL() *url.URL {
+	u := c.below("models")
+	if c.Provider == wireAnthropic { // which otherwise lists 20
+		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&limit=1000", "&")
+	}
+	return u
+}
+
+func (c *client) models(ctx context.Context) ([]string, error) {
+	if c.Provider == wireRelay {
+		return nil, nil
+	}
 	var names []string
-	err := c.send(ctx, http.MethodGet, "models", nil, func(b *body) error {
+	err := c.send(ctx, http.MethodGet, c.listURL(), nil, func(b *body) error {
 		data, err := readAll(b)
 		if err != nil {
 			return c.cutShort(err)
@@ -85,7 +65,7 @@ func (c *chat) models(ctx context.Context) ([]string, error) {
 	return slices.Compact(names), err
 }
 
-func (c *chat) parseModels(data []byte) ([]string, error) {
+func (c *client) parseModels(data []byte) ([]string, error) {
 	var list struct {
 		Object string
 		Data   []struct{ ID string }

@@ -1,0 +1,51 @@
+package provider
+
+import (
+	"bufio"
+	"io"
+	"time"
+	"unicode"
+)
+
+// A body is a reply whose reads fail once the server has been silent too long.
+type body struct {
+	*bufio.Reader
+	watchdog *watchdog
+}
+
+// first skips a BOM and white space, and returns the byte that comes next, or
+// 0 at the end. It tells formats apart, as servers mislabel the content type.
+func (b *body) first() byte {
+	for {
+		r, _, err := b.ReadRune()
+		if err != nil {
+			return 0
+		}
+		if r != '\uFEFF' && !unicode.IsSpace(r) {
+			_ = b.UnreadRune() // cannot fail after ReadRune
+			next, _ := b.Peek(1)
+			return next[0]
+		}
+	}
+}
+
+// A watchdog puts off its timer whenever something arrives.
+type watchdog struct {
+	source   io.Reader
+	timer    *time.Timer
+	patience time.Duration // zero once the timer is a fixed deadline
+}
+
+func (w *watchdog) Read(p []byte) (int, error) {
+	n, err := w.source.Read(p)
+	if n > 0 && w.patience > 0 {
+		w.timer.Reset(w.patience)
+	}
+	return n, err
+}
+
+// expectEnd gives the rest of the body this long, however much of it arrives.
+func (w *watchdog) expectEnd(within time.Duration) {
+	w.patience = 0
+	w.timer.Reset(within)
+}

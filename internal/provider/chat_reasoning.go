@@ -1,0 +1,135 @@
+package provider
+
+import (
+	"encoding/json"
+	"strings"
+)
+
+const (
+	thinkOpen  = "<think>"
+	thinkClose = "</think>"
+	space      = " \t\r\n"
+)
+
+// inlineThinking takes a leading <think> block out of the answer, for servers
+// that leave it there. A tag may be split over any number of deltas.
+type inlineThinking struct {
+	*draft
+	state thinkState
+	held  string // what may be the start of a tag
+}
+
+type thinkState int
+
+const (
+	beforeThinking thinkState = iota
+	inThinking
+	afterThinking
+	inAnswer
+)
+
+func (t *inlineThinking) write(text string) {
+	text, t.held = t.held+text, ""
+	switch t.state {
+	case beforeThinking:
+		start := strings.TrimLeft(text, space)
+		if rest, ok := strings.CutPrefix(start, thinkOpen); ok {
+			t.enter(inThinking, rest)
+		} else if strings.HasPrefix(thinkOpen, start) {
+			t.held = text
+		} else {
+			t.enter(inAnswer, text)
+		}
+	case inThinking:
+		if t.thought == 0 {
+			text = strings.TrimLeft(text, space)
+		}
+		if thought, rest, ok := strings.Cut(text, thinkClose); ok {
+			t.think(thought)
+			t.enter(afterThinking, rest)
+			return
+		}
+		if i := strings.LastIndexByte(text, '<'); i >= 0 && strings.HasPrefix(thinkClose, text[i:]) {
+			text, t.held = text[:i], text[i:]
+		}
+		t.think(text)
+	case afterThinking:
+		if text = strings.TrimLeft(text, space); text != "" {
+			t.enter(inAnswer, text)
+		}
+	case inAnswer:
+		t.say(text)
+	}
+}
+
+func (t *inlineThinking) enter(state thinkState, text string) {
+	t.state = state
+	t.write(text)
+}
+
+// flush gives up what was held back. White space alone is no answer.
+func (t *inlineThinking) flush() {
+	if t.state == inThinking {
+		t.think(t.held)
+	} else if !isBlank(t.held) {
+		t.say(t.held)
+	}
+}
+
+// A detailSet puts OpenRouter's reasoning_details together. A passage comes in
+// pieces, its signature last, and is only taken back whole.
+type detailSet []*detail
+
+type detail struct {
+	fields map[string]json.RawMessage
+	prose  string // the field that comes in pieces, if one does
+	text   strings.Builder
+}
+
+// add takes pieces, and returns their readable text.
+func (s *detailSet) add(pieces []map[string]json.RawMessage) (text string) {
+	for _, piece := range pieces {
+		if len(piece) == 0 {
+			continue
+		}
+		field := proseField(piece)
+		if n := len(*s); n == 0 || field == "" || (*s)[n-1].prose != field || valueText((*s)[n-1].fields["signature"]) != "" {
+			*s = append(*s, &detail{fields: piece, prose: field})
+		}
+		last := (*s)[len(*s)-1]
+		for name, value := range piece {
+			if valueText(last.fields[name]) == "" {
+				last.fields[name] = value
+			}
+		}
+		more := valueText(piece[field])
+		last.text.WriteString(more)
+		text += more
+	}
+	return text
+}
+
+func proseField(piece map[string]json.RawMessage) string {
+	switch valueText(piece["type"]) {
+	case "reasoning.text":
+		return "text"
+	case "reasoning.summary":
+		return "summary"
+	}
+	return ""
+}
+
+func (s detailSet) finish() json.RawMessage {
+	if len(s) == 0 {
+		return nil
+	}
+	var all []map[string]json.RawMessage
+	for _, d := range s {
+		if d.prose != "" {
+			d.fields[d.prose], _ = encode(d.text.String()) // a string cannot fail
+		}
+		all = append(all, d.fields)
+	}
+	data, _ := encode(all) // all of it was just decoded
+	return data
+}

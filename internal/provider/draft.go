@@ -1,0 +1,180 @@
+package provider
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/copane/copane/session"
+)
+
+// usagePatience is how long a finished reply waits for its count of tokens.
+const usagePatience = 10 * time.Second
+
+// A decoder puts one wire's JSON into a draft.
+type decoder interface {
+	event(data []byte) error
+	// whole takes a reply that is not streamed.
+	whole(data []byte) error
+	// end is called once nothing more will come, even after a failure.
+	end()
+}
+
+// A draft is a reply that is being read.
+type draft struct {
+	*client
+	emit func(session.Delta)
+
+	began bool         // something has arrived that only a model's server would send
+	stop  session.Stop // set once the server has said that the reply is whole
+	over  bool         // no more events follow
+
+	said, thought int // bytes emitted
+	calls         callSet
+	reasoningIn   string
+	keepsake
+	usage       session.Usage
+	cacheWrites int
+	window      int
+	fromOllama  bool
+}
+
+func (d *draft) say(text string) {
+	if text != "" {
+		d.said += len(text)
+		d.emit(session.Delta{Text: text})
+	}
+}
+
+func (d *draft) think(text string) {
+	if text != "" {
+		d.thought += len(text)
+		d.emit(session.Delta{Reasoning: text})
+	}
+}
+
+// newThought parts one passage of reasoning from the last.
+func (d *draft) newThought() {
+	if d.thought > 0 {
+		d.think("\n\n")
+	}
+}
+
+func (d *draft) calling(name string) {
+	if name != "" {
+		d.emit(session.Delta{Calling: name})
+	}
+}
+
+func (d *draft) addCall(id, name, args string) {
+	d.calls = append(d.calls, &openCall{id: id, name: name, args: []byte(args)})
+	d.Layout = append(d.Layout, part{Call: true})
+}
+
+// spoke reports whether asking again would repeat something on the screen.
+func (d *draft) spoke() bool { return d.said+d.thought > 0 }
+
+func (d *draft) read(b *body, stream decoder) error {
+	if first := b.first(); first != '{' && first != '[' {
+		return d.readEvents(b, stream)
+	}
+	data, err := readAll(b)
+	if err != nil {
+		return d.cutShort(err)
+	}
+	if err := stream.whole(data); err != nil || d.began {
+		return err
+	}
+	return d.unreadable(data)
+}
+
+func (d *draft) readEvents(b *body, stream decoder) error {
+	for events := newEventReader(b); !d.over; {
+		e, err := events.next()
+		data := bytes.TrimSpace(e.data)
+		switch {
+		case string(data) == "[DONE]" && !d.began:
+			return retryf("%s sent an empty reply. Try again; if it repeats, check the server's log.", d.address())
+		case string(data) == "[DONE]" && d.Provider == wireChat:
+			return nil
+		case err != nil, e.unended && !json.Valid(data), string(data) == "[DONE]":
+			return d.ended(cmp.Or(err, io.ErrUnexpectedEOF))
+		case string(e.name) == "error":
+			return d.reported(data)
+		case !bytes.HasPrefix(data, []byte("{")): // a keep-alive
+			continue
+		}
+		stopped := d.stop != ""
+		if err := stream.event(data); err != nil {
+			return err
+		}
+		if !stopped && d.stop != "" {
+			b.watchdog.patience = min(d.Patience, usagePatience)
+			b.watchdog.timer.Reset(b.watchdog.patience)
+		}
+	}
+	return nil
+}
+
+// ended judges a stream that stopped before its last event.
+func (d *draft) ended(err error) error {
+	switch {
+	case d.stop != "":
+		return nil
+	case !d.began && errors.Is(err, io.EOF):
+		return retryf("%s ended its answer without a model's reply. Try again. %s", d.address(), d.urlAdvice())
+	}
+	return d.cutShort(err)
+}
+
+// decode fails on damaged JSON: to skip it would leave a silent hole in the answer.
+func (d *draft) decode(data []byte, into any) error {
+	if json.Unmarshal(data, into) != nil {
+		return d.unreadable(data)
+	}
+	return nil
+}
+
+func (d *draft) unreadable(data []byte) *Error {
+	return failf("%s sent something that is not a chat reply (%s). %s", d.address(), d.quote(string(data)), d.urlAdvice())
+}
+
+func (d *draft) gaveUp(reason string) *Error {
+	return retryf("%s gave up on the reply (%s). Try again; if it repeats, check the server's log.", d.address(), reason)
+}
+
+func (d *draft) filtered() *Error {
+	return failf("The content filter of %s stopped the reply. Reword the request, or use another model.", d.address())
+}
+
+// reply names the model as it was asked for, not as the server spells it, so
+// that a later request can tell which messages are its own.
+func (d *draft) reply(history []session.Message) session.Reply {
+	reply := session.Reply{
+		Model: d.Model, Stop: session.StopEnd, Usage: d.bill(), Window: d.window,
+		ToolCalls: d.calls.finish(history, d.reasoningIn), Extra: d.extra(),
+	}
+	if d.stop == session.StopLength {
+		reply.Stop = session.StopLength
+	} else if len(reply.ToolCalls) > 0 { // Gemini and LiteLLM say "stop" even so
+		reply.Stop = session.StopToolUse
+	}
+	return reply
+}
+
+func (d *draft) extra() json.RawMessage {
+	k := d.keepsake
+	for len(k.Layout) > 0 && k.Layout[len(k.Layout)-1].Kept != nil { // reasoning that led to nothing is refused
+		k.Layout = k.Layout[:len(k.Layout)-1]
+	}
+	if k.Details == nil && !slices.ContainsFunc(k.Layout, func(p part) bool { return p.Kept != nil || p.Phase != "" }) {
+		return nil
+	}
+	k.Wire = d.Provider
+	data, _ := encode(k) // all of it was just decoded
+	return data
+}

@@ -1,0 +1,149 @@
+package provider
+
+import (
+	"maps"
+	"net/http"
+	"slices"
+)
+
+// A quirk is a way in which requests to one server differ from the usual.
+type quirk uint32
+
+const (
+	noTools quirk = 1 << iota
+	noImages
+	noPDFs
+	noEffort
+
+	noStreamOptions
+	completionTokens // OpenAI's reasoning models refuse max_tokens
+	alwaysReasoning  // DeepSeek wants reasoning_content on every reply
+	alwaysSigned     // Gemini wants a signature on calls that another model made
+	shortIDs         // Mistral takes nine letters or digits as a call's id
+	replyToResults   // and no user message straight after a result
+	noSystem         // some templates have no system role
+
+	noSummary   // OpenAI gives summaries of reasoning to verified accounts only
+	noEncrypted // and refuses to encrypt for a model that does not reason
+
+	thinkingBudget // older Claude models take a budget, not an effort
+	shortOutput
+	noCache
+)
+
+const (
+	hostAnthropic  = "api.anthropic.com"
+	hostGemini     = "generativelanguage.googleapis.com"
+	hostOpenAI     = "api.openai.com"
+	hostOpenRouter = "openrouter.ai"
+)
+
+func (c *client) isAt(hosts ...string) bool { return slices.Contains(hosts, c.base.Hostname()) }
+
+// knownQuirks are those that need no refusal to be found out.
+func (c *client) knownQuirks() (q quirk) {
+	if c.Tools != nil && !*c.Tools {
+		q |= noTools
+	}
+	if c.Vision != nil && !*c.Vision {
+		q |= noImages
+	}
+	if c.isAt(hostOpenAI) {
+		q |= completionTokens
+	}
+	if c.Provider == wireRelay {
+		q |= noEffort
+	}
+	return q
+}
+
+// lessons are what a server's refusals have taught.
+type lessons struct {
+	quirks  quirk
+	refused map[string]bool // the keys of single files and pieces of reasoning
+}
+
+func (l lessons) has(q quirk) bool { return l.quirks&q != 0 }
+
+func (l lessons) clone() lessons { return lessons{l.quirks, maps.Clone(l.refused)} }
+
+// A remedy is a change to a request that the server's complaint calls for.
+type remedy struct {
+	fits  bool
+	quirk quirk
+	drop  []string
+}
+
+// remedies lists every remedy, always in the same order: the mildest first.
+func (a *attempt) remedies(e *Error) []remedy {
+	says := func(phrases ...string) bool { return mentions(e.said, phrases...) }
+	chat, responses, anthropic := a.Provider == wireChat, a.Provider == wireResponses, a.Provider == wireAnthropic
+	lacks := says("support", "not allowed", "not enabled", "not permitted", "unknown variant", "unrecognized", "not a multimodal", "missing data required")
+	badPart := says("multimodal", "content type", "content[].type", "message format", "content must be a string")
+	effort := a.effort() != ""
+	return []remedy{
+		{fits: chat && says("stream_options"), quirk: noStreamOptions},
+		{fits: chat && a.MaxOutput > 0 && says("max_completion_tokens"), quirk: completionTokens},
+		{fits: chat && says("reasoning_content") && says("passed back", "missing"), quirk: alwaysReasoning},
+		{fits: chat && says("missing a thought_signature"), quirk: alwaysSigned},
+		{fits: chat && says("tool call id") && says("length of 9", "length 9"), quirk: shortIDs},
+		{fits: chat && says("after role 'tool'", "roles must alternate"), quirk: replyToResults},
+		{fits: chat && says("system role not supported", "developer instruction is not enabled"), quirk: noSystem},
+		{fits: responses && says("encrypted") && lacks, quirk: noEncrypted},
+		{fits: responses && (says("summar") || !effort && says("reasoning") && lacks), quirk: noSummary},
+		{fits: says("cache_control"), quirk: noCache},
+		{fits: anthropic && a.MaxOutput == 0 && says("max_tokens") && !says("input length and"), quirk: shortOutput},
+		{fits: anthropic && effort && a.Effort != "none" && says("adaptive", "effort parameter", "output_config"), quirk: thinkingBudget},
+		{fits: says("signature", "encrypted", "thinking block", "thinking`", "redacted_thinking", "reasoning_details", "reasoning_content", "'reasoning'", "'rs_"), drop: a.replayed},
+		{fits: effort && says("effort", "reasoning", "think"), quirk: noEffort},
+		{fits: len(a.pdfs) > 0 && (says("pdf", "file", "document") && lacks || badPart), quirk: noPDFs},
+		{fits: says("pdf", "file", "document"), drop: a.pdfs},
+		{fits: a.Vision == nil && len(a.images) > 0 && (says("image", "vision") && lacks && !says("format", "size") || badPart), quirk: noImages},
+		{fits: says("image") && (a.Vision == nil || !lacks), drop: a.images},
+		{fits: e.Status == http.StatusRequestEntityTooLarge, drop: slices.Concat(a.images, a.pdfs)},
+		{fits: a.Tools == nil && a.usesTools && refusesTools(e.said), quirk: noTools},
+	}
+}
+
+// refusesTools is strict, as tools are in every request and many a complaint names them.
+func refusesTools(said string) bool {
+	return mentions(said, "not support tool", "not support function", "support tool use", "tools param requires", "enable-auto-tool-choice",
+		"tools is not supported", "tools are not supported", "tool use is not supported", "tool calling is not supported", "tool calling` is not supported",
+		"function calling is not", "unsupported param: tools", "unsupported parameter: 'tools'", "'tools' is not supported", "argument supplied: tools")
+}
+
+// A bargain is the search for a request that the server takes. Each remedy is tried once.
+type bargain struct {
+	lessons
+	tried     uint32  // by place among the remedies
+	before    lessons // as they were before the latest remedy
+	complaint string  // that it answered
+}
+
+// concede changes the lessons to meet a refusal, and reports whether it could.
+func (b *bargain) concede(a *attempt, e *Error) bool {
+	switch e.Status {
+	case 0, http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType,
+		http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusNotImplemented: // llama.cpp refuses with 500
+	default:
+		return false
+	}
+	for i, r := range a.remedies(e) {
+		if !r.fits || b.tried&(1<<i) != 0 || b.has(r.quirk) || r.quirk == 0 && len(r.drop) == 0 {
+			continue
+		}
+		if e.Overflow && r.quirk != shortOutput { // that is for compaction to mend
+			continue
+		}
+		if e.text == b.complaint {
+			b.lessons = b.before // the latest remedy changed nothing
+		}
+		b.tried, b.before, b.complaint = b.tried|1<<i, b.clone(), e.text
+		b.quirks |= r.quirk
+		for _, key := range r.drop {
+			b.refused[key] = true
+		}
+		return true
+	}
+	return false
+}

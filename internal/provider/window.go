@@ -1,0 +1,137 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"net/http"
+	"net/url"
+	"strings"
+)
+
+// A listing is one model of a server's list, with its window under the names that servers give it.
+type listing struct {
+	ID            string `json:"id"`
+	Owner         string `json:"owned_by"`
+	MaxInput      int    `json:"max_input_tokens"`      // Anthropic
+	MaxModelLen   int    `json:"max_model_len"`         // vLLM
+	ContextLength int    `json:"context_length"`        // OpenRouter
+	ContextWindow int    `json:"context_window"`        // Groq
+	Loaded        int    `json:"loaded_context_length"` // LM Studio
+	Meta          struct {
+		Context int `json:"n_ctx"`
+	} `json:"meta"` // llama.cpp
+}
+
+func (l listing) window() int {
+	return cmp.Or(l.Loaded, l.Meta.Context, l.MaxModelLen, l.MaxInput, l.ContextLength, l.ContextWindow)
+}
+
+// window asks in each server's way until one answers. What a model was trained
+// for is no answer: a local server often loads it with far less.
+func (c *client) window(ctx context.Context) int {
+	if c.Provider == wireRelay {
+		return 0
+	}
+	for _, ask := range []func() int{
+		func() int { return c.describedWindow(ctx) },
+		func() int { return c.listedWindow(ctx, c.listURL()) },
+		func() int { return c.ollamaWindow(ctx) },
+		func() int { return c.listedWindow(ctx, c.beside("api/v0/models")) },
+		func() int { return c.llamaWindow(ctx) },
+	} {
+		if window := ask(); window > 0 {
+			return window
+		}
+	}
+	return 0
+}
+
+// describedWindow knows the aliases that Anthropic leaves out of its list.
+func (c *client) describedWindow(ctx context.Context) int {
+	var model listing
+	if c.Provider == wireAnthropic {
+		c.lookUp(ctx, c.below("models/"+url.PathEscape(c.Model)), nil, &model)
+	}
+	return model.window()
+}
+
+func (c *client) listedWindow(ctx context.Context, at *url.URL) int {
+	var list struct{ Data []listing }
+	c.lookUp(ctx, at, nil, &list)
+	for _, model := range list.Data {
+		if model.ID == c.Model || len(list.Data) == 1 && model.Owner == "llamacpp" { // which answers to any name
+			return model.window()
+		}
+	}
+	return 0
+}
+
+func (c *client) ollamaWindow(ctx context.Context) int {
+	var loaded struct {
+		Models []struct {
+			Name    string `json:"name"`
+			Context int    `json:"context_length"`
+		}
+	}
+	c.lookUp(ctx, c.beside("api/ps"), nil, &loaded)
+	for _, model := range loaded.Models {
+		if strings.EqualFold(model.Name, c.Model) || strings.EqualFold(model.Name, c.Model+":latest") {
+			return model.Context
+		}
+	}
+	return 0
+}
+
+// llamaWindow is for versions of llama.cpp that list no window.
+func (c *client) llamaWindow(ctx context.Context) int {
+	var props struct {
+		Settings struct {
+			Context int `json:"n_ctx"`
+		} `json:"default_generation_settings"`
+	}
+	c.lookUp(ctx, c.beside("props"), nil, &props)
+	return props.Settings.Context
+}
+
+func (c *client) mayBeLocal() bool {
+	return c.Provider != wireRelay && !c.isAt(hostAnthropic, hostGemini, hostOpenAI, hostOpenRouter)
+}
+
+// beside is a path of a local server's own API, which stands next to its /v1.
+// It is nil for a server that has none.
+func (c *client) beside(path string) *url.URL {
+	if !c.mayBeLocal() {
+		return nil
+	}
+	root := *c.base
+	root.Path = strings.TrimSuffix(root.Path, "/v1")
+	return root.JoinPath(path)
+}
+
+// lookUp fills in as much of an answer as it gets, and reports whether the
+// server answered at all. A refusal here says nothing about the key or the model.
+func (c *client) lookUp(ctx context.Context, at *url.URL, question []byte, answer any) bool {
+	if at == nil {
+		return true
+	}
+	method := http.MethodGet
+	if question != nil {
+		method = http.MethodPost
+	}
+	request, err := c.newRequest(ctx, method, at, question)
+	if err != nil {
+		return false
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
+	defer cancel()
+	response, err := c.http.Do(request.WithContext(ctx))
+	if err != nil {
+		return false
+	}
+	defer response.Body.Close()
+	if data, err := readAll(response.Body); err == nil && response.StatusCode == http.StatusOK {
+		_ = json.Unmarshal(data, answer) // a field of another type is skipped
+	}
+	return true
+}
