@@ -90,6 +90,7 @@ func newModel(options Options) (*model, error) {
 		workspace.Viewer:  viewerview.New(m, d.Viewer),
 		workspace.Changes: changesview.New(m, d.Changes),
 		workspace.Run:     runview.New(m, d.Run),
+		workspace.Apps:    m.newApps(),
 	}
 	m.approval.review = m.newReview()
 	m.question = question.New(d.Session.Answer)
@@ -147,6 +148,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		m.mouse(msg)
 	case tea.WindowSizeMsg:
 		m.screen.width, m.screen.height, m.pointer = msg.Width, msg.Height, pointer{}
+		m.firstFrame()
 	case tea.FocusMsg:
 		m.attention.blurred, m.attention.reported = false, true
 		m.desk.Files.Refresh()

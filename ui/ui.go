@@ -42,6 +42,8 @@ type Options struct {
 	// Banner stays at the top of the screen, as the tour's does. It may be nil.
 	// It is given the keys as they are bound, and the length of the queue.
 	Banner func(keyOf func(id string) string, queued int) string
+	// Shown is called in the background, once the first frame is drawn. It may be nil.
+	Shown func()
 	// Remarks are shown at the start.
 	Remarks []string
 }

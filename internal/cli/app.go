@@ -11,6 +11,7 @@ import (
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/gitsource"
 	"github.com/copane/copane/internal/instructions"
+	"github.com/copane/copane/internal/mcp/client"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workspace"
@@ -26,6 +27,7 @@ type app struct {
 	policy       *policy.Policy
 	desk         *desk.Desk
 	models       *models
+	mcpClient    *client.Client
 	conversation *conversation
 	forgetCrash  func()
 }
@@ -52,7 +54,9 @@ func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	if err := a.conversation.begin(f); err != nil {
 		return nil, err
 	}
+	a.mcpClient = a.newMCPClient()
 	a.forgetCrash = crash.Before(func() {
+		defer a.mcpClient.Close()
 		a.desk.Run.Close()
 		_ = a.conversation.flush() // the panic is the error to report
 	})
@@ -121,5 +125,6 @@ func (a *app) private(abs string) bool { return a.desk.Workspace.Owns(abs) || a.
 func (a *app) close() error {
 	a.forgetCrash()
 	a.desk.Close()
+	defer a.mcpClient.Close()
 	return errors.Join(a.conversation.close(), a.db.Close())
 }

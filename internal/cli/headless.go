@@ -40,6 +40,7 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	for _, remark := range a.conversation.remarks {
 		warn(remark)
 	}
+	a.awaitMCPServers(ctx)
 	message, err := a.compose(ctx, f)
 	if err != nil {
 		return err

@@ -35,6 +35,7 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
 	options := a.interfaceOptions()
+	options.Shown = a.mcpClient.Start
 	if options.Attached, err = a.attachments().named(ctx, f.attach); err != nil {
 		return err
 	}

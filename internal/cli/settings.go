@@ -57,7 +57,7 @@ func loadSetup(f flags) (setup, error) {
 	}
 	settings, err := config.Load(h.settingsFile())
 	if err == nil {
-		err = checkRules(settings)
+		err = errors.Join(checkRules(settings), settings.LoadMCPServers())
 	}
 	if err != nil {
 		return setup{}, usage(err)

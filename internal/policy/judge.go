@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -29,7 +30,9 @@ func (p *Policy) Judge(intent surfaces.Intent) surfaces.Verdict {
 	for _, need := range intent.Needs {
 		j.need(need, intent.Dir)
 	}
-	if len(intent.Needs) == 0 {
+	if apps.IsRemote(intent.Surface) {
+		j.remote(intent)
+	} else if len(intent.Needs) == 0 {
 		if intent.Effect.Writes() {
 			j.denyInPlan()
 		}

@@ -44,6 +44,7 @@ type Connection struct {
 	Log        string
 	Surfaces   []*Remote
 	Resources  []Resource
+	Prompts    []Prompt
 	Reconnect  func() // nil if it cannot be asked to
 }
 

@@ -1,0 +1,161 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"iter"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/copane/copane/config"
+)
+
+const (
+	// handshakeVersion is the last with "initialize". It is tried first, as
+	// many servers exit on any other opening request.
+	handshakeVersion = "2025-11-25"
+	// farewell is how long a server gets to hear that we are leaving.
+	farewell = 300 * time.Millisecond
+)
+
+// A link is one connection to a server.
+type link struct {
+	*server
+	ctx      context.Context
+	expanded config.MCPServer
+	// mask takes the secrets of the settings out of all that the server says.
+	mask    *strings.Replacer
+	changed signal
+	calls   calls
+
+	process *process // nil over HTTP
+	web     *web     // nil over stdio
+	session *mcp.ClientSession
+
+	offered []byte // the tools that are mounted, as JSON
+	unmount func()
+}
+
+func newLink(ctx context.Context, s *server, expanded config.MCPServer, mask *strings.Replacer) *link {
+	return &link{server: s, ctx: ctx, expanded: expanded, mask: mask, changed: make(signal, 1), unmount: func() {}}
+}
+
+func (l *link) open() error {
+	err := l.connect(handshakeVersion)
+	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok &&
+		(refusal.Code == mcp.CodeUnsupportedProtocolVersion || refusal.Code == jsonrpc.CodeMethodNotFound) {
+		l.close()
+		return l.connect("")
+	}
+	return err
+}
+
+func (l *link) connect(version string) (err error) {
+	var transport mcp.Transport
+	if l.expanded.Command != "" {
+		log := &tail{mask: l.mask, show: l.app.SetLog}
+		if l.process, err = start(l.ctx, l.expanded, l.options.Home, log); err != nil {
+			return err
+		}
+		transport = &mcp.IOTransport{Reader: l.process.messages, Writer: l.process.stdin}
+	} else {
+		if l.web, err = newWeb(l.ctx, l.expanded); err != nil {
+			return err
+		}
+		transport = l.web.transport()
+	}
+	l.session, err = l.client().Connect(l.ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	return err
+}
+
+//nolint:staticcheck // Roots are deprecated in the newest protocol, and are how today's servers learn of the project.
+func (l *link) client() *mcp.Client {
+	options := &mcp.ClientOptions{
+		Capabilities:                &mcp.ClientCapabilities{},
+		ElicitationHandler:          l.elicit,
+		ProgressNotificationHandler: l.progress,
+		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { l.changed.raise() },
+		PromptListChangedHandler:    func(context.Context, *mcp.PromptListChangedRequest) { l.changed.raise() },
+		ResourceListChangedHandler:  func(context.Context, *mcp.ResourceListChangedRequest) { l.changed.raise() },
+	}
+	if l.process != nil {
+		options.Capabilities.RootsV2 = &mcp.RootCapabilities{}
+	}
+	client := mcp.NewClient(&mcp.Implementation{Name: "copane", Version: l.options.Version}, options)
+	root := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(l.options.Project), "/")}
+	client.AddRoots(&mcp.Root{URI: root.String(), Name: filepath.Base(l.options.Project)})
+	return client
+}
+
+func (l *link) close() {
+	l.unmount()
+	l.app.SetResources(nil)
+	l.app.SetPrompts(nil)
+	if session := l.session; session != nil {
+		within(farewell, func() { _ = session.Close() }) // it is over either way
+	}
+	if l.process != nil {
+		l.process.end()
+	}
+	if l.web != nil {
+		l.web.close()
+	}
+}
+
+// explain puts a failure in words for the user, without secrets.
+func (l *link) explain(err error) error {
+	switch {
+	case l.ctx.Err() != nil:
+		return context.Cause(l.ctx)
+	case errors.Is(err, mcp.ErrSessionMissing):
+		return mcp.ErrSessionMissing
+	case l.process != nil:
+		err = l.process.explain(err)
+	case l.web != nil:
+		err = l.web.explain(err)
+	}
+	return errors.New(l.mask.Replace(err.Error()))
+}
+
+// failure is explain for one request, which may have been stopped or refused.
+func (l *link) failure(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	if l.ctx.Err() != nil || errors.Is(err, mcp.ErrConnectionClosed) {
+		return fmt.Errorf("the connection to %s ended; the user can reconnect it in the Apps pane", l.name)
+	}
+	return errors.New(l.mask.Replace(err.Error()))
+}
+
+func (l *link) capabilities() mcp.ServerCapabilities {
+	if has := l.session.InitializeResult().Capabilities; has != nil {
+		return *has
+	}
+	return mcp.ServerCapabilities{}
+}
+
+// listLimit ends a list whose pages go round in a circle.
+const listLimit = 1900
+
+func collect[T any](pages iter.Seq2[*T, error]) ([]*T, error) {
+	var all []*T
+	for item, err := range pages {
+		if err != nil {
+			return nil, err
+		}
+		if len(all) == listLimit {
+			break
+		}
+		if item != nil {
+			all = append(all, item)
+		}
+	}
+	return all, nil
+}

@@ -1,0 +1,103 @@
+// Package appsview draws the Apps pane: what is connected, and below that the chosen row in full.
+package appsview
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace/apps"
+	"github.com/copane/copane/ui/internal/field"
+	"github.com/copane/copane/ui/internal/pane"
+	"github.com/copane/copane/ui/internal/theme"
+)
+
+// leastSplit is the least height that has room for details.
+const leastSplit = 6
+
+// A View is the Apps pane.
+type View struct {
+	host  pane.Host
+	state *apps.Registry
+	allow func(rules []string, project bool) error
+
+	version uint64
+	rows    []row
+	opened  map[*apps.App]bool // where the user has chosen
+	list    pane.List
+	filter  *field.Field // nil with no filter
+	typing  bool
+	runs    map[key]*run
+
+	details           details
+	listTop, listRows int // as last drawn
+}
+
+// New returns the view of state. allow saves rules, and is called in the background.
+func New(host pane.Host, state *apps.Registry, allow func(rules []string, project bool) error) *View {
+	return &View{host: host, state: state, allow: allow, opened: map[*apps.App]bool{}, runs: map[key]*run{}}
+}
+
+// Title counts the connections and marks a failure. It is empty while there are none.
+func (v *View) Title() string {
+	connections, _ := v.state.Connections()
+	if len(connections) == 0 {
+		return ""
+	}
+	title := "Apps " + strconv.Itoa(len(connections))
+	for _, c := range connections {
+		if c.Failed {
+			return title + " ✗"
+		}
+	}
+	return title
+}
+
+// Draw lays out the filter, the list, a rule and the details.
+func (v *View) Draw(width, height int, focused bool) pane.Frame {
+	var frame pane.Frame
+	chosen, ok := v.chosen()
+	if v.filter != nil {
+		line, caret := v.filter.Draw(theme.Accent.Paint("/ "), width)
+		if frame.Rows = []string{line}; v.typing && focused {
+			frame.Cursor = &pane.Point{X: caret}
+		}
+	}
+	v.listTop = len(frame.Rows)
+	room := height - v.listTop
+	if v.listRows = room; room >= leastSplit {
+		v.listRows = min(len(v.rows), room/2)
+	}
+	from, to := v.list.Window(len(v.rows), v.listRows)
+	for i := from; i < to; i++ {
+		text := v.rows[i].draw(width)
+		if i == v.list.Cursor {
+			text = theme.Row(text, width, focused)
+		}
+		frame.Rows = append(frame.Rows, text)
+	}
+	switch {
+	case !ok && v.filter != nil:
+		frame.Rows = append(frame.Rows, theme.Muted.Paint("Nothing matches."))
+	case !ok:
+		frame.Rows = termtext.Wrap(theme.Muted.Paint("Nothing is connected.\n\nList MCP servers under mcpServers in the settings. "+
+			"Applications that connect show here too."), width)
+	case room >= leastSplit:
+		body, below := v.details.draw(chosen.key(), v.describe(chosen), width, room-v.listRows-1)
+		frame.Rows = append(append(frame.Rows, v.rule(width, below)), body...)
+	}
+	frame.Rows = frame.Rows[:min(len(frame.Rows), height)]
+	return frame
+}
+
+func (v *View) rule(width, below int) string {
+	text := ""
+	if len(v.rows) > v.listRows {
+		text = fmt.Sprintf("─ %d of %d ", v.list.Cursor+1, len(v.rows))
+	}
+	if below > 0 {
+		text += fmt.Sprintf("─ %s scrolls %d more ", v.host.KeyOf("apps.details_down"), below)
+	}
+	return theme.Muted.Paint(termtext.Truncate(text+strings.Repeat("─", max(width-termtext.Width(text), 0)), width))
+}
