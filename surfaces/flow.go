@@ -34,6 +34,7 @@ type flow struct {
 
 	// These outlive the wait for the handler, so they are shared with it.
 	summary  atomic.Pointer[string]
+	started  atomic.Bool
 	answered atomic.Bool
 	job      atomic.Pointer[job]
 }
@@ -77,7 +78,7 @@ func (f *flow) await(ctx context.Context) Result {
 // pass is the order of the gate's checks.
 func (f *flow) pass(ctx context.Context) (Result, error) {
 	var err error
-	if f.mount, f.action, err = f.gate.find(f.request.Surface, f.request.Action); err != nil {
+	if f.mount, f.action, err = f.view().find(f.request.Surface, f.request.Action); err != nil {
 		return Result{}, err
 	}
 	s, err := f.prepare(ctx, f.request.Params, false)
@@ -98,7 +99,7 @@ func (f *flow) current(ctx context.Context) error {
 	if ctx.Err() != nil || f.turn.Err() != nil {
 		return failure(CodeStopped, "Stopped before it ran.")
 	}
-	if f.gate.mounted(f.mount.ID) != f.mount {
+	if f.view().mounted(f.mount.ID) != f.mount {
 		return failure(CodeSurfaceNotMounted, "Not run: the surface %s was replaced or removed while this call waited.", f.mount.ID)
 	}
 	return nil
@@ -132,8 +133,11 @@ func (f *flow) run(ctx context.Context, s step) (Result, error) {
 	var before []Observed
 	observing := f.mount != f.gate.runtime
 	if observing {
-		before = f.gate.observe()
+		before = f.view().observe()
+		defer f.gate.Changed()
 	}
+	// Set ahead of the check, so that a caller that stops waiting never reads a false no.
+	f.started.Store(true)
 	if err := f.current(ctx); err != nil {
 		return Result{}, err
 	}
@@ -148,7 +152,7 @@ func (f *flow) run(ctx context.Context, s step) (Result, error) {
 		result.Final = f.startJob(s.call, pending.Wait, result.Data)
 	}
 	if observing {
-		result.Changes = changes(before, f.gate.observe())
+		result.Changes = changes(before, f.view().observe())
 	}
 	return result, err
 }

@@ -23,10 +23,11 @@ type Options struct {
 // A Gate holds the mounted surfaces, and is the one way to their actions.
 // It is safe for concurrent use, and does not queue: calls may overlap.
 type Gate struct {
-	options Options
-	runtime *mount
-	grants  grants
-	answers answers
+	options  Options
+	runtime  *mount
+	grants   grants
+	answers  answers
+	watchers watchers
 
 	mu     sync.Mutex
 	mounts []*mount // oldest first
@@ -39,7 +40,7 @@ func NewGate(options Options) *Gate {
 		options.Judge = judgeByEffect
 	}
 	g := &Gate{options: options, turns: map[string]context.Context{}}
-	g.runtime = newMount(g.runtimeSurface())
+	g.runtime = newMount(runtimeSurface())
 	return g
 }
 
@@ -73,7 +74,11 @@ func (g *Gate) do(ctx context.Context, request Request, byUser bool) Result {
 	if f.turn == nil || f.turn.Err() != nil {
 		return f.summarized(Result{Error: failure(CodeStopped, "Not run: the turn that this call belongs to is over.")})
 	}
-	return g.answers.once(ctx, request.ID, func() Result { return f.summarized(f.await(ctx)) })
+	return g.answers.once(ctx, request.ID, func() Result {
+		result := f.summarized(f.await(ctx))
+		result.Started = f.started.Load()
+		return result
+	})
 }
 
 // turn returns nil for an id that it does not know.

@@ -18,7 +18,7 @@ const grantLife = 5 * time.Minute
 // and params, once, for five minutes, and does not overrule a verdict to deny.
 // Call it only on the user's own confirmation, never on an agent's word.
 func (g *Gate) Grant(surface, action string, params json.RawMessage) (Approval, error) {
-	_, a, err := g.find(surface, action)
+	_, a, err := g.view(nil).find(surface, action)
 	if err != nil {
 		return Approval{}, err
 	}

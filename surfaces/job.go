@@ -84,7 +84,9 @@ func (f *flow) startJob(call *Call, wait Handler, dispatch json.RawMessage) <-ch
 					s.Status = "failed"
 				}
 			})
+			result.Started = true
 			final <- f.summarized(result)
+			f.gate.Changed()
 		})
 	}
 	// Unmounting ends the job even if Wait takes no notice.

@@ -57,7 +57,7 @@ func TestUnmountingEndsJobsAndTheirStatusesAreBounded(t *testing.T) {
 	for range jobsKept + 5 {
 		results = append(results, r.call("build", ``))
 	}
-	if got := len(r.mounted("pad").jobs.status("pad:build:status").Earlier); got != jobsKept-1 {
+	if got := len(r.view(nil).mounted("pad").jobs.status("pad:build:status").Earlier); got != jobsKept-1 {
 		t.Errorf("%d earlier jobs are kept", got)
 	}
 	r.unmount()

@@ -16,6 +16,9 @@ type Request struct {
 
 	// Approval is a grant that the caller claims to hold; see [Gate.Grant].
 	Approval *Approval
+	// Sees, if set, says which surfaces the caller may know of. To this request,
+	// and to the "describe" and "read" that it may be, the others are not mounted.
+	Sees func(surfaceID string) bool
 	// OnProgress hears what the handler reports until the request is answered.
 	OnProgress func(Progress)
 }
@@ -41,6 +44,9 @@ type Result struct {
 	Summary string     // one line for the user
 	Note    string     // what the user changed or said when approving
 
+	// Started is false only if the handler was not and will not be called, so
+	// that asking again cannot do the work twice.
+	Started bool
 	// Final is set when the work goes on. It delivers one more result.
 	Final <-chan Result
 }

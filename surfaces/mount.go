@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/copane/copane/surfaces/internal/oui"
 )
 
 // A mount is a surface for as long as it is in a gate.
@@ -31,7 +33,7 @@ func newMount(s Surface) *mount {
 	m.alive, m.end = context.WithCancel(context.Background())
 	for _, a := range s.Actions {
 		if len(a.Input) == 0 {
-			a.Input = json.RawMessage(`{"type":"object","properties":{}}`)
+			a.Input = json.RawMessage(oui.NoParams)
 		}
 		m.actions = append(m.actions, &action{a, sync.OnceValues(func() (*schema, error) { return compile(a.Input) })})
 	}
@@ -61,11 +63,13 @@ func (g *Gate) Mount(s Surface) (unmount func(), err error) {
 	}
 	m := newMount(s)
 	g.mounts = append(g.mounts, m)
+	g.Changed()
 	return func() {
 		g.mu.Lock()
 		g.mounts = slices.DeleteFunc(g.mounts, func(other *mount) bool { return other == m })
 		g.mu.Unlock()
 		m.end()
+		g.Changed()
 	}, nil
 }
 
@@ -93,35 +97,6 @@ func (g *Gate) serving() []*mount {
 		}
 	}
 	return serving
-}
-
-func (g *Gate) mounted(id string) *mount {
-	if id == runtimeID {
-		return g.runtime
-	}
-	for _, m := range g.serving() {
-		if m.ID == id {
-			return m
-		}
-	}
-	return nil
-}
-
-func (g *Gate) find(surfaceID, actionID string) (*mount, *action, error) {
-	m := g.mounted(surfaceID)
-	if m == nil {
-		return nil, nil, failure(CodeSurfaceNotMounted, "There is no surface %q. The surfaces are: %s.", surfaceID, g.surfaceIDs())
-	}
-	a := m.action(actionID)
-	if a == nil {
-		ids := listOf(m.Actions, func(a Action) string { return a.ID })
-		return nil, nil, failure(CodeActionNotFound, "%s has no action %q. Its actions are: %s.", m.ID, actionID, ids)
-	}
-	return m, a, nil
-}
-
-func (g *Gate) surfaceIDs() string {
-	return listOf(g.serving(), func(m *mount) string { return m.ID })
 }
 
 func listOf[T any](items []T, name func(T) string) string {

@@ -17,11 +17,11 @@ const (
 
 // Snapshot returns the observations that have a value, other than those
 // OnRequest, shortened to about budget bytes of JSON. The largest give way first.
-func (g *Gate) Snapshot(budget int) []Observed { return fit(g.observe(), budget) }
+func (g *Gate) Snapshot(budget int) []Observed { return fit(g.view(nil).observe(), budget) }
 
-func (g *Gate) observe() []Observed {
+func (v view) observe() []Observed {
 	var all []Observed
-	for _, m := range g.serving() {
+	for _, m := range v.mounts {
 		for _, o := range m.Observations {
 			if o.OnRequest {
 				continue

@@ -16,14 +16,14 @@ const (
 	defaultRows = 50
 )
 
-func (g *Gate) runtimeSurface() Surface {
+func runtimeSurface() Surface {
 	return Surface{ID: runtimeID, Actions: []Action{{
-		ID: "describe", Effect: EffectView, Tool: true, Run: g.describe,
+		ID: "describe", Effect: EffectView, Tool: true, Run: describe,
 		Description: "Get the full description and params schema of indexed actions.",
 		Input: json.RawMessage(`{"type":"object","properties":{"actions":{"type":"array","minItems":1,"items":{"type":"object",` +
 			`"properties":{"surface":{"type":"string"},"action":{"type":"string"}},"required":["surface","action"]}}},"required":["actions"]}`),
 	}, {
-		ID: "read", Effect: EffectView, Tool: true, Run: g.read,
+		ID: "read", Effect: EffectView, Tool: true, Run: read,
 		Description: "Read a surface's observation (not a file), such as one marked cut. Lists come in pages.",
 		Input: json.RawMessage(`{"type":"object","properties":{"surface":{"type":"string"},"observation":{"type":"string"},` +
 			`"path":{"type":"string","description":"JSON Pointer"},"offset":{"type":"integer","minimum":0},` +
@@ -33,15 +33,10 @@ func (g *Gate) runtimeSurface() Surface {
 
 // definition is an action as the protocol's manifest has it.
 func (a *action) definition() (json.RawMessage, error) {
-	return encode(struct {
-		ID          string          `json:"id"`
-		Title       string          `json:"title,omitempty"`
-		Description string          `json:"description"`
-		Input       json.RawMessage `json:"input"`
-		Effect      Effect          `json:"effect,omitempty"`
-		Confirm     bool            `json:"confirm,omitempty"`
-		Async       bool            `json:"async,omitempty"`
-	}{a.ID, a.Title, a.Description, a.Input, a.Effect, a.Confirm, a.Async})
+	return encode(oui.Action{
+		ID: a.ID, Title: a.Title, Description: a.Description, Input: a.Input,
+		Effect: string(a.Effect), Confirm: a.Confirm, Async: a.Async,
+	})
 }
 
 type actionName struct {
@@ -54,7 +49,7 @@ type described struct {
 	Action  json.RawMessage `json:"action"`
 }
 
-func (g *Gate) describe(_ context.Context, call *Call) (any, error) {
+func describe(_ context.Context, call *Call) (any, error) {
 	var params struct{ Actions []actionName }
 	if err := call.Decode(&params); err != nil {
 		return nil, failure(CodeInvalidParams, "%v", err)
@@ -67,7 +62,7 @@ func (g *Gate) describe(_ context.Context, call *Call) (any, error) {
 	}{Definitions: []described{}}
 	used := 0
 	for _, name := range params.Actions {
-		_, a, err := g.find(name.Surface, name.Action)
+		_, a, err := call.flow.view().find(name.Surface, name.Action)
 		if err != nil {
 			answer.Missing = append(answer.Missing, name)
 			continue
@@ -92,13 +87,13 @@ type readParams struct {
 	Offset, Limit              float64 // a valid integer need not fit an int
 }
 
-func (g *Gate) read(_ context.Context, call *Call) (any, error) {
+func read(_ context.Context, call *Call) (any, error) {
 	p := readParams{Limit: defaultRows}
 	if err := call.Decode(&p); err != nil {
 		return nil, failure(CodeInvalidParams, "%v", err)
 	}
 	call.Summarize(p.Surface + "." + p.Observation + p.Path)
-	whole, missing := g.valueOf(p.Surface, p.Observation)
+	whole, missing := call.flow.view().valueOf(p.Surface, p.Observation)
 	part, found, err := oui.At(whole, p.Path)
 	switch {
 	case err != nil:
@@ -114,10 +109,10 @@ func (g *Gate) read(_ context.Context, call *Call) (any, error) {
 	return p.fitted(part), nil
 }
 
-func (g *Gate) valueOf(surface, observation string) (oui.Value, error) {
-	m := g.mounted(surface)
+func (v view) valueOf(surface, observation string) (oui.Value, error) {
+	m := v.mounted(surface)
 	if m == nil {
-		return nil, failure(CodeNotFound, "There is no surface %q. The surfaces are: %s.", surface, g.surfaceIDs())
+		return nil, failure(CodeNotFound, "There is no surface %q. The surfaces are: %s.", surface, v.surfaceIDs())
 	}
 	var o Observation
 	if i := slices.IndexFunc(m.Observations, func(o Observation) bool { return o.ID == observation }); i >= 0 {
