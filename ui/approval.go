@@ -86,7 +86,6 @@ func (m *model) followCards() {
 		m.notify("An approval is waiting")
 	}
 	a.review.Show(a.card)
-	m.transcript.Waiting(a.card != nil && a.card.Caller == "")
 }
 
 // cardDrawn records whether this frame shows the card.

@@ -186,6 +186,7 @@ func (m *model) catchUp() {
 	if asked, _ := m.session.Question(); m.question.Show(asked, !m.input.Empty()) {
 		m.notify("A question is waiting")
 	}
+	m.transcript.Waiting(m.waits() && m.approval.card.Caller == "" || m.question.Waits() && m.question.Caller == "")
 	wishes := m.desk.Agent.Take(m.transcript.Reading() || m.browsing)
 	if wishes.Message > 0 {
 		m.transcript.Reveal(wishes.Message - 1)
