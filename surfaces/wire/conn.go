@@ -1,0 +1,261 @@
+package wire
+
+import (
+	"context"
+	"errors"
+	"net"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/copane/copane/internal/crash"
+)
+
+var (
+	errTooLarge = errors.New("the message is over the limit of 1,000,000 bytes")
+	errClosed   = errors.New("the other side closed the connection")
+)
+
+// A conn is a WebSocket in one of the two framings. Sending never blocks: one
+// goroutine writes, and a peer that falls too far behind is dropped.
+type conn struct {
+	ws       *websocket.Conn
+	socketIO bool
+	// pings is false only for a Socket.IO client, which answers them.
+	pings bool
+	// silence is how long a peer may send nothing, not even a pong.
+	silence time.Duration
+
+	ctx context.Context
+	end context.CancelCauseFunc
+
+	mu      sync.Mutex
+	queue   [][]byte
+	backlog int
+	wake    chan struct{}
+	nextAck int64
+	acks    map[int64]func(members)
+}
+
+// newConn returns a conn that lasts until ctx ends, or end is called.
+func newConn(ctx context.Context, ws *websocket.Conn, socketIO bool) *conn {
+	c := &conn{
+		ws: ws, socketIO: socketIO, pings: true, silence: pingInterval + pingTimeout,
+		wake: make(chan struct{}, 1), acks: map[int64]func(members){},
+	}
+	c.ctx, c.end = context.WithCancelCause(ctx)
+	context.AfterFunc(c.ctx, c.hangUp)
+	return c
+}
+
+func (c *conn) hangUp() {
+	// The peer may be gone or stuck, and nothing is left to do about that.
+	_ = c.ws.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseGoingAway, ""), time.Now().Add(closeTimeout))
+	_ = c.ws.Close()
+}
+
+// run hands each event to handle, in order, and returns why the connection ended.
+func (c *conn) run(handle func(packet)) error {
+	var writer sync.WaitGroup
+	crash.GoIn(&writer, func() { c.end(c.writeAll()) })
+	c.end(c.readAll(handle))
+	writer.Wait()
+	return context.Cause(c.ctx)
+}
+
+func (c *conn) readAll(handle func(packet)) error {
+	c.ws.SetReadLimit(maxFrame)
+	c.ws.SetPongHandler(func(string) error { return c.ws.SetReadDeadline(time.Now().Add(c.silence)) })
+	frames := frameRate()
+	for c.ctx.Err() == nil {
+		p, size, err := c.read(time.Now().Add(c.silence))
+		switch {
+		case err != nil:
+			return err
+		case p.namespace != "" && p.kind == kindJoin:
+			c.post(rejection(p.namespace, "Invalid namespace").socketIO())
+		case p.namespace != "":
+		case p.kind == kindClose:
+			return errClosed
+		case p.kind == kindPing:
+			c.post([]byte(socketIOPong))
+		case p.kind == kindAck:
+			c.acked(p)
+		case p.kind == kindEvent:
+			handle(p)
+		}
+		frames.pay(c.ctx, 1+size/frameUnit)
+	}
+	return nil
+}
+
+func (c *conn) read(deadline time.Time) (p packet, size int, err error) {
+	if err := c.ws.SetReadDeadline(deadline); err != nil {
+		return p, 0, err
+	}
+	format, frame, err := c.ws.ReadMessage()
+	switch {
+	case err != nil:
+		return p, 0, explain(err)
+	case format != websocket.TextMessage:
+	case c.socketIO:
+		p = parseSocketIO(frame)
+	default:
+		p = parsePlain(frame)
+	}
+	return p, len(frame), nil
+}
+
+func explain(err error) error {
+	if timeout, ok := errors.AsType[net.Error](err); ok && timeout.Timeout() {
+		return errors.New("the other side stopped answering")
+	}
+	if _, ok := errors.AsType[*websocket.CloseError](err); ok {
+		return errClosed
+	}
+	if errors.Is(err, websocket.ErrReadLimit) {
+		return errTooLarge
+	}
+	return err
+}
+
+func (c *conn) writeAll() error {
+	var ping <-chan time.Time
+	for {
+		if c.pings && ping == nil {
+			ping = time.After(pingInterval)
+		}
+		var err error
+		select {
+		case <-c.ctx.Done():
+			return nil
+		case <-c.wake:
+			err = c.flush()
+		case <-ping:
+			ping, err = nil, c.ping()
+		}
+		if err != nil {
+			return explain(err)
+		}
+	}
+}
+
+func (c *conn) ping() error {
+	if c.socketIO {
+		return c.write([]byte(socketIOPing))
+	}
+	return c.ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout))
+}
+
+func (c *conn) flush() error {
+	c.mu.Lock()
+	frames := c.queue
+	c.queue = nil
+	c.mu.Unlock()
+	for _, frame := range frames {
+		if err := c.write(frame); err != nil {
+			return err
+		}
+		c.mu.Lock()
+		c.backlog -= len(frame)
+		c.mu.Unlock()
+	}
+	return nil
+}
+
+// write is for the handshake, and after it only for the writing goroutine.
+func (c *conn) write(frame []byte) error {
+	if err := c.ws.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
+		return err
+	}
+	return c.ws.WriteMessage(websocket.TextMessage, frame)
+}
+
+func (c *conn) post(frame []byte) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.backlog += len(frame); c.backlog > maxBacklog {
+		c.queue = nil
+		c.end(errors.New("the other side does not keep up with what it is sent"))
+		return
+	}
+	c.queue = append(c.queue, frame)
+	select {
+	case c.wake <- struct{}{}:
+	default:
+	}
+}
+
+// emit sends an event, and fails only if it is too large. In a framing that has
+// acks, onAck may later be called by the reading goroutine.
+func (c *conn) emit(e event, payload any, onAck func(members)) error {
+	p := packet{kind: kindEvent, event: e, ack: noAck, payload: encode(payload)}
+	var frame []byte
+	if c.socketIO {
+		p.ack = c.expect(onAck)
+		frame = p.socketIO()
+	} else {
+		frame = p.plain()
+	}
+	if len(frame) > maxFrame {
+		return errTooLarge
+	}
+	c.post(frame)
+	return nil
+}
+
+// expect forgets the oldest of the acks that never came.
+func (c *conn) expect(onAck func(members)) int64 {
+	if onAck == nil {
+		return noAck
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	id := c.nextAck
+	c.nextAck++
+	c.acks[id] = onAck
+	delete(c.acks, id-maxAcks)
+	return id
+}
+
+func (c *conn) acked(p packet) {
+	c.mu.Lock()
+	onAck := c.acks[p.ack]
+	delete(c.acks, p.ack)
+	c.mu.Unlock()
+	if onAck != nil {
+		onAck(as[members](p.payload))
+	}
+}
+
+// A receipt is the body of an ack.
+type receipt struct {
+	OK     bool   `json:"ok"`
+	Reason string `json:"reason,omitempty"`
+}
+
+// ack reports whether the event wanted one.
+func (c *conn) ack(p packet, r receipt) bool {
+	if p.ack != noAck {
+		c.post(packet{kind: kindAck, ack: p.ack, payload: encode(r)}.socketIO())
+	}
+	return p.ack != noAck
+}
+
+// refusal returns why an ack says no, or "".
+func refusal(ack members) string {
+	if string(ack["ok"]) != "false" {
+		return ""
+	}
+	for _, key := range []string{"error", "reason"} {
+		if reason := brief(ack.text(key)); reason != "" {
+			return reason
+		}
+	}
+	return "refused"
+}
+
+func rejection(namespace, message string) packet {
+	return packet{kind: kindRejected, namespace: namespace, payload: encode(map[string]string{"message": message})}
+}
