@@ -57,7 +57,7 @@ func TestEveryWireFailsAReplyWithNoEndAndRepeatsNoText(t *testing.T) {
 		r.attempts = maxAttempts
 		for _, want := range []string{"cut short", "too busy", "not a chat reply"} {
 			o := runOn(t, r)
-			if _ = wantError(t, o.err, want); !strings.HasPrefix("hello", o.text) || o.text == "" || o.ToolCalls != nil || o.retries != nil {
+			if _ = wantError(t, o.err, want); o.text != "hel" && o.text != "hello" || o.ToolCalls != nil || o.retries != nil {
 				t.Errorf("got %+v", o)
 			}
 		}

@@ -70,7 +70,7 @@ func socketServer(t *testing.T, serve func(n int32, conn *websocket.Conn)) (*htt
 	var count atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if conn, err := new(websocket.Upgrader).Upgrade(w, r, nil); err == nil {
-			defer conn.Close()
+			defer func() { _ = conn.Close() }()
 			_, _, _ = conn.ReadMessage()
 			serve(count.Add(1), conn)
 		}

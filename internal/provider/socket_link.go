@@ -37,7 +37,7 @@ func handshake(ctx context.Context, request *http.Request) (*websocket.Conn, *ht
 		crash.GoIn(&watchers, func() {
 			select {
 			case <-ctx.Done():
-				conn.Close()
+				_ = conn.Close() // it is being given up
 			case <-finished:
 			}
 		})
@@ -82,5 +82,5 @@ func (l *link) close() {
 	close(l.closed)
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 	_ = l.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(drainPatience)) // a courtesy
-	l.conn.Close()
+	_ = l.conn.Close() // it is being given up
 }
