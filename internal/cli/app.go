@@ -29,6 +29,7 @@ type app struct {
 	models       *models
 	mcpClient    *client.Client
 	conversation *conversation
+	wires        []interface{ Close() }
 	forgetCrash  func()
 }
 
@@ -101,7 +102,7 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 			MaxSteps: a.settings.MaxSteps, CompactAt: a.settings.CompactAt, NoAutoCompact: !a.settings.AutoCompact, Unattended: f.headless,
 		},
 		OnRecord: a.conversation.keepRecord,
-		OnChange: a.conversation.panesChanged,
+		OnChange: a.panesChanged,
 	})
 	if err != nil {
 		return err
@@ -124,6 +125,7 @@ func (a *app) private(abs string) bool { return a.desk.Workspace.Owns(abs) || a.
 
 func (a *app) close() error {
 	a.forgetCrash()
+	a.closeWires()
 	a.desk.Close()
 	defer a.mcpClient.Close()
 	return errors.Join(a.conversation.close(), a.db.Close())

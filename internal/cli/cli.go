@@ -69,6 +69,7 @@ type flags struct {
 	resume   string
 	fork     bool
 	debug    string
+	wire     wireFlags
 }
 
 func rootCommand() *cobra.Command {
@@ -118,6 +119,7 @@ func rootCommand() *cobra.Command {
 	set.StringVar(&f.resume, "resume", "", "continue the conversation with this `ID`")
 	set.BoolVar(&f.fork, "fork", false, "with -c or --resume, go on with a copy")
 	set.StringVar(&f.debug, "debug", "", "log the model's traffic to `FILE`, without keys")
+	f.wire.declare(set)
 	set.SortFlags = false
 	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(sessionsCommand(), doctorCommand(), tourCommand())

@@ -40,6 +40,9 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	for _, remark := range a.conversation.remarks {
 		warn(remark)
 	}
+	if err := a.openWires(f); err != nil {
+		return err
+	}
 	a.awaitMCPServers(ctx)
 	message, err := a.compose(ctx, f)
 	if err != nil {

@@ -34,6 +34,9 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 		return err
 	}
 	defer func() { err = errors.Join(err, a.close()) }()
+	if err := a.openWires(f); err != nil {
+		return err
+	}
 	options := a.interfaceOptions()
 	options.Shown = a.mcpClient.Start
 	if options.Attached, err = a.attachments().named(ctx, f.attach); err != nil {
