@@ -19,18 +19,23 @@ func (d *Drawer) column(n *widgetset.Node, width int) box {
 	if subtitle := n.Text("subtitle"); subtitle != "" {
 		parts = append(parts, lines(wrap(subtitle, width), d.Look.Muted))
 	}
-	var above box
+	var above *widgetset.Node
 	for _, child := range n.Children {
 		part := d.node(child, width)
-		// Rows that stand alone sit close, and so do a form's fields.
-		if above.height > 0 && part.height > 0 && above.height+part.height > 2 && !n.Is(widgetset.Form) {
+		if part.height == 0 {
+			continue
+		}
+		if above != nil && !sitClose(above, child, parts[len(parts)-1].height+part.height) {
 			parts = append(parts, line(""))
 		}
-		if parts = append(parts, part); part.height > 0 {
-			above = part
-		}
+		parts, above = append(parts, part), child
 	}
 	return stack(parts...)
+}
+
+// sitClose reports whether two neighbours of that height together need no blank row between them.
+func sitClose(above, below *widgetset.Node, height int) bool {
+	return height == 2 || above.Is(widgetset.Input) && below.Is(widgetset.Input, widgetset.Select, widgetset.MultiSelect)
 }
 
 func (d *Drawer) card(n *widgetset.Node, width int) box {

@@ -28,8 +28,8 @@ func (d *Drawer) input(n *widgetset.Node, width int) box {
 		return stack(d.label(n, width), lines(wrap(text, width), nil))
 	}
 	resting := oneLine(text, room)
-	if text == "" {
-		resting = d.Look.Muted.on(oneLine(n.Text("placeholder"), room))
+	if example := n.Text("placeholder"); text == "" && example != "" {
+		resting = d.Look.Muted.on("(" + oneLine(example, room-2) + ")")
 	}
 	frame := func(inside string, edge Paint) string {
 		return edge.on("[ ") + termtext.Fit(inside, room) + edge.on(" ]")

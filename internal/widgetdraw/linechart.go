@@ -120,7 +120,8 @@ func (d *Drawer) legend(n *widgetset.Node, width int) box {
 	for i, s := range n.Series {
 		if len(s.Values) > 0 {
 			last := " ends at " + figure(s.Values[len(s.Values)-1], n.Text("unit"))
-			row := d.linePaints()[i].on("━ ") + oneLine(s.Name, max(width-2-termtext.Width(last), 8)) + d.Look.Muted.on(last)
+			name := oneLine(s.Name, max(width-2-termtext.Width(last), 8))
+			row := termtext.Truncate(d.linePaints()[i].on("━ ")+name+d.Look.Muted.on(last), width)
 			parts, widths = append(parts, line(row)), append(widths, termtext.Width(row))
 		}
 	}

@@ -25,11 +25,11 @@ func (p *page) reveal() {
 	}
 }
 
-// neighbour returns the nearest node before or after the cursor's.
+// neighbour returns the nearest node before or after the cursor's; of tabs, the open one.
 func (p *page) neighbour(direction int) (widgetdraw.Spot, bool) {
 	for i := p.stop(); i >= 0 && i < len(p.stops); i += direction {
-		if p.stops[i].Node.Key != p.focus.Key {
-			return p.stops[i], true
+		if s := p.stops[i]; s.Node.Key != p.focus.Key && s.Holds(p.entrance(s, direction)) {
+			return s, true
 		}
 	}
 	return widgetdraw.Spot{}, false
@@ -65,7 +65,7 @@ func (p *page) land(direction int) bool {
 		stops, y = slices.Backward(p.stops), p.top+p.height-1
 	}
 	for _, s := range stops {
-		if s.Bottom() > p.top+covered && s.Y < p.top+p.height {
+		if s.Bottom() > p.top+covered && s.Y < p.top+p.height && s.Holds(p.entrance(s, direction)) {
 			if p.focus, p.resting = p.entrance(s, direction), false; s.Len() > 1 {
 				p.focus.Item = s.Near(y)
 			}
@@ -80,10 +80,13 @@ func (p *page) move(rows int) {
 		p.step(rows)
 		return
 	}
-	_, covered := p.stuck()
+	headings := 0 // they cover rows, which a page must not skip
+	for _, s := range p.stops {
+		headings = max(headings, s.Head)
+	}
 	before, direction := p.top, min(max(rows, -1), 1)
-	p.scroll(rows - direction*covered)
-	if moved := p.top - before; moved != rows-direction*covered {
+	rows = direction * max(direction*rows-headings, 1)
+	if p.scroll(rows); p.top != before+rows {
 		direction = -direction // the window has reached an end, so the cursor goes to that
 	}
 	p.land(direction)

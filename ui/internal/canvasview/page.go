@@ -22,14 +22,16 @@ type page struct {
 
 	focus       widgetdraw.Focus
 	top, height int
-	moved       bool // the user has scrolled, so the window no longer follows a plan's step
+	moved       bool // the user has chosen what shows
+	anchor      int  // the row of a pinned plan's step, when the window last followed it
 
 	field   *field.Field
 	typed   [2]string // the key and text of the Input that field was last in step with
 	resting bool      // on an Input, but keys are commands
 }
 
-func newPage() *page { return &page{height: 1, theme: -1} }
+// newPage takes everything to show until a frame says otherwise.
+func newPage() *page { return &page{height: pane.Far, theme: -1} }
 
 func (p *page) sync(w *canvas.Widget, width int) {
 	if p.theme != theme.Version {
@@ -135,8 +137,8 @@ func (p *page) draw(height int, focused bool) (rows []string, caret *pane.Point)
 	shrank := height < p.height && focused && p.moved && p.shows()
 	if p.height = max(height, 1); shrank {
 		p.reveal()
-	} else if !p.moved && !focused {
-		p.top = p.sheet.Anchor - p.height/2
+	} else if p.widget.Pinned && !focused && (!p.moved || p.anchor != p.sheet.Anchor) {
+		p.top, p.anchor, p.moved = p.sheet.Anchor-p.height/2, p.sheet.Anchor, false
 	}
 	p.clamp()
 	p.drawer.Focus, p.drawer.Typing = widgetdraw.Focus{}, nil
