@@ -57,7 +57,7 @@ func TestRunnerLimitsAndErrors(t *testing.T) {
 func TestSocketIsKeptAndReplacedWithoutAWordOnceDead(t *testing.T) {
 	s := newServer(t, wireRelay, act{}, act{}, act{events: []string{}}).overSocket()
 	r := runnerFor(t, s.Endpoint)
-	for range 3 {
+	for range 200 { // enough for one turn to begin on the heels of another
 		wantWholeReply(t, runOn(t, r))
 	}
 	if s.dials != 2 {

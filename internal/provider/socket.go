@@ -67,7 +67,7 @@ func (s *socket) converse(ctx context.Context, l *link, request []byte, take fun
 
 func (s *socket) await(ctx context.Context, l *link, request []byte, take func([]byte) (bool, error)) error {
 	written := make(chan error, 1)
-	crash.Go(func() { written <- l.conn.WriteMessage(websocket.TextMessage, request) })
+	crash.Go(func() { written <- l.write(request) })
 	silence := time.NewTimer(s.Patience)
 	defer silence.Stop()
 	var beat <-chan time.Time // none until the request is out, as a ping would wait behind it

@@ -20,6 +20,7 @@ type link struct {
 	err      error
 	pongs    chan struct{}
 	closed   chan struct{}
+	writing  sync.Mutex // a reply can end before the write of its request has returned
 }
 
 // handshake ends with ctx, which the library heeds only until it has connected.
@@ -78,9 +79,15 @@ func (l *link) read() {
 	}
 }
 
+func (l *link) write(message []byte) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.conn.WriteMessage(websocket.TextMessage, message)
+}
+
 func (l *link) close() {
 	close(l.closed)
 	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
 	_ = l.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(drainPatience)) // a courtesy
-	_ = l.conn.Close() // it is being given up
+	_ = l.conn.Close()                                                                      // it is being given up
 }
