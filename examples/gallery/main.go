@@ -13,8 +13,8 @@ import (
 
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/textfile"
-	"github.com/copane/copane/internal/widgetdraw"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/surfaces/widget"
 )
 

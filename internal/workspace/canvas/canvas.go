@@ -7,9 +7,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/copane/copane/internal/widgetdraw"
-	"github.com/copane/copane/internal/widgetset"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 // Options are what a canvas needs from outside.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/widgetset"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"

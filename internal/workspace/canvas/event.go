@@ -8,7 +8,7 @@ import (
 	"unicode"
 	"unicode/utf16"
 
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/surfaces/widget"
 )
 

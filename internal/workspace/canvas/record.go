@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/surfaces/widget"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
-	"github.com/copane/copane/internal/widgetdraw"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/reference"
 )
 

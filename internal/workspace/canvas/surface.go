@@ -10,8 +10,8 @@ import (
 
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/widget"

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetdraw"
-	"github.com/copane/copane/internal/widgetset"
 	"github.com/copane/copane/internal/workspace/canvas"
+	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 // repeatGuard is how long the same event counts as the same press, as in a double click.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetdraw"
-	"github.com/copane/copane/internal/widgetset"
 	"github.com/copane/copane/internal/workspace/canvas"
+	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/ui/internal/theme"
 )
 

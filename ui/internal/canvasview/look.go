@@ -5,7 +5,7 @@ import (
 
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetdraw"
+	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
 	"github.com/copane/copane/ui/internal/diffview"
 	"github.com/copane/copane/ui/internal/markdown"
 	"github.com/copane/copane/ui/internal/pane"

@@ -3,7 +3,7 @@ package canvasview
 import (
 	"slices"
 
-	"github.com/copane/copane/internal/widgetdraw"
+	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
 )
 
 func (p *page) scroll(rows int) {

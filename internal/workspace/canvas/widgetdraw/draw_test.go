@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/surfaces/widget"
 )
 
@@ -100,7 +100,7 @@ func FuzzText(f *testing.F) {
 }
 
 func FuzzTree(f *testing.F) {
-	names, _ := filepath.Glob("../../examples/gallery/widgets/*.json")
+	names, _ := filepath.Glob("../../../../examples/gallery/widgets/*.json")
 	for _, name := range names {
 		data, _ := os.ReadFile(name)
 		f.Add(string(data), uint8(29))

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 const (

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 // measure returns where each of count parts starts, and where the last ends.

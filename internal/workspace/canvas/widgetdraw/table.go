@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 // minCell is the least width that a column is squeezed to. Where even that does

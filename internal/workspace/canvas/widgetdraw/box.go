@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 // A Spot is a place that the user can be on or click: one control, or a run of

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 // maxChart is the width past which a chart gets no easier to read.

@@ -9,7 +9,7 @@ import (
 
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/widgetset"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
 // A Paint puts text in a style. A nil one leaves it plain.
