@@ -78,7 +78,7 @@ func (f *folding) ask(ctx context.Context, notes, part string, relay func(Delta)
 	var text strings.Builder
 	reply, err := f.runner.Run(ctx, Request{Instructions: foldInstructions, Messages: []Message{{Role: User, Text: prompt}}}, func(delta Delta) {
 		text.WriteString(delta.Text)
-		relay(Delta{Retry: delta.Retry})
+		relay(Delta{Retry: delta.Retry, Warning: delta.Warning})
 	})
 	f.usage.add(reply.Usage)
 	switch {

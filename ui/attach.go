@@ -3,6 +3,7 @@ package ui
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"io"
 	"net/http"
 	"path/filepath"
@@ -31,22 +32,16 @@ func (m *model) attachFile(abs, otherwise string) {
 	}})
 }
 
-// attach takes paths as typed, dropped or picked with @, and with none asks for one.
+// attach takes paths as typed, dropped or picked with @, and with none opens the menu of files.
 func (m *model) attach(args string) error {
 	if args == "" {
-		m.Ask("Attach a file: type its path, or drop it here", "", func(path string) {
-			if path = strings.TrimSpace(path); path != "" {
-				m.Fail(m.attach(path))
-			}
-		})
+		m.Focus(workspace.Agent)
+		m.askForFile()
 		return nil
 	}
-	names := m.options.Attachments.Dropped(args)
-	for _, span := range reference.Parse(args) {
-		names = append(names, span.ID)
-	}
-	if len(names) == 0 {
-		names = []string{strings.Trim(args, `"'`)}
+	names, err := m.filesNamed(m.desk.Index.Expand(args))
+	if err != nil {
+		return err
 	}
 	for _, name := range names {
 		path, err := m.desk.Workspace.ResolveEntry(name)
@@ -57,6 +52,41 @@ func (m *model) attach(args string) error {
 	}
 	m.Focus(workspace.Agent)
 	return nil
+}
+
+// askForFile leaves alone a draft that is under way, as when the palette asks.
+func (m *model) askForFile() {
+	if m.composer.Text() == "" && !m.input.Capturing() {
+		m.composer.Insert("/attach ")
+		m.composer.Do(composer.Complete)
+		return
+	}
+	m.Ask("Attach a file: type its path, or drop it here", "", func(path string) {
+		if path = strings.TrimSpace(path); path != "" {
+			m.Fail(m.attach(path))
+		}
+	})
+}
+
+// filesNamed reads the tokens in args, and the paths between them.
+func (m *model) filesNamed(args string) (names []string, err error) {
+	typed := func(text string) {
+		if dropped := m.options.Attachments.Dropped(text); len(dropped) > 0 {
+			names = append(names, dropped...)
+		} else if name := strings.Trim(strings.TrimSpace(text), `"'`); name != "" && name != "@" {
+			names = append(names, name)
+		}
+	}
+	done := 0
+	for _, span := range reference.Parse(args) {
+		if span.Key() != reference.File(span.ID).Key() {
+			return nil, fmt.Errorf("@%s is not a whole file; put it in the message instead", span.Label)
+		}
+		typed(args[done:span.Start])
+		names, done = append(names, span.ID), span.End
+	}
+	typed(args[done:])
+	return names, nil
 }
 
 // pasteIntoDraft attaches dropped files. In a command, a path is an argument.

@@ -14,9 +14,11 @@ import (
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/internal/workspace/desk"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui/internal/canvasview"
 	"github.com/copane/copane/ui/internal/changesview"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/filesview"
@@ -46,6 +48,7 @@ type model struct {
 	composer   *composer.Composer
 	input      *input.Input
 	transcript *transcript.View
+	canvas     *canvasview.View
 	welcome    *setup.Welcome
 	panes      map[workspace.Pane]pane.Pane
 	dialogs    dialog.Stack
@@ -84,12 +87,18 @@ func newModel(options Options) (*model, error) {
 		Shell: func(line string) { m.Act("run_command", map[string]string{"command": line}) },
 	})
 	m.input = input.New(m, m.composer)
-	m.transcript = transcript.New(m, d.Session)
+	m.canvas = canvasview.New(m, d.Canvas, func(event string) {
+		m.composer.Submit(event)
+		m.transcript.Follow()
+		m.Focus(workspace.Agent)
+	})
+	m.transcript = transcript.New(m, d.Session, widgets{m.canvas, d.Canvas})
 	m.panes = map[workspace.Pane]pane.Pane{
 		workspace.Files:   filesview.New(m, d.Files, d.Index),
 		workspace.Viewer:  viewerview.New(m, d.Viewer),
 		workspace.Changes: changesview.New(m, d.Changes),
 		workspace.Run:     runview.New(m, d.Run),
+		workspace.Canvas:  m.canvas,
 		workspace.Apps:    m.newApps(),
 	}
 	m.approval.review = m.newReview()
@@ -205,6 +214,19 @@ func (m *model) tabs() []workspace.Pane {
 	return slices.DeleteFunc(slices.Clone(workspace.Tabs), func(id workspace.Pane) bool {
 		return m.panes[id] == nil || m.panes[id].Title() == "" && id != front
 	})
+}
+
+// widgets is the Canvas as the transcript sees it.
+type widgets struct {
+	*canvasview.View
+	canvas *canvas.Canvas
+}
+
+func (w widgets) Pointer(id string) (reference.Pointer, bool) {
+	if widget := w.canvas.Widget(id); widget != nil {
+		return widget.Pointer(), true
+	}
+	return reference.Pointer{}, false
 }
 
 func (m *model) hasModel() bool { return m.options.Models.Current().Model != "" }

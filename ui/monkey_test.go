@@ -41,7 +41,7 @@ var erraticCalls = [][2]string{
 	{"edit_file", `{"path":"src/a.go","old":"x :=","new":"x  :=","all":true}`}, {"write_file", `{"path":"new.txt","content":"a\nb\n"}`},
 	{"run_command", `{"command":"true"}`}, {"ask_user", `{"question":"Which?","choices":["a","b"],"multiple":true}`},
 	{"show_pane", `{"pane":"changes","zoom":true}`}, {"show_message", `{"message":1}`}, {"offer_draft", `{"text":"next"}`},
-	{"show_widget", `{"widget":{"name":"Text","props":{"body":"hi"}}}`}, {"nonsense", `{}`},
+	{"show_widget", `{"widget":{"name":"Form","props":{"on_submit":"go"},"children":[{"name":"Input","props":{"name":"a"}}]}}`}, {"nonsense", `{}`},
 }
 
 func (e *erratic) Run(_ context.Context, _ session.Request, emit func(session.Delta)) (reply session.Reply, err error) {
@@ -106,7 +106,7 @@ func (noFiles) Stream(context.Context, string, io.Reader) (session.Attachment, e
 // TestMonkey looks for a panic, a hang, a row that is too wide, or a control
 // sequence. For a long run: go test ./ui -race -run Monkey -monkey 100000 -seed 2
 func TestMonkey(t *testing.T) {
-	t.Setenv("PATH", "") // what it types after ! finds no shell to run in
+	t.Setenv("PATH", "") // so that a command that it types finds no program
 	m := testModel(t, nil)
 	for name, text := range map[string]string{"notes.md": strings.Repeat(monkeyText, 20), "src/a.go": strings.Repeat("x := 1\n\n\n\n\n\n\n\n\n", 5)} {
 		path := filepath.Join(m.desk.Workspace.Dir, name)

@@ -50,7 +50,7 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	}
 
 	talk := a.desk.Session
-	out := newPrinter(f.json, talk.Stop)
+	out := newPrinter(f.json, talk.Stop, a.desk.Canvas)
 	out.start(a.conversation.id(), s.server.Model, talk.Status().Total)
 	a.desk.Listen(nil, out.event)
 	if err := talk.Send(message); err != nil {

@@ -12,9 +12,11 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/acp"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/proc"
 	"github.com/copane/copane/internal/provider"
@@ -58,7 +60,9 @@ func vendorURL(wire string) string {
 type models struct {
 	settings *config.Settings
 	session  *session.Session
+	agents   *agents
 	debug    io.Writer
+	keys     sync.Map // what each key command printed
 
 	mu      sync.Mutex
 	current ui.Server
@@ -80,6 +84,10 @@ func (m *models) Servers() []ui.Server {
 	}
 	for _, name := range slices.Sorted(maps.Keys(m.settings.Profiles)) {
 		profile := m.settings.Profiles[name]
+		if profile.ACP != "" {
+			add(agentServer(name, profile), "agent: "+profile.ACP)
+			continue
+		}
 		profile.BaseURL = cmp.Or(profile.BaseURL, vendorURL(profile.Provider))
 		add(ui.Server{Name: name, Profile: profile}, hostOf(profile.BaseURL))
 	}
@@ -87,6 +95,9 @@ func (m *models) Servers() []ui.Server {
 		if os.Getenv(vendor.APIKeyEnv) != "" {
 			add(vendor, "with your "+vendor.APIKeyEnv)
 		}
+	}
+	for _, agent := range acp.OnPath() {
+		add(agentServer(agent.Name, config.Profile{ACP: agent.Command}), "agent: "+agent.Command)
 	}
 	for _, local := range localServers {
 		add(local, hostOf(local.BaseURL))
@@ -99,6 +110,9 @@ func (m *models) List(ctx context.Context, server ui.Server) ([]string, error) {
 }
 
 func (m *models) Test(ctx context.Context, server ui.Server) error {
+	if server.ACP != "" {
+		return m.agents.get(server).Try(ctx)
+	}
 	return provider.Probe(ctx, m.endpoint(server))
 }
 
@@ -110,11 +124,16 @@ func (m *models) Use(server ui.Server) error {
 	if err := m.connect(server); err != nil {
 		return err
 	}
+	if server.ACP != "" {
+		server.Model = "" // it was only the agent's name
+	}
 	return m.settings.SaveProfile(server.Name, server.Profile)
 }
 
 func (m *models) connect(server ui.Server) error {
-	if server.Model != "" {
+	if server.ACP != "" {
+		m.session.SetRunner(m.agents.get(server))
+	} else if server.Model != "" {
 		runner, err := provider.New(m.endpoint(server))
 		if err != nil {
 			return err
@@ -125,6 +144,7 @@ func (m *models) connect(server ui.Server) error {
 		m.session.SetRunner(runner)
 		m.session.SetWindow(server.ContextWindow)
 	}
+	m.agents.keepOnly(server.ACP)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.current = server
@@ -160,6 +180,21 @@ func (f *firstReply) Run(ctx context.Context, request session.Request, emit func
 func (m *models) endpoint(server ui.Server) provider.Endpoint {
 	e := endpoint(server.Profile)
 	e.Debug = m.debug
+	if line, run := server.APIKeyCommand, e.Key; line != "" {
+		// The command may prompt, so its answer is shared. Only a client whose
+		// key was refused asks a second time, and that runs it again.
+		var asked atomic.Bool
+		e.Key = func(ctx context.Context) (string, error) {
+			if key, ok := m.keys.Load(line); !asked.Swap(true) && ok {
+				return fmt.Sprint(key), nil
+			}
+			key, err := run(ctx)
+			if err == nil {
+				m.keys.Store(line, key)
+			}
+			return key, err
+		}
+	}
 	return e
 }
 

@@ -5,12 +5,15 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -38,19 +41,23 @@ type event struct {
 
 // A printer writes a headless turn: the answer or its events to stdout, and notes to stderr.
 type printer struct {
-	json bool
-	stop func() // called when stdout is closed
+	json   bool
+	stop   func() // called when stdout is closed
+	canvas *canvas.Canvas
 
 	mu      sync.Mutex
 	err     error
 	answer  string
 	before  session.Usage // the conversation's total when the turn began
 	midLine bool
-	gap     bool // a reply has ended, so more text starts a paragraph
-	heldCR  bool // it may be the first half of a CRLF
+	gap     bool              // a reply has ended, so more text starts a paragraph
+	printed map[string]string // each widget of this turn, as it was last printed
+	heldCR  bool              // it may be the first half of a CRLF
 }
 
-func newPrinter(asJSON bool, stop func()) *printer { return &printer{json: asJSON, stop: stop} }
+func newPrinter(asJSON bool, stop func(), widgets *canvas.Canvas) *printer {
+	return &printer{json: asJSON, stop: stop, canvas: widgets, printed: map[string]string{}}
+}
 
 func (p *printer) start(conversation, model string, total session.Usage) {
 	p.before = total
@@ -72,6 +79,9 @@ func (p *printer) event(e session.Event) {
 		p.emit(event{Type: "toolCall", ID: e.Call.ID, Name: e.Call.Name, Args: e.Call.Args})
 	case e.Result != nil:
 		p.result(*e.Result)
+		if id, ok := canvas.IDOf(*e.Result); ok {
+			p.widget(id)
+		}
 	}
 }
 
@@ -134,11 +144,28 @@ func (p *printer) result(r session.ToolResult) {
 	fmt.Fprintln(os.Stderr, termtext.Line(row))
 }
 
+// widget prints a widget as plain text, unless it is as it was last time.
+func (p *printer) widget(id string) {
+	const width = 80
+	text := p.canvas.Plain(id, width)
+	if text == p.printed[id] {
+		return
+	}
+	p.printed[id] = text
+	if p.emit(event{Type: "widget", ID: id, Text: text}); !p.json {
+		p.delta(session.Delta{Text: strings.TrimRight(text, "\n") + "\n"})
+		p.gap = true
+	}
+}
+
 // finish writes the end, and returns the first error in writing to stdout.
 func (p *printer) finish(status session.Status) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.endLine()
+	for _, id := range slices.Sorted(maps.Keys(p.printed)) {
+		p.widget(id)
+	}
 	if status.Error != "" {
 		p.emit(event{Type: "error", Message: status.Error})
 	}

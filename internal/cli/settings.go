@@ -110,6 +110,11 @@ func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error
 	if err != nil {
 		return ui.Server{}, err
 	}
+	if agent, chosen, err := o.agent(f, name, profile); chosen || err != nil {
+		return agent, err
+	} else if profile.ACP != "" { // a server is named in the agent's place
+		name, profile = "", config.Profile{}
+	}
 	if f.profile != "" { // a flag outranks the variables, even by way of the file
 		f.baseURL, f.model = cmp.Or(f.baseURL, profile.BaseURL), cmp.Or(f.model, profile.Model)
 		f.provider = cmp.Or(f.provider, profile.Provider, "openai")
@@ -125,6 +130,9 @@ func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error
 	profile.Provider = cmp.Or(wire, profile.Provider)
 	if profile.BaseURL == "" {
 		profile.BaseURL = vendorURL(profile.Provider)
+	}
+	if profile.Provider == "runner" && profile.BaseURL != "" {
+		profile.Model = cmp.Or(profile.Model, "runner") // that wire names no model
 	}
 	if profile.Model != "" && profile.BaseURL == "" {
 		return ui.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)

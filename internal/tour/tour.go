@@ -46,6 +46,7 @@ const (
 	queueing
 	reviewing
 	running
+	choosing
 	finished
 )
 
@@ -72,10 +73,11 @@ func (g *Guide) Banner(key func(id string) string, queued int) string {
 		}
 	}
 	task := [...]string{
-		pointing:  "1/4 Point: type  look at @ldgr  then Enter to pick the file, and Enter to send.",
-		queueing:  "2/4 Queue: while the reply runs, type  fix the totals  and press Enter.",
-		reviewing: fmt.Sprintf("3/4 Approve: %s takes the whole edit, or %s reviews it hunk by hunk.", key("approval.approve"), key("approval.review")),
-		running:   fmt.Sprintf("4/4 Commands ask too: %s runs this one, %s declines.", key("approval.approve"), key("approval.decline")),
+		pointing:  "1/5 Point: type  look at @ldgr  then Enter to pick the file, and Enter to send.",
+		queueing:  "2/5 Queue: while the reply runs, type  fix the totals  and press Enter.",
+		reviewing: fmt.Sprintf("3/5 Approve: %s takes the whole edit, or %s reviews it hunk by hunk.", key("approval.approve"), key("approval.review")),
+		running:   fmt.Sprintf("4/5 Commands ask too: %s runs this one, %s declines.", key("approval.approve"), key("approval.decline")),
+		choosing: fmt.Sprintf("5/5 Widgets: %s opens the form. Space picks, and the button sends it.", key("canvas.open")),
 		finished:  fmt.Sprintf("Done. Look around with %s, then type /quit.", key("pane.next")),
 	}[now]
 	return "Tour · scripted replies, no model · " + task
@@ -112,6 +114,11 @@ func (g *Guide) Run(ctx context.Context, request session.Request, emit func(sess
 		return g.call(s, "Both totals are wrong. Here is an edit with two hunks. **Typing never answers it**: your keys still go to the draft.", "edit_file", fix())
 	case running:
 		return g.command(s, "")
+	case choosing:
+		g.moveTo(finished)
+		return s.say("A form comes back to me as your turn, and runs nothing itself. That is the whole loop:\n\n" +
+			"- `@` points at anything, from any pane too\n- Enter queues while I work, and Esc stops me\n" +
+			"- nothing changes until you approve it\n- `?` lists every key\n\nType `/quit` when you have seen enough.")
 	}
 	return s.say("That is the end of my script. Type `/quit`, and choose a real model to talk to.")
 }
@@ -133,11 +140,17 @@ func (g *Guide) afterCall(s speech, result session.ToolResult) (session.Reply, e
 		return g.command(s, "You took only what you wanted. A model is told exactly what was applied.\n\n")
 	case result.Name == "edit_file":
 		return g.command(s, "Applied. The **Changes** pane keeps it, and can undo it by hunk, file or turn.\n\n")
+	case result.Name == "run_command":
+		return g.call(s, "Some answers are better drawn than written.", "show_widget", form)
 	}
-	g.moveTo(finished)
-	return s.say("That is the whole loop:\n\n- `@` points at anything, from any pane too\n- Enter queues while I work, and Esc stops me\n" +
-		"- nothing changes until you approve it\n- `?` lists every key\n\nType `/quit` when you have seen enough.")
+	g.moveTo(choosing)
+	return s.say("A **widget** never takes your keys. Open it when you want to use it.")
 }
+
+const form = `{"widget":{"name":"Card","props":{"title":"Takings"},"children":[
+	{"name":"BarChart","props":{"labels":["Week 1","Week 2"],"values":[355,390]}},
+	{"name":"Form","props":{"on_submit":{"id":"bake"}},"children":[
+		{"name":"Select","props":{"name":"more","label":"Bake more of","options":["Rye loaf","Cardamom bun"]}}]}]}}`
 
 func (g *Guide) command(s speech, lead string) (session.Reply, error) {
 	g.moveTo(running)

@@ -7,12 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/agent"
 	"github.com/copane/copane/internal/workspace/apps"
+	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/internal/workspace/changes"
 	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/internal/workspace/run"
@@ -33,7 +36,7 @@ type Options struct {
 	Sources []reference.Source
 	// Session is passed on, with its Gate, Instructions and OnEvent filled in.
 	Session session.Options
-	// OnRecord keeps a record of the Changes pane, and OnChange hears that Save would differ.
+	// OnRecord keeps a record of Changes or Canvas, and OnChange hears that Save would differ.
 	OnRecord func(key string, value json.RawMessage)
 	OnChange func()
 }
@@ -48,6 +51,7 @@ type Desk struct {
 	Viewer    *viewer.Viewer
 	Changes   *changes.Changes
 	Run       *run.Run
+	Canvas    *canvas.Canvas
 	Apps      *apps.Registry
 	Agent     *agent.Panel
 
@@ -71,15 +75,16 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Files = files.New(ws, files.Options{Open: d.open})
 	d.Changes = changes.New(ws, changes.Options{Notice: func(text string) { d.Session.Notice(text) }, OnRecord: options.OnRecord})
 	d.Run = run.New(ws)
+	d.Canvas = canvas.New(ws, canvas.Options{OnRecord: options.OnRecord})
 	d.Apps = apps.New(ws, d.Gate)
 	d.Agent = agent.New(ws, func() *session.Session { return d.Session })
-	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Apps.Surface(), d.Agent.Surface()} {
+	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Canvas.Surface(), d.Apps.Surface(), d.Agent.Surface()} {
 		if _, err := d.Gate.Mount(surface); err != nil {
 			return nil, err
 		}
 	}
 	talk := options.Session
-	talk.Gate, talk.Instructions, talk.OnEvent = d.Gate, options.Instructions(d.Gate.Index()), d.happened
+	talk.Gate, talk.Instructions, talk.OnEvent = d.Gate, options.Instructions(d.Gate.Index()+"\n"+d.Canvas.Index()), d.happened
 	d.Session = session.New(talk)
 	ws.OnChange(d.changed)
 	return d, nil
@@ -103,7 +108,7 @@ func (d *Desk) Close() {
 
 // Sources returns what @ can point at, in the menu's order.
 func (d *Desk) Sources() []reference.Source {
-	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Viewer.Source(), d.Apps.Source(), d.Agent.Source()}, d.options.Sources...)
+	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Canvas.Source(), d.Viewer.Source(), d.Apps.Source(), d.Agent.Source()}, d.options.Sources...)
 }
 
 // Listen sets who hears of changes to the panes and the session. Either may be nil.
@@ -184,11 +189,13 @@ func (d *Desk) Save() map[string]json.RawMessage {
 	return state
 }
 
-// Load replaces the state of the panes, and the records of the Changes pane.
+// Load replaces the state of the panes, and the records of Changes and Canvas.
 // A pane that cannot load its part does not hold up the others.
 func (d *Desk) Load(state, records map[string]json.RawMessage) error {
 	d.Workspace.ForgetTouches()
-	faults := []error{d.Changes.Load(records)}
+	edits := maps.Clone(records)
+	maps.DeleteFunc(edits, func(key string, _ json.RawMessage) bool { return !strings.HasPrefix(key, "change/") })
+	faults := []error{d.Changes.Load(edits), d.Canvas.Load(records)}
 	for key, pane := range d.keepers() {
 		faults = append(faults, pane.Load(state[key]))
 	}

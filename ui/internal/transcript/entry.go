@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/markdown"
 	"github.com/copane/copane/ui/internal/theme"
@@ -116,6 +117,18 @@ func (e *entry) slots() int { return firstCall + len(e.ToolCalls) }
 
 func (e *entry) isOpen(slot int) bool { return e.view.opened[fold{e.serial, slot}] }
 
+// widgetBlock is where a call that showed a widget has it: under its gap and its row.
+const widgetBlock = 2
+
+// widget returns the id of the widget that a slot's call showed, or "".
+func (e *entry) widget(slot int) string {
+	if i := slot - firstCall; i >= 0 && i < len(e.results) {
+		id, _ := canvas.IDOf(e.results[i])
+		return id
+	}
+	return ""
+}
+
 // blocks counts a slot's blocks. An empty slot has none, not even its gap.
 func (e *entry) blocks(slot int) int {
 	switch {
@@ -125,6 +138,8 @@ func (e *entry) blocks(slot int) int {
 		return 2 + e.reasoning.Blocks()
 	case slot == textSlot && e.text != nil && e.text.Blocks() > 0:
 		return 1 + e.text.Blocks()
+	case e.widget(slot) != "":
+		return widgetBlock + 1
 	case slot == reasoningSlot && e.reasoning != nil,
 		slot == textSlot && e.Role == session.User,
 		slot == endingSlot && (e.Error != "" || e.Partial && !e.drawnFor.running),
@@ -147,6 +162,8 @@ func (e *entry) block(slot, block int) []string {
 		return e.text.Block(block-1, width)
 	case slot == reasoningSlot && block > 1:
 		return aside(e.reasoning.Block(block-2, max(width-2, 1)))
+	case slot >= firstCall && block == widgetBlock:
+		return e.view.widgets.Inline(e.widget(slot), width)
 	case slot >= firstCall && slot-firstCall >= len(e.results):
 		return e.pendingRows(slot - firstCall)
 	}

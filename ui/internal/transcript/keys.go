@@ -37,13 +37,21 @@ func (v *View) Commands() []pane.Command {
 			Enabled: func() bool { return v.chosen.slot == textSlot && strings.Contains(message().Text, "```") },
 			Run:     func() { v.copyCode(message()) }},
 		{ID: "transcript.point", Title: "Point at the message", Keys: []string{"@"}, Hint: "point",
-			Enabled: exists, Run: func() { v.host.Point(agent.PointAt(v.chosen.message)) }},
+			Enabled: exists, Run: v.point},
 		{ID: "transcript.edit", Title: "Edit the message and send it again", Keys: []string{"e"}, Hint: "edit",
 			Enabled: func() bool { return message().Role == session.User && !isNotice(message().Message) },
 			Run:     func() { v.host.Edit(v.chosen.message) }},
 		{ID: "transcript.fork", Title: "Fork the conversation after the message", Keys: []string{"f"}, Hint: "fork",
 			Enabled: exists, Run: func() { v.host.Fork(v.endOf(v.chosen.message)) }},
 	}...)
+}
+
+func (v *View) point() {
+	pointer, ok := v.widgets.Pointer(v.entry(v.chosen.message).widget(v.chosen.slot))
+	if !ok {
+		pointer = agent.PointAt(v.chosen.message)
+	}
+	v.host.Point(pointer)
 }
 
 // endOf returns the length of the transcript up to a message and the results of its calls.
@@ -94,6 +102,10 @@ func (v *View) canOpen(it item) bool {
 
 func (v *View) open(it item) {
 	e := v.entry(it.message)
+	if id := e.widget(it.slot); id != "" {
+		v.widgets.Open(id)
+		return
+	}
 	if it.slot == textSlot && !e.Summary && len(e.References)+len(e.Attachments) > 0 {
 		v.host.Inspect(e.Message)
 		return
@@ -198,6 +210,9 @@ func (v *View) Mouse(m pane.Mouse) {
 	case m.Kind != pane.Release || m.Y < 0 || m.Y >= len(v.shown):
 	case v.detached && m.Y == len(v.shown)-1:
 		v.Follow()
+	case v.shown[m.Y].slot >= firstCall && v.shown[m.Y].block == widgetBlock:
+		at := v.shown[m.Y]
+		v.widgets.Click(v.entry(at.message).widget(at.slot), v.width, m.X-1, at.row)
 	case v.shown[m.Y].block > 0:
 		if v.chosen = v.shown[m.Y].item; v.canOpen(v.chosen) {
 			v.open(v.chosen)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
@@ -20,6 +21,7 @@ const keptEntries = 24
 type View struct {
 	host    Host
 	session *session.Session
+	widgets Widgets
 
 	entries map[uint64]*entry // by serial
 	opened  map[fold]bool
@@ -47,6 +49,14 @@ type Host interface {
 	Choose(title string, options []string, picked func(int))
 }
 
+// Widgets draws what the agent showed, by id.
+type Widgets interface {
+	Inline(id string, width int) []string
+	Click(id string, width, x, y int)
+	Open(id string)
+	Pointer(id string) (reference.Pointer, bool)
+}
+
 // An item is one thing that can be chosen: a part of a message.
 type item struct{ message, slot int }
 
@@ -63,8 +73,8 @@ type fold struct {
 }
 
 // New returns a view that follows the end of the session's transcript.
-func New(host Host, s *session.Session) *View {
-	return &View{host: host, session: s, entries: map[uint64]*entry{}, opened: map[fold]bool{}, width: 1, height: 1}
+func New(host Host, s *session.Session, widgets Widgets) *View {
+	return &View{host: host, session: s, widgets: widgets, entries: map[uint64]*entry{}, opened: map[fold]bool{}, width: 1, height: 1}
 }
 
 // Waiting says whether a card stands in for the running call.
