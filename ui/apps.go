@@ -12,8 +12,17 @@ import (
 	"github.com/copane/copane/ui/internal/appsview"
 )
 
-func (m *model) newApps() *appsview.View {
+func (m *model) newApps() *appsview.Pane {
 	return appsview.New(m, m.desk.Apps, func(rules []string, project bool) error { return m.options.Permissions.Allow(rules, project) })
+}
+
+// noticeForm calls the user back when a server begins to wait for them.
+func (m *model) noticeForm() {
+	waits := m.desk.Apps.Forms.Waiting() != nil
+	if waits && !m.formWaits {
+		m.notify("A form is waiting")
+	}
+	m.formWaits = waits
 }
 
 // firstFrame lets the renderer write the screen before other work competes with it.

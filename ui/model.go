@@ -68,6 +68,7 @@ type model struct {
 	draftTimer *time.Timer
 	interrupt  interrupt
 	wantsTour  bool
+	formWaits  bool
 	profile    colorprofile.Profile
 	background color.Color
 	queued     []tea.Cmd // for Bubble Tea, at the end of this update
@@ -192,6 +193,7 @@ func (m *model) catchUp() {
 	m.noticeTurnEnd(m.session.Status())
 	m.composer.Tick()
 	m.followCards()
+	m.noticeForm()
 	if asked, _ := m.session.Question(); m.question.Show(asked, !m.input.Empty()) {
 		m.notify("A question is waiting")
 	}

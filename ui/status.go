@@ -126,7 +126,7 @@ func count(tokens int) string {
 
 func (m *model) state(status session.Status) string {
 	switch {
-	case m.waits(), m.question.Waits():
+	case m.waits(), m.question.Waits(), m.formWaits:
 		return (theme.Bold + theme.Warn).Paint("needs you")
 	case status.Retry != nil && time.Until(status.Retry.At) > 0:
 		wait := time.Until(status.Retry.At).Truncate(time.Second) + time.Second

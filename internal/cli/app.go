@@ -55,7 +55,7 @@ func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	if err := a.conversation.begin(f); err != nil {
 		return nil, err
 	}
-	a.mcpClient = a.newMCPClient()
+	a.mcpClient = a.newMCPClient(f.headless)
 	a.forgetCrash = crash.Before(func() {
 		defer a.mcpClient.Close()
 		a.desk.Run.Close()

@@ -10,10 +10,13 @@ import (
 // serverPatience is how long a headless run waits for its MCP servers.
 const serverPatience = 15 * time.Second
 
-func (a *app) newMCPClient() *client.Client {
+func (a *app) newMCPClient(headless bool) *client.Client {
 	options := client.Options{
 		Servers: a.settings.MCPServers, Apps: a.desk.Apps,
 		Home: a.home.config, Project: a.desk.Workspace.Dir, Version: version(),
+	}
+	if !headless {
+		options.Ask = a.desk.Apps.Forms.Ask
 	}
 	return client.New(options)
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -17,6 +18,8 @@ const KindMCP = "mcp"
 
 // A Registry is the state of the Apps pane.
 type Registry struct {
+	Forms *canvas.Forms
+
 	ws   *workspace.Workspace
 	gate *surfaces.Gate
 
@@ -50,7 +53,7 @@ type Connection struct {
 
 // New returns a registry that mounts in gate.
 func New(ws *workspace.Workspace, gate *surfaces.Gate) *Registry {
-	return &Registry{ws: ws, gate: gate}
+	return &Registry{Forms: canvas.NewForms(ws), ws: ws, gate: gate}
 }
 
 // Join lists a connection. The kind is copane's own word for it, never the peer's.

@@ -41,7 +41,7 @@ func (d *details) draw(of key, text []paragraph, width, height int) (rows []stri
 	return d.rows[from:to], len(d.rows) - to
 }
 
-func (v *View) describe(r row) (text []paragraph) {
+func (v *view) describe(r row) (text []paragraph) {
 	add := func(style theme.Style, lines ...string) {
 		if len(text) > 0 {
 			text = append(text, paragraph{})
@@ -85,7 +85,7 @@ func permission(r row) (theme.Style, string) {
 	return theme.Muted, "It says that it only reads, so the agent asks only in plan mode."
 }
 
-func (v *View) describeConnection(r row, add func(theme.Style, ...string)) {
+func (v *view) describeConnection(r row, add func(theme.Style, ...string)) {
 	if kind := strings.ReplaceAll(r.Kind, apps.KindMCP, "MCP server"); r.Failed {
 		add(theme.Bad, r.Name+" · "+kind, r.Status)
 	} else {
@@ -106,7 +106,7 @@ func (v *View) describeConnection(r row, add func(theme.Style, ...string)) {
 }
 
 // copyable is the answer if there is one, and else what one would paste elsewhere.
-func (v *View) copyable(r row) string {
+func (v *view) copyable(r row) string {
 	switch outcome := v.runs[r.key()]; {
 	case outcome != nil && outcome.stop == nil:
 		return outcome.text

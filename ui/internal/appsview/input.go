@@ -13,7 +13,7 @@ import (
 )
 
 // Commands is the pane's key table.
-func (v *View) Commands() []pane.Command {
+func (v *view) Commands() []pane.Command {
 	on := func(id, title, hint string, applies func(row) bool, do func(row), keys ...string) pane.Command {
 		return pane.Command{
 			ID: "apps." + id, Title: title, Hint: hint, Keys: keys,
@@ -50,9 +50,9 @@ func (v *View) Commands() []pane.Command {
 func folds(r row) bool       { return r.isHeading() && !r.empty }
 func hasSurfaces(r row) bool { return r.isHeading() && len(r.Surfaces) > 0 }
 
-func (v *View) runnable(r row) bool { return r.action != nil && r.action.Fault == nil && !v.running(r) }
+func (v *view) runnable(r row) bool { return r.action != nil && r.action.Fault == nil && !v.running(r) }
 
-func (v *View) activate(r row) {
+func (v *view) activate(r row) {
 	switch {
 	case folds(r):
 		v.fold(r, !r.open)
@@ -63,18 +63,18 @@ func (v *View) activate(r row) {
 	}
 }
 
-func (v *View) fold(r row, open bool) {
+func (v *view) fold(r row, open bool) {
 	v.opened[r.Key] = open
 	v.rebuild()
 }
 
-func (v *View) move(rows int) {
+func (v *view) move(rows int) {
 	v.chosen()
 	v.list.Select(v.list.Cursor + rows)
 }
 
 // reconnect asks first where it would end something that works.
-func (v *View) reconnect(r row) {
+func (v *view) reconnect(r row) {
 	if r.Failed {
 		r.Reconnect()
 		return
@@ -83,7 +83,7 @@ func (v *View) reconnect(r row) {
 	v.host.Confirm("Reconnect "+termtext.Line(r.Name), "reconnect", body, r.Reconnect)
 }
 
-func (v *View) allowAll(r row) {
+func (v *view) allowAll(r row) {
 	var rules []string
 	for _, surface := range r.Surfaces {
 		rules = append(rules, "action "+surface.ID+".*")
@@ -102,21 +102,21 @@ func (v *View) allowAll(r row) {
 	})
 }
 
-func (v *View) startFilter() {
+func (v *view) startFilter() {
 	if v.typing = true; v.filter == nil {
 		v.filter = field.New("")
 	}
 }
 
 // filtered puts the cursor on the first match.
-func (v *View) filtered() {
+func (v *view) filtered() {
 	v.rebuild()
 	v.list.Top = 0
 	v.list.Select(slices.IndexFunc(v.rows, func(r row) bool { return !r.isHeading() }))
 }
 
 // Key types into the filter, which Enter keeps.
-func (v *View) Key(key tea.KeyPressMsg) bool {
+func (v *view) Key(key tea.KeyPressMsg) bool {
 	switch {
 	case !v.typing:
 		return false
@@ -131,7 +131,7 @@ func (v *View) Key(key tea.KeyPressMsg) bool {
 }
 
 // Paste adds to the filter.
-func (v *View) Paste(text string) bool {
+func (v *view) Paste(text string) bool {
 	if v.typing {
 		v.filter.Paste(text)
 		v.filtered()
@@ -140,7 +140,7 @@ func (v *View) Paste(text string) bool {
 }
 
 // Escape drops the filter, and stays on the row that it found.
-func (v *View) Escape() bool {
+func (v *view) Escape() bool {
 	if v.filter == nil {
 		return false
 	}
@@ -153,7 +153,7 @@ func (v *View) Escape() bool {
 }
 
 // Mouse picks a row, opens it on a double click, and scrolls what it is over.
-func (v *View) Mouse(m pane.Mouse) {
+func (v *view) Mouse(m pane.Mouse) {
 	y, scrolled := m.Y-v.listTop, &v.list
 	if y >= v.listRows {
 		scrolled = &v.details.list

@@ -36,7 +36,7 @@ func (r row) key() key        { return key{r.Key, r.id} }
 func (r row) isHeading() bool { return r.id == "" }
 
 // chosen catches up with the state, and returns the row under the cursor.
-func (v *View) chosen() (row, bool) {
+func (v *view) chosen() (row, bool) {
 	if _, version := v.state.Connections(); version != v.version {
 		v.rebuild()
 	}
@@ -47,7 +47,7 @@ func (v *View) chosen() (row, bool) {
 }
 
 // rebuild keeps the cursor on its row, or else on that row's heading.
-func (v *View) rebuild() {
+func (v *view) rebuild() {
 	var was key
 	if len(v.rows) > 0 {
 		was = v.rows[v.list.Cursor].key()
@@ -73,7 +73,7 @@ func (v *View) rebuild() {
 	maps.DeleteFunc(v.runs, func(k key, _ *run) bool { return gone(k.app) })
 }
 
-func (v *View) section(c *apps.Connection) []row {
+func (v *view) section(c *apps.Connection) []row {
 	inside := members(c)
 	heading := row{Connection: c, name: c.Name, about: c.Status, empty: len(inside) == 0}
 	open, chosen := v.opened[c.Key]

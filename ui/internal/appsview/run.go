@@ -38,9 +38,9 @@ func (r *run) heading() (theme.Style, string, string) {
 	return theme.Good, "✓ Done", r.shown
 }
 
-func (v *View) running(r row) bool { return v.runs[r.key()] != nil && v.runs[r.key()].stop != nil }
+func (v *view) running(r row) bool { return v.runs[r.key()] != nil && v.runs[r.key()].stop != nil }
 
-func (v *View) start(r row, outcome *run, work func(context.Context) (string, error)) {
+func (v *view) start(r row, outcome *run, work func(context.Context) (string, error)) {
 	ctx, stop := context.WithCancel(context.Background())
 	outcome.stop, v.runs[r.key()], v.details.list = stop, outcome, pane.List{}
 	v.host.Go(func() func() {
@@ -57,7 +57,7 @@ func (v *View) start(r row, outcome *run, work func(context.Context) (string, er
 	})
 }
 
-func (v *View) call(r row, params string) {
+func (v *view) call(r row, params string) {
 	outcome := &run{params: params}
 	v.start(r, outcome, func(ctx context.Context) (string, error) {
 		return v.state.Run(ctx, r.action, json.RawMessage(params), func(p surfaces.Progress) {
@@ -68,7 +68,7 @@ func (v *View) call(r row, params string) {
 }
 
 // ask collects the required params. With none, a stray Enter or click must not run a write.
-func (v *View) ask(r row) {
+func (v *view) ask(r row) {
 	params := slices.DeleteFunc(paramsOf(r.action.Input), func(p param) bool { return !p.required })
 	if len(params) == 0 && r.action.Asks {
 		body := func(width int) []string { return termtext.Wrap(termtext.Clean(r.about), width) }
@@ -78,7 +78,7 @@ func (v *View) ask(r row) {
 	v.fill(r, params, map[string]json.RawMessage{})
 }
 
-func (v *View) fill(r row, missing []param, values map[string]json.RawMessage) {
+func (v *view) fill(r row, missing []param, values map[string]json.RawMessage) {
 	if len(missing) == 0 {
 		params, _ := json.MarshalIndent(values, "", "  ") // each value is valid JSON
 		v.call(r, string(params))
@@ -91,7 +91,7 @@ func (v *View) fill(r row, missing []param, values map[string]json.RawMessage) {
 }
 
 // edit starts from the last params, so that a refused attempt is not lost.
-func (v *View) edit(r row) {
+func (v *view) edit(r row) {
 	text := skeleton(paramsOf(r.action.Input))
 	if last := v.runs[r.key()]; last != nil && last.params != "{}" {
 		text = last.params

@@ -16,8 +16,8 @@ import (
 // leastSplit is the least height that has room for details.
 const leastSplit = 6
 
-// A View is the Apps pane.
-type View struct {
+// A view is the list and its details.
+type view struct {
 	host  pane.Host
 	state *apps.Registry
 	allow func(rules []string, project bool) error
@@ -30,17 +30,13 @@ type View struct {
 	typing  bool
 	runs    map[key]*run
 
+	banner            string
 	details           details
 	listTop, listRows int // as last drawn
 }
 
-// New returns the view of state. allow saves rules, and is called in the background.
-func New(host pane.Host, state *apps.Registry, allow func(rules []string, project bool) error) *View {
-	return &View{host: host, state: state, allow: allow, opened: map[*apps.App]bool{}, runs: map[key]*run{}}
-}
-
-// Title counts the connections and marks a failure. It is empty while there are none.
-func (v *View) Title() string {
+// title counts the connections and marks a failure. It is empty while there are none.
+func (v *view) title() string {
 	connections, _ := v.state.Connections()
 	if len(connections) == 0 {
 		return ""
@@ -55,17 +51,20 @@ func (v *View) Title() string {
 }
 
 // Draw lays out the filter, the list, a rule and the details.
-func (v *View) Draw(width, height int, focused bool) pane.Frame {
+func (v *view) Draw(width, height int, focused bool) pane.Frame {
 	var frame pane.Frame
 	chosen, ok := v.chosen()
+	if v.banner != "" {
+		frame.Rows = []string{termtext.Truncate(v.banner, width)}
+	}
 	if v.filter != nil {
 		line, caret := v.filter.Draw(theme.Accent.Paint("/ "), width)
-		if frame.Rows = []string{line}; v.typing && focused {
-			frame.Cursor = &pane.Point{X: caret}
+		if frame.Rows = append(frame.Rows, line); v.typing && focused && len(frame.Rows) <= height {
+			frame.Cursor = &pane.Point{X: caret, Y: len(frame.Rows) - 1}
 		}
 	}
 	v.listTop = len(frame.Rows)
-	room := height - v.listTop
+	room := max(height-v.listTop, 0)
 	if v.listRows = room; room >= leastSplit {
 		v.listRows = min(len(v.rows), room/2)
 	}
@@ -91,7 +90,7 @@ func (v *View) Draw(width, height int, focused bool) pane.Frame {
 	return frame
 }
 
-func (v *View) rule(width, below int) string {
+func (v *view) rule(width, below int) string {
 	text := ""
 	if len(v.rows) > v.listRows {
 		text = fmt.Sprintf("─ %d of %d ", v.list.Cursor+1, len(v.rows))

@@ -16,7 +16,7 @@ import (
 )
 
 type fixture struct {
-	*View
+	*Pane
 	t       testing.TB
 	user    *panetest.Host
 	allowed []string
@@ -29,7 +29,7 @@ func newFixture(t testing.TB) *fixture {
 		t.Fatal(err)
 	}
 	f := &fixture{t: t, user: panetest.NewHost(nil)}
-	f.View = New(f.user, apps.New(ws, surfaces.NewGate(surfaces.Options{})), func(rules []string, _ bool) error { f.allowed = rules; return nil })
+	f.Pane = New(f.user, apps.New(ws, surfaces.NewGate(surfaces.Options{})), func(rules []string, _ bool) error { f.allowed = rules; return nil })
 	return f
 }
 
@@ -47,7 +47,7 @@ func (f *fixture) join(name string, more int) *apps.App {
 	for i := range more {
 		s.Actions = append(s.Actions, surfaces.Action{ID: fmt.Sprint("extra_", i), Run: run})
 	}
-	app := f.state.Join("app", name)
+	app := f.list.state.Join("app", name)
 	if _, err := app.Mount(s); err != nil {
 		f.t.Fatal(err)
 	}
@@ -69,7 +69,7 @@ func TestAConnectionShowsItsFailureAndCanBeRevived(t *testing.T) {
 	if f.shows("Nothing is connected"); f.Title() != "" {
 		t.Errorf("the title is %q", f.Title())
 	}
-	app, again := f.state.Join(apps.KindMCP, "db"), 0
+	app, again := f.list.state.Join(apps.KindMCP, "db"), 0
 	app.SetStatus("it ended", true)
 	app.SetLog("no \x1b[2Jpassword")
 	app.SetPrivate("ws://here token")

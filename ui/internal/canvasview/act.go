@@ -49,6 +49,10 @@ func nextSort(sort, column int) int {
 }
 
 func (v *View) press(w *canvas.Widget, n *widgetset.Node) {
+	if v.answer != nil {
+		v.answer(w, n)
+		return
+	}
 	if missing := n.Missing(w.State); missing != nil {
 		v.Open(w.ID)
 		v.lead(w, missing)

@@ -12,6 +12,7 @@ import (
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/canvas"
+	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )
@@ -24,6 +25,7 @@ type View struct {
 	host   pane.Host
 	canvas *canvas.Canvas
 	send   func(text string)
+	answer func(*canvas.Widget, *widgetset.Node) // takes presses in place of send, if set
 
 	pages    map[string]*page
 	inlines  map[string]*inline
