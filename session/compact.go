@@ -19,7 +19,16 @@ const (
 	imageTokens = 1600
 )
 
-var errNothingToCompact = errors.New("there is nothing to compact")
+var (
+	errNothingToCompact = errors.New("there is nothing to compact")
+	errOwnHistory       = errors.New("this agent keeps its own history and compacts it by itself; /new starts afresh")
+)
+
+// keepsHistory reports whether the runner is an agent that does. The caller holds mu.
+func (s *Session) keepsHistory() bool {
+	_, keeps := s.runner.(interface{ KeepsHistory() })
+	return keeps
+}
 
 // SetWindow says how many tokens the present model takes. Zero means unknown:
 // the session then compacts only when a request is refused as too large.
@@ -32,6 +41,9 @@ func (s *Session) SetWindow(tokens int) {
 func (s *Session) Compact(focus string) error {
 	return s.begin(func(t *turn) error {
 		t.aside = true
+		if s.keepsHistory() {
+			return errOwnHistory
+		}
 		if !slices.ContainsFunc(s.transcript.messages[max(s.transcript.summary(), 0):], isSaid) {
 			return errNothingToCompact
 		}
@@ -141,7 +153,7 @@ func (t *turn) compactIfDue(ctx context.Context) {
 	overhead := t.overhead()
 	t.mu.Lock()
 	threshold := t.threshold()
-	due := !t.options.NoAutoCompact && threshold > 0 && t.transcript.size(overhead) > max(threshold, t.compactAbove)
+	due := !t.options.NoAutoCompact && !t.keepsHistory() && threshold > 0 && t.transcript.size(overhead) > max(threshold, t.compactAbove)
 	t.mu.Unlock()
 	if !due {
 		return

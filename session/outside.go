@@ -43,8 +43,8 @@ func (s *Session) Track(caller, name string, args json.RawMessage) *Deed {
 		args = json.RawMessage("{}")
 	}
 	d := &Deed{session: s}
-	s.change(func() {
-		call := ToolCall{ID: "outside", Name: name, Args: args}
+	call := ToolCall{ID: "outside", Name: name, Args: args}
+	s.changeAndTell(Event{Call: &call}, func() {
 		d.index = s.transcript.add(Message{Role: Assistant, Local: true, Partial: true, Caller: cmp.Or(caller, "outside"), ToolCalls: []ToolCall{call}})
 		d.serial = s.transcript.versions[d.index].serial
 	})

@@ -10,6 +10,9 @@ import (
 )
 
 // A Runner serves one model reply. It keeps no state and runs no tool.
+//
+// An agent that has a loop and a history of its own can be one too. It says so
+// with a method KeepsHistory(), and the session then never compacts.
 type Runner interface {
 	// Run streams the reply to emit and returns how it ended. An error means
 	// that the reply is not whole: its text stays, and its calls never run.

@@ -107,7 +107,7 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 	if err != nil {
 		return err
 	}
-	a.models = &models{settings: a.settings, session: a.desk.Session}
+	a.models = &models{settings: a.settings, session: a.desk.Session, agents: &agents{app: a, typed: f.acp}}
 	if f.debug != "" {
 		// It is written unbuffered, and stays open until the program ends.
 		if a.models.debug, err = os.OpenFile(f.debug, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
@@ -127,6 +127,7 @@ func (a *app) close() error {
 	a.forgetCrash()
 	a.closeWires()
 	a.desk.Close()
+	a.models.agents.close()
 	defer a.mcpClient.Close()
 	return errors.Join(a.conversation.close(), a.db.Close())
 }

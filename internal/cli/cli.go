@@ -59,7 +59,7 @@ func warn(text string) { fmt.Fprintln(os.Stderr, "copane: "+termtext.Clean(text)
 
 // flags are the root command's. Those of the model and --approve also have a variable and a key.
 type flags struct {
-	profile, provider, baseURL, model, approve string
+	profile, provider, baseURL, model, acp, approve string
 
 	prompt   string
 	headless bool
@@ -122,7 +122,7 @@ func rootCommand() *cobra.Command {
 	f.wire.declare(set)
 	set.SortFlags = false
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(sessionsCommand(), doctorCommand(), tourCommand())
+	root.AddCommand(sessionsCommand(), mcpCommand(), doctorCommand(), tourCommand())
 	return root
 }
 
@@ -130,6 +130,7 @@ func (f *flags) declareModel(set *pflag.FlagSet) {
 	set.StringVar(&f.baseURL, "base-url", "", "the model server's `URL`, such as http://localhost:11434/v1")
 	set.StringVar(&f.model, "model", "", "the model's `NAME`")
 	set.StringVar(&f.provider, "provider", "", "the wire `FORMAT`: openai, responses, anthropic or runner")
+	set.StringVar(&f.acp, "acp", "", "chat with the external agent that this `COMMAND` starts, such as \"gemini --acp\"")
 	set.StringVar(&f.profile, "profile", "", "use the profile `NAME` of the settings file")
 }
 

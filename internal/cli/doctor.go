@@ -56,7 +56,11 @@ func examine(ctx context.Context, f flags) doctor.Report {
 	configuration, model := []doctor.Finding{doctor.Settings(h.settingsFile(), err)}, doctor.Unchecked()
 	if err == nil {
 		configuration = append(configuration, doctor.Rules(countRules(s)))
-		model = doctor.Model(ctx, endpoint(s.server.Profile))
+		if s.server.ACP != "" {
+			model = examineAgent(ctx, s.server, f.acp)
+		} else {
+			model = doctor.Model(ctx, endpoint(s.server.Profile))
+		}
 	}
 	findings := doctor.Report{
 		{Name: "Configuration", Findings: configuration},

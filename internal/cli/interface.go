@@ -37,6 +37,7 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 	if err := a.openWires(f); err != nil {
 		return err
 	}
+	defer a.serveMCP()()
 	options := a.interfaceOptions()
 	options.Shown = a.mcpClient.Start
 	if options.Attached, err = a.attachments().named(ctx, f.attach); err != nil {

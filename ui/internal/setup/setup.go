@@ -50,7 +50,7 @@ type Flow struct {
 // Start opens the list of servers.
 func (f Flow) Start() {
 	items := f.items()
-	if current := f.Models.Current(); current.Model != "" {
+	if current := f.Models.Current(); current.Model != "" && current.ACP == "" {
 		items = append(items, dialog.Item{Text: "Reasoning effort", Detail: cmp.Or(current.Effort, ownEffort), Pick: f.chooseEffort})
 	}
 	f.Host.Open(dialog.NewPicker("Choose a model", items))
@@ -66,6 +66,8 @@ func (f Flow) Named(name string) error {
 		f.Start()
 	case i >= 0 && servers[i].Model == "":
 		f.chooseModel(servers[i])
+	case i >= 0 && servers[i].ACP != "":
+		f.chooseAgent(servers[i])
 	default:
 		if server.Profile = server.WithModel(name); i >= 0 {
 			server = servers[i]
@@ -95,13 +97,18 @@ func (f Flow) items() []dialog.Item {
 	current := f.Models.Current()
 	servers := f.Models.Servers()
 	held := slices.IndexFunc(servers, func(s Server) bool { return s.Name == current.Name })
-	if current.BaseURL != "" && held < 0 {
+	if current.BaseURL+current.ACP != "" && held < 0 {
 		servers, held = append([]Server{current}, servers...), 0
 	}
 	var items []dialog.Item
 	for i, server := range servers {
 		if i == held {
 			server = current
+		}
+		if server.ACP != "" { // an agent brings its own model
+			server.Detail = "agent: " + server.ACP
+			items = append(items, dialog.Item{Text: server.Name, Detail: server.Detail, Held: i == held, Pick: func() { f.chooseAgent(server) }})
+			continue
 		}
 		items = append(items, dialog.Item{
 			Text: server.Name, Detail: strings.TrimSpace(server.Model + "  " + server.Detail),
@@ -138,6 +145,15 @@ func (f Flow) modelPicker(server Server) (*dialog.Picker, context.Context) {
 	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "use"
 	f.Host.Open(picker)
 	return picker, ctx
+}
+
+func (f Flow) chooseAgent(server Server) {
+	ctx, cancel := context.WithCancel(context.Background())
+	picker := dialog.NewPicker(server.Name, nil)
+	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "try again"
+	picker.SetItems([]dialog.Item{{Text: server.ACP, Pick: func() { f.try(ctx, picker, server) }}})
+	f.Host.Open(picker)
+	f.try(ctx, picker, server)
 }
 
 func (f Flow) chooseModel(server Server) {

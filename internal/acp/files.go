@@ -1,0 +1,129 @@
+package acp
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+
+	wire "github.com/coder/acp-go-sdk"
+
+	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
+)
+
+// maxFile leaves room for a file to come back, escaped, in one message.
+const maxFile = 4 << 20
+
+// readFile has read_file judged and run. As that numbers and clips its lines
+// for a model, the text itself is then taken from the file that was judged.
+func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (response wire.ReadTextFileResponse, err error) {
+	ws := t.options.Desk.Workspace
+	path, err := ws.Resolve(request.Path)
+	if err != nil {
+		return response, err
+	}
+	var deed *session.Deed
+	t.locked(func() {
+		t.pause()
+		deed = t.options.Desk.Session.Track(t.options.Name, "read_file", object{"path": path.Name}.encode())
+	})
+	if deed == nil {
+		return response, errNoTurn
+	}
+	first, limit := int(max(deref(request.Line), 1)), int(deref(request.Limit))
+	read := surfaces.Request{Surface: string(workspace.Viewer), Action: "read_file", Params: object{"path": path.Abs}.encode()}
+	result := t.doQuietly(ctx, t.withApproval(read, func(a approved) bool {
+		return a.need == surfaces.Need{Access: surfaces.AccessRead, Target: path.Abs}
+	}))
+	if result.Error == nil {
+		if response.Content, err = exactText(ws, path, first, limit); err != nil {
+			result.Error = &surfaces.Error{Code: surfaces.CodeExecution, Message: err.Error()}
+		}
+	}
+	deed.Finish(surfaces.Result{Summary: path.Name, Error: result.Error, Note: result.Note})
+	if result.Error != nil {
+		// Agents look before they create, and know a missing file by this code and these words.
+		if _, err := os.Lstat(path.Abs); result.Started && errors.Is(err, fs.ErrNotExist) {
+			return response, &wire.RequestError{Code: codeNotFound, Message: "Resource not found: " + result.Error.Message}
+		}
+		return response, result.Error
+	}
+	if !ws.Guarded(path) { // or else it would ask again
+		show := object{"path": path.Abs}
+		if request.Line != nil {
+			show["start_line"] = first
+		}
+		t.doQuietly(ctx, surfaces.Request{Surface: string(workspace.Viewer), Action: "show_file", Params: show.encode()})
+	}
+	return response, nil
+}
+
+// exactText returns limit lines from first on, or with no limit all of them.
+func exactText(ws *workspace.Workspace, path workspace.Path, first, limit int) (string, error) {
+	if now, err := ws.Resolve(path.Abs); err != nil || now != path {
+		return "", fmt.Errorf("%s now leads somewhere else; read it again", path.Name)
+	}
+	data, err := textfile.ReadBytes(path.Abs, maxFile)
+	if err != nil {
+		return "", fmt.Errorf("cannot read %s: %w", path.Name, workspace.Cause(err))
+	}
+	text, encoding := textfile.Decode(data)
+	if encoding == textfile.Binary {
+		return "", fmt.Errorf("%s is not a text file", path.Name)
+	}
+	part := lineRange(text, first, limit)
+	// A masked key would be written back as if it were the file's text. A secret file is what the user was asked about.
+	if masked, found := secrets.Mask("", withLF(text)); found && !path.Secret && lineRange(masked, first, limit) != withLF(part) {
+		return "", fmt.Errorf("those lines of %s hold a private key. Read others, or use read_file of the MCP server %s, which masks it", path.Name, serverName)
+	}
+	return part, nil
+}
+
+func lineRange(text string, first, limit int) string {
+	lines := slices.Collect(strings.Lines(text))
+	lines = lines[min(first-1, len(lines)):]
+	if limit > 0 {
+		lines = lines[:min(limit, len(lines))]
+	}
+	return strings.Join(lines, "")
+}
+
+func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest) (response wire.WriteTextFileResponse, err error) {
+	ws := t.options.Desk.Workspace
+	path, err := ws.Resolve(request.Path)
+	if err != nil {
+		return response, err
+	}
+	before, after := textAt(path.Abs), withLF(request.Content)
+	write := t.withApproval(surfaces.Request{
+		Surface: string(workspace.Changes), Action: "write_file", Params: object{"path": request.Path, "content": request.Content}.encode(),
+	}, func(a approved) bool {
+		return a.need == surfaces.Need{Access: surfaces.AccessWrite, Target: path.Abs} &&
+			(a.edit == nil || a.edit.after == after && (before == a.edit.before || before == after))
+	})
+	// Some agents write the file themselves as well, and may have been first.
+	if before == after && after != "" && (write.Approval != nil || !ws.Guarded(path)) {
+		return response, nil
+	}
+	result := t.do(ctx, write)
+	if result.Error != nil {
+		return response, result.Error
+	}
+	if textAt(path.Abs) != after || result.Note != "" { // the user took a part of it, or had changed other lines
+		t.tell(result)
+	}
+	return response, nil
+}
+
+// tell keeps for the next message what an answer in ACP has no room for.
+func (t *turn) tell(result surfaces.Result) {
+	text := strings.TrimSpace(session.ToolResult{Result: result.Data}.Text() + "\n" + result.Note)
+	t.locked(func() { t.untold = append(t.untold, text) })
+}

@@ -1,0 +1,50 @@
+package acp
+
+import (
+	"os/exec"
+	"path"
+	"slices"
+	"strings"
+)
+
+// A Known is an agent that copane looks for by name.
+type Known struct{ Name, Command string }
+
+// known has an agent's present command before any that it had earlier.
+var known = []Known{
+	{"Claude Code", "claude-agent-acp"},
+	{"Claude Code", "claude-code-acp"},
+	{"Codex", "codex-acp"},
+	{"Gemini CLI", "gemini --acp"},
+	{"opencode", "opencode acp"},
+}
+
+// OnPath returns the known agents that are installed. It starts none.
+func OnPath() []Known {
+	var found []Known
+	for _, agent := range known {
+		program, _, _ := strings.Cut(agent.Command, " ")
+		if _, err := exec.LookPath(program); err == nil && !slices.ContainsFunc(found, func(k Known) bool { return k.Name == agent.Name }) {
+			found = append(found, agent)
+		}
+	}
+	return found
+}
+
+// launchers start another program, which is then the one to name.
+var launchers = []string{"env", "exec", "npx", "bunx", "uvx", "node", "bun", "python", "python3", "run"}
+
+// Name is what to call the agent that a shell line starts.
+func Name(command string) string {
+	words := strings.Fields(command)
+	for i, word := range words {
+		name := path.Base(strings.Trim(strings.ReplaceAll(word, `\`, "/"), `"'`))
+		if strings.HasPrefix(word, "-") || strings.Contains(word, "=") || slices.Contains(launchers, name) || i > 0 && words[i-1] == "-u" {
+			continue
+		}
+		if name, _, _ = strings.Cut(name, "@"); name != "" {
+			return name
+		}
+	}
+	return "agent"
+}

@@ -1,0 +1,136 @@
+package acp
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	wire "github.com/coder/acp-go-sdk"
+
+	"github.com/copane/copane/internal/diff"
+	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/surfaces"
+)
+
+// A proposal is a request for permission, in the terms that the policy judges.
+type proposal struct {
+	surfaces.Proposal
+	// certain says that Needs is all that the call does, by the agent's own account.
+	certain bool
+	edits   []edit
+}
+
+// An edit is the whole of a file before and after, with LF line endings.
+type edit struct {
+	path          workspace.Path
+	before, after string
+}
+
+func (t *turn) propose(r report) proposal {
+	p := proposal{Proposal: surfaces.Proposal{Summary: shorten(cmp.Or(t.subject(r), r.title), summaryChars), Text: inFull(r)}}
+	switch r.kind {
+	case wire.ToolKindExecute:
+		// A title is often the command, and sometimes words about it.
+		command := cmp.Or(r.command(), r.title)
+		dir, err := t.options.Desk.Workspace.Resolve(r.field("cwd", "workdir", "directory", "dir_path"))
+		p.Dir, p.Needs = dir.Abs, []surfaces.Need{{Access: surfaces.AccessRun, Target: command}}
+		if p.certain = r.command() != "" && err == nil; p.certain {
+			p.Text = command
+		}
+	case wire.ToolKindFetch:
+		if address := r.field("url"); address != "" {
+			p.Text, p.Needs, p.certain = address, []surfaces.Need{{Access: surfaces.AccessFetch, Target: address}}, true
+		}
+	case wire.ToolKindRead:
+		p.certain = t.need(&p, surfaces.AccessRead, r.paths())
+	case wire.ToolKindDelete:
+		p.certain = t.need(&p, surfaces.AccessWrite, r.paths())
+	case wire.ToolKindMove:
+		p.certain = t.need(&p, surfaces.AccessWrite, r.paths()) && len(r.paths()) > 1
+	case wire.ToolKindEdit:
+		p.certain = t.need(&p, surfaces.AccessWrite, r.paths())
+		t.showEdits(&p, r)
+	default:
+		t.need(&p, surfaces.AccessRead, r.paths())
+	}
+	return p
+}
+
+// need adds an access to each of some files, and reports whether there are any and all could be placed.
+func (t *turn) need(p *proposal, access surfaces.Access, names []string) bool {
+	all := len(names) > 0
+	for _, name := range names {
+		path, err := t.options.Desk.Workspace.Resolve(name)
+		if need := (surfaces.Need{Access: access, Target: path.Abs}); err != nil {
+			all = false
+		} else if !slices.Contains(p.Needs, need) {
+			p.Needs = append(p.Needs, need)
+		}
+	}
+	return all
+}
+
+// showEdits puts the agent's diffs on the card, as changes to the files that are on disk where they fit those.
+func (t *turn) showEdits(p *proposal, r report) {
+	ws := t.options.Desk.Workspace
+	var changes []surfaces.Change
+	for _, d := range r.diffs() {
+		path, err := ws.Resolve(d.Path)
+		if err != nil {
+			return
+		}
+		old, replacement := withLF(deref(d.OldText)), withLF(d.NewText)
+		i := slices.IndexFunc(p.edits, func(e edit) bool { return e.path == path })
+		if i < 0 {
+			text := textAt(path.Abs)
+			i, p.edits = len(p.edits), append(p.edits, edit{path, text, text})
+		}
+		// ACP means the whole file, but some agents give only the part that changes.
+		switch e := &p.edits[i]; {
+		case old == "" || old == e.after:
+			e.after = replacement
+		case strings.Count(e.after, old) == 1:
+			e.after = strings.Replace(e.after, old, replacement, 1)
+		default:
+			changes = append(changes, surfaces.Change{Path: path.Name, Before: old, After: replacement})
+		}
+	}
+	for _, e := range p.edits {
+		if e.before != e.after {
+			changes = append(changes, surfaces.Change{Path: e.path.Name, Before: e.before, After: e.after})
+		}
+	}
+	if len(changes) == 1 {
+		p.Change, p.Text = &changes[0], ""
+		p.Summary = p.Change.Path + " " + diff.Compare(p.Change.Before, p.Change.After).Counts()
+	} else if len(changes) > 1 {
+		p.Text = r.title + "\n"
+		for _, c := range changes {
+			p.Text += "\n" + diff.Compare(c.Before, c.After).Unified(c.Path, c.Path)
+		}
+	}
+}
+
+// inFull is all that the agent has said of a call.
+func inFull(r report) string {
+	var input bytes.Buffer
+	if json.Indent(&input, r.input, "", "  ") != nil || input.Len() <= len("null") {
+		input.Reset()
+	}
+	r.output = nil
+	parts := slices.DeleteFunc([]string{cmp.Or(r.title, r.label()), r.said(), input.String()}, func(part string) bool { return part == "" })
+	return strings.Join(parts, "\n")
+}
+
+// textAt is empty for a file that is missing, or is no text.
+func textAt(abs string) string {
+	text, _ := textfile.Read(abs, maxFile)
+	return text
+}
+
+func withLF(text string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
+}

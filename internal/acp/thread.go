@@ -1,0 +1,142 @@
+package acp
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	wire "github.com/coder/acp-go-sdk"
+
+	"github.com/copane/copane/session"
+)
+
+// Some agents go on replaying a loaded session after they have answered. The
+// replay counts as over after replayQuiet without an update.
+const (
+	replayQuiet  = 150 * time.Millisecond
+	replayRounds = 20
+)
+
+// A mark says how far a session of the agent's has followed a conversation.
+type mark struct {
+	Agent        string         `json:"agent"` // a digest, as the command may hold a key
+	Conversation string         `json:"conversation"`
+	Session      wire.SessionId `json:"session"`
+	// Asked is the time of the last message that was sent, which identifies it.
+	Asked time.Time `json:"asked"`
+	Spent float64   `json:"spent,omitempty"` // dollars, as the agent counts for the session
+}
+
+// extra is how a mark rides on a reply.
+type extra struct {
+	Mark *mark `json:"acp"`
+}
+
+// A thread is a session of the agent's, and what it has yet to be told.
+type thread struct {
+	mark                      // as it stands once that is sent
+	opening bool              // the session has been told nothing
+	missed  []session.Message // said in its absence
+	fresh   []session.Message // the user's, which wait for an answer
+}
+
+// lastMark finds the agent's place in the open conversation. A fork's marks
+// name the original, whose session must not be carried on in the copy.
+func (a *Agent) lastMark() mark {
+	blank := mark{Agent: fmt.Sprintf("%.8x", sha256.Sum256([]byte(a.options.Command))), Conversation: a.options.Conversation()}
+	if a.mark.Conversation == blank.Conversation {
+		return a.mark
+	}
+	a.planned, a.untold = "", nil
+	talk := a.options.Desk.Session
+	for i := talk.Len() - 1; i >= 0; i-- {
+		var e extra
+		if json.Unmarshal(talk.At(i).Extra, &e) == nil && e.Mark != nil && e.Mark.Agent == blank.Agent && e.Mark.Conversation == blank.Conversation {
+			return *e.Mark
+		}
+	}
+	return blank
+}
+
+// unseen returns the messages after the marked one and its answer. It reports
+// false if the session knows what the conversation no longer holds, as after a retry.
+func (m mark) unseen(messages []session.Message) ([]session.Message, bool) {
+	for i, asked := range slices.Backward(messages) {
+		if m.Session != "" && isUsers(asked) && asked.Time.Equal(m.Asked) {
+			next := slices.IndexFunc(messages[i+1:], isUsers)
+			return messages[i+1+max(next, 0):], next >= 0
+		}
+	}
+	return nil, false
+}
+
+func isUsers(m session.Message) bool { return m.Role == session.User && !m.Summary }
+
+// thread goes on with the agent's own session if it can, and else opens a new one.
+func (l *link) thread(ctx context.Context, messages []session.Message, emit func(session.Delta)) (th thread, err error) {
+	th.mark = l.agent.lastMark()
+	unseen, follows := th.unseen(messages)
+	if !follows || l.current != th.Session && !l.reopen(ctx, th.Session, emit) {
+		if th.Session, err = l.newSession(ctx, emit); err != nil {
+			return th, err
+		}
+		unseen, th.opening, th.Spent = messages, true, 0
+	}
+	l.current = th.Session
+	split := len(unseen)
+	for split > 0 && isUsers(unseen[split-1]) {
+		split--
+	}
+	th.missed, th.fresh = unseen[:split], unseen[split:]
+	for _, m := range unseen {
+		if isUsers(m) {
+			th.Asked = m.Time
+		}
+	}
+	return th, nil
+}
+
+func (l *link) newSession(ctx context.Context, emit func(session.Delta)) (id wire.SessionId, err error) {
+	if id, l.spare = l.spare, ""; id != "" {
+		return id, nil
+	}
+	opened, err := ask[wire.NewSessionResponse](ctx, l, wire.AgentMethodSessionNew, wire.NewSessionRequest{Cwd: l.folder(), McpServers: l.servers(emit)})
+	return opened.SessionId, err
+}
+
+// reopen reports whether the agent has taken up an earlier session. Why it could not hardly matters: a new one follows.
+func (l *link) reopen(ctx context.Context, id wire.SessionId, emit func(session.Delta)) bool {
+	can, request := l.about.AgentCapabilities, wire.LoadSessionRequest{SessionId: id, Cwd: l.folder(), McpServers: l.servers(emit)}
+	if can.SessionCapabilities.Resume != nil {
+		if _, err := ask[json.RawMessage](ctx, l, wire.AgentMethodSessionResume, request); err == nil {
+			return true
+		}
+	}
+	if !can.LoadSession {
+		return false
+	}
+	if _, err := ask[json.RawMessage](ctx, l, wire.AgentMethodSessionLoad, request); err != nil {
+		return false
+	}
+	for range replayRounds {
+		before := l.updates.Load()
+		if <-time.After(replayQuiet); l.updates.Load() == before || ctx.Err() != nil {
+			break
+		}
+	}
+	return true
+}
+
+func (l *link) folder() string { return l.agent.options.Desk.Workspace.Dir }
+
+func (l *link) servers(emit func(session.Delta)) []wire.McpServer {
+	words, err := l.agent.options.Server()
+	if err != nil {
+		emit(session.Delta{Warning: fmt.Sprintf("%s goes without the panes' tools: %v", l.agent.options.Name, err)})
+		return []wire.McpServer{}
+	}
+	return []wire.McpServer{{Stdio: &wire.McpServerStdio{Name: serverName, Command: words[0], Args: words[1:], Env: []wire.EnvVariable{}}}}
+}
