@@ -116,11 +116,11 @@ func (v *View) Draw(width, height int, focused bool) pane.Frame {
 	return frame
 }
 
-// arrange shares the height out. Where not all fit, the pinned ones get at most half of it.
+// arrange shares the height out. Where not all fit, the pinned ones get a third of it.
 func (v *View) arrange(open *page, height int) {
 	widgets, _ := v.canvas.Widgets()
 	var pages []*page
-	room := height / 2 / minSection
+	room := height / 3 / minSection
 	for _, w := range slices.Backward(widgets) {
 		if w.ID == open.widget.ID && w.Pinned {
 			pages = append(pages, open)
@@ -135,7 +135,7 @@ func (v *View) arrange(open *page, height int) {
 	others := slices.DeleteFunc(slices.Clone(pages), func(p *page) bool { return p == open })
 	slices.SortStableFunc(others, func(a, b *page) int { return a.sheet.Height - b.sheet.Height })
 	heights := map[*page]int{open: height}
-	budget := max(height/2, height-open.sheet.Height-1)
+	budget := max(height/3, height-open.sheet.Height-1)
 	for i, p := range others {
 		heights[p] = min(p.sheet.Height+2, budget/(len(others)-i))
 		budget, heights[open] = budget-heights[p], heights[open]-heights[p]

@@ -209,7 +209,7 @@ func TestAPinnedPlanKeepsItsStepInView(t *testing.T) {
 	r := newRig(t, `{"name":"Checklist","props":{"items":[`+strings.Join(steps, ",")+`],"done":0}},"pin":true`, longTable(100))
 	r.see("▸ step 0", "job-1 ")
 	r.Mouse(pane.Mouse{Point: pane.Point{Y: 1}, Kind: pane.WheelDown})
-	r.see("step 10")
+	r.see("step 6")
 	r.call("update_widget", `{"id":"w1","deltas":[{"op":"set_prop","path":[],"prop":"done","value":30}]}`)
 	r.see("✓ step 29", "▸ step 30", "job-1 ")
 	r.locate(r.inlineText("w1"), "▸ step 30")
