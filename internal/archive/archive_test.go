@@ -67,7 +67,7 @@ func TestParseNamesWhatIsWrong(t *testing.T) {
 	good := exported(t)
 	changed := func(from, to string) string { return strings.Replace(good, from, to, 1) }
 	for text, want := range map[string]string{
-		" \n":                                    "empty",
+		"":                                       "empty",
 		"\x00\x01":                               "not text",
 		Markdown(sample()):                       "Markdown cannot be imported",
 		`{"messages":3}`:                         "not a copane conversation",
@@ -81,6 +81,7 @@ func TestParseNamesWhatIsWrong(t *testing.T) {
 		changed(`"role": "assistant"`, `"role": "user"`):             "message 2: it makes calls",
 		changed(`"partial": true`, `"covers": 5`):                    "message 5: it sums up 5",
 		changed(`"args": {}`, `"args": null`):                        "must be a JSON object",
+		changed("T12", " 12"):                                        "must be written like",
 		changed(`"Looking."`, `7`):                                   `message 2: "text" cannot be a JSON number`,
 	} {
 		if _, _, err := Parse([]byte(text)); err == nil || !strings.Contains(err.Error(), want) {

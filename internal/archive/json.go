@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/termtext"
@@ -151,6 +152,9 @@ func misfit(err error) error {
 			return fmt.Errorf("it is a JSON %s, and must be an object", wrong.Value)
 		}
 		return fmt.Errorf("%q cannot be a JSON %s; mend it, or export again", strings.TrimPrefix(wrong.Field, "header."), wrong.Value)
+	}
+	if wrong, ok := errors.AsType[*time.ParseError](err); ok {
+		return fmt.Errorf("the time %.40q must be written like 2026-01-31T15:04:05Z", wrong.Value)
 	}
 	return fmt.Errorf("%w; mend it, or export again", err)
 }

@@ -21,6 +21,7 @@ import (
 
 const (
 	kind       = "conversation"
+	plural     = kind + "s"
 	minQuery   = 4 // bytes; a shorter query is too likely the start of a file's name
 	labelWidth = 40
 
@@ -86,7 +87,7 @@ func parseQuery(query string) (words []string, asked bool) {
 	}
 	split := func(text string) []string { return strings.FieldsFunc(text, func(r rune) bool { return !inWord(r) }) }
 	switch {
-	case len(head) >= minQuery && strings.HasPrefix(kind+"s", head):
+	case len(head) >= minQuery && strings.HasPrefix(plural, head):
 		return split(rest), true
 	case len(query) < minQuery, strings.ContainsAny(query, `/\.#:~`):
 		return nil, false

@@ -50,7 +50,7 @@ func TestDoctorChecksTheChosenModelAndNeverPrintsItsKey(t *testing.T) {
 
 func TestDoctorGoesOnPastBrokenSettingsAndADamagedStore(t *testing.T) {
 	s := newScene(t)
-	s.user.WriteFile("~/.config/copane/config.yaml", "modle: x\nbase_url: me:sk-secret@host/v1?key=sk-secret\napi_key: sk-secret\napi_key_env: sk-secret\nheaders: Bearer sk-secret\n")
+	s.user.WriteFile("~/.config/copane/config.yaml", "modell: x\nbase_url: me:sk-secret@host/v1?key=sk-secret\napi_key: sk-secret\napi_key_env: sk-secret\nheaders: Bearer sk-secret\n")
 	s.user.WriteFile(databasePath, "junk")
 	output := s.shell(1, "doctor")
 	s.has(output, "config.yaml:1", `"model"`, "not checked", "damaged", "pdftotext", "2 broken")

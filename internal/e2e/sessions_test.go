@@ -44,9 +44,9 @@ func (s *scene) converse(text, reply string) string {
 }
 
 // database opens the store as another program would.
-func (s *scene) database() *sql.DB {
+func (s *scene) database(options ...string) *sql.DB {
 	s.t.Helper()
-	db, err := sql.Open("sqlite", s.user.Path(databasePath)+"?_busy_timeout=30000")
+	db, err := sql.Open("sqlite", "file:"+s.user.Path(databasePath)+"?"+strings.Join(append(options, "_busy_timeout=30000"), "&"))
 	if err != nil {
 		s.t.Fatal(err)
 	}

@@ -91,7 +91,7 @@ func TestInspectCreatesNothingAndCounts(t *testing.T) {
 	}
 	db := openAt(t, path)
 	keep(t, db, said("a"), said("b"))
-	if health, err := Inspect(path); err != nil || health.Version != len(migrations) || health.Conversations != 1 || health.Messages != 2 {
+	if health, err := Inspect(path); err != nil || health.Version != len(migrations) || health.Conversations != 1 || health.Messages != 2 || health.Bytes < 10_000 {
 		t.Errorf("got %+v, %v", health, err)
 	}
 	execute(t, db, `PRAGMA user_version = 99`)

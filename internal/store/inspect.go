@@ -31,7 +31,6 @@ func Inspect(path string) (health Health, err error) {
 	if err != nil {
 		return health, db.explain(err)
 	}
-	health.Bytes = info.Size()
 	err = db.inspect(&health)
 	return health, db.explain(errors.Join(err, db.sql.Close()))
 }
@@ -49,7 +48,8 @@ func (db *DB) inspect(health *Health) error {
 	}
 	// Not a read: beginning this transaction takes the write lock.
 	return db.transact(nil, func(tx *sql.Tx) error {
-		return tx.QueryRow(`SELECT count(*), coalesce(sum(length), 0) FROM conversations WHERE`+hasContent).Scan(&health.Conversations, &health.Messages)
+		return tx.QueryRow(`SELECT count(*), coalesce(sum(length), 0), (SELECT page_count * page_size FROM pragma_page_count, pragma_page_size)
+			FROM conversations WHERE`+hasContent).Scan(&health.Conversations, &health.Messages, &health.Bytes)
 	})
 }
 
