@@ -19,13 +19,13 @@ const (
 	Steer
 	// Complete fills in the menu's row, or descends into it.
 	Complete
-	// Escape closes a menu, or leaves an edited entry as it was.
+	// Escape calls off an Enter that waits, closes a menu, or leaves an edited entry as it was.
 	Escape
 	Clear
 	Undo
 	Redo
 	OpenPaste
-	Detach // removes the last attachment
+	Detach // removes the last attachment, or gives up reading it
 	SearchHistory
 	TakeOffer
 	DismissOffer
@@ -67,11 +67,11 @@ func (c *Composer) Can(action Action) bool {
 	case Steer:
 		return c.canSteer()
 	case Complete:
-		return c.menuOpen()
+		return c.menuOpen() || c.wantsFile()
 	case Escape:
-		return c.menuOpen() || q.editing != nil
+		return c.menuOpen() || q.editing != nil || c.uploads.held != noAction
 	case Clear:
-		return c.search != nil || !e.empty()
+		return c.search != nil || !e.empty() || len(c.uploads.waiting) > 0
 	case Undo:
 		return len(e.undo) > 0
 	case Redo:
@@ -79,7 +79,7 @@ func (c *Composer) Can(action Action) bool {
 	case OpenPaste:
 		return e.doc.HasFold()
 	case Detach:
-		return len(e.attachments) > 0
+		return len(e.attachments)+len(c.uploads.waiting) > 0
 	case SearchHistory:
 		return q.editing == nil
 	case TakeOffer, DismissOffer:
@@ -104,6 +104,11 @@ func (c *Composer) Do(action Action) {
 		c.replay()
 		return
 	}
+	if c.uploads.held != noAction && (action == Escape || action == Clear || action == Detach) {
+		if c.callOffEnter(); action == Escape {
+			return
+		}
+	}
 	c.input(action, func() {
 		if !c.Can(action) || c.menuDo(action) || c.erase(action) {
 			return
@@ -122,9 +127,12 @@ func (c *Composer) do(action Action) {
 	switch action {
 	case Enter, Steer:
 		c.submit(action == Steer)
+	case Complete:
+		c.completeFile()
 	case Escape:
 		c.revertEntry()
 	case Clear:
+		c.dropUploads()
 		c.change(content{}, alone)
 	case Undo:
 		e.step(&e.undo, &e.redo)
@@ -135,7 +143,7 @@ func (c *Composer) do(action Action) {
 	case OpenPaste:
 		c.edit(e.doc.Unfold(), alone)
 	case Detach:
-		c.detach(len(e.attachments) - 1)
+		c.detachLast()
 	case SearchHistory:
 		c.search = &searchMenu{}
 		c.find("")

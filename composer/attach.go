@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
@@ -18,94 +17,6 @@ type Files interface {
 	// Media reads what p points at if that travels as a file, as an image does.
 	// Otherwise it returns nil. It runs in the background.
 	Media(ctx context.Context, p reference.Pointer) (*session.Attachment, error)
-}
-
-// An Upload is a file on its way into the draft.
-type Upload struct {
-	Name string
-	// Read runs in the background.
-	Read func(context.Context) (session.Attachment, error)
-	// Otherwise is pasted if the file is refused: the path that named it.
-	Otherwise string
-}
-
-// uploads are read one at a time, so that they arrive in order.
-type uploads struct {
-	waiting []*Upload
-	cancel  context.CancelFunc // of the first
-	// held is an Enter that waits for them, lest the message go without its files.
-	held bool
-}
-
-// Upload reads a file and adds it to what is being edited. Its chip shows meanwhile.
-func (c *Composer) Upload(upload Upload) {
-	if c.uploads.waiting = append(c.uploads.waiting, &upload); len(c.uploads.waiting) == 1 {
-		c.readUpload()
-	}
-}
-
-func (c *Composer) readUpload() {
-	upload := c.uploads.waiting[0]
-	ctx, cancel := context.WithCancel(c.ctx)
-	c.uploads.cancel = cancel
-	crash.Go(func() {
-		file, err := upload.Read(ctx)
-		c.post(ctx, func() {
-			if err == nil {
-				err = admit(c.options.Files, c.editor().attachments, file)
-			}
-			if err != nil {
-				c.refuse(upload, err)
-			} else {
-				c.Attach(file)
-				if file.Note != "" {
-					c.notice = file.Name + ": " + file.Note
-				}
-			}
-			c.endUpload(0)
-		})
-	})
-}
-
-// refuse also calls off a held Enter, which was for a message with the file.
-func (c *Composer) refuse(upload *Upload, err error) {
-	c.callOffEnter()
-	if upload.Otherwise != "" {
-		c.Paste(upload.Otherwise)
-	}
-	c.notice = "Not attached: " + err.Error()
-}
-
-// callOffEnter drops a held Enter, and applies the input behind it.
-func (c *Composer) callOffEnter() {
-	if c.uploads.held {
-		c.uploads.held, c.replayed = false, c.replayed[1:]
-		c.replay()
-	}
-}
-
-func (c *Composer) endUpload(i int) {
-	u := &c.uploads
-	u.waiting = slices.Delete(u.waiting, i, i+1)
-	if i == 0 {
-		u.cancel()
-	}
-	switch {
-	case len(u.waiting) == 0 && u.held:
-		u.held = false
-		c.replay()
-	case len(u.waiting) > 0 && i == 0:
-		c.readUpload()
-	}
-}
-
-// dropUploads forgets the files still being read, and an Enter that waited for them.
-func (c *Composer) dropUploads() {
-	if len(c.uploads.waiting) > 0 {
-		c.uploads.cancel()
-		c.uploads.waiting = nil
-	}
-	c.callOffEnter()
 }
 
 // Attach adds a file to what is being edited, in place of one with its ID and name.

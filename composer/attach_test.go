@@ -9,24 +9,93 @@ import (
 	"github.com/copane/copane/session"
 )
 
-func TestEnterWaitsForAFileAndDoesNotSendWithoutIt(t *testing.T) {
-	for _, outcome := range []error{nil, errors.New("too large")} {
+// upload starts on a file, and returns what ends the read.
+func (d *desk) upload(name string) (finish func(error)) {
+	read := make(chan error, 1)
+	d.Upload(composer.Upload{Name: name, Read: func(ctx context.Context) (session.Attachment, error) {
+		select {
+		case err := <-read:
+			return session.Attachment{ID: "id-" + name, Name: name, Data: []byte("x")}, err
+		case <-ctx.Done():
+			return session.Attachment{}, ctx.Err()
+		}
+	}})
+	return func(err error) { read <- err; d.settle() }
+}
+
+func (d *desk) wantChips(want ...string) {
+	d.t.Helper()
+	d.want("chips", each(d.View().Chips, func(c composer.Chip) string { return c.Label }), want...)
+}
+
+func TestEveryWayToSendWaitsForAFile(t *testing.T) {
+	for typed, sent := range map[string]string{"look": "look", "look @nothing": "look @nothing", "/say": "Say", "/say it": "Say it"} {
 		story(t, nil, func(d *desk) {
-			read := make(chan error)
-			d.Upload(composer.Upload{Name: "a.png", Read: func(context.Context) (session.Attachment, error) {
-				return session.Attachment{ID: "id-of-a-png", Name: "a.png", Data: []byte("x")}, <-read
-			}})
-			d.keys("look\nnext")
-			if chips := d.View().Chips; d.session.Len() != 0 || len(chips) != 1 || chips[0].State != composer.ChipReading {
-				t.Fatalf("%d messages, chips %+v", d.session.Len(), chips)
-			}
-			read <- outcome
+			d.added = []composer.Command{say}
+			finish := d.upload("a.png")
+			d.burst(typed + "\nnext")
 			d.settle()
-			sent := d.session.At(0)
-			if outcome == nil && (sent.Text != "look" || len(sent.Attachments) != 1 || d.Text() != "next") ||
-				outcome != nil && (d.session.Len() != 0 || d.Text() != "looknext" || d.View().Notice != "Not attached: too large") {
-				t.Errorf("after %v: sent %+v, draft %q, notice %q", outcome, sent, d.Text(), d.View().Notice)
+			d.wantSent()
+			d.wantIn(d.View().Notice, "once a.png is read")
+			finish(nil)
+			d.wantSent(sent)
+			d.wantText("next")
+			if files := d.sent()[0].Attachments; len(files) != 1 {
+				t.Errorf("%q went with %d files", typed, len(files))
 			}
 		})
 	}
+}
+
+func TestEveryRefusalCallsOffEnterAndOutlastsTyping(t *testing.T) {
+	story(t, nil, func(d *desk) {
+		first, second := d.upload("a.png"), d.upload("b.png")
+		d.keys("look\nhere")
+		first(errors.New("a is too large"))
+		second(errors.New("b is damaged"))
+		d.keys("!")
+		d.wantSent()
+		d.want("notice", []string{d.View().Notice}, "a is too large\nb is damaged")
+		d.keys("\n")
+		d.wantSent("lookhere!")
+		d.want("notice", []string{d.View().Notice}, "")
+	})
+}
+
+func TestCallingOffEnterKeepsTheFile(t *testing.T) {
+	for _, callOff := range []func(*desk){func(d *desk) { d.Stop() }, func(d *desk) { d.do(composer.Escape) }} {
+		story(t, nil, func(d *desk) {
+			finish := d.upload("a.png")
+			d.keys("look\n!")
+			callOff(d)
+			finish(nil)
+			d.wantSent()
+			d.wantText("look!")
+			d.wantChips("a.png")
+		})
+	}
+}
+
+func TestAReadCanBeGivenUpFromTheKeyboard(t *testing.T) {
+	for _, action := range []composer.Action{composer.Detach, composer.Clear} {
+		story(t, nil, func(d *desk) {
+			d.upload("a.png")
+			d.keys("look\n")
+			d.do(action)
+			d.wantChips()
+			d.wantSent()
+		})
+	}
+}
+
+func TestAFileJoinsTheMessageThatItWasDroppedOn(t *testing.T) {
+	story(t, nil, func(d *desk) {
+		d.keys("first\nqueued\n")
+		finish := d.upload("a.png")
+		d.do(composer.EditEarlier)
+		finish(nil)
+		d.wantChips()
+		d.do(composer.Enter)
+		d.wantChips("a.png")
+	})
 }

@@ -18,7 +18,9 @@ const longestOffer = 20_000
 // Options configure a composer. Session and Post are required.
 type Options struct {
 	Session *session.Session
-	// Sources fill the @ menu, in this order, and read what is pointed at.
+	// Sources fill the @ menu, in this order, and read what is pointed at. An
+	// empty menu names the kind of each but the first, as a query that lists it.
+	// A source with a method Caveat() string has that shown under its rows.
 	Sources []reference.Source
 	// Expand turns each typed @path into a token. It runs in the background.
 	Expand func(string) string
@@ -174,10 +176,7 @@ func (c *Composer) takeOffer() {
 // input applies one thing that the user did. Behind an Enter that waits for the
 // menu or a file it waits too, so that fast typing comes out as slow typing would.
 func (c *Composer) input(action Action, apply func()) {
-	if sends := action == Enter || action == Steer; sends && len(c.uploads.waiting) > 0 && c.Mode() != Picking && c.Mode() != Running {
-		c.uploads.held = true
-	}
-	if c.uploads.held || c.mention != nil && c.mention.held != noAction {
+	if c.uploads.held != noAction || c.mention != nil && c.mention.held != noAction {
 		c.replayed = append(c.replayed, func() { c.input(action, apply) })
 		return
 	}

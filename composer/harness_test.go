@@ -97,6 +97,7 @@ type desk struct {
 	posted  chan func()
 	ran     []string
 	changes int
+	added   []composer.Command
 }
 
 func story(t *testing.T, files map[string]string, play func(*desk)) {
@@ -135,7 +136,7 @@ func (d *desk) commands() []composer.Command {
 			return nil
 		}}
 	}
-	return []composer.Command{command("new", "", "clear"), command("models", ""), command("model", "[name]"), command("export", "<file>")}
+	return append([]composer.Command{command("new", "", "clear"), command("models", ""), command("model", "[name]"), command("export", "<file>")}, d.added...)
 }
 
 func (d *desk) write(name, text string) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/copane/copane/composer/internal/buffer"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/reference"
@@ -19,6 +21,7 @@ const (
 	patience = 500 * time.Millisecond
 
 	// When several sources match, each gets few rows, so that all are in sight.
+	// The last hides no other, and one that is asked for by name is what is wanted.
 	firstGroupRows = 6
 	laterGroupRows = 3
 )
@@ -47,11 +50,11 @@ type mentionMenu struct {
 
 // A group is what one source has answered.
 type group struct {
-	title string
-	found []reference.Candidate
-	fresh bool // found answers the present query
-	done  bool
-	err   error
+	source reference.Source
+	found  []reference.Candidate
+	fresh  bool // found answers the present query
+	done   bool
+	err    error
 }
 
 type hit struct {
@@ -70,11 +73,13 @@ func name(c reference.Candidate) string {
 // stem is a query up to its last space, or "".
 func stem(query string) string { return query[:strings.LastIndexByte(query, ' ')+1] }
 
+func folded(text string) string { return norm.NFC.String(strings.ToLower(text)) }
+
 // admits reports whether a row can be what the query means. Once that holds a
 // space, only a name that spells it out can: the rest may be the sentence going on.
 func (m *mentionMenu) admits(c reference.Candidate, query string) bool {
 	return strings.HasPrefix(m.descended, stem(query)) ||
-		strings.HasPrefix(strings.ToLower(cmp.Or(c.Descend, name(c))), strings.ToLower(stem(query)))
+		strings.HasPrefix(folded(cmp.Or(c.Descend, name(c))), folded(stem(query)))
 }
 
 // continues reports whether the menu stays open for text that may hold spaces.
@@ -123,7 +128,7 @@ func (c *Composer) followMention() {
 		c.closeMenu()
 		m = &mentionMenu{at: at, cancel: func() {}}
 		for _, source := range c.options.Sources {
-			m.groups = append(m.groups, group{title: source.Title()})
+			m.groups = append(m.groups, group{source: source})
 		}
 		c.mention = m
 	}
@@ -142,7 +147,7 @@ func (c *Composer) ask(m *mentionMenu, query string) {
 		g := &m.groups[i]
 		g.fresh, g.done = false, false
 		crash.Go(func() {
-			err := source.Search(ctx, query, func(found []reference.Candidate) {
+			err := search(ctx, source, query, func(found []reference.Candidate) {
 				found = slices.Clone(found[:min(len(found), menuRows)])
 				c.post(ctx, func() {
 					g.found, g.fresh, g.err = found, true, nil
@@ -195,9 +200,10 @@ func (m *mentionMenu) arrange() {
 	}
 	m.rows = nil
 	limit := firstGroupRows
-	for _, list := range lists {
+	for n, list := range lists {
+		whole := n == len(lists)-1 || asksFor(m.query, m.groups[list[0].group].source)
 		for i, h := range list {
-			if i < limit || len(lists) == 1 || wanted(h) {
+			if i < limit || whole || wanted(h) {
 				m.rows = append(m.rows, h)
 			}
 		}
@@ -263,25 +269,4 @@ func (c *Composer) pickMention(m *mentionMenu, descend bool) {
 	}
 	c.closeMenu()
 	c.stage(doc.PutToken(m.at, doc.Caret(), row.Pointer), row.Pointer)
-}
-
-func (m *mentionMenu) view() *Menu {
-	menu := &Menu{Selected: m.selected, Preview: m.preview.lines}
-	for _, h := range m.rows {
-		menu.Rows = append(menu.Rows, MenuRow{
-			Group: m.groups[h.group].title, Text: h.Text, Matched: h.Matched, Detail: h.Detail,
-			Descends: h.Descend != "" && h.Descend != m.query,
-		})
-	}
-	for _, g := range m.groups {
-		if g.err != nil {
-			menu.Notes = append(menu.Notes, g.title+" failed: "+g.err.Error())
-		} else if m.slow && !g.done {
-			menu.Notes = append(menu.Notes, g.title+": searching…")
-		}
-	}
-	if m.unmatched && (m.answered() || !m.slow) {
-		menu.Notes = append(menu.Notes, "No match. The text goes as typed.")
-	}
-	return menu
 }

@@ -70,7 +70,7 @@ func (c *Composer) pickCommand(run bool) {
 		return
 	}
 	c.edit(buffer.New("/"+cmd.Name, buffer.Typed), alone)
-	c.runLine()
+	c.submit(false)
 }
 
 func (c *Composer) menu() *Menu {

@@ -15,12 +15,15 @@ import (
 // Tick catches up with the session, and must follow each of its events. After a
 // turn that ended well it sends the next entry. After any other it pauses the
 // queue, and gives back a message that the model never saw.
-func (c *Composer) Tick() { c.advance() }
+func (c *Composer) Tick() {
+	c.advance()
+	c.relistCommands()
+}
 
 // Stop ends the running turn and pauses the queue. A message whose references
 // are still being read is given back, so call it even when no turn runs.
 func (c *Composer) Stop() {
-	c.dropUploads()
+	c.callOffEnter()
 	q := &c.queue
 	q.stopping = c.observe().Running
 	c.options.Session.Stop()
@@ -52,6 +55,13 @@ func (c *Composer) Retry() error {
 
 func (c *Composer) submit(steer bool) {
 	q := &c.queue
+	if len(c.uploads.waiting) > 0 && !c.runsAtOnce() {
+		if c.uploads.held = Enter; steer {
+			c.uploads.held = Steer
+		}
+		return
+	}
+	c.uploads.refusals = nil
 	running := c.observe().Running && !q.stopping
 	steer = steer && running
 	switch {
@@ -64,17 +74,27 @@ func (c *Composer) submit(steer bool) {
 		c.steer(q.firstWaiting())
 	case c.draft.blank():
 		q.paused = false
-	case c.runLine():
+	case c.runsAtOnce():
+		c.runLine()
 		return
-	case c.overLimit(c.draft.attachments) != nil:
-		c.notice = "Not sent: " + c.overLimit(c.draft.attachments).Error()
 	default:
-		message := c.draft.content
-		c.clearSent()
-		c.enqueue(message, steer)
+		c.sendDraft(steer)
 	}
 	c.advance()
 	c.changed()
+}
+
+func (c *Composer) sendDraft(steer bool) {
+	message, err := c.draft.content, c.overLimit(c.draft.attachments)
+	if cmd, args := c.command(); err == nil && cmd != nil {
+		message, err = c.writePrompt(cmd, args)
+	}
+	if err != nil {
+		c.notice = "Not sent: " + err.Error()
+		return
+	}
+	c.clearSent()
+	c.enqueue(message, steer)
 }
 
 // Take empties the draft's text, which is wanted as something other than a

@@ -2,12 +2,10 @@ package composer
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"unicode"
 
-	"github.com/copane/copane/composer/internal/buffer"
 	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/reference"
 )
@@ -16,6 +14,7 @@ import (
 type Command struct {
 	Name string
 	// Args describes the arguments: "<file>" if they are required, else "[file]".
+	// With an @ in it, as in "[@file]", Complete turns a word into a mention.
 	Args    string
 	Summary string
 	Aliases []string
@@ -74,30 +73,34 @@ func lookUp(commands []Command, name string) *Command {
 	return nil
 }
 
-// runLine runs a draft that is a command or a shell line, and reports whether
-// that is the end of it. A prompt leaves a draft to send.
-func (c *Composer) runLine() bool {
-	if line, ok := c.shellLine(); ok {
-		if line = strings.TrimSpace(reference.Display(line)); line == "" {
-			c.notice = "Type a shell command after the !."
-			return true
-		}
-		c.run(func() error { c.options.Shell(line); return nil })
-		return true
-	}
+// command returns the command that the draft calls, or nil.
+func (c *Composer) command() (cmd *Command, args string) {
 	name, args, ok := c.commandLine()
 	if !ok {
-		return false
+		return nil, ""
 	}
-	commands := c.commands()
-	if cmd := lookUp(commands, name); cmd != nil && cmd.Prompt != nil {
-		return !c.writePrompt(cmd, args)
-	} else if cmd != nil {
+	return lookUp(c.commands(), name), args
+}
+
+// runsAtOnce reports whether the draft is a line to run, and no message or prompt.
+func (c *Composer) runsAtOnce() bool {
+	cmd, _ := c.command()
+	return c.mode() == Shell || c.mode() == Running && (cmd == nil || cmd.Prompt == nil)
+}
+
+func (c *Composer) runLine() {
+	line, shell := c.shellLine()
+	switch cmd, args := c.command(); {
+	case shell && strings.TrimSpace(line) == "":
+		c.notice = "Type a shell command after the !."
+	case shell:
+		c.run(func() error { c.options.Shell(strings.TrimSpace(reference.Display(line))); return nil })
+	case cmd != nil:
 		c.run(func() error { return cmd.Run(strings.TrimSpace(args)) })
-	} else {
-		c.notice = fmt.Sprintf("There is no /%s. %s To send this as text, start with a space.", name, didYouMean(commands, name))
+	default:
+		name, _, _ := c.commandLine()
+		c.notice = fmt.Sprintf("There is no /%s. %s To send this as text, start with a space.", name, didYouMean(c.commands(), name))
 	}
-	return true
 }
 
 func (c *Composer) run(command func() error) {
@@ -109,34 +112,6 @@ func (c *Composer) run(command func() error) {
 		c.draft, c.notice = before, err.Error()
 	}
 	c.changed()
-}
-
-// writePrompt puts a prompt's text in place of the line that called it. Only
-// what the user pointed at in the arguments can attach anything.
-func (c *Composer) writePrompt(cmd *Command, args string) bool {
-	draft := c.draft.content
-	staged := maps.Clone(draft.staged)
-	if c.options.Expand != nil && strings.Contains(args, "@") {
-		_, args, _ = strings.Cut(draft.doc.MapTyped(func(typed string) string {
-			typed = c.options.Expand(typed)
-			for _, span := range reference.Parse(typed) {
-				if staged == nil {
-					staged = map[string]*snapshot{}
-				}
-				staged[span.Key()] = &snapshot{Reference: reference.Reference{Pointer: span.Pointer}}
-			}
-			return typed
-		}), cmd.Name)
-	}
-	text, err := cmd.Prompt(strings.TrimSpace(args))
-	if err != nil {
-		c.notice = err.Error()
-		return false
-	}
-	c.clearSent()
-	doc := buffer.Quote(text, func(p reference.Pointer) bool { return staged[p.Key()] != nil })
-	c.draft.content = content{doc, draft.attachments, staged}
-	return true
 }
 
 func didYouMean(commands []Command, name string) string {
@@ -157,6 +132,18 @@ type slashMenu struct {
 	commands []Command
 	rows     []MenuRow
 	selected int
+}
+
+// relistCommands keeps an open menu true of commands that come and go.
+func (c *Composer) relistCommands() {
+	old := c.slash
+	if old == nil {
+		return
+	}
+	if c.slash = c.listCommands(); c.slash != nil {
+		selected := func(cmd Command) bool { return cmd.Name == old.commands[old.selected].Name }
+		c.slash.selected = max(slices.IndexFunc(c.slash.commands, selected), 0)
+	}
 }
 
 // listCommands returns the menu for the draft, or nil if it has none.

@@ -3,7 +3,6 @@ package composer
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/reference"
@@ -20,7 +19,7 @@ type View struct {
 	Queue  []Entry
 	Chips  []Chip
 	Offer  string
-	Notice string // why the last input did not work; the next clears it
+	Notice string // why the last input did not work, or a file was refused
 }
 
 // A Mode says what the text is, and so what Enter does with it.
@@ -42,7 +41,7 @@ const (
 type Menu struct {
 	Rows     []MenuRow
 	Selected int
-	Notes    []string // about sources that are slow or failed
+	Notes    []string // about sources that are slow, failed or out of sight
 	Preview  []string // of the selected row, once it has been read
 }
 
@@ -97,7 +96,7 @@ const (
 
 // View returns what there is to draw besides the text.
 func (c *Composer) View() View {
-	view := View{Menu: c.menu(), Chips: c.editor().chips(), Offer: c.offer, Notice: c.notice}
+	view := View{Menu: c.menu(), Chips: c.editor().chips(), Offer: c.offer, Notice: c.uploads.notices(c.notice)}
 	for _, upload := range c.uploads.waiting {
 		view.Chips = append(view.Chips, Chip{Label: upload.Name, State: ChipReading})
 	}
@@ -190,8 +189,7 @@ func chipOf(p reference.Pointer, s *snapshot) Chip {
 	case s.Value == nil:
 		chip.State, chip.Masked = ChipPointer, s.Masked
 	default:
-		chip.Size, chip.Masked = clip.Tokens(*s.Value), s.Masked
-		chip.Clipped = s.Note != "" && strings.HasSuffix(*s.Value, "…") // how Take marks a cut
+		chip.Size, chip.Masked, chip.Clipped = clip.Tokens(*s.Value), s.Masked, s.Clipped
 	}
 	return chip
 }
@@ -227,14 +225,23 @@ func (c *Composer) RemoveChip(i int) {
 			return
 		}
 		c.closeMenu()
-		if i >= len(chips) {
+		switch {
+		case i >= len(chips):
 			c.endUpload(i - len(chips))
-		} else if chips[i].State == ChipAttachment {
+		case chips[i].State == ChipAttachment:
 			c.detach(i - len(chips) + len(e.attachments))
-		} else {
+		default:
 			c.edit(e.doc.RemoveTokens(chips[i].key), alone)
 		}
 	})
+}
+
+func (c *Composer) detachLast() {
+	if n := len(c.uploads.waiting); n > 0 {
+		c.endUpload(n - 1)
+	} else {
+		c.detach(len(c.editor().attachments) - 1)
+	}
 }
 
 func (c *Composer) detach(i int) {

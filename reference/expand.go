@@ -108,7 +108,7 @@ func (e *expander) plausible(typed string) bool {
 		e.top = map[string]bool{"": true, ".": true, "..": true, "~": true}
 		entries, _ := os.ReadDir(e.files.root) // of an unreadable root, nothing can be attached
 		for _, entry := range entries {
-			e.top[fold(entry.Name())] = true
+			e.top[fold(entry.Name())], e.top[fold(otherSpelling(entry.Name()))] = true, true
 		}
 	}
 	first, _, _ := strings.Cut(typed, "/")

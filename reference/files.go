@@ -68,6 +68,14 @@ func (f *Files) Start() { f.index.start() }
 // Close stops the work on the index and waits for it to end.
 func (f *Files) Close() { f.index.close() }
 
+// Caveat says what a search may miss, or returns "" if the index holds every path.
+func (f *Files) Caveat() string {
+	if !f.index.full() {
+		return ""
+	}
+	return "too many to index; for a deep one, type its folder."
+}
+
 // Used notes that the user has opened or pointed at path. Recent paths head
 // the answer to an empty query, and win among equally good matches.
 func (f *Files) Used(path string) {

@@ -58,6 +58,12 @@ func (x *index) view() view {
 	return x.now
 }
 
+func (x *index) full() bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.paths >= x.limit
+}
+
 func (x *index) has(dir string) bool {
 	return slices.ContainsFunc(x.view().folders, func(f *folder) bool { return f.path == dir })
 }

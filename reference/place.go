@@ -68,6 +68,7 @@ func (f *Files) canonical(name string) string {
 // existing returns the canonical name of what exists at name, with a trailing
 // slash for a folder.
 func (f *Files) existing(name string) (string, bool) {
+	name = f.respelled(name)
 	info, err := os.Stat(f.absolute(name))
 	switch {
 	case err != nil || name == "":

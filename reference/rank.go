@@ -73,6 +73,9 @@ func compareListed(a, b string) int {
 
 // score also returns the offsets in the path of the characters that matched.
 func (p pattern) score(h hit) (score int, matched []int) {
+	if h.other {
+		p = *p.other
+	}
 	if h.grade == acrossPath {
 		return match(p.whole, h.dir+h.name)
 	}

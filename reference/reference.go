@@ -2,7 +2,11 @@
 // because its token is in the text; its value is a snapshot joined on by key.
 package reference
 
-import "context"
+import (
+	"context"
+	"encoding/json"
+	"unicode/utf8"
+)
 
 // A Pointer names a thing, or a part of one. It is what a token holds.
 type Pointer struct {
@@ -21,8 +25,40 @@ type Reference struct {
 	Note string `json:"note,omitempty"`
 	// Masked says that secrets were taken out of the value.
 	Masked bool `json:"masked,omitempty"`
+	// Clipped says that the value was cut at the limit.
+	Clipped bool `json:"clipped,omitempty"`
 	// Digest identifies the whole content, to tell later whether it has changed.
 	Digest string `json:"digest,omitempty"`
+}
+
+// storedReference is a Reference in JSON, whose strings cannot hold every file name.
+type storedReference struct {
+	plainReference
+	Token string `json:"token,omitempty"` // only if the pointer is not valid UTF-8
+}
+
+type plainReference Reference
+
+// MarshalJSON keeps the pointer exactly, whatever bytes it holds.
+func (r Reference) MarshalJSON() ([]byte, error) {
+	stored := storedReference{plainReference: plainReference(r)}
+	if !utf8.ValidString(r.ID + " " + r.Path + " " + r.Label) {
+		stored.Token = r.Token()
+	}
+	return json.Marshal(stored)
+}
+
+// UnmarshalJSON reads what MarshalJSON wrote.
+func (r *Reference) UnmarshalJSON(data []byte) error {
+	var stored storedReference
+	if err := json.Unmarshal(data, &stored); err != nil {
+		return err
+	}
+	if spans := Parse(stored.Token); len(spans) == 1 {
+		stored.Pointer = spans[0].Pointer
+	}
+	*r = Reference(stored.plainReference)
+	return nil
 }
 
 // A Source offers one kind of thing to point at.

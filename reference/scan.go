@@ -21,12 +21,18 @@ const (
 type pattern struct {
 	whole     string
 	dir, name string // whole, split after its last slash
+	// other is the query with the accents of its last part spelled the other way, if it has any.
+	other *pattern
 }
 
 func newPattern(query string) pattern {
 	whole := fold(query)
 	dir, name := path.Split(whole)
-	return pattern{whole, dir, name}
+	p := pattern{whole: whole, dir: dir, name: name}
+	if other := otherSpelling(name); other != name {
+		p.other = &pattern{whole: dir + other, dir: dir, name: other}
+	}
+	return p
 }
 
 // A grade is how a path matches. A better grade always ranks higher.
@@ -119,6 +125,7 @@ type hit struct {
 	dir, name string
 	grade     grade
 	gaps      int
+	other     bool // it matches the pattern's other spelling
 }
 
 // compareHits puts the better first, and is a total order, so that the answer
@@ -150,10 +157,16 @@ func (s *scan) folder(ctx context.Context, f *folder) {
 	if s.whole == "" && f.path != "" {
 		return
 	}
+	if s.names(ctx, f, &s.pattern); s.other != nil {
+		s.names(ctx, f, s.other)
+	}
+}
+
+func (s *scan) names(ctx context.Context, f *folder, p *pattern) {
 	// The folder's path is matched once, and each name is left the rest.
-	bonus, byName := s.folderGrade(f.foldedPath)
-	rest, dirGaps := consume(s.whole, f.foldedPath)
-	nameLetters, restLetters := lettersOf(s.name), lettersOf(rest)
+	bonus, byName := p.folderGrade(f.foldedPath)
+	rest, dirGaps := consume(p.whole, f.foldedPath)
+	nameLetters, restLetters := lettersOf(p.name), lettersOf(rest)
 	for i, slot := range f.slots {
 		if i%chunkSize == 0 && ctx.Err() != nil {
 			return
@@ -163,9 +176,9 @@ func (s *scan) folder(ctx context.Context, f *folder) {
 			continue
 		}
 		start, end := f.bounds(i)
-		h := hit{dir: f.path, name: f.names[start:end]}
+		h := hit{dir: f.path, name: f.names[start:end], other: p == s.other}
 		if mayByName {
-			h.grade, h.gaps = s.nameGrade(f.folded[start:end])
+			h.grade, h.gaps = p.nameGrade(f.folded[start:end])
 		}
 		if h.grade != acrossPath {
 			h.grade += bonus

@@ -164,9 +164,33 @@ func backdate(t testing.TB, root string) {
 func TestFullIndexKeepsTheNearestAndReadsTypedFolders(t *testing.T) {
 	f := newTree(t, emptyFiles("1.go", "a/2.go", "a/b/3.go"))
 	f.index.limit = 4
+	if f.Caveat() != "" {
+		t.Errorf("an index with room says %q", f.Caveat())
+	}
 	for query, want := range map[string]string{".go": "1.go, a/2.go", "a/b/3": "a/b/3.go"} {
 		if got := texts(offered(t, f, query)); got != want {
 			t.Errorf("%q: got %s, want %s", query, got, want)
+		}
+	}
+	if !strings.Contains(f.Caveat(), "type its folder") {
+		t.Errorf("a full index says %q", f.Caveat())
+	}
+}
+
+func TestAccentsMatchHoweverTheyAreSpelled(t *testing.T) {
+	const whole, apart = "\u00e9", "e\u0301"
+	name := "r" + whole + "gion/caf" + apart + ".txt"
+	f := newTree(t, emptyFiles(name))
+	for _, e := range []string{whole, apart} {
+		if rows := offered(t, f, "caf"+e); texts(rows) != name || len(rows[0].Matched) == 0 {
+			t.Errorf("%+q offers %+v", e, rows)
+		}
+		spans := Parse(f.Expand("see @r" + e + "gion/caf" + e + ".txt:1."))
+		if len(spans) != 1 {
+			t.Fatalf("%+q gives %+v", e, spans)
+		}
+		if _, err := f.Resolve(t.Context(), File(spans[0].ID)); err != nil {
+			t.Error(err)
 		}
 	}
 }

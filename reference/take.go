@@ -42,7 +42,7 @@ func Take(ctx context.Context, source Source, p Pointer) (Reference, error) {
 			size = fmt.Sprintf(" of %d", utf8.RuneCountInString(text))
 		}
 		ref.Note = sentences(ref.Note, fmt.Sprintf("Cut at %d%s characters; read a narrower part for the rest.", maxValue, size))
-		text = head + "…"
+		text, ref.Clipped = head+"…", true
 	}
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	ref.Value = &text

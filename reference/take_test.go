@@ -2,6 +2,7 @@ package reference
 
 import (
 	"context"
+	"encoding/json"
 	"strings"
 	"testing"
 )
@@ -30,13 +31,24 @@ func TestOnlyPublicFieldsTravel(t *testing.T) {
 	}
 }
 
+func TestAnyFileNameSurvivesJSON(t *testing.T) {
+	for _, name := range []string{"plain.txt", "bad\xff%41.txt"} {
+		var got Reference
+		want := Reference{Pointer: Lines(name, 1, 2), Note: "n", Clipped: true}
+		data, err := json.Marshal(want)
+		if err != nil || json.Unmarshal(data, &got) != nil || got != want {
+			t.Errorf("%s came back as %+v (%v)", data, got, err)
+		}
+	}
+}
+
 func TestValueIsClippedWithANoteAndDigestedWhole(t *testing.T) {
 	full := strings.Repeat("好", maxValue)
 	if ref := takeFixed(t, Content{Text: full}); *ref.Value != full || ref.Note != "" {
 		t.Errorf("a value at the limit was cut: %q", ref.Note)
 	}
 	ref := takeFixed(t, Content{Text: full + "a"})
-	if *ref.Value != full+"…" || !strings.Contains(ref.Note, "20000 of 20001") {
+	if *ref.Value != full+"…" || !ref.Clipped || !strings.Contains(ref.Note, "20000 of 20001") {
 		t.Errorf("%d bytes, note %q", len(*ref.Value), ref.Note)
 	}
 	if ref.Digest == takeFixed(t, Content{Text: full + "b"}).Digest {

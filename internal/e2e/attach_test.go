@@ -59,12 +59,29 @@ func TestARefusalNamesTheFileAndTheLimitAndLosesNothing(t *testing.T) {
 	s.has(s.ask(2, "", "-p", "x", "--attach", "pipe").Stderr, "pipe", "not a file")
 	s.open("--attach", "README.md").WaitFor("+README.md")
 	s.Paste("./" + ledgerPath)
-	s.waitAll("Not attached", "attachments.count", "› ./"+ledgerPath)
+	s.waitAll("cannot attach", "attachments.count", "› ./"+ledgerPath)
 	s.Signal(syscall.SIGTERM)
 	s.exits(143)
 	s.open("-c").waitAll("+README.md", "› ./"+ledgerPath)
 	s.answer("", "Read.")
 	s.has(s.model.Request(1).LastUser(), "# Sample")
+}
+
+func TestAttachCompletesPathsAndTakesEveryOne(t *testing.T) {
+	s := newScene(t)
+	s.user.WriteFile("third.txt", "3")
+	s.open().Type("/attach")
+	s.WaitFor("/attach [@file]")
+	s.Press("enter")
+	s.WaitFor("› /attach @")
+	s.Type("READ")
+	s.Press("enter")
+	s.Type("ldgr")
+	s.Press("tab", "tab")
+	s.WaitFor("@README.md @ledger.txt")
+	s.Type("third.txt")
+	s.Press("enter")
+	s.waitAll("+README.md", "+ledger.txt", "+third.txt")
 }
 
 func TestAnImageIsPastedFromTheClipboard(t *testing.T) {

@@ -93,7 +93,7 @@ func (i *Input) otherCommands() []pane.Command {
 		i.command(composer.DismissOffer, dismissID, "Dismiss the agent's draft", "", "alt+x"),
 		i.command(composer.SearchHistory, "composer.history", "Search earlier messages", "", "ctrl+r"),
 		{ID: "composer.editor", Title: "Write the draft in your editor", Keys: []string{"ctrl+g"}, Enabled: i.notSearching, Run: i.openEditor},
-		i.command(composer.Detach, "composer.detach", "Remove the last attachment", "", "alt+r"),
+		i.command(composer.Detach, "composer.detach", "Remove the last attachment", "detach", "alt+r"),
 		i.command(composer.Undo, "composer.undo", "Undo typing", "", "ctrl+_", "ctrl+-", "ctrl+/", "alt+u"),
 		i.command(composer.Redo, "composer.redo", "Redo typing", "", "alt+_", "alt+-", "ctrl+shift+z"),
 	}

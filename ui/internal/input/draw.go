@@ -41,7 +41,7 @@ func (i *Input) Draw(width, maxHeight int, focused bool) pane.Frame {
 
 	layout := i.composer.Layout(width-promptWidth, min(maxHeight-ruleRows-len(lines), textRows))
 	if ruleRows > 0 {
-		lines = append(lines, drawRule(i.ruleLabel(mode, view.Queue), layout, width))
+		lines = append(lines, drawRule(i.ruleLabel(mode, view), layout, width))
 	}
 	i.text, i.textTop = layout.Rows, len(lines)
 	i.drawn = slices.Concat(lines, i.drawText(layout, mode, focused))
@@ -86,8 +86,10 @@ func (i *Input) drawText(layout composer.Layout, mode composer.Mode, focused boo
 }
 
 // ruleLabel says what will become of the text, when that is anything but a message sent now.
-func (i *Input) ruleLabel(mode composer.Mode, queue []composer.Entry) string {
-	switch {
+func (i *Input) ruleLabel(mode composer.Mode, view composer.View) string {
+	switch queue := view.Queue; {
+	case mode == composer.Picking && i.menuScrolls:
+		return theme.Muted.Paint(fmt.Sprintf("%d of %d", view.Menu.Selected+1, len(view.Menu.Rows)))
 	case mode == composer.Shell:
 		return theme.Warn.Paint("shell command")
 	case mode == composer.Searching:
@@ -99,8 +101,8 @@ func (i *Input) ruleLabel(mode composer.Mode, queue []composer.Entry) string {
 		}
 		return theme.Muted.Paint(fmt.Sprintf("%s %s · %s next step", i.host.KeyOf(sendID), when, i.host.KeyOf(steerID)))
 	}
-	if n := editing(queue); n >= 0 {
-		return theme.Accent.Paint(fmt.Sprintf("editing queued %d of %d · held till saved", n+1, len(queue)))
+	if n := editing(view.Queue); n >= 0 {
+		return theme.Accent.Paint(fmt.Sprintf("editing queued %d of %d · held till saved", n+1, len(view.Queue)))
 	}
 	return ""
 }

@@ -17,7 +17,8 @@ type Input struct {
 
 	menu, queue pane.List
 	// menuHeight only grows while a menu has rows, so the screen holds still.
-	menuHeight int
+	menuHeight  int
+	menuScrolls bool
 
 	// The last frame, for the mouse.
 	drawn   []line
@@ -99,7 +100,7 @@ func isPaste(run composer.Run) bool { return run.Kind == composer.RunPaste }
 
 // wheel moves through a menu, or scrolls the text by taking the caret to a row out of sight.
 func (i *Input) wheel(m pane.Mouse, step composer.Action, row int) {
-	if i.composer.Can(composer.Complete) {
+	if i.composer.View().Menu != nil {
 		i.composer.Do(step)
 	} else if m.Y >= i.textTop {
 		i.composer.Place(0, row)

@@ -12,6 +12,7 @@ import (
 const (
 	listRows    = 9
 	previewRows = 3
+	noteRows    = 2
 	// A list gives up rows to notes and a preview only while it has this many.
 	leastListRows = 3
 )
@@ -42,15 +43,19 @@ func (i *Input) drawMenu(menu *composer.Menu, width, height int, focused bool) [
 	}
 	spare := height - min(len(items), leastListRows)
 	var footer []line
-	for _, note := range menu.Notes[:max(min(len(menu.Notes), spare), 0)] {
-		footer = append(footer, line{text: (theme.Muted + theme.Italic).Paint(termtext.Line(note))})
+	for _, note := range menu.Notes {
+		for _, row := range wrapped(termtext.Line(note), width, noteRows) {
+			footer = append(footer, line{text: (theme.Muted + theme.Italic).Paint(row)})
+		}
 	}
+	footer = footer[:max(min(len(footer), spare), 0)]
 	if group != "" && spare-len(footer) > previewRows {
-		footer = append(footer, drawPreview(menu.Preview)...)
+		footer = append(drawPreview(menu.Preview), footer...)
 	}
 	i.menuHeight = min(max(i.menuHeight, min(len(items), listRows)+len(footer)), height)
 	lines := make([]line, i.menuHeight-len(footer))
 	from, to := window(&i.menu, len(items), len(lines), selected)
+	i.menuScrolls = to-from < len(items)
 	column := nameColumn(menu.Rows, width)
 	for y, it := range items[from:to] {
 		if it.index < 0 {
@@ -81,7 +86,7 @@ func nameColumn(rows []composer.MenuRow, width int) int {
 			column = max(column, termtext.Width(row.Text)+2)
 		}
 	}
-	return min(column, width/3)
+	return min(column, width*2/5)
 }
 
 func drawRow(row composer.MenuRow, width, column int) string {

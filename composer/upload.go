@@ -1,0 +1,126 @@
+package composer
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/composer/internal/buffer"
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/session"
+)
+
+// An Upload is a file on its way into the draft.
+type Upload struct {
+	Name string
+	// Read runs in the background. Its error is shown as it is, so it should name the file.
+	Read func(context.Context) (session.Attachment, error)
+	// Otherwise is pasted if the file is refused: the path that named it.
+	Otherwise string
+}
+
+type upload struct {
+	Upload
+	into *entry // the one that was open when it began, if any
+}
+
+// uploads are read one at a time, so that they arrive in order.
+type uploads struct {
+	waiting []upload
+	cancel  context.CancelFunc // of the first
+	// held is an Enter or Steer that waits for them, lest the message go without its files.
+	held Action
+	// refusals outlast typing, which may be under way when they come.
+	refusals []string
+}
+
+// Upload reads a file and adds it to what is being edited. Its chip shows meanwhile.
+func (c *Composer) Upload(file Upload) {
+	u := &c.uploads
+	if u.waiting = append(u.waiting, upload{file, c.queue.editing}); len(u.waiting) == 1 {
+		u.refusals = nil
+		c.readUpload()
+	}
+}
+
+func (c *Composer) readUpload() {
+	u := c.uploads.waiting[0]
+	ctx, cancel := context.WithCancel(c.ctx)
+	c.uploads.cancel = cancel
+	crash.Go(func() {
+		file, err := u.Read(ctx)
+		c.post(ctx, func() {
+			c.receive(u, file, err)
+			c.endUpload(0)
+		})
+	})
+}
+
+// receive gives a file to the message that it was meant for, or to the draft if that is closed.
+func (c *Composer) receive(u upload, file session.Attachment, err error) {
+	e := &c.draft
+	if u.into != nil && u.into == c.queue.editing {
+		e = &u.into.editor
+	}
+	next := e.content
+	if err == nil {
+		err = admit(c.options.Files, next.attachments, file)
+	}
+	switch {
+	case err == nil:
+		next.attachments = joinAttachments(next.attachments, []session.Attachment{file})
+		if file.Note != "" {
+			c.notice = file.Name + ": " + file.Note
+		}
+	case u.Otherwise != "":
+		c.closeMenu()
+		next.doc = next.doc.Insert(buffer.Pasted(u.Otherwise))
+	}
+	if err == nil || u.Otherwise != "" {
+		e.set(next, alone)
+		c.history.settle()
+		c.changed()
+	}
+	if err != nil {
+		c.uploads.refusals = append(c.uploads.refusals, err.Error())
+		c.callOffEnter() // it was for a message with the file
+	}
+}
+
+// callOffEnter drops a held Enter, and applies the input behind it.
+func (c *Composer) callOffEnter() {
+	c.uploads.held = noAction
+	c.replay()
+}
+
+func (c *Composer) endUpload(i int) {
+	u := &c.uploads
+	u.waiting = slices.Delete(u.waiting, i, i+1)
+	if i == 0 {
+		u.cancel()
+	}
+	switch held := u.held; {
+	case len(u.waiting) == 0 && held != noAction:
+		u.held = noAction
+		c.submit(held == Steer)
+		c.replay()
+	case len(u.waiting) > 0 && i == 0:
+		c.readUpload()
+	}
+}
+
+// dropUploads forgets the files still being read, and an Enter that waited for them.
+func (c *Composer) dropUploads() {
+	if len(c.uploads.waiting) > 0 {
+		c.uploads.cancel()
+	}
+	c.uploads = uploads{}
+}
+
+// notices puts what stands about files before what the last input has to say.
+func (u *uploads) notices(last string) string {
+	if u.held != noAction {
+		return "This goes once " + u.waiting[0].Name + " is read."
+	}
+	return strings.TrimSpace(strings.Join(append(slices.Clip(u.refusals), last), "\n"))
+}
