@@ -34,14 +34,14 @@ type entry struct {
 }
 
 // claim returns the first entry for e's request, and what to send again. A new
-// request is entered, unless the link is full: then there is no entry.
-func (g *ledger) claim(e *entry, from *link, full bool) (first *entry, again []outcome) {
+// request is entered, unless the link is busy: then there is no entry.
+func (g *ledger) claim(e *entry, from *link, busy bool) (first *entry, again []outcome) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	if first = g.find(e, from); first != nil {
 		return first, first.repeat(from)
 	}
-	if full {
+	if busy {
 		return nil, nil
 	}
 	if len(g.entries) >= maxKeptIDs {

@@ -28,19 +28,16 @@ func (l *link) accept(p packet, body members) {
 			l.answer(&entry{id: id, brief: true}, outcome{err: &surfaces.Error{Code: code, Message: reason}}, 0, "")
 		}
 	}
-	switch {
-	case !isID(id) || !isID(request.Surface) || !isID(request.Action):
+	if !isID(id) || !isID(request.Surface) || !isID(request.Action) {
 		refuse(surfaces.CodeInvalidParams, fmt.Sprintf("A request needs requestId, surfaceId and actionId, each a string of 1 to %d bytes.", maxID))
-		return
-	case !l.requests.allow():
-		refuse(codeBusy, fmt.Sprintf("More than %g requests a second. Send this one again later.", l.requests.perSecond))
 		return
 	}
 	e := &entry{id: id, content: fingerprint(request), known: shorten(body.text("knownSurfaces"), maxID), brief: request.Surface == runtimeID}
-	full := len(l.running) == maxRequests
-	first, again := l.side.ledger.claim(e, l, full)
+	// A repeat is never refused: its caller would take work that goes on for failed.
+	busy := l.busy()
+	first, again := l.side.ledger.claim(e, l, busy != "")
 	if first == nil {
-		refuse(codeBusy, fmt.Sprintf("%d requests are waiting already. Send this one again when one is answered.", maxRequests))
+		refuse(codeBusy, busy)
 		return
 	}
 	l.ack(p, receipt{OK: true})
@@ -51,6 +48,17 @@ func (l *link) accept(p packet, body members) {
 		l.running <- struct{}{}
 		crash.GoIn(&l.side.work, func() { l.perform(e, request) })
 	}
+}
+
+// busy returns why no new request can start just now, or "".
+func (l *link) busy() string {
+	switch {
+	case !l.requests.allow():
+		return fmt.Sprintf("More than %g requests a second. Send this one again later.", l.requests.perSecond)
+	case len(l.running) == maxRequests:
+		return fmt.Sprintf("%d requests are waiting already. Send this one again when one is answered.", maxRequests)
+	}
+	return ""
 }
 
 // requestOf leaves out turnId, as the caller has no turn of ours, and requestId,
