@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"github.com/copane/copane/internal/testkit"
@@ -45,6 +46,23 @@ func TestABadWidgetGetsEveryErrorAndAGoodOnePrintsWithoutAScreen(t *testing.T) {
 	s.has(s.ask(0, "", "-p", "go").Stdout, "plant", "water")
 	s.has(s.model.Request(2).Result("show_widget"), "missing_prop", "unknown_widget", "$.children[0]")
 	s.has(s.model.Request(3).Result("ask_user"), "nobody can answer")
+}
+
+func TestAnImportedConversationHasItsWidgets(t *testing.T) {
+	s := newScene(t).open()
+	s.model.Reply(testkit.Call("show_widget", plan), testkit.Call("update_widget", tick))
+	s.answer("go", "Planned.")
+	s.send("/export talk.json")
+	s.WaitFor("Exported")
+	s.quit()
+	if err := os.RemoveAll(s.user.Path("~/.local/share/copane")); err != nil {
+		t.Fatal(err)
+	}
+	s.run(0, "", "sessions", "import", "talk.json")
+	s.open("-c").waitAll("water", "Canvas 1")
+	s.model.Reply(testkit.Call("show_widget", plan))
+	s.answer("another", "Again.")
+	s.has(s.model.Request(4).Result("show_widget"), "w2")
 }
 
 func TestAQuestionIsAnsweredByChoiceOrByTyping(t *testing.T) {

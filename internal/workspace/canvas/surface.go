@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	showWidget = "show_widget"
-	titleRunes = 60
+	showWidget   = "show_widget"
+	updateWidget = "update_widget"
+	titleRunes   = 60
 	// maxResult keeps a result under what a session clips.
 	maxResult = 18_000
 )
@@ -30,21 +31,21 @@ func (c *Canvas) Surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Canvas), Name: "Canvas", Description: "Widgets that you show the user.",
 		Actions: []surfaces.Action{{
-			ID: showWidget, Title: "Show a widget", Effect: surfaces.EffectOpen, Tool: true, Run: c.show,
+			ID: showWidget, Effect: surfaces.EffectOpen, Tool: true, Run: c.show,
 			Description: "Show the user a table, chart, plan or form, built of the listed widgets. Returns its id at once. pin keeps it in view.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"widget":{"type":"object"},"pin":{"type":"boolean"}},"required":["widget"]}`),
 		}, {
-			ID: "update_widget", Title: "Update a widget", Effect: surfaces.EffectOpen, Tool: true, Run: c.update,
+			ID: updateWidget, Effect: surfaces.EffectOpen, Tool: true, Run: c.update,
 			Description: "Change a widget, all or nothing. A delta is {op,path,…}; path is child indexes, [] the root. " +
 				"Ops: set_prop{prop,value} append_text{prop,fragment} replace_widget{widget} append_child{child} remove_child{index}.",
 			Input: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},"deltas":{"type":"array","items":{"type":"object"}},` +
 				`"pin":{"type":"boolean"}},"required":["id","deltas"]}`),
 		}, {
-			ID: "widget_schema", Title: "Show the props of widgets", Effect: surfaces.EffectView, Run: schemas,
+			ID: "widget_schema", Effect: surfaces.EffectView, Run: schemas,
 			Description: "All props of the named widgets.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"names":{"type":["string","array"],"items":{"type":"string"}}}}`),
 		}, {
-			ID: "read_widget", Title: "Show a widget's values and tree", Effect: surfaces.EffectView, Run: c.read,
+			ID: "read_widget", Effect: surfaces.EffectView, Run: c.read,
 			Description: "Its values and tree.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},"offset":{"type":"integer"}},"required":["id"]}`),
 		}},
@@ -94,20 +95,27 @@ func refusal(outcome string, err error) error {
 	return &surfaces.Error{Code: surfaces.CodeInvalidParams, Message: outcome + " Mend this and call again:\n" + err.Error()}
 }
 
-func (c *Canvas) show(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct {
-		Widget json.RawMessage
-		Pin    bool
-	}
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
-	tree, err := readTree(params.Widget)
+type showParams struct {
+	Widget json.RawMessage
+	Pin    bool
+}
+
+func (p showParams) widget() (*Widget, error) {
+	tree, err := readTree(p.Widget)
 	if err != nil {
 		return nil, refusal("Nothing was shown.", err)
 	}
-	w := &Widget{Tree: tree, Pinned: params.Pin}
-	if w.source, err = tree.Source.Compact(); err != nil {
+	source, err := tree.Source.Compact()
+	return &Widget{Tree: tree, Pinned: p.Pin, source: source}, err
+}
+
+func (c *Canvas) show(_ context.Context, call *surfaces.Call) (any, error) {
+	var params showParams
+	if err := call.Decode(&params); err != nil {
+		return nil, err
+	}
+	w, err := params.widget()
+	if err != nil {
 		return nil, err
 	}
 	opens := call.ByUser || !c.ws.InUse(workspace.Canvas)
@@ -145,15 +153,26 @@ func (c *Canvas) find(id string) (*Widget, error) {
 	return nil, &surfaces.Error{Code: surfaces.CodeNotFound, Message: fmt.Sprintf("There is no widget %.40q; %s.", id, next)}
 }
 
+type updateParams struct {
+	ID     string
+	Deltas json.RawMessage
+	Pin    *bool
+}
+
 func (c *Canvas) update(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct {
-		ID     string
-		Deltas json.RawMessage
-		Pin    *bool
-	}
+	var params updateParams
 	if err := call.Decode(&params); err != nil {
 		return nil, err
 	}
+	w, err := c.apply(params)
+	if err != nil {
+		return nil, err
+	}
+	c.present(w, call)
+	return "Updated " + w.ID + ".", nil
+}
+
+func (c *Canvas) apply(params updateParams) (*Widget, error) {
 	c.updating.Lock()
 	defer c.updating.Unlock()
 	w, err := c.find(params.ID)
@@ -172,13 +191,12 @@ func (c *Canvas) update(_ context.Context, call *surfaces.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	c.present(c.change(w.ID, func(w *Widget) {
+	return c.change(w.ID, func(w *Widget) {
 		w.Tree, w.State, w.source = tree, w.State.Carry(w.Tree, tree), source
 		if params.Pin != nil {
 			w.Pinned = *params.Pin
 		}
-	}), call)
-	return "Updated " + w.ID + ".", nil
+	}), nil
 }
 
 func schemas(_ context.Context, call *surfaces.Call) (any, error) {

@@ -37,6 +37,8 @@ func (v *View) use(w *canvas.Widget, spot widgetdraw.Spot, item int) bool {
 
 var choosable = []widgetset.Kind{widgetset.List, widgetset.Table, widgetset.Tabs, widgetset.Select, widgetset.MultiSelect, widgetset.Checkbox}
 
+var answerable = append([]widgetset.Kind{widgetset.Input, widgetset.Button}, choosable...)
+
 // nextSort goes from ascending to descending to the agent's order.
 func nextSort(sort, column int) int {
 	switch sort {

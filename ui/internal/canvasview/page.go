@@ -55,10 +55,12 @@ func (p *page) sync(w *canvas.Widget, width int) {
 func (p *page) refocus() {
 	lost := p.focus
 	p.focus = widgetdraw.Focus{}
+	// What waits for an answer comes before rows that are only there to read.
+	first := max(slices.IndexFunc(p.stops, func(s widgetdraw.Spot) bool { return s.Node.Is(answerable...) }), 0)
 	for i, s := range p.stops {
 		if s.Node.Key == lost.Key {
 			p.focus = widgetdraw.Focus{Key: lost.Key, Item: s.First + s.Len() - 1}
-		} else if i == 0 {
+		} else if i == first && p.focus == (widgetdraw.Focus{}) {
 			p.focus = p.entrance(s, 1)
 		}
 	}
