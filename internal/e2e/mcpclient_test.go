@@ -7,15 +7,18 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -180,6 +183,29 @@ func TestDeadAndHangingMCPServersBlockNothing(t *testing.T) {
 	}
 }
 
+func TestAnMCPServerEndsWithAKilledCopane(t *testing.T) {
+	s := newScene(t)
+	if runtime.GOOS != "linux" {
+		t.Skip("only Linux tells a child of its parent's death")
+	}
+	held := s.user.Path("~/held")
+	if err := syscall.Mkfifo(held, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	s.user.WriteFile(mcpFile, fmt.Sprintf(`{"mcpServers": {"deaf": {"command": "sh", "args": ["-c", "exec sleep 30 3>\"$0\"", %q]}}}`, held))
+	s.open().WaitFor("Apps 1")
+	pipe, err := os.Open(held)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer pipe.Close()
+	s.Signal(syscall.SIGKILL)
+	_ = pipe.SetReadDeadline(time.Now().Add(20 * time.Second))
+	if _, err := io.ReadAll(pipe); err != nil {
+		t.Errorf("the server still holds its pipe: %v", err)
+	}
+}
+
 func TestAHeadlessRunSaysWhichMCPServerFailed(t *testing.T) {
 	s := newScene(t)
 	s.user.WriteFile(mcpFile, `{"mcpServers": {"gone": {"command": "no-such-program"}}}`)
@@ -190,4 +216,54 @@ func TestAHeadlessRunSaysWhichMCPServerFailed(t *testing.T) {
 	s.user.WriteFile(mcpFile, "{\"mcpServers\": {\n\"gone\": {}}}")
 	result = s.user.Run("", s.model.Flags("-p", "hi")...)
 	s.has(fmt.Sprint(result.Code, " ", result.Stderr), "2 copane", "mcp.json:2:")
+}
+
+func TestAnMCPServerAsksWithAForm(t *testing.T) {
+	s := newScene(t)
+	s.openWithEverything(everythingOverStdio(s), "--approve", "all")
+	s.Press("alt+0")
+	press := func(button string) {
+		s.Press("pgdown", "pgdown", "pgdown")
+		s.WaitFor("[ Decline ]")
+		s.Click(s.Find(button))
+	}
+	hold := s.model.Hold()
+	s.model.Reply(callDemo("trigger_elicitation_request", "{}"))
+	s.model.Reply(hold, testkit.Text("Thanks."))
+	s.send("sign me up")
+	s.waitAll("the MCP server demo asks", "needs you", "in the Apps pane")
+	s.Type("a draft")
+	s.WaitFor("› a draft")
+
+	s.Press("alt+6")
+	press("Accept")
+	s.waitAll("String is required", "legal name")
+	s.Type("Ada")
+	s.Press("tab")
+	s.Type("soon")
+	press("Accept")
+	s.waitAll("is written like 2030-12-31", "[ soon")
+	s.Press("ctrl+u")
+	press("Accept")
+	hold.WaitReached()
+	s.has(s.lastRequest().Result("call"), "Name: Ada", `"titledSingleSelectEnum": "hero-1"`)
+	hold.Release()
+	s.waitAll("Thanks.", "ready")
+
+	// One that comes while the user is in the pane takes none of their keys.
+	s.Type("/elicitation")
+	s.Press("enter", "enter")
+	s.WaitFor("Run mcp-demo.trigger_elicitation_request")
+	s.Press("enter")
+	s.WaitFor("f opens a form from the MCP server demo")
+	s.Press("f")
+	s.Type("never sent")
+	s.Press("alt+0")
+	s.model.Reply(testkit.Text("Noted."))
+	s.send("")
+	s.WaitFor("Noted.")
+	s.lacks(string(s.lastRequest().Body), "never sent")
+	s.Press("alt+6")
+	press("Decline")
+	s.WaitFor("User declined")
 }

@@ -8,8 +8,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/copane/copane/config"
@@ -151,6 +153,40 @@ func TestAnOlderServerIsReachedOverSSE(t *testing.T) {
 	settings := host(t, mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return s }, nil))
 	settings.Type = "sse"
 	has(t, connect(t, settings).call("hello"), "from the past")
+}
+
+func TestAServerWithoutTheHandshakeIsReached(t *testing.T) {
+	s := newPeer()
+	addTool(s, "hello", always(says("from the future")))
+	s.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method == "initialize" {
+				return nil, &jsonrpc.Error{Code: mcp.CodeUnsupportedProtocolVersion, Message: "too old"}
+			}
+			return next(ctx, method, request)
+		}
+	})
+	stateless := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{Stateless: true})
+	has(t, connect(t, host(t, stateless)).call("hello"), "from the future")
+}
+
+func TestAnExpiredSessionIsRenewed(t *testing.T) {
+	s := newPeer()
+	addTool(s, "hello", always(says("again")))
+	peer := handler(s)
+	var expired atomic.Bool
+	f := connect(t, host(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost && expired.CompareAndSwap(true, false) {
+			http.NotFound(w, r)
+			return
+		}
+		peer.ServeHTTP(w, r)
+	})))
+	before := f.until(func(apps.Connection) bool { return true })
+	expired.Store(true)
+	has(t, f.call("hello"), "error")
+	f.until(func(c apps.Connection) bool { return len(c.Surfaces) == 1 && c.Surfaces[0] != before.Surfaces[0] })
+	has(t, f.call("hello"), "again")
 }
 
 func TestAFormIsDeclinedWithNobodyToAskAndWithdrawnWithItsCall(t *testing.T) {

@@ -89,7 +89,7 @@ func (p *process) launch() (err error) {
 			_ = p.cmd.Wait() // explain reads the outcome
 			close(p.exited)
 		}
-		written.Close()
+		_ = written.Close() // closing a pipe never fails
 	})
 	if err := <-started; err != nil {
 		return err
@@ -98,7 +98,7 @@ func (p *process) launch() (err error) {
 	p.messages, sifted = io.Pipe()
 	crash.Go(func() {
 		sifted.CloseWithError(sift(stdout, sifted, p.log))
-		stdout.Close()
+		_ = stdout.Close()
 	})
 	return nil
 }
@@ -140,6 +140,6 @@ func (p *process) explain(err error) error {
 
 func (p *process) end() {
 	p.stdin.Close()
-	p.messages.Close()
+	_ = p.messages.Close()
 	proc.End(p.cmd)
 }

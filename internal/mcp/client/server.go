@@ -22,6 +22,8 @@ const (
 	askLimit = time.Minute
 	// rest is the least time between two readings of the lists, however often they are said to change.
 	rest = 200 * time.Millisecond
+	// renewalGap keeps a server that forgets every session from being dialled in a loop.
+	renewalGap = 10 * time.Second
 )
 
 var errAgain = errors.New("the user asked to connect again")
@@ -61,21 +63,26 @@ func newServer(name string, settings config.MCPServer, options *Options) *server
 // asks, as starting it again unasked could repeat whatever it does.
 func (s *server) keep(ctx context.Context) {
 	defer s.app.Leave()
+	var renewed time.Time
 	for ctx.Err() == nil {
 		s.app.SetStatus("starting", false)
 		s.app.SetLog("")
-		began := time.Now()
 		err := s.serve(ctx)
-		expired := errors.Is(err, mcp.ErrSessionMissing) && time.Since(began) > time.Second
-		if expired || errors.Is(err, errAgain) || ctx.Err() != nil {
-			continue
+		if errors.Is(err, mcp.ErrSessionMissing) && time.Since(renewed) > renewalGap {
+			renewed = time.Now()
+		} else if !errors.Is(err, errAgain) && ctx.Err() == nil {
+			s.fail(ctx, err)
 		}
-		s.app.SetStatus(err.Error(), true)
-		s.report(err)
-		select {
-		case <-s.again:
-		case <-ctx.Done():
-		}
+	}
+}
+
+// fail shows why, until the user asks to connect again.
+func (s *server) fail(ctx context.Context, err error) {
+	s.app.SetStatus(err.Error(), true)
+	s.report(err)
+	select {
+	case <-s.again:
+	case <-ctx.Done():
 	}
 }
 

@@ -47,13 +47,12 @@ func gives(value any) surfaces.Handler {
 	return func(context.Context, *surfaces.Call) (any, error) { return value, nil }
 }
 
-func (f *fixture) mount(kind, id string, actions ...surfaces.Action) *App {
+func (f *fixture) mount(kind, id string, actions ...surfaces.Action) {
 	f.t.Helper()
 	app := f.Join(kind, id)
 	if _, err := app.Mount(surfaces.Surface{ID: id, Actions: actions}); err != nil {
 		f.t.Fatal(err)
 	}
-	return app
 }
 
 func (f *fixture) do(surface, action, params string) string {
