@@ -256,3 +256,17 @@ func TestABadSaveChangesNothing(t *testing.T) {
 		}
 	})
 }
+
+func TestWhatWentAfterTheLastSaveDoesNotComeBack(t *testing.T) {
+	story(t, map[string]string{"a.txt": "x"}, func(d *desk) {
+		d.keys("first\nsee @a.txt now\nthird\n")
+		saved := d.Save()
+		d.reply(nil)
+		if err := d.Load(saved); err != nil {
+			t.Fatal(err)
+		}
+		if queue := d.View().Queue; len(queue) != 1 || queue[0].Text != "third" {
+			t.Errorf("the queue is %+v", queue)
+		}
+	})
+}

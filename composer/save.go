@@ -3,6 +3,8 @@ package composer
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/copane/copane/composer/internal/buffer"
 	"github.com/copane/copane/reference"
@@ -20,6 +22,29 @@ type savedState struct {
 	Draft   savedContent   `json:"draft,omitzero"`
 	Queue   []savedContent `json:"queue,omitempty"`
 	Aside   []savedContent `json:"aside,omitempty"`
+	// Messages is how long the transcript was.
+	Messages int `json:"messages,omitempty"`
+}
+
+// dropSent takes out what went between this save and a kill, so that it
+// does not go twice. The match is by text and could err, so history keeps it.
+func (state *savedState) dropSent(s *session.Session) {
+	for i := state.Messages; i < s.Len(); i++ {
+		m := s.At(i)
+		went := func(saved savedContent) bool {
+			text := strings.TrimSpace(saved.Text)
+			if at := strings.IndexByte(text, '@'); at >= 0 {
+				text = text[:at+1] // a typed path went as a token
+			}
+			return m.Role == session.User && !m.Local && !m.Summary && text != "" && strings.HasPrefix(m.Text, text) && len(m.Attachments) >= len(saved.Attachments)
+		}
+		if at := slices.IndexFunc(state.Queue, went); at >= 0 {
+			state.Aside = append(state.Aside, state.Queue[at])
+			state.Queue = slices.Delete(state.Queue, at, at+1)
+		} else if went(state.Draft) {
+			state.Aside, state.Draft = append(state.Aside, state.Draft), savedContent{}
+		}
+	}
 }
 
 type savedContent struct {
@@ -52,7 +77,7 @@ func (t content) saved(files map[string]session.Attachment) savedContent {
 // Save returns what Load needs to bring the composer back.
 func (c *Composer) Save() Saved {
 	files := map[string]session.Attachment{}
-	state := savedState{Version: saveVersion, Draft: c.draft.saved(files)}
+	state := savedState{Version: saveVersion, Draft: c.draft.saved(files), Messages: c.options.Session.Len()}
 	for _, e := range c.queue.entries {
 		if e.steering != nil && e.steering.Delivered() {
 			continue
@@ -95,6 +120,7 @@ func (c *Composer) Load(from Saved) error {
 	if err != nil {
 		return fmt.Errorf("the saved draft is damaged: %w", err)
 	}
+	state.dropSent(c.options.Session)
 	c.reset()
 	c.draft.content = c.restore(state.Draft, files)
 	for _, saved := range state.Queue {

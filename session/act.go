@@ -30,6 +30,10 @@ type batch struct {
 
 // act runs calls one by one. A failed or declined call does not stop the rest.
 func (t *turn) act(ctx context.Context, calls []ToolCall) {
+	// After a kill, a call that ran but was not saved would be made again.
+	if t.Status().SaveError == nil {
+		_ = t.Flush() // the status carries the error
+	}
 	b := batch{t, -1}
 	for _, call := range calls {
 		if ctx.Err() != nil {

@@ -201,7 +201,7 @@ func (m *model) copyReply(what string) error {
 		return errors.New("use /copy for the last reply, or /copy code for a code block of it")
 	}
 	if !m.transcript.CopyLast(what == "code") {
-		return errors.New("there is no reply to copy yet")
+		return errors.New("there is nothing to copy yet")
 	}
 	return nil
 }

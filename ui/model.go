@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"cmp"
 	"image/color"
 	"slices"
 	"strings"
@@ -240,7 +241,16 @@ func (m *model) takeTour() {
 	m.quit()
 }
 
-func (m *model) quit() { m.queued = append(m.queued, tea.Quit) }
+// quit asks first if that would lose what the store has refused.
+func (m *model) quit() {
+	leave := func() { m.queued = append(m.queued, tea.Quit) }
+	if err := cmp.Or(m.session.Status().SaveError, m.options.Conversation.SaveError()); err != nil {
+		m.Confirm("Quit without saving?", "quit", paragraph("The end of this conversation is not saved: "+err.Error()+
+			"\n\nSaving is tried again every few seconds. /export writes it to a file of your choice."), leave)
+		return
+	}
+	leave()
+}
 
 func (m *model) draftChanged() {
 	if m.draftTimer == nil {

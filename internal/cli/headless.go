@@ -112,7 +112,7 @@ func (a *app) compose(ctx context.Context, f flags) (session.Message, error) {
 		return message, usagef(`there is nothing to send; give -p some text: copane -p "your question"`)
 	}
 	for _, file := range message.Attachments {
-		if file.Note != "" {
+		if file.Note != "" && (file.Text != "" || strings.HasPrefix(file.MediaType, "image/")) { // of the rest, the provider warns
 			warn(file.Name + ": " + file.Note)
 		}
 	}

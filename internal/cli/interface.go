@@ -49,7 +49,7 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 		}
 		options = a.interfaceOptions()
 	}
-	if err == nil && a.desk.Session.Len() > 0 {
+	if err == nil && a.desk.Session.Len() > 0 && a.desk.Session.Status().SaveError == nil {
 		how := "-c"
 		if dir != "" || f.resume != "" {
 			how = "--resume " + a.conversation.id()

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/session"
@@ -198,18 +200,10 @@ func (p *printer) write(text string) {
 	}
 }
 
-// jsonLine encodes a value with every character escaped that a terminal would obey.
-func jsonLine(value any) string {
-	var compact, b strings.Builder
-	encoder := json.NewEncoder(&compact)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // only our own plain types come here
-	for _, r := range compact.String() {
-		if r >= 0x7f && termtext.Clean(string(r)) != string(r) {
-			fmt.Fprintf(&b, `\u%04x`, r)
-		} else {
-			b.WriteRune(r)
-		}
-	}
-	return b.String()
+// jsonLine encodes a value on one line, in which a terminal would obey nothing.
+func jsonLine(value event) string {
+	var line bytes.Buffer
+	indented, _ := archive.Encode(value) // text, numbers and valid JSON always encode
+	_ = json.Compact(&line, indented)
+	return line.String() + "\n"
 }

@@ -7,17 +7,21 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui"
 )
 
 const mostHits = 100
 
 func (c *conversation) Find(query string) ([]ui.Listing, error) {
-	_ = c.flush() // a failure is on the status line, and the list is still worth showing
+	if c.SaveError() == nil && c.desk.Session.Status().SaveError == nil {
+		_ = c.flush() // a failure is on the status line, and the list is still worth showing
+	}
 	listing := func(id, title, dir string) ui.Listing {
 		l := ui.Listing{ID: id, Title: archive.Title(store.Summary{Title: title}), Current: id == c.id()}
 		if dir != c.desk.Workspace.Dir {
@@ -55,12 +59,17 @@ func (c *conversation) Delete(id string) error {
 
 // Export writes Markdown, or JSON if the name says so. It replaces no file.
 func (c *conversation) Export(name string) (string, error) {
-	if err := c.flush(); err != nil {
-		return "", err
+	// From memory: it is needed most while the store refuses writes.
+	messages := make([]session.Message, c.desk.Session.Len())
+	for i := range messages {
+		messages[i] = c.desk.Session.At(i)
 	}
-	summary, messages, err := c.db.Read(c.id())
+	if c.desk.Session.Status().SaveError == nil {
+		_ = c.flush() // for its title
+	}
+	summary, err := c.db.Find(c.id())
 	if err != nil {
-		return "", err
+		summary = store.Summary{ID: c.id(), Dir: c.desk.Workspace.Dir, Created: time.Now(), Updated: time.Now()}
 	}
 	if name = strings.Trim(name, `"'`); name == "" {
 		name = "copane-" + summary.ID + ".md"

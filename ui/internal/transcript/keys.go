@@ -154,10 +154,10 @@ func (v *View) copyCode(e *entry) {
 	}
 }
 
-// CopyLast copies the newest reply, or a code block of it. It reports whether there is one.
+// CopyLast copies the newest reply, or a code block of the newest that has one. It reports whether there is one.
 func (v *View) CopyLast(code bool) bool {
 	for i := v.session.Len() - 1; i >= 0; i-- {
-		if m := v.session.At(i); m.Role != session.Assistant || m.Local || m.Text == "" {
+		if m := v.session.At(i); m.Role != session.Assistant || m.Local || m.Text == "" || code && !strings.Contains(m.Text, "```") {
 			continue
 		} else if code {
 			v.copyCode(v.entry(i))
