@@ -63,7 +63,7 @@ func FuzzAnyPayloadLeavesTheServerWorking(f *testing.F) {
 		if len(payload) > 4096 {
 			t.Skip()
 		}
-		inRig(t, func(t *testing.T, r *rig) {
+		inRig(t, func(_ *testing.T, r *rig) {
 			p := r.app(socketIOQuery)
 			for _, e := range []event{eventRegister, eventUpdate, eventPull, eventResult, eventRequest, eventRefused, eventDeregister} {
 				p.emit(e, "%s", payload)

@@ -13,7 +13,7 @@ import (
 
 func TestARequestIsAnsweredWhateverTurnItNames(t *testing.T) {
 	for _, path := range []string{plainPath, socketIOQuery} {
-		inRig(t, func(t *testing.T, r *rig) {
+		inRig(t, func(_ *testing.T, r *rig) {
 			p := r.dial(path)
 			manifest, _ := oui.Parse(as[members](p.one(eventRegister, `"id":"counter"`).payload)["surface"])
 			hash := oui.SurfacesHash([]oui.Value{manifest})
@@ -27,7 +27,7 @@ func TestARequestIsAnsweredWhateverTurnItNames(t *testing.T) {
 }
 
 func TestACardIsWaitedForAndAClaimedApprovalIsNotBelieved(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+	inRig(t, func(_ *testing.T, r *rig) {
 		p := r.dial(socketIOQuery)
 		p.request("a", "guarded", fmt.Sprintf(`"approval":{"approvalId":"mine","argsHash":%q}`, oui.ArgsHash(&oui.Object{})))
 		p.one(eventResult, "APPROVAL_REQUIRED")
@@ -97,7 +97,7 @@ func TestAResendOnANewConnectionRunsOnce(t *testing.T) {
 }
 
 func TestAnIDAloneDoesNotReadAnotherCallersResult(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+	inRig(t, func(_ *testing.T, r *rig) {
 		r.dial(plainPath+"?name=alice").request("1", "bump", `"params":{"a":1}`)
 		bob, impostor := r.dial(plainPath+"?name=bob"), r.dial(plainPath+"?name=alice")
 		bob.request("1", "bump", `"params":{"a":1}`)
@@ -108,7 +108,7 @@ func TestAnIDAloneDoesNotReadAnotherCallersResult(t *testing.T) {
 }
 
 func TestAClaimedNameCannotPassForTheUser(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+	inRig(t, func(_ *testing.T, r *rig) {
 		for claim, want := range map[string]string{
 			"": "ws/guest", "you": "ws/you", "%1b[2J%0a%E2%80%AEa+b": "ws/2J-a-b", strings.Repeat("n", 99): "ws/" + strings.Repeat("n", 20),
 		} {
@@ -120,7 +120,7 @@ func TestAClaimedNameCannotPassForTheUser(t *testing.T) {
 }
 
 func TestARefusedResultIsSentAgainWithLessInIt(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+	inRig(t, func(_ *testing.T, r *rig) {
 		p := r.dial(socketIOQuery)
 		p.request("a", "bump")
 		p.ack(p.one(eventResult, "!delivery"), `{"ok":false,"error":"too big"}`)
@@ -132,7 +132,7 @@ func TestARefusedResultIsSentAgainWithLessInIt(t *testing.T) {
 }
 
 func TestAJobIsAnsweredTwiceEvenAcrossAReconnect(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+	inRig(t, func(_ *testing.T, r *rig) {
 		p := r.dial(plainPath)
 		p.request("a", "job")
 		p.one(eventResult, `"data":"started","interim":true`)
@@ -198,7 +198,7 @@ func TestChangesAreAnnouncedWithoutABacklog(t *testing.T) {
 }
 
 func TestMalformedFramesLeaveTheConnectionOpen(t *testing.T) {
-	inRig(t, func(t *testing.T, r *rig) {
+	inRig(t, func(_ *testing.T, r *rig) {
 		plain, socket := r.dial(plainPath), r.dial(socketIOQuery)
 		for _, frame := range []string{"", "{", "[]", `{"type":7}`, `{"type":"x-new"}`, `{"type":"action:request"}`, "42", "42[", `42["what"]`, "439[]", `451-["a"]`, `42/other,["oui:dispatch",{}]`} {
 			plain.raw(frame)
