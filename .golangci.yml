@@ -61,6 +61,7 @@ linters:
           list-mode: lax
           allow:
             - github.com/copane/copane/surfaces
+            - github.com/copane/copane/internal/textfile
             - github.com/copane/copane/internal/clip
             - github.com/copane/copane/internal/crash
             - github.com/copane/copane/internal/suggest
@@ -74,6 +75,7 @@ linters:
           allow:
             - github.com/copane/copane/reference
             - github.com/copane/copane/surfaces
+            - github.com/copane/copane/internal/textfile
             - github.com/copane/copane/internal/clip
             - github.com/copane/copane/internal/crash
           deny:
