@@ -68,6 +68,10 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
 	case reflect.Struct, reflect.Map:
 		d.mapping(node, into, key)
 	case reflect.Pointer:
+		if into.Type() == reflect.TypeFor[*Sandbox]() {
+			d.sandbox(node, into, key)
+			return
+		}
 		into.Set(reflect.New(into.Type().Elem()))
 		d.value(node, into.Elem(), key)
 	case reflect.Slice:
@@ -136,7 +140,7 @@ func (d *decoder) field(name, value *yaml.Node, into reflect.Value, key string) 
 		d.fault(name, "unknown key %q; %s", name.Value, suggest.Hint(name.Value, slices.Sorted(maps.Keys(fields))))
 	default:
 		d.value(value, field, key)
-		if field.Kind() == reflect.String && field.String() != "" {
+		if field.Type() == reflect.TypeFor[string]() && field.String() != "" {
 			if err := Check(name.Value, field.String()); err != nil {
 				d.fault(value, "%w", err)
 			}

@@ -35,6 +35,9 @@ type Settings struct {
 	// Attachments is zero where the defaults hold.
 	Attachments Attachments `yaml:"attachments"`
 
+	// Sandbox is nil when commands are not confined.
+	Sandbox *Sandbox `yaml:"sandbox"`
+
 	// MCPServers is spelled as other clients spell it, so that their entries can be pasted.
 	MCPServers map[string]MCPServer `yaml:"mcpServers"`
 
