@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -19,21 +20,21 @@ import (
 // A decoder fills a value from YAML. Unlike the library's own, it reports
 // every fault in words, and remembers the line of each key.
 type decoder struct {
-	settings *Settings
-	faults   []error
+	source *source
+	faults []error
 }
 
-func (s *Settings) decode(text string) error {
+func (s *source) decode(text string, into any) error {
 	root, err := s.parse(text)
 	if err != nil || len(root.Content) == 0 {
 		return err
 	}
-	d := decoder{settings: s}
-	d.value(root.Content[0], reflect.ValueOf(s).Elem(), "")
+	d := decoder{source: s}
+	d.value(root.Content[0], reflect.ValueOf(into).Elem(), "")
 	return errors.Join(d.faults...)
 }
 
-func (s *Settings) parse(text string) (*yaml.Node, error) {
+func (s *source) parse(text string) (*yaml.Node, error) {
 	var root, second yaml.Node
 	documents := yaml.NewDecoder(strings.NewReader(text))
 	err := documents.Decode(&root)
@@ -54,7 +55,7 @@ func (s *Settings) parse(text string) (*yaml.Node, error) {
 }
 
 func (d *decoder) fault(node *yaml.Node, format string, args ...any) {
-	d.faults = append(d.faults, d.settings.faultAt(node.Line, fmt.Errorf(format, args...)))
+	d.faults = append(d.faults, d.source.faultAt(node.Line, fmt.Errorf(format, args...)))
 }
 
 func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
@@ -62,6 +63,10 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
 		node = node.Alias
 	}
 	if node.Tag == "!!null" {
+		return
+	}
+	if into.Type() == reflect.TypeFor[json.RawMessage]() {
+		into.SetBytes(d.schema(node, key))
 		return
 	}
 	switch into.Kind() {
@@ -81,8 +86,11 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
 		}
 		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 		for i, item := range items {
-			d.settings.lines[key+"."+strconv.Itoa(i)] = item.Line
-			d.value(item, into.Index(i), key)
+			at := key + "." + strconv.Itoa(i)
+			if d.source.lines[at] = item.Line; into.Index(i).Kind() != reflect.Struct {
+				at = key
+			}
+			d.value(item, into.Index(i), at)
 		}
 	default:
 		d.scalar(node, into, key)
@@ -113,11 +121,11 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, parent string) {
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		name, key := pair[0].Value, strings.TrimPrefix(parent+"."+pair[0].Value, ".")
-		if first, ok := d.settings.lines[key]; ok {
+		if first, ok := d.source.lines[key]; ok {
 			d.fault(pair[0], "%s is already set on line %d; remove one", key, first)
 			continue
 		}
-		d.settings.lines[key] = pair[0].Line
+		d.source.lines[key] = pair[0].Line
 		if into.Kind() == reflect.Struct {
 			d.field(pair[0], pair[1], into, key)
 			continue

@@ -41,6 +41,15 @@ func (s *Settings) LoadMCPServers() error {
 	return errors.Join(append(faults, err)...)
 }
 
+// ParseMCPServers reads the content of an mcp.json. The error names every fault with its line.
+func ParseMCPServers(path string, data []byte) (map[string]MCPServer, error) {
+	text, err := textOf(path, data)
+	if err != nil {
+		return nil, err
+	}
+	return serversFile{path, text}.servers()
+}
+
 // check returns a fault, and the key that it lies at. It repeats no value that could be a secret.
 func (m MCPServer) check(name string) (key string, err error) {
 	switch {

@@ -45,8 +45,10 @@ type Settings struct {
 	Mouse  bool                `yaml:"mouse"`
 	Notify bool                `yaml:"notify"`
 
-	path  string
-	lines map[string]int // by dotted key
+	// Grants lists, by identity, the functions that its agents may call. The user is "me".
+	Grants map[string][]string `yaml:"grants"`
+
+	source
 }
 
 // A Profile says which model to talk to, and how.
@@ -120,14 +122,14 @@ func Choices(key string) []string { return slices.Clone(choices[key]) }
 // Load reads a settings file. A missing file gives the defaults. The error
 // names every fault with its line.
 func Load(path string) (*Settings, error) {
-	s := &Settings{Approve: "ask", MaxSteps: 50, AutoCompact: true, Mouse: true, Notify: true, path: path, lines: map[string]int{}}
+	s := &Settings{Approve: "ask", MaxSteps: 50, AutoCompact: true, Mouse: true, Notify: true, source: newSource(path)}
 	text, err := textfile.Read(path, maxFileBytes)
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, nil
 	} else if err != nil {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
-	if err := s.decode(text); err != nil {
+	if err := s.decode(text, s); err != nil {
 		return nil, err
 	}
 	if _, err := s.Named(s.Use); err != nil {
@@ -148,15 +150,6 @@ func (s *Settings) Named(name string) (Profile, error) {
 		return Profile{}, fmt.Errorf("there is no profile %q; add it under \"profiles\" in %s", name, s.path)
 	}
 	return Profile{}, fmt.Errorf("there is no profile %q; %s", name, suggest.Hint(name, slices.Sorted(maps.Keys(s.Profiles))))
-}
-
-// Fault places an error at the line of a dotted key, such as "keys.palette" or "allow.0".
-func (s *Settings) Fault(key string, err error) error {
-	return s.faultAt(s.lines[key], err)
-}
-
-func (s *Settings) faultAt(line int, err error) error {
-	return fmt.Errorf("%s:%d: %w", s.path, line, err)
 }
 
 // Check says whether a key can take a value, wherever that came from.

@@ -55,14 +55,15 @@ func (t *turn) do(ctx context.Context, call ToolCall) surfaces.Result {
 		start, _ := clip.Runes(call.Malformed, quoteLimit)
 		return failure(surfaces.CodeInvalidParams, "Not run: the arguments are not a complete JSON object. Send the call again. They were: "+start)
 	}
-	request, err := t.options.Gate.RequestFor(call.Name, call.Args)
+	gate := t.playing().Gate
+	request, err := gate.RequestFor(call.Name, call.Args)
 	if refusal, ok := errors.AsType[*surfaces.Error](err); ok {
 		return surfaces.Result{Error: refusal}
 	} else if err != nil {
 		return failure(surfaces.CodeInvalidParams, err.Error())
 	}
 	// The call's id is not the request's: some servers use the same one in every reply.
-	request.TurnID = t.id
+	request.TurnID, request.Caller = t.id, t.options.Caller
 	request.OnProgress = func(progress surfaces.Progress) {
 		t.change(func() {
 			if t.status.CallID == call.ID {
@@ -70,7 +71,7 @@ func (t *turn) do(ctx context.Context, call ToolCall) surfaces.Result {
 			}
 		})
 	}
-	return t.options.Gate.Do(ctx, request)
+	return gate.Do(ctx, request)
 }
 
 func failure(code, message string) surfaces.Result {

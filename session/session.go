@@ -8,6 +8,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/copane/copane/internal/crash"
@@ -31,6 +32,8 @@ type Options struct {
 	Gate         *surfaces.Gate
 	Runner       Runner
 	Instructions string
+	// Caller names the agent on its cards, where it is not the one that the user talks to.
+	Caller string
 	// MaxSteps is how many replies one message gets before the user is asked
 	// whether to go on. Zero means 50.
 	MaxSteps int
@@ -47,6 +50,7 @@ type Options struct {
 // A Session is one conversation at a time. It is safe for concurrent use.
 type Session struct {
 	options Options
+	persona atomic.Pointer[Persona]
 	saving  sync.Mutex // held for a whole write, and taken before mu
 
 	mu         sync.Mutex
@@ -157,14 +161,15 @@ func (s *Session) fromUser(message Message) Message {
 }
 
 // Screen returns the pane state that would ride with a message sent now.
-func (s *Session) Screen() []surfaces.Observed { return s.options.Gate.Snapshot(screenBudget) }
+func (s *Session) Screen() []surfaces.Observed { return s.playing().Gate.Snapshot(screenBudget) }
 
 // Request returns what the model would be given for the transcript as it stands.
 func (s *Session) Request() Request {
 	s.mu.Lock()
 	messages := repair(s.transcript.live(len(s.transcript.messages)))
 	s.mu.Unlock()
-	return Request{Instructions: s.options.Instructions, Tools: s.options.Gate.Tools(), Messages: messages}
+	persona := s.playing()
+	return Request{Instructions: persona.Instructions, Tools: persona.Gate.Tools(), Messages: messages}
 }
 
 // Stop ends the running turn. It returns at once; no call of that turn starts afterwards.

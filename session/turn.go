@@ -65,6 +65,11 @@ func (t *turn) putBack() {
 
 // steps runs the turn, and returns why it could not finish, or "".
 func (t *turn) steps(ctx context.Context) (failure string) {
+	if ready := t.playing().Ready; ready != nil {
+		if err := ready(ctx); err != nil {
+			return err.Error()
+		}
+	}
 	for step := 0; ; step++ {
 		if t.deliverSteering(ctx) {
 			step = 0

@@ -99,13 +99,18 @@ func (f *flow) current(ctx context.Context) error {
 	if ctx.Err() != nil || f.turn.Err() != nil {
 		return failure(CodeStopped, "Stopped before it ran.")
 	}
-	if f.view().mounted(f.mount.ID) != f.mount {
+	if !f.mount.same(f.view().mounted(f.mount.ID)) {
 		return failure(CodeSurfaceNotMounted, "Not run: the surface %s was replaced or removed while this call waited.", f.mount.ID)
 	}
 	return nil
 }
 
 func (f *flow) prepare(ctx context.Context, raw json.RawMessage, revised bool) (step, error) {
+	if f.action.Admit != nil {
+		if err := f.action.Admit(raw); err != nil {
+			return step{}, coded(ctx, err, CodeInvalidParams)
+		}
+	}
 	params, err := f.action.validate(raw, f.mount != f.gate.runtime)
 	if err == nil {
 		err = f.current(ctx)

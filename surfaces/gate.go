@@ -27,7 +27,11 @@ type Gate struct {
 	runtime  *mount
 	grants   grants
 	answers  answers
-	watchers watchers
+	watchers *watchers
+
+	// These are set in a gate that [Gate.Narrow] made.
+	parent *Gate
+	offers func(surfaceID, actionID string) bool
 
 	mu     sync.Mutex
 	mounts []*mount // oldest first
@@ -39,7 +43,7 @@ func NewGate(options Options) *Gate {
 	if options.Judge == nil {
 		options.Judge = judgeByEffect
 	}
-	g := &Gate{options: options, turns: map[string]context.Context{}}
+	g := &Gate{options: options, watchers: &watchers{}, turns: map[string]context.Context{}}
 	g.runtime = newMount(runtimeSurface())
 	return g
 }
@@ -47,6 +51,7 @@ func NewGate(options Options) *Gate {
 // BeginTurn returns the id of a turn that is live until ctx ends. A request
 // that names it runs only while it is live. Several turns may be live at once.
 func (g *Gate) BeginTurn(ctx context.Context) (turnID string) {
+	g = g.root()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	maps.DeleteFunc(g.turns, func(_ string, turn context.Context) bool { return turn.Err() != nil })
@@ -86,6 +91,7 @@ func (g *Gate) turn(id string) context.Context {
 	if id == "" {
 		return context.Background()
 	}
+	g = g.root()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.turns[id]

@@ -16,7 +16,7 @@ import (
 type mount struct {
 	Surface
 	actions []*action
-	jobs    jobs
+	jobs    *jobs
 
 	alive context.Context
 	end   context.CancelFunc
@@ -29,7 +29,7 @@ type action struct {
 
 func newMount(s Surface) *mount {
 	s.Actions, s.Observations = slices.Clone(s.Actions), slices.Clone(s.Observations)
-	m := &mount{Surface: s}
+	m := &mount{Surface: s, jobs: &jobs{}}
 	m.alive, m.end = context.WithCancel(context.Background())
 	for _, a := range s.Actions {
 		if len(a.Input) == 0 {
@@ -86,9 +86,9 @@ func (g *Gate) Surfaces() []Surface {
 
 // serving returns the newest mount of each id, at the place of its oldest.
 func (g *Gate) serving() []*mount {
+	serving := g.inherited()
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	var serving []*mount
 	for _, m := range g.mounts {
 		if i := slices.IndexFunc(serving, func(older *mount) bool { return older.ID == m.ID }); i >= 0 {
 			serving[i] = m

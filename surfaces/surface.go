@@ -57,6 +57,10 @@ type Action struct {
 	// named in the index and reached through the tool "call".
 	Tool bool
 
+	// Admit, if set, sees the params before the schema does, to refuse those
+	// that would cost too much to check.
+	Admit func(params json.RawMessage) error
+
 	Run Handler
 	// Plan works out what a call would do, without doing it, so that the real
 	// effect is what gets judged and shown.

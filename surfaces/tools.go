@@ -83,7 +83,9 @@ func (g *Gate) RequestFor(tool string, args json.RawMessage) (Request, error) {
 func (g *Gate) requestByName(name string, params json.RawMessage) (Request, error) {
 	var matches []Request
 	for _, m := range g.serving() {
-		if a := m.action(strings.TrimPrefix(name, m.ID+".")); a != nil {
+		if a := m.action(strings.TrimPrefix(name, m.ID+".")); a != nil && a.Tool {
+			return Request{Surface: m.ID, Action: a.ID, Params: params}, nil
+		} else if a != nil {
 			matches = append(matches, Request{Surface: m.ID, Action: a.ID, Params: params})
 		}
 	}

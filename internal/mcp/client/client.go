@@ -30,6 +30,8 @@ type Options struct {
 	Version string
 	// Ask puts a server's form before the user. If nil, forms are declined.
 	Ask Asker
+	// Check, if set, must pass each time before a server is started.
+	Check func() error
 }
 
 // A Client keeps the connections.

@@ -88,6 +88,11 @@ func (s *server) report(fault error) {
 
 // serve is one connection from start to end. It always returns why it ended.
 func (s *server) serve(parent context.Context) error {
+	if check := s.options.Check; check != nil {
+		if err := check(); err != nil {
+			return err
+		}
+	}
 	settings, mask, err := expand(s.settings, s.options.Project)
 	if err != nil {
 		return err
