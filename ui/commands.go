@@ -59,6 +59,7 @@ func (m *model) globalCommands() []command {
 		keyed("permissions", "List and revoke permission rules", m.permissions).as("permissions"),
 		slashed("model", "[name]", "Choose the model and its effort", m.modelFlow().Named).when(func() bool { return m.options.Banner == nil }),
 		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", m.listConversations),
+		slashed("workflow workflows", "[name key=value]", "Start a workflow, or see earlier runs", m.startWorkflow).when(func() bool { return m.options.Banner == nil }),
 		slashed("attach", "[@file]", "Attach a file", m.attach),
 		keyed("paste", "Paste an image or text from the clipboard", m.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
 		slashed("compact", "[focus]", "Summarise the history to free the context", m.compact),

@@ -32,6 +32,7 @@ import (
 	"github.com/copane/copane/ui/internal/theme"
 	"github.com/copane/copane/ui/internal/transcript"
 	"github.com/copane/copane/ui/internal/viewerview"
+	"github.com/copane/copane/ui/internal/workflowsview"
 )
 
 // draftDelay is how long after a change the draft is handed to the store.
@@ -50,6 +51,7 @@ type model struct {
 	input      *input.Input
 	transcript *transcript.View
 	canvas     *canvasview.View
+	workflows  *workflowsview.View
 	welcome    *setup.Welcome
 	panes      map[workspace.Pane]pane.Pane
 	dialogs    dialog.Stack
@@ -73,6 +75,8 @@ type model struct {
 	profile    colorprofile.Profile
 	background color.Color
 	queued     []tea.Cmd // for Bubble Tea, at the end of this update
+
+	workflowAsks bool
 }
 
 func newModel(options Options) (*model, error) {
@@ -103,6 +107,8 @@ func newModel(options Options) (*model, error) {
 		workspace.Canvas:  m.canvas,
 		workspace.Apps:    m.newApps(),
 	}
+	m.workflows = workflowsview.New(m, d.Workflows, d.Session.Cards)
+	m.panes[workspace.Workflows] = m.workflows
 	m.approval.review = m.newReview()
 	m.question = question.New(d.Session.Answer)
 	if !m.hasModel() {
@@ -195,6 +201,7 @@ func (m *model) catchUp() {
 	m.composer.Tick()
 	m.followCards()
 	m.noticeForm()
+	m.noticeWorkflows()
 	if asked, _ := m.session.Question(); m.question.Show(asked, !m.input.Empty()) {
 		m.notify("A question is waiting")
 	}
@@ -247,6 +254,10 @@ func (m *model) quit() {
 	if err := cmp.Or(m.session.Status().SaveError, m.options.Conversation.SaveError()); err != nil {
 		m.Confirm("Quit without saving?", "quit", paragraph("The end of this conversation is not saved: "+err.Error()+
 			"\n\nSaving is tried again every few seconds. /export writes it to a file of your choice."), leave)
+		return
+	}
+	if m.desk.Workflows.Live() > 0 {
+		m.Confirm("Quit while a workflow runs?", "quit", paragraph("It is stopped. Its finished stages are kept, and it can be continued."), leave)
 		return
 	}
 	leave()

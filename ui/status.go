@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -95,14 +96,14 @@ func (m *model) statusText(status session.Status) string {
 func gauge(status session.Status, roomy bool) (parts []string) {
 	switch used := status.Usage.Input + status.Usage.Output; {
 	case status.Window > 0 && used > status.Window*2/3:
-		parts = append(parts, theme.Warn.Paint(count(used)+"/"+count(status.Window)))
+		parts = append(parts, theme.Warn.Paint(clip.Count(used)+"/"+clip.Count(status.Window)))
 	case status.Window > 0:
-		parts = append(parts, count(used)+"/"+count(status.Window))
+		parts = append(parts, clip.Count(used)+"/"+clip.Count(status.Window))
 	case used > 0:
-		parts = append(parts, count(used)+" tokens")
+		parts = append(parts, clip.Count(used)+" tokens")
 	}
 	if cached := status.Usage.Cached; cached > 0 && (roomy || !status.Running) {
-		parts = append(parts, theme.Muted.Paint(count(cached)+" cached"))
+		parts = append(parts, theme.Muted.Paint(clip.Count(cached)+" cached"))
 	}
 	if cost := status.Total.Cost; cost != nil && *cost >= 0.1 {
 		parts = append(parts, fmt.Sprintf("$%.2f", *cost))
@@ -110,18 +111,6 @@ func gauge(status session.Status, roomy bool) (parts []string) {
 		parts = append(parts, fmt.Sprintf("$%.4f", *cost))
 	}
 	return parts
-}
-
-func count(tokens int) string {
-	switch {
-	case tokens < 1000:
-		return fmt.Sprint(tokens)
-	case tokens < 10_000:
-		return fmt.Sprintf("%.1fk", float64(tokens)/1e3)
-	case tokens < 1_000_000:
-		return fmt.Sprintf("%dk", tokens/1000)
-	}
-	return fmt.Sprintf("%.1fM", float64(tokens)/1e6)
 }
 
 func (m *model) state(status session.Status) string {

@@ -10,17 +10,18 @@ type Pane string
 
 // Files and Agent have columns of their own. The others share the middle, as tabs.
 const (
-	Files   Pane = "files"
-	Viewer  Pane = "viewer"
-	Changes Pane = "changes"
-	Run     Pane = "run"
-	Canvas  Pane = "canvas"
-	Apps    Pane = "apps"
-	Agent   Pane = "agent"
+	Files     Pane = "files"
+	Viewer    Pane = "viewer"
+	Changes   Pane = "changes"
+	Run       Pane = "run"
+	Canvas    Pane = "canvas"
+	Apps      Pane = "apps"
+	Workflows Pane = "workflows"
+	Agent     Pane = "agent"
 )
 
 // Tabs lists the panes that share the middle, in order.
-var Tabs = []Pane{Viewer, Changes, Run, Canvas, Apps}
+var Tabs = []Pane{Viewer, Changes, Run, Canvas, Apps, Workflows}
 
 // IsTab reports whether the pane shares the middle of the screen.
 func (p Pane) IsTab() bool { return p != Files && p != Agent }
@@ -40,6 +41,7 @@ type Stage struct {
 	zoom       Pane
 	covered    bool
 	unseen     Pane
+	pinned     Pane
 	scrolled   Pane
 	scrolledAt time.Time
 }
@@ -124,6 +126,15 @@ func (s *Stage) Scrolled(p Pane) {
 	s.scrolled, s.scrolledAt = p, time.Now()
 }
 
+// Pin says whether a tab shows live work, which no agent covers while it is in front.
+func (s *Stage) Pin(p Pane, pinned bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.pinned = ""; pinned {
+		s.pinned = p
+	}
+}
+
 // InUse reports whether the agent must leave a pane as it is.
 func (s *Stage) InUse(p Pane) bool {
 	s.mu.Lock()
@@ -140,7 +151,7 @@ func (s *Stage) inUse(p Pane) bool {
 // use. It reports whether the tab is now in front.
 func (s *Stage) Reveal(p Pane) bool {
 	return s.update(func() bool {
-		if p.IsTab() && !s.inUse(s.front) {
+		if p.IsTab() && !s.inUse(s.front) && s.front != s.pinned {
 			if s.front = p; s.covered {
 				s.unseen = p
 			}

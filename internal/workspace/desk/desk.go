@@ -20,6 +20,7 @@ import (
 	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/internal/workspace/run"
 	"github.com/copane/copane/internal/workspace/viewer"
+	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -36,6 +37,8 @@ type Options struct {
 	Sources []reference.Source
 	// Session is passed on, with its Gate, Instructions and OnEvent filled in.
 	Session session.Options
+	// Workflows runs what the user starts.
+	Workflows workflows.Backend
 	// OnRecord keeps a record of Changes or Canvas, and OnChange hears that Save would differ.
 	OnRecord func(key string, value json.RawMessage)
 	OnChange func()
@@ -54,6 +57,7 @@ type Desk struct {
 	Canvas    *canvas.Canvas
 	Apps      *apps.Registry
 	Agent     *agent.Panel
+	Workflows *workflows.Workflows
 
 	options Options
 
@@ -77,8 +81,9 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Run = run.New(ws)
 	d.Canvas = canvas.New(ws, canvas.Options{OnRecord: options.OnRecord})
 	d.Apps = apps.New(ws, d.Gate)
+	d.Workflows = workflows.New(ws, options.Workflows)
 	d.Agent = agent.New(ws, func() *session.Session { return d.Session })
-	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Canvas.Surface(), d.Apps.Surface(), d.Agent.Surface()} {
+	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Canvas.Surface(), d.Apps.Surface(), d.Workflows.Surface(), d.Agent.Surface()} {
 		if _, err := d.Gate.Mount(surface); err != nil {
 			return nil, err
 		}
@@ -108,7 +113,7 @@ func (d *Desk) Close() {
 
 // Sources returns what @ can point at, in the menu's order.
 func (d *Desk) Sources() []reference.Source {
-	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Canvas.Source(), d.Viewer.Source(), d.Apps.Source(), d.Agent.Source()}, d.options.Sources...)
+	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Canvas.Source(), d.Viewer.Source(), d.Apps.Source(), d.Workflows.Source(), d.Agent.Source()}, d.options.Sources...)
 }
 
 // Listen sets who hears of changes to the panes and the session. Either may be nil.
@@ -200,7 +205,7 @@ func (d *Desk) Load(state, records map[string]json.RawMessage) error {
 		faults = append(faults, pane.Load(state[key]))
 	}
 	front := workspace.Viewer
-	if json.Unmarshal(state[frontKey], &front) != nil || !slices.Contains(workspace.Tabs, front) {
+	if json.Unmarshal(state[frontKey], &front) != nil || !slices.Contains(workspace.Tabs, front) || front == workspace.Workflows {
 		front = workspace.Viewer
 	}
 	d.Workspace.Front(front)

@@ -1,0 +1,154 @@
+package workflows
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/workflow"
+	"github.com/copane/copane/internal/workspace"
+)
+
+const maxSourceBytes = 1 << 20
+
+// A Source is the text of a script, and Sources are all that an attempt can run.
+type (
+	Source  struct{ Path, Text string }
+	Sources []Source
+)
+
+// A Plan is an attempt that has been checked, and not begun.
+type Plan struct {
+	Sources Sources
+	// Accepted says that the user has seen these sources before, and let them run.
+	Accepted bool
+
+	script  *workflow.Script
+	id      string
+	args    json.RawMessage
+	timeout time.Duration
+	resume  *workflow.Resumption
+}
+
+// Name is the workflow's.
+func (p Plan) Name() string { return p.script.Meta.Name }
+
+// Names lists the project's workflows.
+func (w *Workflows) Names() []string { return workflow.Names(w.ws.Dir) }
+
+// Prepare reads a line such as: review base=main "focus=error paths" --timeout 2h.
+func (w *Workflows) Prepare(line string) (plan Plan, err error) {
+	words, err := split(line)
+	if err != nil || len(words) == 0 {
+		return plan, cmp.Or(err, errors.New("name a workflow"))
+	}
+	var pairs []string
+	for rest := words[1:]; len(rest) > 0; rest = rest[1:] {
+		flag, value, joined := strings.Cut(rest[0], "=")
+		if !strings.HasPrefix(flag, "--") {
+			pairs = append(pairs, rest[0])
+			continue
+		}
+		if !joined && len(rest) > 1 {
+			value, rest = rest[1], rest[1:]
+		}
+		switch flag {
+		case "--arg":
+			pairs = append(pairs, value)
+		case "--id":
+			plan.id = value
+		case "--timeout":
+			plan.timeout, err = ParseTimeout(value)
+		default:
+			err = fmt.Errorf("%s is not known here; /workflow takes KEY=VALUE, --id and --timeout", flag)
+		}
+		if err != nil {
+			return plan, err
+		}
+	}
+	if plan.args, err = ParseArgs(pairs); err != nil {
+		return plan, err
+	}
+	if plan.script, err = workflow.Find(w.ws.Dir, strings.TrimPrefix(words[0], "@")); err != nil {
+		return plan, err
+	}
+	return w.withSources(plan)
+}
+
+// PrepareContinue plans a further attempt with as much time as the last. stage may be empty.
+func (w *Workflows) PrepareContinue(run Run, stage string) (plan Plan, err error) {
+	plan.resume = &workflow.Resumption{ID: run.ID, Dir: w.ws.Dir, FromStage: cmp.Or(stage, run.Redo)}
+	plan.timeout = max(run.Deadline.Sub(run.Started).Round(time.Second), 0)
+	if plan.script, err = workflow.Load(run.File); err != nil {
+		return plan, err
+	}
+	return w.withSources(plan)
+}
+
+func (w *Workflows) withSources(plan Plan) (_ Plan, err error) {
+	plan.Sources, err = sourcesOf(w.ws, plan.script)
+	plan.Accepted = err == nil && w.backend.Accepted(plan.Sources)
+	return plan, err
+}
+
+func sourcesOf(ws *workspace.Workspace, script *workflow.Script) (Sources, error) {
+	text, err := textfile.Read(script.Path, maxSourceBytes)
+	return Sources{{ws.At(script.Path).Name, text}}, err
+}
+
+// ParseArgs makes a run's arguments of KEY=VALUE pairs. Every value is a string.
+func ParseArgs(pairs []string) (json.RawMessage, error) {
+	args := map[string]string{}
+	for _, pair := range pairs {
+		key, value, ok := strings.Cut(pair, "=")
+		if !ok || key == "" {
+			return nil, fmt.Errorf(`%q is not an argument; write KEY=VALUE, with quotes around a value that has spaces`, pair)
+		}
+		if _, again := args[key]; again {
+			return nil, fmt.Errorf("the argument %s is given twice; keep one", key)
+		}
+		args[key] = value
+	}
+	return json.Marshal(args)
+}
+
+// ParseTimeout reads the time that an attempt may take.
+func ParseTimeout(text string) (time.Duration, error) {
+	timeout, err := time.ParseDuration(text)
+	if err != nil || timeout <= 0 {
+		return 0, fmt.Errorf("--timeout takes a time such as 90s, 45m or 2h, and %q is none", text)
+	}
+	return timeout, nil
+}
+
+// split cuts a line into words. A quote counts at the start of a word or after
+// its "=", so that "don't" needs no escape.
+func split(line string) (words []string, _ error) {
+	closers := map[rune]rune{'"': '"', '\'': '\'', '“': '”'}
+	var word []rune
+	var closer rune
+	for _, r := range line + " " {
+		switch {
+		case closer != 0 && r == closer:
+			closer = 0
+		case closer != 0:
+			word = append(word, r)
+		case closers[r] != 0 && (len(word) == 0 || slices.Index(word, '=') == len(word)-1):
+			closer = closers[r]
+		case !unicode.IsSpace(r):
+			word = append(word, r)
+		case len(word) > 0:
+			words, word = append(words, string(word)), nil
+		}
+	}
+	if closer != 0 {
+		return nil, fmt.Errorf("a quote is not closed; add %c", closer)
+	}
+	return words, nil
+}

@@ -1,0 +1,148 @@
+// Package workflowsview draws the Workflows pane: runs, their stages and agents,
+// and below them the chosen row in full. An agent's transcript takes the list's place.
+package workflowsview
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/surfaces"
+	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/pane"
+	"github.com/copane/copane/ui/internal/theme"
+	"github.com/copane/copane/ui/internal/transcript"
+)
+
+// leastSplit is the least height that has room for details.
+const leastSplit = 8
+
+// Host is what the pane needs of the root.
+type Host interface {
+	transcript.Host
+	Open(dialog.Dialog)
+}
+
+// A View is the Workflows pane.
+type View struct {
+	host  Host
+	state *workflows.Workflows
+	cards func() []surfaces.Card
+
+	version uint64
+	rows    []row
+	opened  map[string]bool // by a row's id, where the user has chosen
+	list    pane.List
+	shown   int // rows of the list, as last drawn
+	details details
+	reader  *reader // nil while the list shows
+	ticking atomic.Bool
+}
+
+// New returns the view of state. cards lists the approvals that wait.
+func New(host Host, state *workflows.Workflows, cards func() []surfaces.Card) *View {
+	return &View{host: host, state: state, cards: cards, opened: map[string]bool{}}
+}
+
+// Title counts the live runs, and marks one that waits for the user. It is empty until there is a run.
+func (v *View) Title() string {
+	runs, _ := v.state.Runs()
+	if len(runs) == 0 {
+		return ""
+	}
+	title := "Workflows"
+	if live := v.state.Live(); live > 0 {
+		title += " " + strconv.Itoa(live)
+	}
+	if v.Asks() {
+		title += " ?"
+	}
+	return title
+}
+
+// Asks reports whether a run of this process waits for a signal or a reply.
+func (v *View) Asks() bool {
+	runs, _ := v.state.Runs()
+	for _, run := range runs {
+		if run.Here && run.Asks() {
+			return true
+		}
+	}
+	return false
+}
+
+// Draw lays out the list, a rule and the details.
+func (v *View) Draw(width, height int, focused bool) pane.Frame {
+	chosen, ok := v.chosen()
+	v.tick()
+	var rows []string
+	switch {
+	case v.reader != nil:
+		rows = append([]string{v.readerHeading(width)}, v.reader.Draw(width, max(height-1, 1), focused).Rows...)
+	case !ok:
+		rows = termtext.Wrap(theme.Muted.Paint("No workflow has run yet. /workflow starts one from .copane/workflows."), width)
+	default:
+		rows = v.drawList(width, height, focused)
+		if room := height - len(rows) - 1; height >= leastSplit {
+			body, more := v.details.draw(chosen, v.version, width, room)
+			rows = append(append(rows, v.rule(width, more)), body...)
+		}
+	}
+	return pane.Frame{Rows: rows[:min(len(rows), height)]}
+}
+
+func (v *View) drawList(width, height int, focused bool) (rows []string) {
+	if height >= leastSplit {
+		height = min(len(v.rows), height*2/3)
+	}
+	asking := v.asking()
+	from, to := v.list.Window(len(v.rows), height)
+	for i := from; i < to; i++ {
+		text := v.rows[i].draw(width, asking)
+		if i == v.list.Cursor {
+			text = theme.Row(text, width, focused)
+		}
+		rows = append(rows, text)
+	}
+	v.shown = len(rows)
+	return rows
+}
+
+// asking is the callers whose cards wait.
+func (v *View) asking() map[string]bool {
+	callers := map[string]bool{}
+	for _, card := range v.cards() {
+		callers[card.Caller] = true
+	}
+	return callers
+}
+
+func (v *View) rule(width int, more bool) string {
+	text := ""
+	if len(v.rows) > v.shown {
+		text = fmt.Sprintf("─ %d of %d ", v.list.Cursor+1, len(v.rows))
+	}
+	if more {
+		text += "─ " + v.host.KeyOf("workflows.view") + " shows all "
+	}
+	return theme.Muted.Paint(termtext.Truncate(text+strings.Repeat("─", max(width-termtext.Width(text), 0)), width))
+}
+
+// tick keeps the clocks going, only while they are drawn and a run is live.
+func (v *View) tick() {
+	gap := time.Second
+	if v.reader != nil {
+		gap = dialog.SpinInterval
+	}
+	if v.state.Live() > 0 && v.ticking.CompareAndSwap(false, true) {
+		crash.After(gap, func() {
+			v.ticking.Store(false)
+			v.host.Redraw()
+		})
+	}
+}
