@@ -80,6 +80,7 @@ func (c *conversation) begin(f flags) (err error) {
 // draft is where the user left off, but nothing for a script to continue.
 func (c *conversation) latest(headless bool) (string, error) {
 	all, err := c.db.List(c.desk.Workspace.Dir)
+	all = slices.DeleteFunc(all, func(s store.Summary) bool { return s.Aside })
 	said := slices.IndexFunc(all, func(s store.Summary) bool { return s.Messages > 0 })
 	switch {
 	case err != nil:
@@ -161,6 +162,9 @@ func (c *conversation) settle() error {
 // enter saves the present conversation and goes on with another. If that save fails, nothing changes.
 func (c *conversation) enter(stored *store.Conversation, history []session.Message) error {
 	state, err := stored.State()
+	if err == nil && state[store.AsideKey] != nil { // the user has made it their own
+		err = stored.Put(map[string]json.RawMessage{store.AsideKey: nil})
+	}
 	if err == nil && c.stored.Load() != nil {
 		err = c.settle()
 	}

@@ -33,6 +33,9 @@ func (c *conversation) Find(query string) ([]ui.Listing, error) {
 	if query == "" {
 		summaries, err := c.db.List(c.desk.Workspace.Dir)
 		for _, s := range summaries {
+			if s.Aside {
+				continue // a workflow may have dozens, which its pane and a search reach
+			}
 			l := listing(s.ID, s.Title, s.Dir)
 			l.Updated, l.Messages = s.Updated, s.Messages
 			found = append(found, l)

@@ -18,6 +18,8 @@ type chatRequest struct {
 	Effort        string           `json:"reasoning_effort,omitempty"`
 	Reasoning     reasoningOptions `json:"reasoning,omitzero"` // OpenRouter
 	Usage         json.RawMessage  `json:"usage,omitempty"`    // OpenRouter
+	Logprobs      bool             `json:"logprobs,omitempty"`
+	TopLogprobs   int              `json:"top_logprobs,omitempty"`
 	Tools         []chatTool       `json:"tools,omitempty"`
 	Messages      []chatMessage    `json:"messages"`
 }

@@ -25,6 +25,7 @@ type Summary struct {
 	Created  time.Time `json:"created"`
 	Updated  time.Time `json:"updated"`
 	Messages int       `json:"messages"`
+	Aside    bool      `json:"aside,omitempty"` // see [AsideKey]
 }
 
 type row struct {
@@ -43,11 +44,11 @@ func selectRows(tx *sql.Tx, where string, args ...any) ([]row, error) {
 	err := each(tx, func(rows *sql.Rows) error {
 		var r row
 		var created, updated int64
-		err := rows.Scan(&r.number, &r.ID, &r.Dir, &r.Title, &r.Parent, &created, &updated, &r.Messages)
+		err := rows.Scan(&r.number, &r.ID, &r.Dir, &r.Title, &r.Parent, &created, &updated, &r.Messages, &r.Aside)
 		r.Created, r.Updated = time.Unix(0, created), time.Unix(0, updated)
 		found = append(found, r)
 		return err
-	}, `SELECT number, id, dir, title, parent, created, updated, length FROM conversations WHERE `+where, args...)
+	}, `SELECT number, id, dir, title, parent, created, updated, length,`+isAside+` FROM conversations WHERE `+where, args...)
 	return found, err
 }
 
@@ -79,7 +80,7 @@ func (db *DB) Find(id string) (Summary, error) {
 // Latest returns the id of the folder's most recently changed conversation, or [ErrNotFound].
 func (db *DB) Latest(dir string) (id string, err error) {
 	err = db.read(func(tx *sql.Tx) error {
-		err := tx.QueryRow(`SELECT id FROM conversations WHERE dir = ? AND`+newestWithContent+` LIMIT 1`, dir).Scan(&id)
+		err := tx.QueryRow(`SELECT id FROM conversations WHERE dir = ? AND NOT`+isAside+` AND`+newestWithContent+` LIMIT 1`, dir).Scan(&id)
 		if errors.Is(err, sql.ErrNoRows) {
 			return ErrNotFound
 		}

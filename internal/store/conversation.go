@@ -27,6 +27,7 @@ type Conversation struct {
 	lock      *lock
 	streaming *streamingReply
 	closed    bool
+	aside     bool
 }
 
 // New starts a conversation in a folder. Nothing is written until something is saved.
@@ -156,6 +157,9 @@ func (c *Conversation) change(fn func(tx *sql.Tx, number int64) error) (err erro
 			c.id, c.dir, c.origin.Title, c.origin.Parent, stamp(c.origin.Created, now), stamp(c.origin.Updated, now)).Scan(&number)
 		if err == nil && c.number == 0 && c.named {
 			err = indexTitle(tx, number, c.origin.Title)
+		}
+		if err == nil && c.number == 0 && c.aside {
+			_, err = tx.Exec(`REPLACE INTO state VALUES (?, ?, 'true')`, number, AsideKey)
 		}
 		if err != nil {
 			return err

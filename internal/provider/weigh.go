@@ -1,0 +1,96 @@
+package provider
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"math"
+	"net/http"
+	"strings"
+
+	"github.com/copane/copane/session"
+)
+
+// mostAlternatives is the most that OpenAI reports for one token.
+const mostAlternatives = 20
+
+// Weighed is a reply, with its tokens where the server tells their chances.
+type Weighed struct {
+	Text   string
+	Tokens []Token
+	Usage  *session.Usage
+}
+
+// A Token is a piece of a reply. Chances holds the likeliest that could have stood there.
+type Token struct {
+	Text    string
+	Chances map[string]float64
+}
+
+// Weigh gets one reply. Only chat completions carry chances, and a server that refuses them is asked without.
+func Weigh(ctx context.Context, e Endpoint, request session.Request) (Weighed, error) {
+	offered := e.Provider == "" || e.Provider == wireChat
+	reply, err := weigh(ctx, e, request, offered)
+	if refusal, ok := errors.AsType[*Error](err); ok && offered && refusal.Status/100 == 4 && refusal.Status != http.StatusUnauthorized && !refusal.Retryable {
+		return weigh(ctx, e, request, false)
+	}
+	return reply, err
+}
+
+func weigh(ctx context.Context, e Endpoint, request session.Request, withChances bool) (weighed Weighed, _ error) {
+	r, err := newRunner(e)
+	if err != nil {
+		return weighed, err
+	}
+	defer r.hangUp()
+	if withChances {
+		r.wire.request = func(a *attempt) any {
+			out, _ := chatRequestFor(a).(chatRequest)
+			out.Logprobs, out.TopLogprobs = true, mostAlternatives
+			return out
+		}
+		r.wire.decoder = func(d *draft) decoder {
+			weighed.Tokens = nil
+			return chanceStream{newChatStream(d), &weighed.Tokens}
+		}
+	}
+	var text strings.Builder
+	reply, err := r.Run(ctx, request, func(delta session.Delta) { text.WriteString(delta.Text) })
+	weighed.Text, weighed.Usage = text.String(), reply.Usage
+	return weighed, err
+}
+
+// A chanceStream also collects the tokens of a chat stream.
+type chanceStream struct {
+	decoder
+	tokens *[]Token
+}
+
+func (s chanceStream) whole(data []byte) error { return s.event(data) }
+
+func (s chanceStream) event(data []byte) error {
+	type weight struct {
+		Token   string
+		Logprob float64
+	}
+	var chunk struct {
+		Choices []struct {
+			Logprobs struct {
+				Content []struct {
+					weight
+					Top []weight `json:"top_logprobs"`
+				}
+			}
+		}
+	}
+	if json.Unmarshal(data, &chunk) == nil && len(chunk.Choices) > 0 {
+		for _, drawn := range chunk.Choices[0].Logprobs.Content {
+			token := Token{drawn.Token, map[string]float64{}}
+			for _, w := range append(drawn.Top, drawn.weight) {
+				token.Chances[w.Token] = math.Exp(min(w.Logprob, 0))
+			}
+			*s.tokens = append(*s.tokens, token)
+		}
+	}
+	return s.decoder.event(data)
+}

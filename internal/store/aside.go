@@ -1,0 +1,14 @@
+package store
+
+// AsideKey is the state that marks a conversation as one that the user did not
+// start, such as that of a workflow's agent. It is never a folder's latest.
+const AsideKey = "aside"
+
+const isAside = ` EXISTS (SELECT 1 FROM state WHERE conversation = conversations.number AND key = '` + AsideKey + `')`
+
+// NewAside is New for such a conversation.
+func (db *DB) NewAside(dir, title string) *Conversation {
+	c := db.New(dir)
+	c.origin.Title, c.named, c.aside = asTitle(title), true, true
+	return c
+}
