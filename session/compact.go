@@ -160,7 +160,7 @@ func (t *turn) compactIfDue(ctx context.Context) {
 	}
 	err := t.compact(ctx, keptMessages, leastFolded, "")
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
-		t.warn(fmt.Sprintf("The conversation is near the model's limit, but was not compacted: %v", err))
+		t.Warn(fmt.Sprintf("The conversation is near the model's limit, but was not compacted: %v", err))
 	}
 	t.change(func() { t.compactAbove = t.transcript.size(overhead) + threshold/8 })
 }

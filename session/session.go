@@ -232,8 +232,8 @@ func (s *Session) Note(text string) {
 	s.change(func() { s.transcript.add(Message{Role: Assistant, Text: text, Local: true}) })
 }
 
-// warn notes something once in a conversation.
-func (s *Session) warn(text string) {
+// Warn notes something once in a conversation, and tells it as a [Delta.Warning].
+func (s *Session) Warn(text string) {
 	s.mu.Lock()
 	if s.warned == nil {
 		s.warned = map[string]bool{}

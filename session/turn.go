@@ -115,7 +115,7 @@ func (t *turn) ask(ctx context.Context) (Reply, error) {
 // relay takes in what a runner says besides the reply itself.
 func (t *turn) relay(delta Delta) {
 	if delta.Warning != "" {
-		t.warn(delta.Warning)
+		t.Warn(delta.Warning)
 	}
 	if delta.Retry != nil {
 		t.changeAndTell(Event{Delta: &Delta{Retry: delta.Retry}}, func() { t.status.Retry = delta.Retry })

@@ -4,6 +4,7 @@ package client
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -76,20 +77,45 @@ func (c *Client) Wait(ctx context.Context) (faults []error) {
 	servers := c.servers
 	c.mu.Unlock()
 	for _, s := range servers {
-		select {
-		case <-s.settled:
-		case <-ctx.Done():
-		}
-		select {
-		case <-s.settled:
-			if s.firstFault != nil {
-				faults = append(faults, fmt.Errorf("the MCP server %s failed: %w", s.name, s.firstFault))
-			}
-		default:
+		if !s.await(ctx) {
 			faults = append(faults, fmt.Errorf("the MCP server %s is still starting; going on without it", s.name))
+		} else if s.firstFault != nil {
+			faults = append(faults, fmt.Errorf("the MCP server %s failed: %w", s.name, s.firstFault))
 		}
 	}
 	return faults
+}
+
+// Await is Wait for one server. It says how that stands now, which after a reconnection may be better.
+func (c *Client) Await(ctx context.Context, name string) error {
+	c.mu.Lock()
+	servers := c.servers
+	c.mu.Unlock()
+	i := slices.IndexFunc(servers, func(s *server) bool { return s.name == name })
+	if i < 0 || !servers[i].await(ctx) {
+		return errors.New("it has not started")
+	}
+	connections, _ := c.options.Apps.Connections()
+	for _, connection := range connections {
+		if connection.Key == servers[i].app && connection.Failed {
+			return errors.New(connection.Status)
+		}
+	}
+	return nil
+}
+
+// await reports whether the server was ready, or had failed, before ctx ended.
+func (s *server) await(ctx context.Context) bool {
+	select {
+	case <-s.settled:
+	case <-ctx.Done():
+	}
+	select {
+	case <-s.settled:
+		return true
+	default:
+		return false
+	}
 }
 
 // Close ends the connections and their processes, and waits only briefly for them.

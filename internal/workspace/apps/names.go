@@ -39,6 +39,9 @@ func memberPrefix(surfaceID string) string {
 	return namespace + "_"
 }
 
+// MCPSurface returns the id of the surface that an MCP server becomes.
+func MCPSurface(server string) string { return surfaceID(KindMCP, server) }
+
 // surfaceID depends on nothing but its arguments, so a rule holds across restarts.
 func surfaceID(kind, own string) string {
 	if kind == KindMCP {
