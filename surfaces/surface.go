@@ -88,6 +88,8 @@ type Proposal struct {
 	Text    string  // shown whole: a command, a URL, or the effect in words
 	Dir     string  // where Text would run
 	Change  *Change // shown as a diff
+	// Sandbox says in words what would confine Text as it runs, if anything would.
+	Sandbox string
 }
 
 // A Change is the text of a file before and after, with LF line endings.

@@ -87,6 +87,9 @@ func (m *model) statusText(status session.Status) string {
 	if current.Effort != "" {
 		parts[1] += " " + theme.Muted.Paint(current.Effort)
 	}
+	if m.options.Sandbox != nil && m.options.Sandbox() != "" {
+		parts[0] += theme.Muted.Paint(" · ") + theme.Good.Paint(m.options.Sandbox())
+	}
 	parts = append(parts, gauge(status, m.screen.width >= roomy)...)
 	return strings.Join(append(parts, m.state(status)), theme.Muted.Paint(" · "))
 }

@@ -35,6 +35,9 @@ type Options struct {
 	// Prompts reads the user's own commands. It runs in the background, again and again.
 	Prompts func() ([]composer.Command, []error)
 
+	// Sandbox names the sandbox in force in a few words, or returns "". It may be nil.
+	Sandbox func() string
+
 	// Attached files start out in the draft.
 	Attached []session.Attachment
 	// Held is the conversation that the user asked for, if another copane has it.

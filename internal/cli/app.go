@@ -13,6 +13,7 @@ import (
 	"github.com/copane/copane/internal/instructions"
 	"github.com/copane/copane/internal/mcp/client"
 	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/desk"
@@ -25,6 +26,7 @@ type app struct {
 	setup
 	db           *store.DB
 	policy       *policy.Policy
+	sandboxes    *sandbox.Stack
 	desk         *desk.Desk
 	models       *models
 	mcpClient    *client.Client
@@ -42,6 +44,7 @@ func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	}
 	defer func() {
 		if err != nil {
+			a.sandboxes.Close()
 			err = errors.Join(err, a.db.Close())
 		}
 	}()
@@ -59,6 +62,7 @@ func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	a.forgetCrash = crash.Before(func() {
 		defer a.mcpClient.Close()
 		a.desk.Run.Close()
+		a.sandboxes.Close()
 		_ = a.conversation.flush() // the panic is the error to report
 	})
 	return a, nil
@@ -79,9 +83,10 @@ func (a *app) folderOf(id string) string {
 }
 
 func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
+	a.sandboxes = a.newSandboxes(ws)
 	a.policy, err = policy.New(policy.Options{
 		Workspace: ws, Mode: policy.Mode(a.settings.Approve), File: a.home.rulesFile(),
-		Allow: a.settings.Allow, Deny: a.settings.Deny, OnChange: ws.Changed,
+		Allow: a.settings.Allow, Deny: a.settings.Deny, Sandboxes: a.sandboxes, OnChange: ws.Changed,
 	})
 	if err != nil {
 		return usage(err)
@@ -107,12 +112,16 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 	if err != nil {
 		return err
 	}
+	a.desk.Run.Confine(a.sandboxes)
 	a.models = &models{settings: a.settings, session: a.desk.Session, agents: &agents{app: a, typed: f.acp}}
 	if f.debug != "" {
 		// It is written unbuffered, and stays open until the program ends.
 		if a.models.debug, err = os.OpenFile(f.debug, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 			return usagef("--debug: %w", err)
 		}
+	}
+	if err := a.beginSandbox(); err != nil {
+		return err
 	}
 	if err := a.models.connect(a.server); err != nil {
 		return usage(err)
@@ -127,6 +136,7 @@ func (a *app) close() error {
 	a.forgetCrash()
 	a.closeWires()
 	a.desk.Close()
+	defer a.sandboxes.Close()
 	a.models.agents.close()
 	defer a.mcpClient.Close()
 	return errors.Join(a.conversation.close(), a.db.Close())

@@ -59,7 +59,7 @@ func warn(text string) { fmt.Fprintln(os.Stderr, "copane: "+termtext.Clean(text)
 
 // flags are the root command's. Those of the model and --approve also have a variable and a key.
 type flags struct {
-	profile, provider, baseURL, model, acp, approve string
+	profile, provider, baseURL, model, acp, approve, sandbox string
 
 	prompt   string
 	headless bool
@@ -112,6 +112,7 @@ func rootCommand() *cobra.Command {
 	f.declareModel(root.Flags())
 	set := root.Flags()
 	set.StringVar(&f.approve, "approve", "", "the `MODE` of approval: ask (the default), edits, all, or plan (read only)")
+	f.declareSandbox(set)
 	set.StringVarP(&f.prompt, "print", "p", "", "run one turn on `TEXT` without the interface; piped input is attached")
 	set.BoolVar(&f.json, "json", false, "with -p, print one JSON event a line")
 	set.StringArrayVar(&f.attach, "attach", nil, "attach a `FILE` (repeatable)")

@@ -24,6 +24,7 @@ The exit code is 1 if something is broken.`,
 		RunE:              func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, f) },
 	}
 	f.declareModel(cmd.Flags())
+	f.declareSandbox(cmd.Flags())
 	cmd.Flags().BoolVar(&f.json, "json", false, "print JSON")
 	return cmd
 }
@@ -55,7 +56,7 @@ func examine(ctx context.Context, f flags) doctor.Report {
 	s, err := loadSetup(f)
 	configuration, model := []doctor.Finding{doctor.Settings(h.settingsFile(), err)}, doctor.Unchecked()
 	if err == nil {
-		configuration = append(configuration, doctor.Rules(countRules(s)))
+		configuration = append(configuration, doctor.Rules(countRules(s)), examineSandbox(s))
 		if s.server.ACP != "" {
 			model = examineAgent(ctx, s.server, f.acp)
 		} else {

@@ -110,6 +110,9 @@ func (m *models) List(ctx context.Context, server ui.Server) ([]string, error) {
 }
 
 func (m *models) Test(ctx context.Context, server ui.Server) error {
+	if err := m.agents.app.admitAgent(server); err != nil {
+		return err
+	}
 	if server.ACP != "" {
 		return m.agents.get(server).Try(ctx)
 	}
@@ -131,6 +134,9 @@ func (m *models) Use(server ui.Server) error {
 }
 
 func (m *models) connect(server ui.Server) error {
+	if err := m.agents.app.admitAgent(server); err != nil {
+		return err
+	}
 	if server.ACP != "" {
 		m.session.SetRunner(m.agents.get(server))
 	} else if server.Model != "" {

@@ -48,6 +48,7 @@ type setup struct {
 	home     home
 	settings *config.Settings
 	server   ui.Server
+	sandbox  *config.Sandbox
 }
 
 func loadSetup(f flags) (setup, error) {
@@ -68,11 +69,12 @@ func loadSetup(f flags) (setup, error) {
 	}
 	var o overrides
 	settings.Approve = cmp.Or(o.get("approve", f.approve), settings.Approve)
+	box := o.sandbox(f.sandbox, settings.Sandbox)
 	server, err := o.server(f, settings)
 	if err = errors.Join(append(o.faults, err)...); err != nil {
 		return setup{}, usage(err)
 	}
-	return setup{h, settings, server}, nil
+	return setup{h, settings, server, box}, nil
 }
 
 func checkRules(settings *config.Settings) error {

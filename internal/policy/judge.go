@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/surfaces"
@@ -23,13 +24,14 @@ const (
 // Judge gives the verdict on an intent: a denial if any part is denied, and
 // else a question if any part needs one.
 func (p *Policy) Judge(intent surfaces.Intent) surfaces.Verdict {
-	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh()}
+	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh(), box: p.boxes.Current()}
 	name := intent.Surface + "." + intent.Action
 	names := func(r *rule) bool { return r.action.match(name) }
 	j.denyBy(j.rules.denying(verbAction, names), name)
 	for _, need := range intent.Needs {
-		j.need(need, intent.Dir)
+		j.need(need, intent.Proposal)
 	}
+	j.confine(intent)
 	if apps.IsRemote(intent.Surface) {
 		j.remote(intent)
 	} else if len(intent.Needs) == 0 {
@@ -48,6 +50,9 @@ type judgement struct {
 	ws    *workspace.Workspace
 	mode  Mode
 	rules *ruleSet
+	box   *sandbox.Sandbox
+	// secretsAsk is set while a line is judged that the sandbox lets run unasked.
+	secretsAsk bool
 
 	denial      string
 	reasons     []string
@@ -56,7 +61,7 @@ type judgement struct {
 	noRule bool
 }
 
-func (j *judgement) need(need surfaces.Need, dir string) {
+func (j *judgement) need(need surfaces.Need, of surfaces.Proposal) {
 	switch need.Access {
 	case surfaces.AccessRead:
 		j.open(j.ws.At(need.Target), false)
@@ -65,8 +70,12 @@ func (j *judgement) need(need surfaces.Need, dir string) {
 			j.open(j.ws.At(need.Target), true)
 		}
 	case surfaces.AccessRun:
-		if !j.denyInPlan() {
-			j.line(need.Target, dir)
+		switch {
+		case j.denyInPlan():
+		case of.Sandbox != "" && j.box.AutoApproves():
+			j.confinedLine(need.Target, of.Dir)
+		default:
+			j.line(need.Target, of.Dir)
 		}
 	case surfaces.AccessFetch:
 		j.fetch(need.Target)

@@ -53,7 +53,9 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 	if !delicate || !write && (secrets.IsFile(p.Abs) || j.ws.Alias(p.Abs) != "") {
 		suggestion = pathSuggestion(p, write)
 	}
-	j.ask(p.Name+why, suggestion)
+	if j.mode != All || j.exposes(p) {
+		j.insist(p.Name+why, suggestion)
+	}
 	return false
 }
 

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -50,6 +51,8 @@ type Options struct {
 	File string
 	// Allow and Deny are the rules from the config file.
 	Allow, Deny []string
+	// Sandboxes bound what any mode or rule allows. It may be nil.
+	Sandboxes *sandbox.Stack
 	// OnChange hears that the mode or the rules changed. It must not block.
 	OnChange func()
 }
@@ -57,6 +60,7 @@ type Options struct {
 // A Policy is safe for concurrent use.
 type Policy struct {
 	ws       *workspace.Workspace
+	boxes    *sandbox.Stack
 	onChange func()
 	mode     atomic.Pointer[Mode]
 	// current is replaced whole, so that readers never wait for the disk.
@@ -83,7 +87,7 @@ func New(options Options) (*Policy, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	p := &Policy{ws: options.Workspace, onChange: options.OnChange, store: store{path: options.File, project: options.Workspace.Dir}}
+	p := &Policy{ws: options.Workspace, boxes: options.Sandboxes, onChange: options.OnChange, store: store{path: options.File, project: options.Workspace.Dir}}
 	project, err := p.store.load()
 	if err != nil {
 		return nil, err

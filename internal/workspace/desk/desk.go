@@ -57,6 +57,9 @@ type Desk struct {
 
 	options Options
 
+	fetching     sync.Mutex
+	restoreFetch func() // set while fetch_url is withheld
+
 	mu       sync.Mutex
 	onChange func()
 	onEvent  func(session.Event)

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -45,6 +46,8 @@ func (r *Run) Surface() surfaces.Surface {
 		}},
 		Observations: []surfaces.Observation{{
 			ID: "jobs", Description: "Recent commands, their status and last lines.", Value: r.observe,
+		}, {
+			ID: "sandbox", Description: "What confines commands and file tools.", Value: r.observeSandbox,
 		}},
 	}
 }
@@ -74,24 +77,30 @@ func (r *Run) planRun(_ context.Context, call *surfaces.Call) (surfaces.Plan, er
 	case len(params.Command) > maxCommand:
 		return surfaces.Plan{}, fmt.Errorf("the command is longer than the limit of %d bytes; write it to a file and run that", maxCommand)
 	}
+	box := r.boxFor(call.ByUser)
 	return surfaces.Plan{
 		Proposal: surfaces.Proposal{
 			Summary: oneLine(params.Command, summaryWidth),
 			Needs:   []surfaces.Need{{Access: surfaces.AccessRun, Target: params.Command}},
-			Text:    params.Command, Dir: r.ws.Dir,
+			Text:    params.Command, Dir: r.ws.Dir, Sandbox: box.String(),
 		},
-		Run: func(ctx context.Context, call *surfaces.Call) (any, error) { return r.runCommand(ctx, call, params) },
+		Run: func(ctx context.Context, call *surfaces.Call) (any, error) {
+			return r.runCommand(ctx, call, params, box)
+		},
 		Revise: func(text string) (json.RawMessage, error) {
 			return json.Marshal(runParams{strings.TrimRight(text, "\r\n"), params.Timeout, params.Background})
 		},
 	}, nil
 }
 
-func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runParams) (any, error) {
+func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runParams, box *sandbox.Sandbox) (any, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	j, err := r.start(params.Command, call.ByUser, params.timeout(call.ByUser))
+	if box != r.boxFor(call.ByUser) {
+		return nil, errSandboxChanged
+	}
+	j, err := r.start(params.Command, call.ByUser, params.timeout(call.ByUser), box)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +112,7 @@ func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runPar
 	wait := func(ctx context.Context, call *surfaces.Call) (any, error) {
 		state := r.wait(ctx, j)
 		call.Summarize(oneLine(j.Command, summaryWidth) + " · " + state.Status() + " · " + state.Duration())
-		return preface + report(state, j.log.snapshot()), failure(state)
+		return preface + report(state, j.log.snapshot()) + sandboxNote(box, state), failure(state)
 	}
 	if !params.Background && !call.ByUser {
 		return wait(ctx, call)

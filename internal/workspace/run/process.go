@@ -11,6 +11,7 @@ import (
 
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -32,7 +33,7 @@ type process struct {
 }
 
 // start runs a command as a new job. A timeout of 0 is none.
-func (r *Run) start(command string, byUser bool, timeout time.Duration) (*job, error) {
+func (r *Run) start(command string, byUser bool, timeout time.Duration, box *sandbox.Sandbox) (*job, error) {
 	ctx, stop := context.WithCancel(context.Background())
 	j := &job{
 		Job: Job{Command: command, ByUser: byUser, State: Running, Started: time.Now()},
@@ -46,15 +47,23 @@ func (r *Run) start(command string, byUser bool, timeout time.Duration) (*job, e
 	crash.Go(func() {
 		defer close(j.gone)
 		defer stop()
-		r.supervise(ctx, j, timeout)
+		r.supervise(ctx, j, timeout, box)
 	})
 	return j, nil
 }
 
-func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration) {
-	p, err := spawn(r.ws.Dir, j.Command)
+func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box *sandbox.Sandbox) {
+	const cannotExecute = 126
+	// The supervisor ends the command itself, to know when that is done.
+	cmd, done, err := box.Shell(context.Background(), j.Command, environment(j.Command)...)
 	if err != nil {
-		const cannotExecute = 126
+		j.log.write(fmt.Appendf(nil, "Not run, as the sandbox could not hold it: %v\n", err))
+		r.finish(j, Exited, cannotExecute, false)
+		return
+	}
+	defer done()
+	p, err := spawn(cmd, r.ws.Dir)
+	if err != nil {
 		j.log.write(fmt.Appendf(nil, "The shell could not start in %s: %v\n", r.ws.Dir, workspace.Cause(err)))
 		r.finish(j, Exited, cannotExecute, false)
 		return
@@ -66,10 +75,14 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration) {
 	if state != Exited {
 		proc.End(p.cmd)
 		p.drain()
+		done()
 		r.finish(j, state, 0, false)
 		return
 	}
 	lingering := !p.drain()
+	if !lingering {
+		done() // before anyone looks at the folder again
+	}
 	r.finish(j, Exited, exitStatus(p.cmd.ProcessState), lingering)
 	if !lingering {
 		return
@@ -87,16 +100,13 @@ func (r *Run) finish(j *job, state State, exit int, lingering bool) {
 	close(j.done)
 }
 
-func spawn(dir, command string) (*process, error) {
+func spawn(cmd *exec.Cmd, dir string) (*process, error) {
 	pipe, output, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer output.Close()
-	// The supervisor ends the command itself, to know when that is done.
-	cmd := proc.Shell(context.Background(), command)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	cmd.Env = append(cmd.Env, environment(command)...)
 	if err := cmd.Start(); err != nil {
 		pipe.Close()
 		return nil, err

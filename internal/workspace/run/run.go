@@ -15,6 +15,7 @@ import (
 
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -94,6 +95,7 @@ type job struct {
 // Run holds the jobs of a workspace.
 type Run struct {
 	ws        *workspace.Workspace
+	sandboxes *sandbox.Stack
 	redrawDue atomic.Bool
 
 	mu     sync.Mutex

@@ -204,7 +204,7 @@ func TestStoppingTheTurnReturnsTheOutputAndEndsTheProcess(t *testing.T) {
 	hold, gone := r.holder()
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
-	j, err := r.start(hold+stubborn, false, 0)
+	j, err := r.start(hold+stubborn, false, 0, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -61,7 +61,7 @@ func context(card surfaces.Card, width int) []string {
 	if card.Reason != "" {
 		rows = append(rows, termtext.Wrap(theme.Warn.Paint(revealLine(card.Reason)), width)...)
 	}
-	return append(rows, field("in", card.Dir, width)...)
+	return slices.Concat(rows, field("in", card.Dir, width), field("sandbox", card.Sandbox, width))
 }
 
 // changeWords says what a diff cannot: that it is a deletion, or that it is empty.

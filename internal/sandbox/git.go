@@ -1,0 +1,224 @@
+package sandbox
+
+import (
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/copane/copane/internal/textfile"
+)
+
+const (
+	maxGitFile  = 1 << 20
+	maxIncludes = 10
+	// The host's git runs or follows these, in a git directory.
+	gitControls = "hooks config config.worktree commondir gitdir modules info"
+)
+
+// A repository is found by reading files: running git would obey its config.
+type repository struct {
+	tree   string
+	dir    string // the tree's own git directory
+	common string // differs from dir for a linked worktree
+}
+
+func repositoryAt(tree string) (repository, bool) {
+	dir := filepath.Join(tree, ".git")
+	if pointer, ok := strings.CutPrefix(firstLine(dir), "gitdir: "); ok {
+		dir = follow(tree, pointer)
+	}
+	r := repository{tree, dir, dir}
+	if common := firstLine(filepath.Join(dir, "commondir")); common != "" {
+		r.common = follow(dir, common)
+	}
+	return r, isGitDir(dir)
+}
+
+func isGitDir(dir string) bool { return exists(filepath.Join(dir, "HEAD")) && isDir(dir) }
+
+func firstLine(path string) string {
+	text, _ := textfile.Read(path, maxGitFile) // what cannot be read points nowhere
+	line, _, _ := strings.Cut(text, "\n")
+	return strings.TrimSpace(line)
+}
+
+func follow(dir, name string) string {
+	if !filepath.IsAbs(name) {
+		name = filepath.Join(dir, name)
+	}
+	return resolved(name)
+}
+
+// around finds the repository that holds a path. The search stops below the home folder.
+func (s *Sandbox) around(path string) (repository, bool) {
+	for ; !contains(path, s.home); path = filepath.Dir(path) {
+		if r, ok := repositoryAt(path); ok {
+			return r, true
+		}
+	}
+	return repository{}, false
+}
+
+// grantRepository lets git work in a listed path. A directory elsewhere must
+// point back, or a command could write a pointer to widen the next sandbox.
+func (s *Sandbox) grantRepository(path string) {
+	r, ok := s.around(path)
+	pointer := filepath.Join(r.tree, ".git")
+	switch {
+	case !ok:
+	case r.dir == pointer && resolved(pointer) == pointer:
+		s.reach.grant(r.dir, readable)
+	case filepath.Dir(r.dir) == filepath.Join(r.common, "worktrees") && follow(r.dir, firstLine(filepath.Join(r.dir, "gitdir"))) == pointer:
+		s.reach.grant(pointer, readable)
+		s.reach.grant(r.common, max(s.reach.at(r.tree), readable))
+	default: // a submodule
+		for key, value := range gitSettings(filepath.Join(r.dir, "config"), s.home, 0) {
+			if key == "core.worktree" && follow(r.dir, value) == r.tree {
+				s.reach.grant(pointer, readable)
+				s.reach.grant(r.dir, readable)
+			}
+		}
+	}
+}
+
+// controlsOf lists what the host's git would run or follow in a repository, whether or not it exists.
+func (s *Sandbox) controlsOf(r repository) (paths []string) {
+	if pointer := filepath.Join(r.tree, ".git"); r.dir != pointer || resolved(pointer) != pointer {
+		paths = append(paths, pointer)
+	}
+	for name := range strings.FieldsSeq(gitControls) {
+		paths = append(paths, filepath.Join(r.common, name), filepath.Join(r.dir, name))
+	}
+	paths = append(paths, r.otherTrees()...)
+	hooks := []string{filepath.Join(r.common, "hooks")}
+	for _, file := range append(globalGitConfig(s.home), filepath.Join(r.common, "config"), filepath.Join(r.dir, "config.worktree")) {
+		for key, value := range gitSettings(file, s.home, 0) {
+			switch {
+			case key == "include.path":
+				paths = append(paths, value)
+			case key == "core.hookspath" && value != "":
+				hooks = append(hooks, s.absolute(r.tree, value))
+			}
+		}
+	}
+	for _, dir := range hooks {
+		if filepath.Base(dir) == "_" { // husky's stubs run the scripts one level up
+			dir = filepath.Dir(dir)
+		}
+		paths = append(paths, dir)
+		for _, entry := range entries(dir) {
+			if entry.Type()&os.ModeSymlink != 0 {
+				paths = append(paths, filepath.Join(dir, entry.Name()))
+			}
+		}
+	}
+	return paths
+}
+
+// otherTrees lists the state of the other worktrees, through which a change could slip into their next commit.
+func (r repository) otherTrees() (paths []string) {
+	all := filepath.Join(r.common, "worktrees")
+	if r.dir == r.common {
+		return []string{all}
+	}
+	for _, name := range []string{"index", "HEAD"} {
+		if path := filepath.Join(r.common, name); exists(path) {
+			paths = append(paths, path)
+		}
+	}
+	for _, entry := range entries(all) {
+		if path := filepath.Join(all, entry.Name()); path != r.dir {
+			paths = append(paths, path)
+		}
+	}
+	return paths
+}
+
+func entries(dir string) []os.DirEntry {
+	if !isDir(dir) {
+		return nil
+	}
+	found, _ := os.ReadDir(dir) // a command could list no more
+	return found
+}
+
+func globalGitConfig(home string) []string {
+	base := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(base) {
+		base = filepath.Join(home, ".config")
+	}
+	return []string{filepath.Join(base, "git", "config"), filepath.Join(home, ".gitconfig")}
+}
+
+// gitSettings yields a config file's keys in lower case, without subsections.
+// Every include is followed, whatever its condition, and is itself yielded as
+// "include.path" with an absolute path.
+func gitSettings(file, home string, depth int) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		for key, value := range gitSettingsOf(file) {
+			if key != "include.path" && key != "includeif.path" {
+				if !yield(key, value) {
+					return
+				}
+				continue
+			}
+			if rest, ok := strings.CutPrefix(value, "~/"); ok {
+				value = filepath.Join(home, rest)
+			} else if !filepath.IsAbs(value) {
+				value = filepath.Join(filepath.Dir(file), value)
+			}
+			if !yield("include.path", value) || depth == maxIncludes {
+				return
+			}
+			for key, value := range gitSettings(value, home, depth+1) {
+				if !yield(key, value) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func gitSettingsOf(file string) iter.Seq2[string, string] {
+	text, _ := textfile.Read(file, maxGitFile) // git would find nothing either
+	return parseGitConfig(text)
+}
+
+func parseGitConfig(text string) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		section := ""
+		for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", "")) {
+			if header, ok := strings.CutPrefix(strings.TrimSpace(line), "["); ok {
+				section = header[:strings.IndexAny(header+"]", " \t.]")]
+				_, line, _ = strings.Cut(header[strings.LastIndex(header, `"]`)+1:], "]")
+			}
+			name, value, ok := strings.Cut(line, "=")
+			if ok && !yield(strings.ToLower(section+"."+strings.TrimSpace(name)), gitValue(value)) {
+				return
+			}
+		}
+	}
+}
+
+// gitValue drops quotes, escapes and a comment.
+func gitValue(text string) string {
+	var value strings.Builder
+	quoted, escaped := false, false
+	for _, c := range []byte(text) {
+		switch {
+		case escaped:
+			value.WriteByte(c)
+			escaped = false
+		case c == '\\':
+			escaped = true
+		case c == '"':
+			quoted = !quoted
+		case !quoted && (c == '#' || c == ';'):
+			return strings.TrimSpace(value.String())
+		default:
+			value.WriteByte(c)
+		}
+	}
+	return strings.TrimSpace(value.String())
+}

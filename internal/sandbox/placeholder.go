@@ -1,0 +1,99 @@
+package sandbox
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"time"
+)
+
+// Only what exists can be mounted over, so a placeholder stands at a guarded
+// path that is missing. Removing it would lift the guard from every command
+// that relies on it, in any copane: each holds a shared lock, and the last one
+// out removes it. It is known by this time of change, also after a crash.
+const (
+	placeholderTime  = 481_516_234
+	placeholderTries = 200
+)
+
+// gitFillers are the placeholders that git reads, with content that changes
+// nothing. Any other is an empty folder, which git does not list.
+var gitFillers = map[string]string{"commondir": "./\n", "config": "", "config.worktree": ""}
+
+func isPlaceholder(info fs.FileInfo) bool {
+	return info.ModTime().Unix() == placeholderTime && (info.IsDir() || info.Mode().IsRegular() && info.Size() <= int64(len(gitFillers[info.Name()])))
+}
+
+// hold makes sure that something is at a path. The file is nil if that is not a placeholder.
+func hold(path string) (*os.File, error) {
+	for range placeholderTries {
+		file, settled, err := tryHold(path)
+		if errors.Is(err, fs.ErrPermission) {
+			err = fmt.Errorf("%w; take its folder out of write", err)
+		}
+		if settled || err != nil {
+			return file, err
+		}
+		<-time.After(time.Millisecond) // another command is making or removing it
+	}
+	return nil, fmt.Errorf("another program keeps %s locked; end it, and try again", path)
+}
+
+func tryHold(path string) (_ *os.File, settled bool, _ error) {
+	info, err := os.Lstat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, false, makePlaceholder(path)
+	case err != nil || !isPlaceholder(info):
+		return nil, true, err
+	}
+	file, err := os.Open(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	} else if err != nil {
+		return nil, false, err
+	}
+	if tryLock(file, false) && isStillAt(path, file) {
+		return file, true, nil
+	}
+	return nil, false, file.Close()
+}
+
+func isStillAt(path string, file *os.File) bool {
+	held, err := file.Stat()
+	now, gone := os.Lstat(path)
+	return err == nil && gone == nil && os.SameFile(held, now) && isPlaceholder(now)
+}
+
+// makePlaceholder finishes it under another name, so that nobody sees it half made.
+func makePlaceholder(path string) error {
+	draft, err := os.MkdirTemp(filepath.Dir(path), ".copane-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(draft) }() // it is empty, or gone
+	made, place := draft, renameNew
+	if content, ok := gitFillers[filepath.Base(path)]; ok {
+		made, place = filepath.Join(draft, "file"), os.Link
+		err = os.WriteFile(made, []byte(content), 0o644)
+	} else {
+		err = os.Chmod(draft, 0o755)
+	}
+	when := time.Unix(placeholderTime, 0)
+	if err = errors.Join(err, os.Chtimes(made, when, when)); err != nil {
+		return err
+	}
+	if err := place(made, path); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func letGo(file *os.File) {
+	defer file.Close()
+	if tryLock(file, true) && isStillAt(file.Name(), file) {
+		_ = os.Remove(file.Name()) // the next command tries again
+	}
+}

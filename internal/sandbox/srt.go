@@ -1,0 +1,106 @@
+package sandbox
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/copane/copane/config"
+)
+
+func srt() provider {
+	return provider{
+		name: config.SRT, program: "srt",
+		install: "install it with: npm install -g @anthropic-ai/sandbox-runtime",
+		mend:    "It needs Node.js and ripgrep, and on Linux also bubblewrap, socat and user namespaces.",
+		own: func(program string) []string { // its package, whose helpers run inside
+			if dir := filepath.Dir(resolved(program)); filepath.Base(dir) == "dist" {
+				return []string{filepath.Dir(dir)}
+			}
+			return nil
+		},
+		check: func(s *Sandbox) error {
+			if len(s.sockets) > 0 && runtime.GOOS == "linux" {
+				return errors.New("on Linux, srt cannot allow one socket and not another; use the provider bubblewrap, or take out sockets")
+			}
+			return nil
+		},
+		wrap: wrapSRT,
+	}
+}
+
+type srtSettings struct {
+	Network struct {
+		AllowedDomains   []string `json:"allowedDomains"`
+		DeniedDomains    []string `json:"deniedDomains"`
+		AllowUnixSockets []string `json:"allowUnixSockets,omitempty"`
+	} `json:"network"`
+	Filesystem struct {
+		DenyRead   []string `json:"denyRead"`
+		AllowRead  []string `json:"allowRead"`
+		AllowWrite []string `json:"allowWrite"`
+		DenyWrite  []string `json:"denyWrite"`
+	} `json:"filesystem"`
+}
+
+func wrapSRT(l *launch) error {
+	settings, err := l.srtSettings()
+	if err == nil && runtime.GOOS == "linux" { // on macOS, a missing path can be denied
+		err = l.holdGuards()
+	}
+	if err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(string(l.scratch), "srt-")
+	if err != nil {
+		return err
+	}
+	l.cleanups = append(l.cleanups, func() { _ = os.Remove(file.Name()) }) // else it goes with the scratch folder
+	if err := errors.Join(json.NewEncoder(file).Encode(settings), file.Close()); err != nil {
+		return err
+	}
+	// srt itself runs outside, so it must not get a home or a PATH that commands can write.
+	safe := slices.DeleteFunc(searchPath(), func(dir string) bool { return l.layout.at(resolved(dir)) == writable })
+	l.cmd.Env = []string{"HOME=" + l.home, "PATH=" + strings.Join(safe, ":"), "CLAUDE_CODE_TMPDIR=" + l.scratch.temp()}
+	// env would take a program with = in its name for one more variable.
+	l.cmd.Args = slices.Concat(l.cmd.Args, []string{"--settings", file.Name(), "--", "env"}, l.env, []string{"sh", "-c", `exec "$@"`, "sh"}, l.argv)
+	return nil
+}
+
+func (l *launch) srtSettings() (settings srtSettings, _ error) {
+	network, files := &settings.Network, &settings.Filesystem
+	network.AllowedDomains, network.DeniedDomains, network.AllowUnixSockets = append([]string{}, l.spec.Network...), []string{}, l.sockets
+	// srt would let every command share /tmp/claude.
+	files.DenyRead, files.DenyWrite = []string{"/"}, []string{"/tmp/claude"}
+	for name := range strings.FieldsSeq(systemTools + " /dev") {
+		if _, err := os.Readlink(name); err == nil || name == "/dev" && runtime.GOOS == "darwin" {
+			files.AllowRead = append(files.AllowRead, name)
+		}
+	}
+	for _, path := range l.layout.paths() {
+		level, above := l.layout[path], l.layout.above(path)
+		switch {
+		case level == above:
+			continue
+		case strings.ContainsAny(path, "*?[]"):
+			return settings, fmt.Errorf("srt would read %s as a pattern; rename it, or use another provider", path)
+		case level == writable && slices.ContainsFunc(files.DenyWrite, func(denied string) bool { return contains(denied, path) }):
+			return settings, fmt.Errorf("srt cannot let %s be written inside a folder that is kept read-only; list less under read, or use another provider", path)
+		case level == hidden:
+			files.DenyRead = append(files.DenyRead, path)
+		case above == hidden:
+			files.AllowRead = append(files.AllowRead, path)
+		}
+		if level == writable {
+			files.AllowWrite = append(files.AllowWrite, path)
+		} else if above == writable {
+			files.DenyWrite = append(files.DenyWrite, path)
+		}
+	}
+	return settings, nil
+}

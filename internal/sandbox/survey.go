@@ -1,0 +1,139 @@
+package sandbox
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const (
+	maxFolders = 100_000
+	maxLinks   = 40
+	// Programs outside the sandbox run or obey these, at the top of a writable folder.
+	rootControls = `.gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc .mcp.json .vscode .idea .claude .copane`
+)
+
+// A survey is the reach for one command. It is made afresh each time, as
+// repositories and deny rules come and go.
+type survey struct {
+	*Sandbox
+	layout   reach
+	controls []string
+	guarded  []string
+	folders  int
+}
+
+func (s *Sandbox) survey() (*survey, error) {
+	v := &survey{Sandbox: s, layout: maps.Clone(s.reach)}
+	for _, path := range s.reach.paths() {
+		if s.reach[path] != hidden && resolved(path) != path {
+			return nil, fmt.Errorf("%s has become a link since the sandbox was made; put it back, or start copane again", path)
+		}
+	}
+	roots := s.reach.roots(writable)
+	for _, root := range roots {
+		v.root(root)
+	}
+	if s.reach.at(s.host.Dir) != writable {
+		roots = append(roots, s.host.Dir)
+	}
+	for _, root := range roots {
+		if err := v.scan(root); err != nil {
+			return nil, err
+		}
+	}
+	// The host would run a program that a command put in one of these places.
+	self, _ := os.Executable() // without it, there is nothing to guard
+	for _, path := range append(searchPath(), s.program, self) {
+		if _, listed := s.reach[path]; !listed && path != "" {
+			v.controls = append(v.controls, filepath.Clean(path))
+		}
+	}
+	for _, path := range v.controls {
+		if err := v.guard(path, 0); err != nil {
+			return nil, err
+		}
+	}
+	s.guards.Store(&v.guarded)
+	return v, nil
+}
+
+func (v *survey) root(path string) {
+	if !isDir(path) || isGitDir(path) {
+		return
+	}
+	for name := range strings.FieldsSeq(rootControls) {
+		v.controls = append(v.controls, filepath.Join(path, name))
+	}
+	if r, ok := v.around(path); ok && r.tree != path {
+		// A repository made here would take the place of the one above.
+		v.controls = append(append(v.controls, filepath.Join(path, ".git")), v.controlsOf(r)...)
+	}
+}
+
+// scan finds repositories, sockets and what the user's rules deny.
+func (v *survey) scan(dir string) error {
+	if v.folders++; v.folders > maxFolders {
+		return fmt.Errorf("there are more than %d folders to search for repositories; use a smaller workspace, or list less under write", maxFolders)
+	}
+	if filepath.Base(dir) == ".git" {
+		return nil
+	}
+	for _, entry := range entries(dir) {
+		path := dir + string(filepath.Separator) + entry.Name()
+		if entry.Name() == ".git" {
+			if r, ok := repositoryAt(dir); ok {
+				v.controls = append(v.controls, v.controlsOf(r)...)
+			} else if !entry.IsDir() {
+				v.controls = append(v.controls, path)
+			}
+		}
+		switch kind := entry.Type(); {
+		case kind&fs.ModeSymlink != 0:
+		case kind&fs.ModeSocket != 0 && !slices.ContainsFunc(v.sockets, func(listed string) bool { return contains(listed, path) }),
+			v.host.Denied != nil && v.host.Denied(path):
+			v.layout.limit(path, hidden)
+		case kind.IsDir() && entry.Name() != "node_modules" && v.reach.at(path) != hidden:
+			if err := v.scan(path); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// guard makes a path read-only, or the first part of it that is missing. Links
+// on the way are followed, unless a command could replace one.
+func (v *survey) guard(path string, links int) error {
+	done, rest := string(filepath.Separator), strings.Split(path, string(filepath.Separator))
+	for len(rest) > 0 {
+		done, rest = filepath.Join(done, rest[0]), rest[1:]
+		info, err := os.Lstat(done)
+		if err != nil || isPlaceholder(info) {
+			break
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			if !info.IsDir() {
+				break
+			}
+			continue
+		}
+		target, err := os.Readlink(done)
+		if err != nil || links == maxLinks || v.layout.at(done) == writable {
+			return fmt.Errorf("%s must stay read-only, but is a link that a command could replace; put a file or folder in its place", done)
+		}
+		if !filepath.IsAbs(target) {
+			target = filepath.Join(filepath.Dir(done), target)
+		}
+		return v.guard(filepath.Join(append([]string{target}, rest...)...), links+1)
+	}
+	if v.layout.at(done) == writable {
+		v.layout.limit(done, readable)
+		v.guarded = append(v.guarded, done)
+	}
+	return nil
+}

@@ -1,0 +1,35 @@
+package run
+
+import (
+	"errors"
+
+	"github.com/copane/copane/internal/sandbox"
+)
+
+var errSandboxChanged = errors.New("the sandbox changed while this command waited, so it was not run; send it again")
+
+// Confine puts agents' commands under whichever sandbox is in force. Call it before any command.
+func (r *Run) Confine(sandboxes *sandbox.Stack) { r.sandboxes = sandboxes }
+
+// boxFor leaves the user's own commands free: they typed them.
+func (r *Run) boxFor(byUser bool) *sandbox.Sandbox {
+	if byUser {
+		return nil
+	}
+	return r.sandboxes.Current()
+}
+
+func (r *Run) observeSandbox() any {
+	if box := r.sandboxes.Current(); box != nil {
+		return box.Brief()
+	}
+	return nil
+}
+
+// sandboxNote reminds a model of what may have made a command fail.
+func sandboxNote(box *sandbox.Sandbox, j Job) string {
+	if box == nil || j.State != Exited || j.Succeeded() {
+		return ""
+	}
+	return "\n[It ran in the sandbox, " + box.String() + ".]"
+}
