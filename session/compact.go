@@ -44,7 +44,9 @@ func (s *Session) Compact(focus string) error {
 		if s.keepsHistory() {
 			return errOwnHistory
 		}
-		if !slices.ContainsFunc(s.transcript.messages[max(s.transcript.summary(), 0):], isSaid) {
+		at := s.transcript.summary()
+		mayShrink := at >= 0 && s.status.Last == Failed
+		if !mayShrink && !slices.ContainsFunc(s.transcript.live(len(s.transcript.messages)), isSaid) {
 			return errNothingToCompact
 		}
 		return nil
@@ -172,11 +174,11 @@ func (t *turn) afterOverflow(ctx context.Context, overflow error) error {
 		t.SetWindow(sized.ContextWindow())
 	}
 	if t.options.NoAutoCompact {
-		return overflow
+		return fmt.Errorf("%w To go on with this one, use /compact", overflow)
 	}
 	switch err := t.compact(ctx, 0, 0, ""); {
 	case errors.Is(err, errNothingToCompact):
-		return fmt.Errorf("%w There is no history to compact: send less at once, or use a model with a larger window", overflow)
+		return fmt.Errorf("%w There is no history to compact: send less at once", overflow)
 	case err != nil:
 		return fmt.Errorf("%w Compacting did not help, and the history is as it was: %w", overflow, err)
 	}
@@ -197,6 +199,10 @@ func (t *turn) compact(ctx context.Context, keep, least int, focus string) error
 		if job.covers = t.cut(keep, job.room/4); job.covers > 0 {
 			job.messages = repair(t.transcript.live(job.covers))
 			job.request = t.coveredRequest(job.covers)
+		} else if at := t.transcript.summary(); at >= 0 && keep == 0 {
+			// The summary itself may be too large, such as one made for a larger window.
+			job.covers = t.transcript.messages[at].Covers
+			job.messages = repair(t.transcript.live(job.covers))
 		}
 	})
 	if len(job.messages) == 0 || estimate(job.messages...) < least {
@@ -207,6 +213,9 @@ func (t *turn) compact(ctx context.Context, keep, least int, focus string) error
 	case err != nil:
 		return err
 	case estimate(summary) >= estimate(job.messages...):
+		if !slices.ContainsFunc(job.messages, isSaid) {
+			return errNothingToCompact
+		}
 		return errors.New("the summary was no shorter than what it stood for")
 	}
 	t.changeAndTell(Event{Compacted: true}, func() {
@@ -225,14 +234,13 @@ func (t *turn) cut(keep, budget int) int {
 	if at := t.transcript.summary(); at >= 0 {
 		from = messages[at].Covers
 	}
-	cut := len(messages)
-	for i, kept, waiting := len(messages)-1, 0, !t.aside; i >= from; i-- {
+	cut, waiting := len(messages), t.waitingFrom()
+	for i, kept := len(messages)-1, 0; i >= from; i-- {
 		m := messages[i]
 		if !isSaid(m) {
 			continue
 		}
-		waiting = waiting && m.Role == User
-		if kept, budget = kept+1, budget-estimate(m); !waiting && (kept > keep || budget < 0) {
+		if kept, budget = kept+1, budget-estimate(m); i < waiting && (kept > keep || budget < 0) {
 			break
 		}
 		if m.Role != Tool {

@@ -142,3 +142,46 @@ func TestAutomaticCompactionDoesNotRepeatWhenItCannotHelp(t *testing.T) {
 		t.Errorf("%d tries", len(model.summaries))
 	}
 }
+
+func TestASummaryMadeForALargerWindowIsCutDown(t *testing.T) {
+	for _, byHand := range []bool{false, true} {
+		history := []Message{{Role: User, Text: "look"}, {
+			Role: User, Summary: true, Covers: 1, Text: strings.Repeat("n", 30_000),
+			Attachments: []Attachment{{ID: "a1", Name: "big.txt", Text: strings.Repeat("b", 60_000)}},
+		}}
+		h := compacting(t, Options{NoAutoCompact: byHand}, history, &narrow{window: 12_000, replies: []step{says("ok")}})
+		h.SetRunner(roomFor{h.runner, 3000})
+		if byHand {
+			h.turn("hi", Failed)
+			if err := h.Compact(""); err != nil {
+				t.Fatal(err)
+			}
+			h.ends(Done)
+		}
+		h.turn("hi", Done)
+		if summary := h.Request().Messages[0]; !strings.Contains(summary.Text, "big.txt") || len(h.At(1).Attachments) != 1 {
+			t.Errorf("got %.200s", summary.Text)
+		}
+	}
+}
+
+// roomFor names the window in tokens of four bytes when its runner overflows.
+type roomFor struct {
+	Runner
+	tokens int
+}
+
+func (r roomFor) Run(ctx context.Context, request Request, emit func(Delta)) (Reply, error) {
+	reply, err := r.Runner.Run(ctx, request, emit)
+	if errors.Is(err, ErrOverflow) {
+		err = overflow(r.tokens)
+	}
+	return reply, err
+}
+
+func TestAHugeMessageLeftUnansweredByAKillIsFolded(t *testing.T) {
+	model := &narrow{window: 6000, summarise: says("notes"), replies: []step{says("ok")}}
+	h := compacting(t, Options{}, []Message{{Role: User, Text: strings.Repeat("z", 9000)}}, model)
+	h.turn("hello?", Done)
+	h.sees("user:notes | user:hello? | assistant:ok")
+}

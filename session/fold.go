@@ -37,7 +37,8 @@ type folding struct {
 	request  string // what the running turn was asked, to be kept word for word
 	focus    string
 	window   int
-	room     int // tokens that the history may take
+	room     int  // tokens that the history may take
+	bare     bool // the messages were refused, and are down to what was said
 	usage    Usage
 }
 
@@ -51,6 +52,9 @@ func (f *folding) run(ctx context.Context, relay func(Delta)) (Message, error) {
 	if f.window > 0 {
 		size = min(size, f.window*2) // half of it, at four characters a token
 	}
+	if len(lines) == 0 {
+		notes = shorten(notes, size/2)
+	}
 	for parts, refusals := 0, 0; len(lines) > 0; {
 		lines = thin(lines, (mostParts-parts)*size)
 		part, taken := firstPart(lines, size, parts == mostParts-1)
@@ -58,6 +62,9 @@ func (f *folding) run(ctx context.Context, relay func(Delta)) (Message, error) {
 		switch {
 		case errors.Is(err, ErrOverflow) && refusals < mostRefusals:
 			refusals, size = refusals+1, min(size, len(part)+len(notes))/2
+		case errors.Is(err, ErrRefused) && !f.bare:
+			f.bare, f.messages = true, wordsOnly(f.messages)
+			return f.run(ctx, relay)
 		case err != nil:
 			return Message{}, err
 		default:
@@ -130,6 +137,16 @@ func (f *folding) summary(notes string) Message {
 		m.Text += "\n\nNo longer shown, so read them again rather than guess: " + shorten(strings.Join(dropped, ", "), saidChars/2)
 	}
 	return m
+}
+
+// wordsOnly keeps what the user and the model said, and the names of the calls.
+func wordsOnly(messages []Message) []Message {
+	bare := make([]Message, len(messages))
+	for i, m := range messages {
+		bare[i] = m.withheld()
+		bare[i].Text, bare[i].ToolResults = m.Text, nil
+	}
+	return bare
 }
 
 func valueOf(ref reference.Reference) string {

@@ -51,6 +51,8 @@ type Message struct {
 	// Covers messages of the transcript. Those stay on screen and on disk.
 	Summary bool `json:"summary,omitempty"`
 	Covers  int  `json:"covers,omitempty"`
+	// Withheld marks a message that the server refused. Requests say that it is missing.
+	Withheld bool `json:"withheld,omitempty"`
 	// Caller names who else made the one call of a local message. Its result is in the same message.
 	Caller string `json:"caller,omitempty"`
 	// Local marks a note for the user that is never sent.

@@ -13,6 +13,9 @@ func repair(transcript []Message) []Message {
 	out := make([]Message, 0, len(transcript))
 	var notices []string // waiting for a message to ride on
 	for _, m := range transcript {
+		if m.Withheld {
+			m = m.withheld()
+		}
 		last := len(out) - 1
 		switch {
 		case m.Local:

@@ -54,6 +54,10 @@ type Retry struct {
 // window. If that error has a method ContextWindow() int, the session learns the size from it.
 var ErrOverflow = errors.New("the conversation is larger than the model's window")
 
+// ErrRefused matches the error of a request that may have been refused for
+// something that it held. The session then tries it without its newest parts.
+var ErrRefused = errors.New("the server refused the request")
+
 // A Reply is the end of a stream.
 type Reply struct {
 	Model     string

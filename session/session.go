@@ -141,6 +141,9 @@ func (s *Session) begin(prepare func(*turn) error, work func(*turn, context.Cont
 		if err != nil {
 			return
 		}
+		if t.first = t.asked; t.first < 0 {
+			t.first = len(s.transcript.messages)
+		}
 		ctx, stop := context.WithCancel(context.Background())
 		s.stop, s.idle = stop, make(chan struct{})
 		s.status.Running, s.status.Started, s.status.Unsent, s.status.Error = true, time.Now(), nil, ""
@@ -160,9 +163,19 @@ func (s *Session) fromUser(message Message) Message {
 func (s *Session) Screen() []surfaces.Observed { return s.options.Gate.Snapshot(screenBudget) }
 
 // Request returns what the model would be given for the transcript as it stands.
-func (s *Session) Request() Request {
+func (s *Session) Request() Request { return s.requestWithout(nil) }
+
+// requestWithout is Request as if the messages at those indexes were withheld.
+func (s *Session) requestWithout(indexes []int) Request {
 	s.mu.Lock()
-	messages := repair(s.transcript.live(len(s.transcript.messages)))
+	trial := transcript{messages: s.transcript.messages}
+	if len(indexes) > 0 {
+		trial.messages = slices.Clone(trial.messages)
+	}
+	for _, i := range indexes {
+		trial.messages[i].Withheld = true
+	}
+	messages := repair(trial.live(len(trial.messages)))
 	s.mu.Unlock()
 	return Request{Instructions: s.options.Instructions, Tools: s.options.Gate.Tools(), Messages: messages}
 }

@@ -95,7 +95,7 @@ func (t *transcript) rewind() (asked int, whole *Message, err error) {
 			return -1, whole, nil
 		case m.Role == User && !m.isNotice() && !m.Summary:
 			t.truncate(i + 1)
-			t.edit(i, func(m *Message) { m.Local = false })
+			t.edit(i, func(m *Message) { m.Local, m.Withheld = false, false })
 			return i, whole, nil
 		case m.Role == Assistant && !m.Local && !m.Partial && m.Error == "":
 			whole = &m

@@ -17,6 +17,7 @@ const (
 type turn struct {
 	*Session
 	id    string
+	first int // index of its first message
 	asked int // index of the user's message until the model has said something, then -1
 	draft int // index of the reply being streamed, or -1
 	// replaced is the reply that a retry dropped, until there is a new one.
@@ -98,13 +99,31 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 // ask gets one reply, with at most one compaction before it and one after an overflow.
 func (t *turn) ask(ctx context.Context) (Reply, error) {
 	t.compactIfDue(ctx)
-	reply, err := t.stream(ctx)
+	reply, err := t.stream(ctx, t.Request())
 	if errors.Is(err, ErrOverflow) && t.draft < 0 {
 		if err = t.afterOverflow(ctx, err); err == nil {
-			return t.stream(ctx)
+			reply, err = t.stream(ctx, t.Request())
 		}
 	}
+	if errors.Is(err, ErrRefused) && t.draft < 0 {
+		return t.afterRefusal(ctx, err)
+	}
 	return reply, err
+}
+
+// waitingFrom returns the index from which all that was said is the user's, in
+// this turn, and still waits for a reply. The caller holds the lock.
+func (t *turn) waitingFrom() int {
+	from := len(t.transcript.messages)
+	for i := from - 1; i >= t.first; i-- {
+		if m := t.transcript.messages[i]; isSaid(m) {
+			if m.Role != User {
+				break
+			}
+			from = i
+		}
+	}
+	return from
 }
 
 // relay takes in what a runner says besides the reply itself.
@@ -118,14 +137,14 @@ func (t *turn) relay(delta Delta) {
 }
 
 // stream asks for one reply, and grows the draft as it arrives.
-func (t *turn) stream(ctx context.Context) (Reply, error) {
+func (t *turn) stream(ctx context.Context, request Request) (Reply, error) {
 	if ctx.Err() != nil {
 		return Reply{}, ctx.Err()
 	}
 	var runner Runner
 	t.change(func() { runner, t.status.Activity = t.runner, Activity{} })
 	var text, reasoning strings.Builder
-	reply, err := runner.Run(ctx, t.Request(), func(delta Delta) {
+	reply, err := runner.Run(ctx, request, func(delta Delta) {
 		t.relay(delta)
 		if delta.Retry != nil {
 			reasoning.Reset() // the next attempt starts over

@@ -148,7 +148,9 @@ func (d *draft) gaveUp(reason string) *Error {
 }
 
 func (d *draft) filtered() *Error {
-	return failf("The content filter of %s stopped the reply. Reword the request, or use another model.", d.address())
+	e := failf("The content filter of %s stopped the reply. Reword the request, or use another model.", d.address())
+	e.refused = true
+	return e
 }
 
 // reply names the model as it was asked for, not as the server spells it, so

@@ -33,13 +33,16 @@ type Error struct {
 	text         string
 	said         string // the server's own words, quoted
 	unknownModel bool
+	refused      bool // perhaps for something that the conversation holds
 	stalled      bool
 }
 
 func (e *Error) Error() string { return e.text }
 
-// Is makes an overflow match [session.ErrOverflow].
-func (e *Error) Is(target error) bool { return e.Overflow && target == session.ErrOverflow }
+// Is makes an error match [session.ErrOverflow] or [session.ErrRefused].
+func (e *Error) Is(target error) bool {
+	return e.Overflow && target == session.ErrOverflow || e.refused && target == session.ErrRefused
+}
 
 // ContextWindow returns the window that an overflow named, or 0.
 func (e *Error) ContextWindow() int { return e.Window }

@@ -72,6 +72,21 @@ func TestOverflowIsRecognisedWithItsWindow(t *testing.T) {
 	}
 }
 
+func TestOnlyWhatContentCanCauseIsARefusal(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		message string
+		want    bool
+	}{
+		{400, "Content Exists Risk", true}, {403, "blocked", true}, {413, "large", true},
+		{401, "bad key", false}, {400, "prompt is too long", false}, {400, "credit balance is too low", false}, {404, "no route", false},
+	} {
+		if err := play(t, testkit.Fail(c.status, c.message)).err; errors.Is(err, session.ErrRefused) != c.want {
+			t.Errorf("%+v: got %v", c, err)
+		}
+	}
+}
+
 func TestRateLimitCarriesItsWait(t *testing.T) {
 	limited := func(after string) *Error {
 		return wantError(t, play(t, testkit.Header("Retry-After", after), testkit.Fail(429, "slow down")).err, "slow down")

@@ -135,8 +135,9 @@ func (c *client) explain(status int, said complaint, wait time.Duration) *Error 
 		e.Retryable = wait <= maxWait
 	case status == http.StatusUnauthorized, status == http.StatusForbidden, said.mentions("api key not valid", "valid api key"):
 		cause, next = c.keyAdvice()
+		e.refused = status == http.StatusForbidden // which is also how a firewall or a moderator says no
 	case said.isOverflow():
-		cause, next = "says that the conversation is too long for the model", "Use /compact, start a new conversation, or give the model a larger context."
+		cause, next = "says that the conversation is too long for the model", "Give the model a larger context, or start a new conversation."
 		e.Overflow, e.Window = true, said.window
 		if match := windowPattern().FindStringSubmatch(said.message); match != nil && e.Window == 0 {
 			e.Window, _ = strconv.Atoi(match[1]) // an absurd number is no worse than none
@@ -148,6 +149,7 @@ func (c *client) explain(status int, said complaint, wait time.Duration) *Error 
 		cause, next = "has no model API at that path", c.urlAdvice()
 	case status == http.StatusRequestEntityTooLarge:
 		cause, next = "says that the request is too large", "Send fewer or smaller attachments, or start a new conversation."
+		e.refused = true
 	case status >= 500, status == http.StatusRequestTimeout, status == 0 && said.mentions("overloaded", "server_error", "api_error", "timeout", "unavailable", "internalerror", "badgateway"):
 		cause = "failed to answer"
 		e.Retryable = status != http.StatusNotImplemented && wait <= maxWait
@@ -156,6 +158,7 @@ func (c *client) explain(status int, said complaint, wait time.Duration) *Error 
 		}
 	case status >= 400:
 		cause, next = "refused the request", "Check that the model supports what was sent, or use another."
+		e.refused = true
 	}
 	e.text = fmt.Sprintf("%s %s%s. %s", c.address(), cause, evidence(status, e.said), next)
 	return e
