@@ -44,6 +44,9 @@ var ErrInUse = errors.New("that conversation is open in another copane")
 
 // switchTo leaves the draft and queue with the conversation that they were for.
 func (m *model) switchTo(other func() error) error {
+	if err := m.options.Conversation.SaveError(); err != nil { // to try again here would freeze the screen
+		return fmt.Errorf("this conversation cannot be left until it is saved, though /export copies it: %w", err)
+	}
 	m.composer.Stop()
 	m.keepDraft()
 	if err := other(); err != nil {
@@ -126,6 +129,10 @@ func (m *model) Edit(index int) {
 		return
 	}
 	message := m.session.At(index)
+	if message.Summary {
+		m.Fail(errors.New("that is the model's summary; choose a message of yours to edit"))
+		return
+	}
 	rewrite := func(notice string) {
 		draft := m.composer.Save()
 		if err := m.fork(index); err != nil {

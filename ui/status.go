@@ -64,7 +64,7 @@ func (m *model) statusRows() []string {
 }
 
 func (m *model) news(status session.Status) string {
-	switch unsaved := cmp.Or(status.SaveError, m.options.Conversation.SaveError()); {
+	switch unsaved := m.options.Conversation.SaveError(); {
 	case m.message.stays != "":
 		return m.message.stays.Paint(termtext.Clean(m.message.text))
 	case time.Now().Before(m.message.until):

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -197,7 +198,9 @@ func under(prefix string, state map[string]json.RawMessage) map[string]json.RawM
 	return entries
 }
 
-func (c *conversation) SaveError() error { return c.state.failure() }
+func (c *conversation) SaveError() error {
+	return cmp.Or(c.desk.Session.Status().SaveError, c.state.failure())
+}
 
 func (c *conversation) keepRecord(key string, value json.RawMessage) {
 	c.state.write(recordPrefix+key, value)
@@ -220,7 +223,11 @@ func (c *conversation) keepPanes() {
 
 func (c *conversation) flush() error {
 	c.panes.hold(c.keepPanes)
-	if err := errors.Join(c.desk.Session.Flush(), c.state.flush()); err != nil {
+	err := c.desk.Session.Flush()
+	if err == nil { // each write waits for a lock anew
+		err = c.state.flush()
+	}
+	if err != nil {
 		return fmt.Errorf("the end of the conversation is not saved: %w", err)
 	}
 	return nil

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -18,10 +19,16 @@ import (
 
 const mostHits = 100
 
-func (c *conversation) Find(query string) ([]ui.Listing, error) {
-	if c.SaveError() == nil && c.desk.Session.Status().SaveError == nil {
-		_ = c.flush() // a failure is on the status line, and the list is still worth showing
+// catchUp saves, unless the store is known to refuse. A failure is on the
+// status line, and is no reason not to read.
+func (c *conversation) catchUp() {
+	if c.SaveError() == nil {
+		_ = c.flush()
 	}
+}
+
+func (c *conversation) Find(query string) ([]ui.Listing, error) {
+	c.catchUp()
 	listing := func(id, title, dir string) ui.Listing {
 		l := ui.Listing{ID: id, Title: archive.Title(store.Summary{Title: title}), Current: id == c.id()}
 		if dir != c.desk.Workspace.Dir {
@@ -64,9 +71,7 @@ func (c *conversation) Export(name string) (string, error) {
 	for i := range messages {
 		messages[i] = c.desk.Session.At(i)
 	}
-	if c.desk.Session.Status().SaveError == nil {
-		_ = c.flush() // for its title
-	}
+	c.catchUp() // for its title
 	summary, err := c.db.Find(c.id())
 	if err != nil {
 		summary = store.Summary{ID: c.id(), Dir: c.desk.Workspace.Dir, Created: time.Now(), Updated: time.Now()}
@@ -89,5 +94,9 @@ func (c *conversation) Export(name string) (string, error) {
 		return "", fmt.Errorf("cannot write %s: %w", path.Name, workspace.Cause(err))
 	}
 	_, err = file.Write(data)
-	return path.Name, errors.Join(err, file.Close())
+	if err = cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(path.Abs) // half an export would pass for a whole one
+		return "", fmt.Errorf("cannot write %s: %w", path.Name, workspace.Cause(err))
+	}
+	return path.Name, nil
 }

@@ -119,3 +119,28 @@ func TestSwitchingTheModelKeepsTheConversationAndShowsTheCost(t *testing.T) {
 	s.waitAll("Dear.", "21k/100k", "$0.30")
 	s.has(string(other.Request(2).Body), "Free.", `"high"`)
 }
+
+func TestAResultThatTheServerRefusesStaysWithheldAfterARestart(t *testing.T) {
+	s := newScene(t)
+	s.user.WriteFile("bad.txt", "forbidden words\n")
+	s.open().model.Reply(call("read_file", "path", "bad.txt"))
+	s.model.Reply(testkit.Fail(400, "Content Exists Risk"))
+	s.answer("read it", "Unreadable.")
+	s.WaitFor("Risk")
+	s.quit()
+	s.open("-c").answer("again", "Still here.")
+	s.has(string(s.model.Request(2).Body), "forbidden words")
+	s.has(string(s.model.Request(4).Body), "withheld")
+	s.lacks(string(s.model.Request(4).Body), "forbidden words")
+}
+
+func TestAnUnsavedConversationIsNotLeft(t *testing.T) {
+	s := newScene(t).open()
+	db := s.database()
+	s.execute(db, `BEGIN IMMEDIATE`)
+	s.answer("one", "Said while locked.")
+	s.WaitFor("Not saved")
+	s.send("/new")
+	s.waitAll("cannot be left", "Said while locked.")
+	s.execute(db, `ROLLBACK`)
+}
