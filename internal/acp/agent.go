@@ -244,6 +244,7 @@ func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse])
 		}
 		return reply, err
 	}
+	next.Plan = a.planned
 	reply.Extra, _ = json.Marshal(extra{&next}) // its fields always encode
 	switch answer.value.StopReason {
 	case wire.StopReasonMaxTokens:

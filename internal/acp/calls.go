@@ -1,30 +1,19 @@
 package acp
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
-	"strings"
 
 	wire "github.com/coder/acp-go-sdk"
 
-	"github.com/copane/copane/internal/policy/shell"
 	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
 
 const summaryChars = 120
-
-// A report is what the agent has said so far of one of its own tool calls.
-type report struct {
-	name, title   string
-	kind          wire.ToolKind
-	status        wire.ToolCallStatus
-	locations     []wire.ToolCallLocation
-	content       []wire.ToolCallContent
-	input, output json.RawMessage
-}
 
 // A call is a report and its row.
 type call struct {
@@ -67,12 +56,30 @@ func (t *turn) merge(u wire.ToolCallUpdate) *call {
 	patch(&c.title, u.Title)
 	patch(&c.kind, u.Kind)
 	patch(&c.status, u.Status)
-	patch(&c.locations, u.Locations)
+	// Some agents ask for permission with less than they have already said of the call.
+	if locations, _ := u.Locations.Value(); len(locations) > 0 {
+		c.locations = locations
+	}
+	if input, ok := u.RawInput.Value(); ok {
+		c.input = overlay(c.input, input)
+	}
 	patch(&c.content, u.Content)
-	patch(&c.input, u.RawInput)
 	patch(&c.output, u.RawOutput)
 	c.ours = c.ours || c.deed == nil && t.isOurs(c.report)
 	return c
+}
+
+// overlay adds the fields of one object to another's. Anything else replaces it.
+func overlay(under, over json.RawMessage) json.RawMessage {
+	var fields map[string]json.RawMessage
+	if json.Unmarshal(under, &fields) != nil || json.Unmarshal(over, &fields) != nil {
+		return over
+	}
+	var both bytes.Buffer
+	encoder := json.NewEncoder(&both)
+	encoder.SetEscapeHTML(false) // a card shows it
+	_ = encoder.Encode(fields)   // it has just been decoded
+	return bytes.TrimSpace(both.Bytes())
 }
 
 // isOurs knows the names that agents give to a tool of an MCP server. A title
@@ -139,14 +146,6 @@ func (t *turn) settle(c *call, result surfaces.Result) {
 	c.deed.Finish(result)
 }
 
-// label is the name on a call's row.
-func (r report) label() string {
-	if r.kind == "" || r.kind == wire.ToolKindOther {
-		return shorten(cmp.Or(r.name, r.title, "tool"), summaryChars)
-	}
-	return string(r.kind)
-}
-
 // subject is the command, address or file that a call is about, or "".
 func (t *turn) subject(r report) string {
 	switch paths := r.paths(); {
@@ -158,79 +157,6 @@ func (t *turn) subject(r report) string {
 		return t.options.Desk.Workspace.At(paths[0]).Name
 	}
 	return r.field("url")
-}
-
-// field returns the first of the named strings that the call's input has.
-func (r report) field(names ...string) (text string) {
-	var input map[string]json.RawMessage
-	_ = json.Unmarshal(r.input, &input) // ACP leaves its shape to the agent
-	for _, name := range names {
-		if json.Unmarshal(input[name], &text) == nil && text != "" {
-			break
-		}
-	}
-	return text
-}
-
-func (r report) command() string {
-	var input struct{ Command []string }
-	if json.Unmarshal(r.input, &input) == nil && len(input.Command) > 0 {
-		return shellLine(input.Command)
-	}
-	return r.field("command")
-}
-
-// shellLine takes the script out of "sh -c script", as that is what the user should read.
-func shellLine(words []string) string {
-	if len(words) == 3 && slices.Contains([]string{"sh", "bash", "/bin/sh", "/bin/bash", "/usr/bin/bash"}, words[0]) && (words[1] == "-c" || words[1] == "-lc") {
-		return words[2]
-	}
-	return quoteWords(words...)
-}
-
-func quoteWords(texts ...string) string {
-	words := make([]shell.Word, len(texts))
-	for i, text := range texts {
-		words[i].Text = text
-	}
-	return shell.Join(words)
-}
-
-func (r report) diffs() (diffs []wire.ToolCallContentDiff) {
-	for _, content := range r.content {
-		if content.Diff != nil {
-			diffs = append(diffs, *content.Diff)
-		}
-	}
-	return diffs
-}
-
-// paths returns every file that the call names, once each.
-func (r report) paths() (paths []string) {
-	add := func(path string) {
-		if path != "" && !slices.Contains(paths, path) {
-			paths = append(paths, path)
-		}
-	}
-	for _, diff := range r.diffs() {
-		add(diff.Path)
-	}
-	for _, location := range r.locations {
-		add(location.Path)
-	}
-	add(r.field("path", "file_path", "filePath", "filepath"))
-	return paths
-}
-
-// said is the call's outcome in the agent's words.
-func (r report) said() string {
-	var parts []string
-	for _, content := range r.content {
-		if content.Content != nil {
-			parts = append(parts, textOf(content.Content.Content))
-		}
-	}
-	return cmp.Or(strings.Join(parts, "\n"), session.ToolResult{Result: r.output}.Text())
 }
 
 func quote(text string) json.RawMessage {

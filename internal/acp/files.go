@@ -8,6 +8,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	wire "github.com/coder/acp-go-sdk"
 
@@ -18,8 +19,12 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// maxFile leaves room for a file to come back, escaped, in one message.
-const maxFile = 4 << 20
+const (
+	// maxFile leaves room for a file to come back, escaped, in one message.
+	maxFile = 4 << 20
+	// writeTime is how long an agent that is seen halfway through a write is given to finish it.
+	writeTime = 200 * time.Millisecond
+)
 
 // readFile has read_file judged and run. As that numbers and clips its lines
 // for a model, the text itself is then taken from the file that was judged.
@@ -29,11 +34,7 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 	if err != nil {
 		return response, err
 	}
-	var deed *session.Deed
-	t.locked(func() {
-		t.pause()
-		deed = t.options.Desk.Session.Track(t.options.Name, "read_file", object{"path": path.Name}.encode())
-	})
+	deed := t.row("read_file", object{"path": path.Name}.encode())
 	if deed == nil {
 		return response, errNoTurn
 	}
@@ -106,20 +107,37 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 		Surface: string(workspace.Changes), Action: "write_file", Params: object{"path": request.Path, "content": request.Content}.encode(),
 	}, func(a approved) bool {
 		return a.need == surfaces.Need{Access: surfaces.AccessWrite, Target: path.Abs} &&
-			(a.edit == nil || a.edit.after == after && (before == a.edit.before || before == after))
+			(a.edit == nil || a.edit.after == after && (before == a.edit.before || strings.HasPrefix(after, before)))
 	})
-	// Some agents write the file themselves as well, and may have been first.
-	if before == after && after != "" && (write.Approval != nil || !ws.Guarded(path)) {
+	if before == after && after != "" && write.Approval == nil && !ws.Guarded(path) {
 		return response, nil
 	}
-	result := t.do(ctx, write)
-	if result.Error != nil {
+	deed := t.row(write.Action, write.Params)
+	if deed == nil {
+		return response, errNoTurn
+	}
+	result := t.doQuietly(ctx, write)
+	if result.Error != nil && result.Error.Code == surfaces.CodeExecution && (write.Approval != nil || !ws.Guarded(path)) && comesToHold(path, after) {
+		deed.Finish(surfaces.Result{Summary: path.Name, Note: t.options.Name + " wrote it first, so it cannot be undone here."})
+		return response, nil
+	}
+	if deed.Finish(result); result.Error != nil {
 		return response, result.Error
 	}
 	if textAt(path.Abs) != after || result.Note != "" { // the user took a part of it, or had changed other lines
 		t.tell(result)
 	}
 	return response, nil
+}
+
+// comesToHold reports whether a file has a text, or has it in a moment. Some
+// agents write a file themselves while they ask copane to.
+func comesToHold(path workspace.Path, text string) bool {
+	if now := textAt(path.Abs); now != text && strings.HasPrefix(text, now) {
+		<-time.After(writeTime)
+	}
+	now, err := textfile.Read(path.Abs, maxFile)
+	return err == nil && now == text
 }
 
 // tell keeps for the next message what an answer in ACP has no room for.

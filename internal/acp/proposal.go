@@ -121,8 +121,13 @@ func inFull(r report) string {
 		input.Reset()
 	}
 	r.output = nil
-	parts := slices.DeleteFunc([]string{cmp.Or(r.title, r.label()), r.said(), input.String()}, func(part string) bool { return part == "" })
-	return strings.Join(parts, "\n")
+	parts := []string{cmp.Or(r.title, r.label()), r.said(), input.String()}
+	for _, path := range r.paths() {
+		if !strings.Contains(strings.Join(parts, "\n"), path) {
+			parts = append(parts, path)
+		}
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
 }
 
 // textAt is empty for a file that is missing, or is no text.

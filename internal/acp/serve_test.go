@@ -102,6 +102,19 @@ func TestAnApprovedEditIsNotAskedAgainAndATurnUndoesAsOne(t *testing.T) {
 	}
 }
 
+func TestAnAgentThatWritesTheFileItselfFirstIsNotToldOfAFailure(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.doing(editing(r.path("ledger.txt"), ledger, mended), executing("make"), writing(r.path("ledger.txt"), mended)).send("go")
+	r.approve()
+	r.card()
+	r.write("ledger.txt", mended)
+	r.approve()
+	r.finish()
+	r.lacks(r.fake.Last("fs/write_text_file"), "code")
+	r.has(r.Session.At(r.Session.Len() - 2).ToolResults[0].Note, "cannot be undone")
+}
+
 func TestAWriteThatDiffersFromItsCardAsks(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
@@ -141,7 +154,8 @@ func TestRulesJudgeRequests(t *testing.T) {
 	r := newRig(t, "run rm *")
 	r.doing(executing("echo hi"), executing("echo hi; rm x"),
 		acptest.Ask(`{"toolCallId":"a","kind":"execute","title":"rm x"}`),
-		acptest.Ask(`{"toolCallId":"b","kind":"read","locations":[{"path":%q}]}`, r.path("ledger.txt")),
+		acptest.Update(`{"sessionUpdate":"tool_call","toolCallId":"b","title":"read","kind":"read","locations":[{"path":%q}]}`, r.path("ledger.txt")),
+		acptest.Ask(`{"toolCallId":"b","locations":[],"rawInput":{}}`),
 		acptest.Ask(`{"toolCallId":"c","title":"mcp__copane__edit_file"}`),
 		acptest.Ask(`{"toolCallId":"d","kind":"execute","title":"echo is only its title"}`),
 		acptest.Ask(`{"toolCallId":"e","kind":"execute","title":"copane_read_file"}`),

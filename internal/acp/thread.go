@@ -28,6 +28,7 @@ type mark struct {
 	// Asked is the time of the last message that was sent, which identifies it.
 	Asked time.Time `json:"asked"`
 	Spent float64   `json:"spent,omitempty"` // dollars, as the agent counts for the session
+	Plan  string    `json:"plan,omitempty"`  // the id of its widget
 }
 
 // extra is how a mark rides on a reply.
@@ -55,6 +56,7 @@ func (a *Agent) lastMark() mark {
 	for i := talk.Len() - 1; i >= 0; i-- {
 		var e extra
 		if json.Unmarshal(talk.At(i).Extra, &e) == nil && e.Mark != nil && e.Mark.Agent == blank.Agent && e.Mark.Conversation == blank.Conversation {
+			a.planned = e.Mark.Plan
 			return *e.Mark
 		}
 	}

@@ -114,6 +114,15 @@ func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result
 	return t.options.Desk.Session.Do(ctx, request)
 }
 
+// row starts one for a call whose outcome takes more than the gate's result to tell. It is nil once the turn is over.
+func (t *turn) row(name string, args json.RawMessage) (deed *session.Deed) {
+	t.locked(func() {
+		t.pause()
+		deed = t.options.Desk.Session.Track(t.options.Name, name, args)
+	})
+	return deed
+}
+
 // doQuietly is do without a row.
 func (t *turn) doQuietly(ctx context.Context, request surfaces.Request) surfaces.Result {
 	request.Caller, request.TurnID = t.options.Name, t.id

@@ -13,7 +13,6 @@ import (
 
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/provider"
-	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -114,7 +113,7 @@ func callerName(info *mcp.Implementation) string {
 	if info != nil {
 		name, _ = clip.Runes(info.Name, 10*nameChars)
 	}
-	words := strings.FieldsFunc(termtext.Plain(termtext.Clean(name)), func(r rune) bool {
+	words := strings.FieldsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("-_./@", r)
 	})
 	name, _ = clip.Runes(strings.Join(words, " "), nameChars)
