@@ -178,7 +178,7 @@ func (t *turn) afterOverflow(ctx context.Context, overflow error) error {
 	}
 	switch err := t.compact(ctx, 0, 0, ""); {
 	case errors.Is(err, errNothingToCompact):
-		return fmt.Errorf("%w There is no history to compact: send less at once", overflow)
+		return fmt.Errorf("%w Compacting cannot make room for this message: send less at once", overflow)
 	case err != nil:
 		return fmt.Errorf("%w Compacting did not help, and the history is as it was: %w", overflow, err)
 	}
@@ -195,6 +195,9 @@ func (t *turn) compact(ctx context.Context, keep, least int, focus string) error
 		job = folding{runner: t.runner, focus: focus, window: t.status.Window, room: max(before-overhead, 0)}
 		if threshold := t.threshold(); threshold > 0 {
 			job.room = min(job.room, max(threshold-overhead, 0))
+		}
+		if t.asked >= 0 && job.window > 0 && estimate(t.transcript.messages[t.asked]) > job.window {
+			return // nothing can make room for it, so the history is not given up
 		}
 		if job.covers = t.cut(keep, job.room/4); job.covers > 0 {
 			job.messages = repair(t.transcript.live(job.covers))

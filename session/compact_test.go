@@ -185,3 +185,15 @@ func TestAHugeMessageLeftUnansweredByAKillIsFolded(t *testing.T) {
 	h.turn("hello?", Done)
 	h.sees("user:notes | user:hello? | assistant:ok")
 }
+
+func TestNothingIsCompactedForAMessageThatCanNeverFit(t *testing.T) {
+	model := &narrow{window: 6000, summarise: says("notes")}
+	h := compacting(t, Options{}, longHistory(1), model)
+	before := sketch(h.Request().Messages)
+	for range 2 { // the window is known the second time
+		if status := h.turn(strings.Repeat("z", 30_000), Failed); status.Unsent == nil || len(model.summaries) > 0 {
+			t.Errorf("%d summaries, status %+v", len(model.summaries), status)
+		}
+		h.sees(before)
+	}
+}

@@ -41,7 +41,7 @@ func (c *conversation) Find(query string) ([]ui.Listing, error) {
 		summaries, err := c.db.List(c.desk.Workspace.Dir)
 		for _, s := range summaries {
 			l := listing(s.ID, s.Title, s.Dir)
-			l.Updated, l.Messages = s.Updated, s.Messages
+			l.Updated, l.Messages, l.Fork = s.Updated, s.Messages, s.Parent != ""
 			found = append(found, l)
 		}
 		return found, err

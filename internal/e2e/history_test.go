@@ -55,6 +55,8 @@ func TestASecondCopaneIsOfferedAFork(t *testing.T) {
 	s.answer("right fork", "Three.")
 	s.has(string(s.model.Request(2).Body), "shared start")
 	s.lacks(string(s.model.Request(3).Body), "left fork")
+	s.send("/sessions")
+	s.WaitFor("shared start  fork")
 }
 
 func TestEditingAnEarlierMessageOffersToUndo(t *testing.T) {

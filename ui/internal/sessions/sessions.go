@@ -18,6 +18,7 @@ type Listing struct {
 	Updated   time.Time
 	Messages  int
 	Current   bool
+	Fork      bool
 	Elsewhere string // its folder, if that is not this one
 
 	Snippet string
@@ -92,6 +93,9 @@ func (l *list) show(found []Listing) {
 			item.Text, item.Detail, item.Key = termtext.Truncate(termtext.Line(c.Title), 24), c.Snippet, termtext.TruncateLeft(termtext.Line(c.Elsewhere), 16)
 		} else {
 			item.Detail, item.Key = c.Elsewhere, fmt.Sprintf("%d messages · %s", c.Messages, humanize.Time(c.Updated))
+			if c.Fork { // it has the title of its original
+				item.Detail = "fork"
+			}
 		}
 		items = append(items, item)
 	}
