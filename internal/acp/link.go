@@ -60,7 +60,7 @@ func newLink(a *Agent, p *process) *link {
 		case <-time.After(lastWordsTime):
 		}
 		p.end()
-		pass.Close()
+		_ = pass.Close()
 		l.terminals.stopAll(a, nil)
 		close(l.gone)
 	})

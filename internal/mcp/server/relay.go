@@ -34,8 +34,8 @@ func Dial(socket string) (*net.UnixConn, error) {
 
 // Relay joins a client's pipes to a copane until either leaves, and closes conn.
 func Relay(ctx context.Context, conn *net.UnixConn, in io.Reader, out io.Writer) error {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	var left atomic.Bool
 	crash.Go(func() {
 		if _, err := io.Copy(conn, in); err == nil {

@@ -27,6 +27,7 @@ const (
 
 const instructions = "The panes that the user has open in copane: Files, Viewer, Changes, Run and Canvas. " +
 	"The tool read tells what they show. Use show_file to point at code. " +
+	`A widget is {"name","props","children"}, and widget_schema lists them. ` +
 	"Edits and commands made through these tools appear there, and may wait for the user's approval. The user can undo such edits."
 
 // Options say what is served.
@@ -66,7 +67,7 @@ func (s *Server) Socket() string { return s.listener.Addr().String() }
 // Close removes the socket, drops every client and waits for their calls to end.
 func (s *Server) Close() {
 	s.end()
-	s.listener.Close()
+	_ = s.listener.Close()
 	s.running.Wait()
 }
 
@@ -90,15 +91,15 @@ func (s *Server) accept(ctx context.Context) {
 				<-seats
 			})
 		default:
-			conn.Close()
+			_ = conn.Close()
 		}
 	}
 }
 
 // serve lasts as long as the connection. Its end cancels the client's calls, which withdraws their cards.
 func (s *Server) serve(ctx context.Context, conn net.Conn) {
-	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { conn.Close() })()
+	defer func() { _ = conn.Close() }()
+	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 	server := mcp.NewServer(&mcp.Implementation{Name: "copane", Version: s.options.Version}, &mcp.ServerOptions{
 		Instructions: instructions,
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
@@ -119,7 +120,7 @@ func (c impatient) Write(data []byte) (n int, err error) {
 		n, err = c.Conn.Write(data)
 	}
 	if err != nil {
-		c.Close()
+		_ = c.Close()
 	}
 	return n, err
 }

@@ -144,7 +144,7 @@ func TestProgressIsRelayed(t *testing.T) {
 func TestACancellationADisconnectOrClosingWithdrawsCards(t *testing.T) {
 	for name, leave := range map[string]func(*rig, context.CancelFunc){
 		"cancel":     func(_ *rig, cancel context.CancelFunc) { cancel() },
-		"disconnect": func(r *rig, _ context.CancelFunc) { r.conn.Close() },
+		"disconnect": func(r *rig, _ context.CancelFunc) { _ = r.conn.Close() },
 		"close":      func(r *rig, _ context.CancelFunc) { r.server.Close() },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -177,7 +177,7 @@ func TestRelayEndsQuietlyOnlyIfItsClientLeft(t *testing.T) {
 	conn, err = Dial(r.server.Socket())
 	check(t, err)
 	in, open := io.Pipe()
-	defer open.Close()
+	defer func() { _ = open.Close() }()
 	r.server.Close()
 	if err := Relay(t.Context(), conn, in, io.Discard); err == nil || !strings.Contains(err.Error(), "copane has quit") {
 		t.Errorf("got %v", err)

@@ -87,7 +87,7 @@ func (p Place) live(folder string) []string {
 			}
 			continue
 		}
-		conn.Close()
+		_ = conn.Close()
 		if info, err := entry.Info(); err == nil {
 			paths, made[path] = append(paths, path), info.ModTime()
 		}
