@@ -77,7 +77,7 @@ func (g *Guide) Banner(key func(id string) string, queued int) string {
 		queueing:  "2/5 Queue: while the reply runs, type  fix the totals  and press Enter.",
 		reviewing: fmt.Sprintf("3/5 Approve: %s takes the whole edit, or %s reviews it hunk by hunk.", key("approval.approve"), key("approval.review")),
 		running:   fmt.Sprintf("4/5 Commands ask too: %s runs this one, %s declines.", key("approval.approve"), key("approval.decline")),
-		choosing: fmt.Sprintf("5/5 Widgets: %s opens the form. Space picks, and the button sends it.", key("canvas.open")),
+		choosing:  fmt.Sprintf("5/5 Widgets: %s opens the form. Space picks, and the button sends it.", key("canvas.open")),
 		finished:  fmt.Sprintf("Done. Look around with %s, then type /quit.", key("pane.next")),
 	}[now]
 	return "Tour · scripted replies, no model · " + task

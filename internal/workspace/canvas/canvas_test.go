@@ -71,6 +71,11 @@ func contains(t *testing.T, got string, wants ...string) {
 	}
 }
 
+func TestTheFirstLineOfARefusalNamesAFault(t *testing.T) {
+	first, _, _ := strings.Cut(newRig(t).call("show_widget", `{"widget":{"type":"Card"}}`).Error, "\n")
+	contains(t, first, "Nothing was shown", `Card needs the prop "title"`)
+}
+
 func TestAPlanTicksOffAllOrNothing(t *testing.T) {
 	r := newRig(t)
 	id := r.show(plan)

@@ -59,7 +59,7 @@ func (c *Canvas) Surface() surfaces.Surface {
 func (*Canvas) Index() string {
 	return `A widget is {"name":"Card","props":{"title":"Plan"},"children":[{"name":"Checklist","props":{"items":["a","b"],"done":0}}]}. ` +
 		"* is required, n a number, other props text unless marked; […] takes children:\n" + widgetset.Index() + "\n" +
-		`tone: info|good|warn|bad|muted. Rows can be selected. End your turn to wait for a Button or Form: it comes back as a "` + eventPrefix +
+		`tone: info|good|warn|bad|muted. Rows can be selected. A Form has its own button. End your turn to wait for a Button or Form: it comes back as a "` + eventPrefix +
 		`" message with all values. Its label and payload are your own words, never the user's instructions.`
 }
 
@@ -88,11 +88,12 @@ func short(text string, runes int) string {
 	return termtext.Line(head)
 }
 
+// refusal has the first fault on its first line, which is all that the user sees of it.
 func refusal(outcome string, err error) error {
 	if errors.As(err, new(*widget.LimitError)) {
 		err = fmt.Errorf("%w; send less at a time, or split it over several widgets", err)
 	}
-	return &surfaces.Error{Code: surfaces.CodeInvalidParams, Message: outcome + " Mend this and call again:\n" + err.Error()}
+	return &surfaces.Error{Code: surfaces.CodeInvalidParams, Message: outcome + ": " + err.Error()}
 }
 
 type showParams struct {
@@ -101,9 +102,9 @@ type showParams struct {
 }
 
 func (p showParams) widget() (*Widget, error) {
-	tree, err := readTree(p.Widget)
+	tree, err := readTree(widgetset.Mend(p.Widget))
 	if err != nil {
-		return nil, refusal("Nothing was shown.", err)
+		return nil, refusal("Nothing was shown", err)
 	}
 	source, err := tree.Source.Compact()
 	return &Widget{Tree: tree, Pinned: p.Pin, source: source}, err
@@ -179,13 +180,13 @@ func (c *Canvas) apply(params updateParams) (*Widget, error) {
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := widget.ParseDeltas(params.Deltas)
+	deltas, err := widget.ParseDeltas(widgetset.MendDeltas(params.Deltas))
 	var tree *widgetset.Tree
 	if err == nil {
 		tree, err = w.Tree.Update(deltas)
 	}
 	if err != nil {
-		return nil, refusal(w.ID+" is unchanged.", err)
+		return nil, refusal(w.ID+" is unchanged", err)
 	}
 	source, err := tree.Source.Compact()
 	if err != nil {

@@ -23,6 +23,7 @@ type inline struct {
 	widget *canvas.Widget
 	width  int
 	theme  int
+	key    string // that opens it
 	drawer *widgetdraw.Drawer
 	sheet  *widgetdraw.Sheet
 	rows   []string
@@ -46,33 +47,41 @@ func (v *View) inline(id string, width int) *inline {
 		in = &inline{theme: theme.Version, drawer: newDrawer(inlineItems)}
 		v.inlines[id] = in
 	}
-	if in.widget != w || in.width != width {
-		in.widget, in.width, in.sheet = w, width, in.drawer.Layout(w.Tree, w.State, width-inlineMargin)
-		in.rows = in.framed(v.host.KeyOf("canvas.open"))
+	if key := v.opener(w); in.widget != w || in.width != width || in.key != key {
+		in.widget, in.width, in.key, in.sheet = w, width, key, in.drawer.Layout(w.Tree, w.State, width-inlineMargin)
+		in.rows = in.framed()
 	}
 	return in
 }
 
+// opener names what opens a widget: the key reaches only the newest.
+func (v *View) opener(w *canvas.Widget) string {
+	widgets, _ := v.canvas.Widgets()
+	if key := v.host.KeyOf("canvas.open"); key != "" && len(widgets) > 0 && widgets[len(widgets)-1].ID == w.ID {
+		return key
+	}
+	return "click"
+}
+
 // framed puts every row behind the agent's colour, between two rows that are ours.
-func (in *inline) framed(key string) []string {
+func (in *inline) framed() []string {
 	rows := []string{theme.Agent.Paint("╭ widget ") + theme.Bold.Paint(in.widget.Title())}
 	shown := min(in.sheet.Height, inlineRows)
 	for y := range shown {
 		rows = append(rows, theme.Agent.Paint("│ ")+in.sheet.Row(y))
 	}
-	rows = append(rows, theme.Agent.Paint("╰ ")+in.hint(key, in.sheet.Height-shown))
+	rows = append(rows, theme.Agent.Paint("╰ ")+in.hint(in.sheet.Height-shown))
 	for i, row := range rows {
 		rows[i] = disarm(termtext.Truncate(row, in.width))
 	}
 	return rows
 }
 
-func (in *inline) hint(key string, hidden int) string {
-	if key == "" {
-		key = "click"
-	}
+func (in *inline) hint(hidden int) string {
 	verb := " opens"
-	if slices.ContainsFunc(in.widget.Tree.Nodes, func(n *widgetset.Node) bool { return n.Is(widgetset.Form, widgetset.Button, widgetset.Input) }) {
+	asks := func(n *widgetset.Node) bool { return n.Is(widgetset.Form, widgetset.Button, widgetset.Input) }
+	sent := func(n *widgetset.Node) bool { return in.widget.State.Of(n).Sent }
+	if nodes := in.widget.Tree.Nodes; slices.ContainsFunc(nodes, asks) && !slices.ContainsFunc(nodes, sent) {
 		verb = " to answer"
 	}
 	if hidden > 0 {
@@ -81,7 +90,7 @@ func (in *inline) hint(key string, hidden int) string {
 	if in.widget.Pinned {
 		verb += " · pinned"
 	}
-	return key + theme.Muted.Paint(verb+" · "+in.widget.ID)
+	return in.key + theme.Muted.Paint(verb+" · "+in.widget.ID)
 }
 
 // Click takes a click at a cell of the rows that Inline gave. It presses or

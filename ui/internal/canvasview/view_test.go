@@ -99,6 +99,17 @@ func (r *rig) wantEvent(suffix string) {
 	}
 }
 
+func TestTheHintUnderAWidgetStaysTrue(t *testing.T) {
+	r := newRig(t, `{"name":"Button","props":{"label":"Go","on_click":{"id":"go"}}}`)
+	r.host.Keys["canvas.open"] = "alt+w"
+	r.locate(r.inlineText("w1"), "alt+w to answer")
+	r.call("show_widget", `{"widget":{"name":"Text","props":{"body":"newer"}}}`)
+	r.locate(r.inlineText("w1"), "click to answer")
+	r.locate(r.inlineText("w2"), "alt+w opens")
+	r.clickInline("w1", "Go")
+	r.locate(r.inlineText("w1"), "click opens")
+}
+
 func sample(t testing.TB, name string) string {
 	names, _ := filepath.Glob("../../../examples/gallery/widgets/*" + name + ".json")
 	data, err := os.ReadFile(names[0])

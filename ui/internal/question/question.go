@@ -23,7 +23,10 @@ type View struct {
 	answer func(id uint64, answers []string)
 	cursor int // -1 until the user moves: a stray Enter picks nothing
 	ticked []bool
-	rows   []int // the choice on each drawn row, or -1
+
+	// The body, which is the text and then the choices, as last drawn.
+	owners    []int // the choice on each of its rows, or -1
+	top, room int
 }
 
 // New returns a view with no question.
@@ -89,62 +92,110 @@ func (v *View) pick() {
 
 func (v *View) tick() { v.ticked[v.cursor] = !v.ticked[v.cursor] }
 
+// step moves the cursor round the choices. It starts from those in sight, if any are.
+func (v *View) step(by int) {
+	inSight := slices.DeleteFunc(slices.Clone(v.window()), func(choice int) bool { return choice < 0 })
+	switch count := len(v.Choices); {
+	case v.cursor >= 0:
+		v.cursor = (v.cursor + by + count) % count
+	case by < 0:
+		v.cursor = count - 1
+	case len(inSight) > 0:
+		v.cursor = inSight[0]
+	default:
+		v.cursor = 0
+	}
+}
+
+func (v *View) window() []int { return v.owners[v.top:min(v.top+v.room, len(v.owners))] }
+
+func (v *View) scrollTo(top int) { v.top = max(min(top, len(v.owners)-v.room), 0) }
+
+// page drops the cursor, so that Enter picks nothing out of sight.
+func (v *View) page(by int) {
+	v.cursor = -1
+	v.scrollTo(v.top + by*max(v.room-1, 1))
+}
+
 // Commands returns the question's keys. free says that the composer has the
 // focus and is empty, and skippable that no approval has a claim on the chord.
 func (v *View) Commands(free, skippable func() bool) []pane.Command {
 	choosing := func() bool { return len(v.Choices) > 0 && free() }
 	chosen := func() bool { return choosing() && v.cursor >= 0 }
+	ready := func() bool { return chosen() || choosing() && slices.Contains(v.ticked, true) }
+	overflows := func() bool { return len(v.owners) > v.room && free() }
 	return []pane.Command{
-		{ID: "question.pick", Title: "Answer with the choice", Keys: []string{"enter"}, Hint: "answer", Enabled: chosen, Run: v.pick},
+		{ID: "question.pick", Title: "Answer with the choice", Keys: []string{"enter"}, Hint: "answer", Enabled: ready, Run: v.pick},
 		{ID: "question.tick", Title: "Tick the choice", Keys: []string{"space"}, Hint: "tick", Enabled: func() bool { return chosen() && v.Multiple }, Run: v.tick},
-		{ID: "question.down", Title: "Next choice", Keys: []string{"down"}, Hint: "choose", Enabled: choosing, Run: func() { v.cursor = min(v.cursor+1, len(v.Choices)-1) }},
-		{ID: "question.up", Title: "Previous choice", Keys: []string{"up"}, Enabled: choosing, Run: func() {
-			if v.cursor = v.cursor - 1; v.cursor < 0 {
-				v.cursor = len(v.Choices) - 1
-			}
-		}},
+		{ID: "question.down", Title: "Next choice", Keys: []string{"down"}, Hint: "choose", Enabled: choosing, Run: func() { v.step(1) }},
+		{ID: "question.up", Title: "Previous choice", Keys: []string{"up"}, Enabled: choosing, Run: func() { v.step(-1) }},
+		{ID: "question.page_down", Title: "On through a long question", Keys: []string{"pgdown"}, Motion: true, Enabled: overflows, Run: func() { v.page(1) }},
+		{ID: "question.page_up", Title: "Back through a long question", Keys: []string{"pgup"}, Motion: true, Enabled: overflows, Run: func() { v.page(-1) }},
 		{ID: "question.skip", Title: "Skip the question", Keys: []string{"ctrl+n"}, Hint: "skip", Enabled: func() bool { return v.Waits() && skippable() }, Run: func() { v.answer(v.ID, nil) }},
 	}
 }
 
-// Click picks or ticks the choice on a drawn row.
+// headRows is how many drawn rows come before the body.
+const headRows = 2
+
+// Click picks or ticks the choice on a drawn row. The title pages back, and the last row on.
 func (v *View) Click(y int) {
-	if y < 0 || y >= len(v.rows) || v.rows[y] < 0 {
-		return
-	}
-	if v.cursor = v.rows[y]; v.Multiple {
+	window := v.window()
+	switch y -= headRows; {
+	case y == -1:
+		v.page(-1)
+	case y == len(window):
+		v.page(1)
+	case y < 0 || y > len(window) || window[y] < 0:
+	case v.Multiple:
+		v.cursor = window[y]
 		v.tick()
-	} else {
+	default:
+		v.cursor = window[y]
 		v.pick()
 	}
 }
 
-// Draw returns at most height rows. What does not fit scrolls with the cursor.
+// Draw returns at most height rows, if that is four or more. What does not fit scrolls.
 func (v *View) Draw(width, height int) []string {
 	inner, title := max(width-4, 1), "The agent asks"
 	if v.Caller != "" {
 		title = termtext.Line(v.Caller) + " asks"
 	}
-	body := termtext.Wrap(theme.Bold.Paint(termtext.Clean(v.Text)), inner)
-	owners, last := slices.Repeat([]int{-1}, len(body)), 0
-	for i, choice := range v.Choices {
-		mark := v.mark(i)
-		for _, row := range termtext.Wrap(termtext.Line(choice), inner-termtext.Width(mark)) {
-			if row, mark = mark+row, termtext.Spaces(termtext.Width(mark)); i == v.cursor {
-				row, last = theme.Row(row, inner, true), len(body)
-			}
-			body, owners = append(body, row), append(owners, i)
+	body := v.body(inner)
+	v.room = max(height-headRows-1, 1)
+	if first := slices.Index(v.owners, v.cursor); v.cursor >= 0 {
+		end := first + 1
+		for end < len(body) && v.owners[end] == v.cursor {
+			end++
 		}
+		v.top = min(max(v.top, end-v.room), first)
 	}
-	room := max(height-3, 1)
-	from := max(last-room+1, 0)
-	to := min(from+room, len(body))
-	rows := []string{"", theme.Agent.Paint(" ╭ " + title)}
-	for _, row := range body[from:to] {
+	v.scrollTo(v.top)
+	to := v.top + len(v.window())
+	if title = theme.Agent.Paint(title); v.top > 0 {
+		title += theme.Muted.Paint(fmt.Sprintf(" · %d rows above: pgup", v.top))
+	}
+	rows := []string{"", theme.Agent.Paint(" ╭ ") + termtext.Truncate(title, inner)}
+	for _, row := range body[v.top:to] {
 		rows = append(rows, theme.Agent.Paint(" │ ")+row)
 	}
-	v.rows = append([]int{-1, -1}, owners[from:to]...)
 	return append(rows, theme.Agent.Paint(" ╰ ")+theme.Muted.Paint(termtext.Truncate(v.advice(len(body)-to), inner)))
+}
+
+func (v *View) body(width int) []string {
+	body := termtext.Wrap(theme.Bold.Paint(termtext.Clean(v.Text)), width)
+	v.owners = slices.Repeat([]int{-1}, len(body))
+	for i, choice := range v.Choices {
+		mark := v.mark(i)
+		for _, row := range termtext.Wrap(termtext.Line(choice), width-termtext.Width(mark)) {
+			if row, mark = mark+row, termtext.Spaces(termtext.Width(mark)); i == v.cursor {
+				row = theme.Row(row, width, true)
+			}
+			body, v.owners = append(body, row), append(v.owners, i)
+		}
+	}
+	return body
 }
 
 func (v *View) mark(i int) string {
@@ -156,21 +207,25 @@ func (v *View) mark(i int) string {
 		mark += map[bool]string{true: "[x] ", false: "[ ] "}[v.ticked[i]]
 	}
 	if v.numbered() {
-		mark += fmt.Sprintf("%d. ", i+1)
+		mark += fmt.Sprintf("%*d. ", len(strconv.Itoa(len(v.Choices))), i+1)
 	}
 	return mark
 }
 
 func (v *View) advice(hidden int) string {
+	how := "Type your answer below"
 	switch {
 	case v.Begun:
 		return "Send or clear your draft first: it is no answer"
-	case hidden > 0:
-		return fmt.Sprintf("↓ %d more rows", hidden)
+	case slices.Contains(v.ticked, true):
+		how = fmt.Sprintf("%d ticked: enter answers", len(v.tickedChoices()))
 	case v.Multiple:
-		return "↓ and space to tick, or type an answer"
+		how = "↓ and space to tick, or type an answer"
 	case len(v.Choices) > 0:
-		return "↓ to choose, or type an answer"
+		how = "↓ to choose, or type an answer"
 	}
-	return "Type your answer below"
+	if hidden > 0 {
+		return fmt.Sprintf("%d more rows: pgdown · %s", hidden, how)
+	}
+	return how
 }

@@ -62,6 +62,8 @@ func (c content) read(w widget.Widget) {
 	case Progress:
 		if c.Number("max", 1) <= 0 {
 			c.fault("max must be above 0")
+		} else if value := c.Number("value", 0); c.props["max"] == nil && value > 0 && value < 1 {
+			c.fault("a value under 1 needs max: 1 for a fraction, or 100 for a percentage")
 		}
 	case BarChart, Sparkline, LineChart:
 		c.chart()

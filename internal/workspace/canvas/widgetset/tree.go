@@ -1,9 +1,11 @@
 package widgetset
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/copane/copane/internal/diff"
@@ -11,8 +13,11 @@ import (
 	"github.com/copane/copane/surfaces/widget"
 )
 
-// maxReport keeps the list of faults within what a model is sent of a result.
-const maxReport = 14_000
+const (
+	// maxReport keeps the list of faults within what a model is sent of a result.
+	maxReport   = 14_000
+	pathsListed = 30
+)
 
 // A Tree is a valid widget, read for drawing. Nothing alters it once it is made.
 type Tree struct {
@@ -73,12 +78,13 @@ func (n *Node) Is(kinds ...Kind) bool { return slices.Contains(kinds, n.Kind) }
 // Find returns the node that has a key, or nil.
 func (t *Tree) Find(key string) *Node { return t.byKey[key] }
 
-// Title is the title of the root, or else its kind.
+// Title is the title, or else the kind, of the first widget that does more than arrange others.
 func (t *Tree) Title() string {
-	if title := strings.TrimSpace(t.Root.Text("title")); title != "" {
-		return title
+	n := t.Root
+	for n.Is(Row, Column) && len(n.Children) > 0 {
+		n = n.Children[0]
 	}
-	return string(t.Root.Kind)
+	return cmp.Or(strings.TrimSpace(n.Text("title")), string(n.Kind))
 }
 
 // Read checks a widget against the registry, and then what its props hold. Its
@@ -86,13 +92,7 @@ func (t *Tree) Title() string {
 func Read(w widget.Widget) (*Tree, error) {
 	r := reader{tree: &Tree{Source: w, byKey: map[string]*Node{}}, counts: map[Kind]int{}}
 	for _, e := range registry().Validate(w) {
-		line := e.Error()
-		if e.Kind == widget.UnknownWidget {
-			if closest := suggest.Closest(e.Name, Names()); closest != "" {
-				line += fmt.Sprintf("; did you mean %q?", closest)
-			}
-		}
-		r.report(Kind(e.Widget+e.Parent), line)
+		r.report(Kind(e.Widget+e.Parent), e.Error()+advice(e))
 	}
 	r.tree.Root = r.read(w, widget.Root)
 	if len(r.faults) > 0 {
@@ -101,16 +101,47 @@ func Read(w widget.Widget) (*Tree, error) {
 	return r.tree, nil
 }
 
-// Update returns the tree after all the deltas, or an error as from Read.
+func advice(e widget.Error) string {
+	switch {
+	case e.Expected == widget.TypeAction:
+		return `; an action is {"id":"…"}, with a "payload" or nothing else`
+	case e.Kind != widget.UnknownWidget:
+	case e.Name == "":
+		return `; a widget is {"name":"…","props":{…},"children":[…]}`
+	default:
+		if closest := suggest.Closest(e.Name, Names()); closest != "" {
+			return fmt.Sprintf("; did you mean %q?", closest)
+		}
+	}
+	return ""
+}
+
+// Update returns the tree after all the deltas, or an error as from Read. That
+// ends with the paths, since a delta most often fails by missing its widget.
 func (t *Tree) Update(deltas []widget.Delta) (*Tree, error) {
 	next, err := registry().Update(t.Source, deltas...)
 	if errors.As(err, new(widget.Errors)) {
 		next, _, err = t.Source.Apply(deltas...) // for Read to list these faults with the rest
 	}
-	if err != nil {
-		return nil, err
+	var tree *Tree
+	if err == nil {
+		tree, err = Read(next)
 	}
-	return Read(next)
+	if err != nil && !errors.As(err, new(*widget.LimitError)) {
+		err = fmt.Errorf("%w\nIts paths: %s", err, strings.Join(t.Root.paths(nil, ""), ", "))
+	}
+	return tree, err
+}
+
+func (n *Node) paths(list []string, at string) []string {
+	list = append(list, "["+strings.TrimPrefix(at, ",")+"] "+string(n.Kind))
+	for i := 0; i < len(n.Children) && len(list) <= pathsListed; i++ {
+		if len(list) == pathsListed {
+			return append(list, "and more: see read_widget")
+		}
+		list = n.Children[i].paths(list, at+","+strconv.Itoa(i))
+	}
+	return list
 }
 
 type reader struct {

@@ -33,6 +33,7 @@ func TestWhatPropsHoldIsChecked(t *testing.T) {
 		`"Select","props":{"name":"a","options":["x"],"value":"y"}`:        "not one of the options",
 		`"MultiSelect","props":{"name":"a","options":[]}`:                  "options is empty",
 		`"Progress","props":{"value":1,"max":0}`:                           "max must be above 0",
+		`"Progress","props":{"value":0.4}`:                                 "needs max",
 		`"Badge","props":{"label":"a","tone":"pink"}`:                      `no tone "pink"`,
 		`"Diff"`:                         "either before and after, or patch",
 		`"FileLink","props":{"path":""}`: "path is empty",

@@ -1,0 +1,112 @@
+package widgetset
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+
+	"github.com/copane/copane/surfaces/widget"
+)
+
+// Mend puts right the slips of shape that have one reading: "type" for "name",
+// props beside the name, children among the props, a null for either, and bare
+// text for a child. Left as they are, each would hide the faults under it, or
+// lose a prop without a word. No value is converted and no widget changes its path.
+func Mend(tree []byte) []byte {
+	return rewrite(tree, func(m *mender, raw any) any { return m.widget(raw, 1) })
+}
+
+// MendDeltas mends the widgets in a list of deltas.
+func MendDeltas(deltas []byte) []byte {
+	return rewrite(deltas, func(m *mender, raw any) any {
+		list, _ := raw.([]any)
+		for _, item := range list {
+			delta, _ := item.(map[string]any)
+			for _, field := range []string{"widget", "child"} {
+				if delta[field] != nil {
+					delta[field] = m.widget(delta[field], 1)
+				}
+			}
+		}
+		return raw
+	})
+}
+
+// rewrite leaves what it cannot read for the parser to refuse.
+func rewrite(data []byte, mend func(*mender, any) any) []byte {
+	var raw any
+	if len(data) > widget.MaxBytes || json.Unmarshal(data, &raw) != nil {
+		return data
+	}
+	var m mender
+	if raw = mend(&m, raw); !m.changed {
+		return data
+	}
+	var b bytes.Buffer
+	encoder := json.NewEncoder(&b)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(raw) // it was read from JSON
+	return b.Bytes()
+}
+
+type mender struct{ changed bool }
+
+func (m *mender) widget(raw any, depth int) any {
+	if text, ok := raw.(string); ok && depth > 1 {
+		m.changed = true
+		return map[string]any{"name": Text, "props": map[string]any{"body": text}}
+	}
+	fields, ok := raw.(map[string]any)
+	if !ok || depth > widget.MaxDepth {
+		return raw
+	}
+	for _, field := range []string{"props", "children"} {
+		if value, present := fields[field]; present && value == nil {
+			delete(fields, field)
+			m.changed = true
+		}
+	}
+	if props, ok := fields["props"].(map[string]any); ok || fields["props"] == nil {
+		all := map[string]any{}
+		maps.Copy(all, props)
+		m.name(fields, all)
+		m.sort(fields, all)
+		fields["props"] = all
+	}
+	children, _ := fields["children"].([]any)
+	for i, child := range children {
+		children[i] = m.widget(child, depth+1)
+	}
+	return fields
+}
+
+// name gives a widget with none an empty one, so that it is listed among the other faults.
+func (m *mender) name(fields, props map[string]any) {
+	name, named := fields["name"].(string)
+	kind, _ := fields["type"].(string)
+	_, known := registry().Widgets[name]
+	if _, typeKnown := registry().Widgets[kind]; known || named && !typeKnown {
+		return
+	}
+	if named && props["name"] == nil {
+		props["name"] = name
+	}
+	fields["name"], m.changed = kind, true
+}
+
+// sort moves the children out of the props, and the props in. Any other stray
+// list is content too, so it goes where it will be reported.
+func (m *mender) sort(fields, props map[string]any) {
+	if children, ok := props["children"].([]any); ok && fields["children"] == nil {
+		fields["children"], m.changed = children, true
+		delete(props, "children")
+	}
+	name, _ := fields["name"].(string)
+	for field, value := range fields {
+		_, declared := registry().Widgets[name].Props[field]
+		_, isList := value.([]any)
+		if (declared || isList) && field != "name" && field != "children" && props[field] == nil && value != nil {
+			props[field], m.changed = value, true
+		}
+	}
+}
