@@ -101,7 +101,11 @@ func (c *Composer) sendDraft(steer bool) {
 // message, and returns it with each token as @ and what it names.
 func (c *Composer) Take() string {
 	text, attachments := c.draft.doc.Text(), c.draft.attachments
-	for _, span := range slices.Backward(reference.Parse(text)) {
+	spans := reference.Parse(text)
+	if len(spans) > 0 {
+		text += " (Only the names after @ were sent. Read them with a tool.)"
+	}
+	for _, span := range slices.Backward(spans) {
 		text = text[:span.Start] + "@" + strings.TrimPrefix(span.Key(), reference.File("").Kind+"/") + text[span.End:]
 	}
 	c.closeMenu()

@@ -91,9 +91,22 @@ func tidyObject(object, schema *oui.Object, lenient bool) (*oui.Object, error) {
 	return tidied, nil
 }
 
+// unquoted reads an object or a list that came as a string of JSON, as some servers send them.
+func unquoted(text string, schema *oui.Object) oui.Value {
+	if wanted := schema.Text("type"); wanted == "object" || wanted == "array" {
+		if value, err := oui.Parse([]byte(text)); err == nil && value != nil {
+			return value
+		}
+	}
+	return text
+}
+
 func tidy(value oui.Value, schema *oui.Object, lenient bool) (_ oui.Value, err error) {
 	if schema == nil {
 		return value, nil
+	}
+	if text, ok := value.(string); ok && lenient {
+		value = unquoted(text, schema)
 	}
 	switch value := value.(type) {
 	case *oui.Object:

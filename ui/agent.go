@@ -19,6 +19,7 @@ func (m *model) drawAgent(box layout.Box) []string {
 	}
 	typing := box
 	typing.X, typing.Width = box.X+1, box.Width-2
+	m.input.Answering = m.answering()
 	frame := m.input.Draw(typing.Width, max(min(room, max(box.Height*2/3, 14)), 1), m.composing())
 	typing.Height = min(len(frame.Rows), box.Height)
 	typing.Y = box.Y + box.Height - typing.Height
@@ -41,7 +42,10 @@ func (m *model) drawAgent(box layout.Box) []string {
 	copy(rows[under:], card)
 	if !m.waits() && len(card) > 0 {
 		asked := layout.Box{X: box.X, Y: box.Y + under, Width: box.Width, Height: len(card)}
-		m.screen.areas = slices.Insert(m.screen.areas, 0, area{Box: asked, click: m.question.Click})
+		m.screen.areas = slices.Insert(m.screen.areas, 0, area{Box: asked, wheel: m.question.Scroll, click: func(y int) {
+			m.Focus(workspace.Agent)
+			m.question.Click(y)
+		}})
 	}
 	for i, row := range frame.Rows[:typing.Height] {
 		rows[box.Height-typing.Height+i] = " " + row

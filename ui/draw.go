@@ -36,8 +36,9 @@ func (s *screen) shows(id workspace.Pane) bool {
 // An area is where a view or a tab was drawn.
 type area struct {
 	layout.Box
-	view  pane.View   // nil for what only takes clicks
-	click func(y int) // puts the focus there
+	view  pane.View      // nil for what only takes clicks
+	click func(y int)    // puts the focus there
+	wheel func(rows int) // for what is not a view
 }
 
 func (m *model) View() tea.View {
@@ -137,7 +138,7 @@ func (m *model) place(view pane.View, frame pane.Frame, box layout.Box, focus fu
 	if frame.Cursor != nil && view == m.focused() {
 		m.screen.cursor = &pane.Point{X: box.X + frame.Cursor.X, Y: box.Y + frame.Cursor.Y}
 	}
-	m.screen.areas = append(m.screen.areas, area{box, view, func(int) { focus() }})
+	m.screen.areas = append(m.screen.areas, area{Box: box, view: view, click: func(int) { focus() }})
 }
 
 // tabRow is the rule over a box, with the titles of its panes set into it.

@@ -47,7 +47,7 @@ func (m *model) areaAt(at pane.Point) (area, bool) {
 	if d := m.dialogs.Top(); d != nil {
 		corner, size := m.dialogs.Inside()
 		box := layout.Box{X: corner.X, Y: corner.Y, Width: size.X, Height: size.Y}
-		return area{box, d, func(int) {}}, box.Contains(at.X, at.Y)
+		return area{Box: box, view: d, click: func(int) {}}, box.Contains(at.X, at.Y)
 	}
 	i := slices.IndexFunc(m.screen.areas, func(a area) bool { return a.Contains(at.X, at.Y) })
 	if i < 0 {
@@ -69,7 +69,9 @@ func (m *model) wheel(at pane.Point, button tea.MouseButton) {
 		if a.view == m.panes[a.Pane] {
 			m.stage.Scrolled(a.Pane)
 		}
-		a.send(kind, at, false)
+		if a.send(kind, at, false); a.wheel != nil {
+			a.wheel(map[pane.MouseKind]int{pane.WheelUp: -pane.WheelRows, pane.WheelDown: pane.WheelRows}[kind])
+		}
 	}
 }
 

@@ -101,7 +101,7 @@ func (m *model) welcomeCommands() []pane.Command {
 }
 
 func (m *model) questionCommands() []pane.Command {
-	return m.question.Commands(func() bool { return m.choosing() && !m.waits() }, func() bool { return !m.waits() })
+	return m.question.Commands(func() bool { return m.choosing() && !m.waits() }, func() bool { return m.composing() && !m.waits() })
 }
 
 // answering reports whether the draft is an answer to the question on screen.

@@ -156,6 +156,9 @@ func (m *model) hints(width int) string {
 	if m.waits() && m.approval.shownAt.IsZero() && !m.composing() && !m.approval.reviewing {
 		hints = append(hints, hint("approval.review", "review"))
 	}
+	if m.question.Waits() && !m.composing() && !m.waits() {
+		hints = append(hints, hint("pane.agent", "answer the question"))
+	}
 	switch free := m.composing() && !m.input.Capturing(); {
 	case free && status.Running:
 		hints = append(hints, hint("escape", "stop"))

@@ -141,8 +141,12 @@ func (m *models) connect(server ui.Server) error {
 		if server.ContextWindow == 0 {
 			runner = &firstReply{Runner: runner, then: func() { m.askWindow(server) }}
 		}
+		window := server.ContextWindow
+		if now := m.Current(); window == 0 && now.BaseURL == server.BaseURL && now.Model == server.Model {
+			window = m.session.Status().Window // as learned, when only the effort changes
+		}
 		m.session.SetRunner(runner)
-		m.session.SetWindow(server.ContextWindow)
+		m.session.SetWindow(window)
 	}
 	m.agents.keepOnly(server.ACP)
 	m.mu.Lock()

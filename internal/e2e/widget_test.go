@@ -41,7 +41,7 @@ func TestAFormComesBackAsAQueuedTurnAndIsRestored(t *testing.T) {
 func TestABadWidgetGetsEveryErrorAndAGoodOnePrintsWithoutAScreen(t *testing.T) {
 	s := newScene(t)
 	s.model.Reply(testkit.Call("show_widget", `{"widget":{"name":"Card","children":[{"name":"Foo"}]}}`))
-	s.model.Reply(testkit.Call("show_widget", plan), testkit.Call("update_widget", tick), call("ask_user", "question", "Shall I?"))
+	s.model.Reply(call("show_widget", "widget", `{"name":"Checklist","props":{"items":["dig","plant"]}}`), testkit.Call("update_widget", tick), call("ask_user", "question", "Shall I?"))
 	s.model.Reply(testkit.Text("Finished."))
 	s.has(s.ask(0, "", "-p", "go").Stdout, "plant", "water")
 	s.has(s.model.Request(2).Result("show_widget"), "missing_prop", "unknown_widget", "$.children[0]")

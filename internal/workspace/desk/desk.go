@@ -196,6 +196,7 @@ func (d *Desk) Load(state, records map[string]json.RawMessage) error {
 	edits := maps.Clone(records)
 	maps.DeleteFunc(edits, func(key string, _ json.RawMessage) bool { return !strings.HasPrefix(key, "change/") })
 	faults := []error{d.Changes.Load(edits), d.Canvas.Load(records)}
+	d.Canvas.Recover(d.Session)
 	for key, pane := range d.keepers() {
 		faults = append(faults, pane.Load(state[key]))
 	}

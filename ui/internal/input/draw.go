@@ -94,6 +94,8 @@ func (i *Input) ruleLabel(mode composer.Mode, view composer.View) string {
 		return theme.Warn.Paint("shell command")
 	case mode == composer.Searching:
 		return theme.Accent.Paint("search earlier messages")
+	case i.Answering:
+		return theme.Agent.Paint("your answer")
 	case mode == composer.Queueing && i.composer.Can(composer.Clear):
 		when := "after this turn"
 		if paused(queue) {

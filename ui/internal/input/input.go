@@ -12,6 +12,9 @@ import (
 
 // An Input is the view of a composer.
 type Input struct {
+	// Answering says that Enter answers a question with the draft.
+	Answering bool
+
 	host     pane.Host
 	composer *composer.Composer
 

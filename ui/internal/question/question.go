@@ -109,6 +109,9 @@ func (v *View) step(by int) {
 
 func (v *View) window() []int { return v.owners[v.top:min(v.top+v.room, len(v.owners))] }
 
+// Scroll moves the text by rows.
+func (v *View) Scroll(rows int) { v.scrollTo(v.top + rows) }
+
 func (v *View) scrollTo(top int) { v.top = max(min(top, len(v.owners)-v.room), 0) }
 
 // page drops the cursor, so that Enter picks nothing out of sight.
