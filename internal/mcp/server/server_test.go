@@ -53,7 +53,9 @@ func newRig(t *testing.T) *rig {
 		r.gone <- struct{}{}
 		return surfaces.Decision{}
 	}})
-	echo := func(_ context.Context, call *surfaces.Call) (any, error) { return call.Caller + " " + string(call.Params), nil }
+	echo := func(_ context.Context, call *surfaces.Call) (any, error) {
+		return call.Caller + " " + string(call.Params), nil
+	}
 	looks := 0
 	for _, surface := range []surfaces.Surface{{
 		ID: "notes",
