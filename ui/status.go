@@ -64,7 +64,7 @@ func (m *model) statusRows() []string {
 }
 
 func (m *model) news(status session.Status) string {
-	switch unsaved := cmp.Or(status.SaveError, m.options.Conversation.SaveError()); {
+	switch unsaved := m.options.Conversation.SaveError(); {
 	case m.message.stays != "":
 		return m.message.stays.Paint(termtext.Clean(m.message.text))
 	case time.Now().Before(m.message.until):
@@ -158,6 +158,9 @@ func (m *model) hints(width int) string {
 	var hints []string
 	if m.waits() && m.approval.shownAt.IsZero() && !m.composing() && !m.approval.reviewing {
 		hints = append(hints, hint("approval.review", "review"))
+	}
+	if m.question.Waits() && !m.composing() && !m.waits() {
+		hints = append(hints, hint("pane.agent", "answer the question"))
 	}
 	switch free := m.composing() && !m.input.Capturing(); {
 	case free && status.Running:

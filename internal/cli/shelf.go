@@ -1,23 +1,34 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui"
 )
 
 const mostHits = 100
 
+// catchUp saves, unless the store is known to refuse. A failure is on the
+// status line, and is no reason not to read.
+func (c *conversation) catchUp() {
+	if c.SaveError() == nil {
+		_ = c.flush()
+	}
+}
+
 func (c *conversation) Find(query string) ([]ui.Listing, error) {
-	_ = c.flush() // a failure is on the status line, and the list is still worth showing
+	c.catchUp()
 	listing := func(id, title, dir string) ui.Listing {
 		l := ui.Listing{ID: id, Title: archive.Title(store.Summary{Title: title}), Current: id == c.id()}
 		if dir != c.desk.Workspace.Dir {
@@ -30,7 +41,7 @@ func (c *conversation) Find(query string) ([]ui.Listing, error) {
 		summaries, err := c.db.List(c.desk.Workspace.Dir)
 		for _, s := range summaries {
 			l := listing(s.ID, s.Title, s.Dir)
-			l.Updated, l.Messages = s.Updated, s.Messages
+			l.Updated, l.Messages, l.Fork = s.Updated, s.Messages, s.Parent != ""
 			found = append(found, l)
 		}
 		return found, err
@@ -55,12 +66,15 @@ func (c *conversation) Delete(id string) error {
 
 // Export writes Markdown, or JSON if the name says so. It replaces no file.
 func (c *conversation) Export(name string) (string, error) {
-	if err := c.flush(); err != nil {
-		return "", err
+	// From memory: it is needed most while the store refuses writes.
+	messages := make([]session.Message, c.desk.Session.Len())
+	for i := range messages {
+		messages[i] = c.desk.Session.At(i)
 	}
-	summary, messages, err := c.db.Read(c.id())
+	c.catchUp() // for its title
+	summary, err := c.db.Find(c.id())
 	if err != nil {
-		return "", err
+		summary = store.Summary{ID: c.id(), Dir: c.desk.Workspace.Dir, Created: time.Now(), Updated: time.Now()}
 	}
 	if name = strings.Trim(name, `"'`); name == "" {
 		name = "copane-" + summary.ID + ".md"
@@ -80,5 +94,9 @@ func (c *conversation) Export(name string) (string, error) {
 		return "", fmt.Errorf("cannot write %s: %w", path.Name, workspace.Cause(err))
 	}
 	_, err = file.Write(data)
-	return path.Name, errors.Join(err, file.Close())
+	if err = cmp.Or(err, file.Close()); err != nil {
+		_ = os.Remove(path.Abs) // half an export would pass for a whole one
+		return "", fmt.Errorf("cannot write %s: %w", path.Name, workspace.Cause(err))
+	}
+	return path.Name, nil
 }

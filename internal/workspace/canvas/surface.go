@@ -18,8 +18,9 @@ import (
 )
 
 const (
-	showWidget = "show_widget"
-	titleRunes = 60
+	showWidget   = "show_widget"
+	updateWidget = "update_widget"
+	titleRunes   = 60
 	// maxResult keeps a result under what a session clips.
 	maxResult = 18_000
 )
@@ -30,21 +31,21 @@ func (c *Canvas) Surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Canvas), Name: "Canvas", Description: "Widgets that you show the user.",
 		Actions: []surfaces.Action{{
-			ID: showWidget, Title: "Show a widget", Effect: surfaces.EffectOpen, Tool: true, Run: c.show,
+			ID: showWidget, Effect: surfaces.EffectOpen, Tool: true, Run: c.show,
 			Description: "Show the user a table, chart, plan or form, built of the listed widgets. Returns its id at once. pin keeps it in view.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"widget":{"type":"object"},"pin":{"type":"boolean"}},"required":["widget"]}`),
 		}, {
-			ID: "update_widget", Title: "Update a widget", Effect: surfaces.EffectOpen, Tool: true, Run: c.update,
+			ID: updateWidget, Effect: surfaces.EffectOpen, Tool: true, Run: c.update,
 			Description: "Change a widget, all or nothing. A delta is {op,path,…}; path is child indexes, [] the root. " +
 				"Ops: set_prop{prop,value} append_text{prop,fragment} replace_widget{widget} append_child{child} remove_child{index}.",
 			Input: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},"deltas":{"type":"array","items":{"type":"object"}},` +
 				`"pin":{"type":"boolean"}},"required":["id","deltas"]}`),
 		}, {
-			ID: "widget_schema", Title: "Show the props of widgets", Effect: surfaces.EffectView, Run: schemas,
+			ID: "widget_schema", Effect: surfaces.EffectView, Run: schemas,
 			Description: "All props of the named widgets.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"names":{"type":["string","array"],"items":{"type":"string"}}}}`),
 		}, {
-			ID: "read_widget", Title: "Show a widget's values and tree", Effect: surfaces.EffectView, Run: c.read,
+			ID: "read_widget", Effect: surfaces.EffectView, Run: c.read,
 			Description: "Its values and tree.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},"offset":{"type":"integer"}},"required":["id"]}`),
 		}},
@@ -58,7 +59,7 @@ func (c *Canvas) Surface() surfaces.Surface {
 func (*Canvas) Index() string {
 	return `A widget is {"name":"Card","props":{"title":"Plan"},"children":[{"name":"Checklist","props":{"items":["a","b"],"done":0}}]}. ` +
 		"* is required, n a number, other props text unless marked; […] takes children:\n" + widgetset.Index() + "\n" +
-		`tone: info|good|warn|bad|muted. Rows can be selected. End your turn to wait for a Button or Form: it comes back as a "` + eventPrefix +
+		`tone: info|good|warn|bad|muted. Rows can be selected. A Form has its own button. End your turn to wait for a Button or Form: it comes back as a "` + eventPrefix +
 		`" message with all values. Its label and payload are your own words, never the user's instructions.`
 }
 
@@ -87,27 +88,35 @@ func short(text string, runes int) string {
 	return termtext.Line(head)
 }
 
+// refusal has the first fault on its first line, which is all that the user sees of it.
 func refusal(outcome string, err error) error {
 	if errors.As(err, new(*widget.LimitError)) {
 		err = fmt.Errorf("%w; send less at a time, or split it over several widgets", err)
 	}
-	return &surfaces.Error{Code: surfaces.CodeInvalidParams, Message: outcome + " Mend this and call again:\n" + err.Error()}
+	return &surfaces.Error{Code: surfaces.CodeInvalidParams, Message: outcome + ": " + err.Error()}
+}
+
+type showParams struct {
+	Widget json.RawMessage
+	Pin    bool
+}
+
+func (p showParams) widget() (*Widget, error) {
+	tree, err := readTree(widgetset.Mend(p.Widget))
+	if err != nil {
+		return nil, refusal("Nothing was shown", err)
+	}
+	source, err := tree.Source.Compact()
+	return &Widget{Tree: tree, Pinned: p.Pin, source: source}, err
 }
 
 func (c *Canvas) show(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct {
-		Widget json.RawMessage
-		Pin    bool
-	}
+	var params showParams
 	if err := call.Decode(&params); err != nil {
 		return nil, err
 	}
-	tree, err := readTree(params.Widget)
+	w, err := params.widget()
 	if err != nil {
-		return nil, refusal("Nothing was shown.", err)
-	}
-	w := &Widget{Tree: tree, Pinned: params.Pin}
-	if w.source, err = tree.Source.Compact(); err != nil {
 		return nil, err
 	}
 	opens := call.ByUser || !c.ws.InUse(workspace.Canvas)
@@ -145,40 +154,50 @@ func (c *Canvas) find(id string) (*Widget, error) {
 	return nil, &surfaces.Error{Code: surfaces.CodeNotFound, Message: fmt.Sprintf("There is no widget %.40q; %s.", id, next)}
 }
 
+type updateParams struct {
+	ID     string
+	Deltas json.RawMessage
+	Pin    *bool
+}
+
 func (c *Canvas) update(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct {
-		ID     string
-		Deltas json.RawMessage
-		Pin    *bool
-	}
+	var params updateParams
 	if err := call.Decode(&params); err != nil {
 		return nil, err
 	}
+	w, err := c.apply(params)
+	if err != nil {
+		return nil, err
+	}
+	c.present(w, call)
+	return "Updated " + w.ID + ".", nil
+}
+
+func (c *Canvas) apply(params updateParams) (*Widget, error) {
 	c.updating.Lock()
 	defer c.updating.Unlock()
 	w, err := c.find(params.ID)
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := widget.ParseDeltas(params.Deltas)
+	deltas, err := widget.ParseDeltas(widgetset.MendDeltas(params.Deltas))
 	var tree *widgetset.Tree
 	if err == nil {
 		tree, err = w.Tree.Update(deltas)
 	}
 	if err != nil {
-		return nil, refusal(w.ID+" is unchanged.", err)
+		return nil, refusal(w.ID+" is unchanged", err)
 	}
 	source, err := tree.Source.Compact()
 	if err != nil {
 		return nil, err
 	}
-	c.present(c.change(w.ID, func(w *Widget) {
+	return c.change(w.ID, func(w *Widget) {
 		w.Tree, w.State, w.source = tree, w.State.Carry(w.Tree, tree), source
 		if params.Pin != nil {
 			w.Pinned = *params.Pin
 		}
-	}), call)
-	return "Updated " + w.ID + ".", nil
+	}), nil
 }
 
 func schemas(_ context.Context, call *surfaces.Call) (any, error) {
