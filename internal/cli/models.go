@@ -110,6 +110,9 @@ func (m *models) List(ctx context.Context, server ui.Server) ([]string, error) {
 }
 
 func (m *models) Test(ctx context.Context, server ui.Server) error {
+	if err := m.agents.app.admitAgent(server); err != nil {
+		return err
+	}
 	if server.ACP != "" {
 		return m.agents.get(server).Try(ctx)
 	}
@@ -131,6 +134,9 @@ func (m *models) Use(server ui.Server) error {
 }
 
 func (m *models) connect(server ui.Server) error {
+	if err := m.agents.app.admitAgent(server); err != nil {
+		return err
+	}
 	if server.ACP != "" {
 		m.session.SetRunner(m.agents.get(server))
 	} else if server.Model != "" {
@@ -141,8 +147,12 @@ func (m *models) connect(server ui.Server) error {
 		if server.ContextWindow == 0 {
 			runner = &firstReply{Runner: runner, then: func() { m.askWindow(server) }}
 		}
+		window := server.ContextWindow
+		if now := m.Current(); window == 0 && now.BaseURL == server.BaseURL && now.Model == server.Model {
+			window = m.session.Status().Window // as learned, when only the effort changes
+		}
 		m.session.SetRunner(runner)
-		m.session.SetWindow(server.ContextWindow)
+		m.session.SetWindow(window)
 	}
 	m.agents.keepOnly(server.ACP)
 	m.mu.Lock()
