@@ -24,7 +24,7 @@ const (
 // Judge gives the verdict on an intent: a denial if any part is denied, and
 // else a question if any part needs one.
 func (p *Policy) Judge(intent surfaces.Intent) surfaces.Verdict {
-	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh(), box: p.boxes.Current()}
+	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh(), box: p.boxes.For(intent.Caller)}
 	name := intent.Surface + "." + intent.Action
 	names := func(r *rule) bool { return r.action.match(name) }
 	j.denyBy(j.rules.denying(verbAction, names), name)

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"sync"
@@ -15,6 +16,8 @@ type Stack struct {
 	host     Host
 	onChange func(*Sandbox)
 	current  atomic.Pointer[Sandbox]
+	trunk    *Stack   // of a branch
+	assigned sync.Map // branches, by caller
 
 	mu     sync.Mutex
 	layers []*layer
@@ -37,7 +40,7 @@ func (st *Stack) Current() *Sandbox {
 	if st == nil {
 		return nil
 	}
-	return st.current.Load()
+	return cmp.Or(st.current.Load(), st.trunk.Current())
 }
 
 // Confine narrows the reach to what spec also allows, until release is called.
@@ -68,7 +71,7 @@ func (st *Stack) release(gone *layer) {
 	for i, l := range st.layers {
 		// One that cannot be made again stays as it was, which is stricter.
 		if i >= at {
-			if box, err := open(st.host, l.spec, innermost); err == nil {
+			if box, err := open(st.host, l.spec, cmp.Or(innermost, st.trunk.Current())); err == nil {
 				old, l.box = append(old, l.box), box
 			}
 		}

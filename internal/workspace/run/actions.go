@@ -77,7 +77,7 @@ func (r *Run) planRun(_ context.Context, call *surfaces.Call) (surfaces.Plan, er
 	case len(params.Command) > maxCommand:
 		return surfaces.Plan{}, fmt.Errorf("the command is longer than the limit of %d bytes; write it to a file and run that", maxCommand)
 	}
-	box := r.boxFor(call.ByUser)
+	box := r.boxFor(call)
 	return surfaces.Plan{
 		Proposal: surfaces.Proposal{
 			Summary: oneLine(params.Command, summaryWidth),
@@ -97,7 +97,7 @@ func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runPar
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if box != r.boxFor(call.ByUser) {
+	if box != r.boxFor(call) {
 		return nil, errSandboxChanged
 	}
 	j, err := r.start(params.Command, call.ByUser, params.timeout(call.ByUser), box)
@@ -111,6 +111,7 @@ func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runPar
 	}
 	wait := func(ctx context.Context, call *surfaces.Call) (any, error) {
 		state := r.wait(ctx, j)
+		capture(ctx, state, j.log.snapshot())
 		call.Summarize(oneLine(j.Command, summaryWidth) + " · " + state.Status() + " · " + state.Duration())
 		return preface + report(state, j.log.snapshot()) + sandboxNote(box, state), failure(state)
 	}

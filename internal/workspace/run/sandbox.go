@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/copane/copane/internal/sandbox"
+	"github.com/copane/copane/surfaces"
 )
 
 var errSandboxChanged = errors.New("the sandbox changed while this command waited, so it was not run; send it again")
@@ -12,11 +13,11 @@ var errSandboxChanged = errors.New("the sandbox changed while this command waite
 func (r *Run) Confine(sandboxes *sandbox.Stack) { r.sandboxes = sandboxes }
 
 // boxFor leaves the user's own commands free: they typed them.
-func (r *Run) boxFor(byUser bool) *sandbox.Sandbox {
-	if byUser {
+func (r *Run) boxFor(call *surfaces.Call) *sandbox.Sandbox {
+	if call.ByUser {
 		return nil
 	}
-	return r.sandboxes.Current()
+	return r.sandboxes.For(call.Caller)
 }
 
 func (r *Run) observeSandbox() any {

@@ -2,6 +2,7 @@ package workflows
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -30,14 +31,20 @@ type Plan struct {
 	Accepted bool
 
 	script  *workflow.Script
-	id      string
-	args    json.RawMessage
+	request workflow.Request
 	timeout time.Duration
 	resume  *workflow.Resumption
 }
 
 // Name is the workflow's.
 func (p Plan) Name() string { return p.script.Meta.Name }
+
+func (p Plan) begin(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
+	if p.resume != nil {
+		return engine.Continue(context.Background(), *p.resume, options)
+	}
+	return engine.Start(context.Background(), p.request, options)
+}
 
 // Names lists the project's workflows.
 func (w *Workflows) Names() []string { return workflow.Names(w.ws.Dir) }
@@ -62,7 +69,7 @@ func (w *Workflows) Prepare(line string) (plan Plan, err error) {
 		case "--arg":
 			pairs = append(pairs, value)
 		case "--id":
-			plan.id = value
+			plan.request.ID = value
 		case "--timeout":
 			plan.timeout, err = ParseTimeout(value)
 		default:
@@ -72,12 +79,13 @@ func (w *Workflows) Prepare(line string) (plan Plan, err error) {
 			return plan, err
 		}
 	}
-	if plan.args, err = ParseArgs(pairs); err != nil {
+	if plan.request.Args, err = ParseArgs(pairs); err != nil {
 		return plan, err
 	}
 	if plan.script, err = workflow.Find(w.ws.Dir, strings.TrimPrefix(words[0], "@")); err != nil {
 		return plan, err
 	}
+	plan.request.Script, plan.request.Dir = plan.script, w.ws.Dir
 	return w.withSources(plan)
 }
 

@@ -4,8 +4,8 @@
 package workflows
 
 import (
-	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -23,8 +23,8 @@ const mostRecorded = 20
 // A Backend is what runs need from further out.
 type Backend interface {
 	Engine() workflow.Engine
-	// Host serves one attempt at the workflow of that name. changed hears of its agents' progress.
-	Host(name string, changed func()) (workflow.Host, error)
+	// Host serves one attempt, whose cards begin with name. changed hears of its agents' progress.
+	Host(name string, changed func()) Host
 	// Transcript returns an agent's conversation, live if it is still open.
 	Transcript(conversation string) (*session.Session, error)
 	// Accepted reports whether the user has accepted exactly these files, and Accept records that.
@@ -32,11 +32,19 @@ type Backend interface {
 	Accept(Sources) error
 }
 
+// A Host is closed once its attempt has ended.
+type Host interface {
+	workflow.Host
+	Close()
+}
+
 // A Run is a run as the pane shows it.
 type Run struct {
 	workflow.Snapshot
 	// Here says that the attempt is under way in this process.
 	Here bool
+	// Name is that of the workflow, with a number if another of its runs was under way.
+	Name string
 }
 
 // Asks reports whether the run waits for the user.
@@ -45,10 +53,11 @@ func (r Run) Asks() bool {
 }
 
 // Caller is the name on the cards of one of a workflow's agents.
-func Caller(workflowName, key string) string { return workflowName + "/" + key }
+func Caller(runName, key string) string { return runName + "/" + key }
 
 type entry struct {
 	workflow.Snapshot
+	name string
 	live *workflow.Run // nil once it has ended
 }
 
@@ -58,13 +67,16 @@ type Workflows struct {
 	backend Backend
 	stale   atomic.Bool
 	running sync.WaitGroup
+	watched atomic.Pointer[session.Session]
+
+	launching sync.Mutex // taken before mu
+	closed    bool
 
 	mu      sync.Mutex
 	entries []*entry // newest first
 	runs    []Run
 	version uint64
 	ended   []Run // not yet told
-	closed  bool
 }
 
 // New returns a pane with no runs.
@@ -80,8 +92,8 @@ func (w *Workflows) Runs() ([]Run, uint64) {
 	if w.stale.Swap(false) {
 		w.runs = make([]Run, len(w.entries))
 		for i, e := range w.entries {
-			if w.runs[i].Snapshot = e.Snapshot; e.live != nil {
-				w.runs[i] = Run{e.live.Snapshot(), true}
+			if w.runs[i] = (Run{Snapshot: e.Snapshot, Name: e.Workflow}); e.live != nil {
+				w.runs[i] = Run{e.live.Snapshot(), true, e.name}
 			}
 		}
 		w.version++
@@ -129,43 +141,45 @@ func (w *Workflows) Launch(plan Plan) (string, error) {
 	if now, err := sourcesOf(w.ws, plan.script); err != nil || !slices.Equal(now, plan.Sources) {
 		return "", errors.Join(err, errors.New("the workflow has changed since it was read, so it was not started; try again"))
 	}
-	host, err := w.backend.Host(plan.script.Meta.Name, w.changed)
-	if err == nil && !plan.Accepted {
-		err = w.backend.Accept(plan.Sources)
+	if !plan.Accepted {
+		if err := w.backend.Accept(plan.Sources); err != nil {
+			return "", err
+		}
 	}
+	w.launching.Lock()
+	defer w.launching.Unlock()
+	if w.closed {
+		return "", errors.New("copane is closing")
+	}
+	name := w.freeName(plan.Name())
+	host := w.backend.Host(name, w.changed)
+	run, err := plan.begin(w.backend.Engine(), workflow.Options{Host: host, Timeout: plan.timeout, Notify: func(workflow.Event) { w.changed() }})
 	if err != nil {
+		host.Close()
 		return "", err
 	}
-	options := workflow.Options{Host: host, Timeout: plan.timeout, Notify: func(workflow.Event) { w.changed() }}
-	var run *workflow.Run
-	if plan.resume != nil {
-		run, err = w.backend.Engine().Continue(context.Background(), *plan.resume, options)
-	} else {
-		run, err = w.backend.Engine().Start(context.Background(), workflow.Request{Script: plan.script, ID: plan.id, Dir: w.ws.Dir, Args: plan.args}, options)
-	}
-	if err != nil {
-		return "", err
-	}
-	id := w.follow(run)
+	e := &entry{run.Snapshot(), name, run}
+	id := e.ID
+	w.update(func() {
+		w.entries = slices.Insert(slices.DeleteFunc(w.entries, func(old *entry) bool { return old.ID == id }), 0, e)
+	})
+	crash.GoIn(&w.running, func() {
+		last := run.Wait()
+		host.Close()
+		w.update(func() { e.Snapshot, e.live, w.ended = last, nil, append(w.ended, Run{Snapshot: last, Name: name}) })
+	})
 	w.ws.Front(workspace.Workflows)
 	return id, nil
 }
 
-func (w *Workflows) follow(run *workflow.Run) (id string) {
-	e := &entry{run.Snapshot(), run}
-	id = e.ID
-	w.update(func() {
-		if w.closed {
-			run.Cancel()
-			return
-		}
-		w.entries = slices.Insert(slices.DeleteFunc(w.entries, func(old *entry) bool { return old.ID == id }), 0, e)
-		crash.GoIn(&w.running, func() {
-			last := run.Wait()
-			w.update(func() { e.Snapshot, e.live, w.ended = last, nil, append(w.ended, Run{Snapshot: last}) })
-		})
-	})
-	return id
+// freeName tells a run from the others under way: cards and sandboxes go by it.
+func (w *Workflows) freeName(workflowName string) string {
+	runs, _ := w.Runs()
+	name := workflowName
+	for n := 2; slices.ContainsFunc(runs, func(r Run) bool { return r.Here && r.Name == name }); n++ {
+		name = fmt.Sprint(workflowName, "#", n)
+	}
+	return name
 }
 
 // Recall reads this folder's latest runs from the store, and returns how many the pane now has.
@@ -217,8 +231,20 @@ func (w *Workflows) Transcript(agent workflow.AgentState) (*session.Session, err
 	return w.backend.Transcript(agent.Conversation)
 }
 
+// Watch says which transcript is on screen, if any.
+func (w *Workflows) Watch(talk *session.Session) { w.watched.Store(talk) }
+
+// Stirred says that an agent's transcript has grown. Only the one on screen costs a frame.
+func (w *Workflows) Stirred(talk *session.Session) {
+	if w.watched.Load() == talk {
+		w.ws.Changed()
+	}
+}
+
 // Close stops every attempt, and returns those that it stopped.
 func (w *Workflows) Close() []Run {
+	w.launching.Lock()
+	defer w.launching.Unlock()
 	w.mu.Lock()
 	w.closed, w.ended = true, nil
 	for _, e := range w.entries {

@@ -79,7 +79,7 @@ func (v *View) fold(r row) {
 func (v *View) point(r row) {
 	switch {
 	case r.agent != nil:
-		v.host.Point(reference.Pointer{Kind: "conversation", ID: r.agent.Conversation, Label: workflows.Caller(r.run.Workflow, r.agent.Key)})
+		v.host.Point(reference.Pointer{Kind: "conversation", ID: r.agent.Conversation, Label: workflows.Caller(r.run.Name, r.agent.Key)})
 	case r.stage != nil:
 		v.host.Point(r.run.Pointer(r.stage.Name))
 	default:
@@ -145,7 +145,7 @@ func (v *View) Paste(string) bool { return false }
 // Escape leaves a transcript for the list.
 func (v *View) Escape() bool {
 	was := v.reader != nil
-	v.reader = nil
+	v.closeReader()
 	return was
 }
 
@@ -153,7 +153,7 @@ func (v *View) Escape() bool {
 func (v *View) Mouse(m pane.Mouse) {
 	switch at := v.list.Top + m.Y; {
 	case v.reader != nil && m.Y == 0 && m.Kind == pane.Click:
-		v.reader = nil
+		v.closeReader()
 	case v.reader != nil:
 		m.Y--
 		v.reader.Mouse(m)

@@ -35,9 +35,15 @@ func (v *View) read(r row) {
 		return func() {
 			if v.host.Fail(err); err == nil {
 				v.reader = v.newReader(r, s)
+				v.state.Watch(s)
 			}
 		}
 	})
+}
+
+func (v *View) closeReader() {
+	v.reader = nil
+	v.state.Watch(nil)
 }
 
 // readerCommands pass each key to whichever transcript is open.
@@ -59,9 +65,9 @@ func (v *View) readerHeading(width int) string {
 		r = v.rows[i]
 	}
 	asking := v.asking()
-	v.reader.Waiting(asking[workflows.Caller(r.run.Workflow, r.agent.Key)])
+	v.reader.Waiting(asking[workflows.Caller(r.run.Name, r.agent.Key)])
 	text, cost := r.label(width, asking)
-	return termtext.Spread(theme.Muted.Paint(" ‹ "+termtext.Line(r.run.Workflow)+" ")+text, theme.Muted.Paint(" "+cost+" "), width)
+	return termtext.Spread(theme.Muted.Paint(" ‹ "+termtext.Line(r.run.Name)+" ")+text, theme.Muted.Paint(" "+cost+" "), width)
 }
 
 // noWidgets is for an agent that has no canvas.

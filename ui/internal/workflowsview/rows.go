@@ -135,7 +135,7 @@ func (r row) label(width int, asking map[string]bool) (text, cost string) {
 		return join(sign(s.Status), termtext.Line(s.Name), s.Summary), "reused"
 	case s != nil:
 		return join(sign(s.Status), termtext.Line(s.Name), cmp.Or(s.Summary, s.Reason, r.progress())), spent(s.Status, s.Started, s.Ended, s.Usage)
-	case a != nil && r.run.Here && asking[workflows.Caller(r.run.Workflow, a.Key)]:
+	case a != nil && r.run.Here && asking[workflows.Caller(r.run.Name, a.Key)]:
 		return join(theme.Warn.Paint("?"), termtext.Line(a.Key), "waits for approval"), spent(a.Status, a.Started, a.Ended, a.Usage)
 	case a != nil:
 		about := strings.TrimSpace(string(a.Status) + "  " + cmp.Or(a.Reason, a.Label))
@@ -145,7 +145,7 @@ func (r row) label(width int, asking map[string]bool) (text, cost string) {
 	if r.run.Status == workflows.Running && !r.run.Here {
 		status += " elsewhere"
 	}
-	name := theme.Bold.Paint(termtext.Line(r.run.Workflow))
+	name := theme.Bold.Paint(termtext.Line(r.run.Name))
 	return join(sign(r.run.Status), name, status+" · "+r.run.ID), spent(r.run.Status, r.run.Started, r.run.Ended, r.run.Usage)
 }
 

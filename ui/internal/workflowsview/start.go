@@ -92,7 +92,8 @@ func (v *View) launch(plan workflows.Plan, refused func(error)) {
 			return func() { refused(err) }
 		}
 		return func() {
-			v.reader, v.opened[id] = nil, true
+			v.closeReader()
+			v.opened[id] = true
 			v.rebuild()
 			v.moveTo(id)
 			v.host.Say("Started " + plan.Name() + ". " + v.host.KeyOf("pane.workflows") + " goes to its pane.")

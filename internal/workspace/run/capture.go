@@ -1,0 +1,27 @@
+package run
+
+import (
+	"context"
+	"sync/atomic"
+)
+
+// A Transcript is how a command ended, with all of its output that is kept.
+type Transcript struct {
+	Job
+	Output string
+}
+
+type captureKey struct{}
+
+// Capture lets a program that calls run_command have the outcome as data, where
+// a model gets a report. taken returns nil unless a command has ended.
+func Capture(ctx context.Context) (_ context.Context, taken func() *Transcript) {
+	into := &atomic.Pointer[Transcript]{}
+	return context.WithValue(ctx, captureKey{}, into), into.Load
+}
+
+func capture(ctx context.Context, j Job, o Output) {
+	if into, ok := ctx.Value(captureKey{}).(*atomic.Pointer[Transcript]); ok {
+		into.Store(&Transcript{j, join(o.masked(o.First, o.End))})
+	}
+}
