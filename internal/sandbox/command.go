@@ -114,9 +114,9 @@ func (l *launch) prepare() error {
 }
 
 // holdGuards puts a placeholder at each guarded path that is missing.
-func (l *launch) holdGuards() error {
-	for _, path := range l.guarded {
-		file, err := hold(path)
+func (l *launch) holdGuards(more ...string) error {
+	for _, path := range slices.Concat(l.guarded, more) {
+		file, err := hold(path, slices.Contains(l.includes, path))
 		if err != nil {
 			return fmt.Errorf("cannot keep %s read-only: %w", path, err)
 		} else if file != nil {

@@ -83,7 +83,7 @@ func (s *Sandbox) grantRepository(path string) {
 }
 
 // controlsOf lists what the host's git would run or follow in a repository, whether or not it exists.
-func (s *Sandbox) controlsOf(r repository) (paths []string) {
+func (v *survey) controlsOf(r repository) (paths []string) {
 	if pointer := filepath.Join(r.tree, ".git"); r.dir != pointer || resolved(pointer) != pointer {
 		paths = append(paths, pointer)
 	}
@@ -92,13 +92,13 @@ func (s *Sandbox) controlsOf(r repository) (paths []string) {
 	}
 	paths = append(paths, r.otherTrees()...)
 	hooks := []string{filepath.Join(r.common, "hooks")}
-	for _, file := range append(globalGitConfig(s.home), filepath.Join(r.common, "config"), filepath.Join(r.dir, "config.worktree")) {
-		for key, value := range gitSettings(file, s.home, 0) {
+	for _, file := range append(globalGitConfig(v.home), filepath.Join(r.common, "config"), filepath.Join(r.dir, "config.worktree")) {
+		for key, value := range gitSettings(file, v.home, 0) {
 			switch {
 			case key == "include.path":
-				paths = append(paths, value)
+				paths, v.includes = append(paths, value), append(v.includes, resolved(value))
 			case key == "core.hookspath" && value != "":
-				hooks = append(hooks, s.absolute(r.tree, value))
+				hooks = append(hooks, v.absolute(r.tree, value))
 			}
 		}
 	}
@@ -191,7 +191,11 @@ func parseGitConfig(text string) iter.Seq2[string, string] {
 		for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", "")) {
 			if header, ok := strings.CutPrefix(strings.TrimSpace(line), "["); ok {
 				section = header[:strings.IndexAny(header+"]", " \t.]")]
-				_, line, _ = strings.Cut(header[strings.LastIndex(header, `"]`)+1:], "]")
+				if rest := header[len(section):]; strings.HasPrefix(strings.TrimSpace(rest), `"`) {
+					_, line, _ = strings.Cut(rest, `"]`)
+				} else {
+					_, line, _ = strings.Cut(rest, "]")
+				}
 			}
 			name, value, ok := strings.Cut(line, "=")
 			if ok && !yield(strings.ToLower(section+"."+strings.TrimSpace(name)), gitValue(value)) {

@@ -22,16 +22,28 @@ const (
 // nothing. Any other is an empty folder, which git does not list.
 var gitFillers = map[string]string{"commondir": "./\n", "config": "", "config.worktree": ""}
 
+// srt needs these inside the folder, so its placeholder has them.
+const claudeFolder = ".claude"
+
+var claudeParts = []string{"commands", "agents"}
+
+func partsOf(path string) []string {
+	if filepath.Base(path) == claudeFolder {
+		return claudeParts
+	}
+	return nil
+}
+
 func isPlaceholder(info fs.FileInfo) bool {
 	return info.ModTime().Unix() == placeholderTime && (info.IsDir() || info.Mode().IsRegular() && info.Size() <= int64(len(gitFillers[info.Name()])))
 }
 
 // hold makes sure that something is at a path. The file is nil if that is not a placeholder.
-func hold(path string) (*os.File, error) {
+func hold(path string, asFile bool) (*os.File, error) {
 	for range placeholderTries {
-		file, settled, err := tryHold(path)
+		file, settled, err := tryHold(path, asFile)
 		if errors.Is(err, fs.ErrPermission) {
-			err = fmt.Errorf("%w; take its folder out of write", err)
+			err = fmt.Errorf("%w; make its folder writable, or list that under read", err)
 		}
 		if settled || err != nil {
 			return file, err
@@ -41,11 +53,11 @@ func hold(path string) (*os.File, error) {
 	return nil, fmt.Errorf("another program keeps %s locked; end it, and try again", path)
 }
 
-func tryHold(path string) (_ *os.File, settled bool, _ error) {
+func tryHold(path string, asFile bool) (_ *os.File, settled bool, _ error) {
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, false, makePlaceholder(path)
+		return nil, false, makePlaceholder(path, asFile)
 	case err != nil || !isPlaceholder(info):
 		return nil, true, err
 	}
@@ -68,18 +80,21 @@ func isStillAt(path string, file *os.File) bool {
 }
 
 // makePlaceholder finishes it under another name, so that nobody sees it half made.
-func makePlaceholder(path string) error {
+func makePlaceholder(path string, asFile bool) error {
 	draft, err := os.MkdirTemp(filepath.Dir(path), ".copane-")
 	if err != nil {
 		return err
 	}
 	defer func() { _ = os.RemoveAll(draft) }() // it is empty, or gone
 	made, place := draft, renameNew
-	if content, ok := gitFillers[filepath.Base(path)]; ok {
+	if content, ok := gitFillers[filepath.Base(path)]; ok || asFile {
 		made, place = filepath.Join(draft, "file"), os.Link
 		err = os.WriteFile(made, []byte(content), 0o644)
 	} else {
 		err = os.Chmod(draft, 0o755)
+		for _, name := range partsOf(path) {
+			err = errors.Join(err, os.Mkdir(filepath.Join(draft, name), 0o755))
+		}
 	}
 	when := time.Unix(placeholderTime, 0)
 	if err = errors.Join(err, os.Chtimes(made, when, when)); err != nil {
@@ -94,6 +109,9 @@ func makePlaceholder(path string) error {
 func letGo(file *os.File) {
 	defer file.Close()
 	if tryLock(file, true) && isStillAt(file.Name(), file) {
+		for _, name := range partsOf(file.Name()) {
+			_ = os.Remove(filepath.Join(file.Name(), name)) // it stays if the user has filled it
+		}
 		_ = os.Remove(file.Name()) // the next command tries again
 	}
 }

@@ -23,6 +23,7 @@ type survey struct {
 	*Sandbox
 	layout   reach
 	controls []string
+	includes []string // the controls that git reads as config
 	guarded  []string
 	folders  int
 }
