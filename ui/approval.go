@@ -71,7 +71,7 @@ func (a *approval) armed() bool { return !a.shownAt.IsZero() && time.Since(a.sho
 // followCards keeps up with the session's oldest card. A review never carries
 // over to the next card, where plain keys meant for this one would decide.
 func (m *model) followCards() {
-	a, cards := &m.approval, m.session.Cards()
+	a, cards := &m.approval, m.cards()
 	a.behind = max(len(cards)-1, 0)
 	if len(cards) == 0 && a.card == nil || len(cards) > 0 && a.card != nil && cards[0].ID == a.card.ID {
 		return
@@ -141,6 +141,10 @@ func (m *model) decide(cardID string, decision surfaces.Decision) {
 	if !decision.Approve && m.stage.Arrangement().Front == a.tab() {
 		m.stage.Reveal(a.covered)
 	}
+	if a.isProposal() {
+		m.options.Agents.Decide(cardID, decision)
+		return
+	}
 	m.session.Decide(cardID, decision)
 }
 
@@ -204,6 +208,9 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 func (m *model) cardKeys(width int) string {
 	hint := func(id, does string) string { return keymap.Hint(theme.Bold.Paint(m.KeyOf(id)), does) }
 	approve, decline, review := hint("approval.approve", "approve"), hint("approval.decline", "decline"), hint("approval.review", "review")
+	if m.approval.isProposal() {
+		approve, decline = hint("approval.approve", "accept"), hint("approval.decline", "dismiss")
+	}
 	if m.approval.review.Decision().Revision != nil {
 		approve = hint("approval.approve", "approve as reviewed")
 	}

@@ -58,6 +58,7 @@ func (m *model) globalCommands() []command {
 		keyed("mode", "Switch mode: ask, edits, plan", m.nextMode, "ctrl+t").as("mode"),
 		keyed("permissions", "List and revoke permission rules", m.permissions).as("permissions"),
 		slashed("model", "[name]", "Choose the model and its effort", m.modelFlow().Named).when(func() bool { return m.options.Banner == nil }),
+		slashed("agent", "[name]", "Start a conversation with an agent definition", m.chooseAgent).when(m.hasAgents),
 		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", m.listConversations),
 		slashed("attach", "[@file]", "Attach a file", m.attach),
 		keyed("paste", "Paste an image or text from the clipboard", m.pasteClipboard, "ctrl+v", "alt+v").as("paste"),

@@ -79,7 +79,7 @@ func (m *model) draw() {
 	}
 	m.drawSelection()
 	m.cardDrawn(s.cardShows)
-	if m.dialogs.Busy() || m.session.Status().Running && !m.waits() && !m.question.Waits() {
+	if m.dialogs.Busy() || m.session.Status().Running && !m.holds() && !m.question.Waits() {
 		m.waker.at(time.Now().Truncate(dialog.SpinInterval).Add(dialog.SpinInterval))
 	}
 }

@@ -125,6 +125,9 @@ func newModel(options Options) (*model, error) {
 	if options.Held != "" {
 		m.offerFork(options.Held, inUse, nil)
 	}
+	if agent := m.currentAgent(); agent.Unaccepted {
+		m.reviewAgent(agent.Ref)
+	}
 	m.loadPrompts()
 	d.Listen(m.waker.soon, func(event session.Event) {
 		if event.Delta != nil {

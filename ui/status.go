@@ -90,6 +90,9 @@ func (m *model) statusText(status session.Status) string {
 	if m.options.Sandbox != nil && m.options.Sandbox() != "" {
 		parts[0] += theme.Muted.Paint(" · ") + theme.Good.Paint(m.options.Sandbox())
 	}
+	if agent := m.agentLabel(); agent != "" {
+		parts = append(parts, agent)
+	}
 	parts = append(parts, gauge(status, m.screen.width >= roomy)...)
 	return strings.Join(append(parts, m.state(status)), theme.Muted.Paint(" · "))
 }
@@ -129,7 +132,7 @@ func count(tokens int) string {
 
 func (m *model) state(status session.Status) string {
 	switch {
-	case m.waits(), m.question.Waits(), m.formWaits:
+	case m.holds(), m.question.Waits(), m.formWaits:
 		return (theme.Bold + theme.Warn).Paint("needs you")
 	case status.Retry != nil && time.Until(status.Retry.At) > 0:
 		wait := time.Until(status.Retry.At).Truncate(time.Second) + time.Second

@@ -31,6 +31,7 @@ type app struct {
 	models       *models
 	mcpClient    *client.Client
 	conversation *conversation
+	cast         *cast
 	wires        []interface{ Close() }
 	forgetCrash  func()
 }
@@ -45,6 +46,7 @@ func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	defer func() {
 		if err != nil {
 			a.sandboxes.Close()
+			a.cast.closeServers()
 			err = errors.Join(err, a.db.Close())
 		}
 	}()
@@ -55,11 +57,19 @@ func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	if err := a.wire(ws, f); err != nil {
 		return nil, err
 	}
+	if a.cast, err = a.newCast(f); err != nil {
+		return nil, err
+	}
+	asked := a.cast.next
 	if err := a.conversation.begin(f); err != nil {
 		return nil, err
 	}
+	if err := a.cast.opened(asked); err != nil {
+		return nil, errors.Join(err, a.conversation.stored.Load().Close())
+	}
 	a.mcpClient = a.newMCPClient(f.headless)
 	a.forgetCrash = crash.Before(func() {
+		defer a.cast.closeServers()
 		defer a.mcpClient.Close()
 		a.desk.Run.Close()
 		a.sandboxes.Close()
@@ -138,6 +148,7 @@ func (a *app) close() error {
 	a.desk.Close()
 	defer a.sandboxes.Close()
 	a.models.agents.close()
+	defer a.cast.closeServers()
 	defer a.mcpClient.Close()
 	return errors.Join(a.conversation.close(), a.db.Close())
 }

@@ -69,6 +69,8 @@ type flags struct {
 	resume   string
 	fork     bool
 	debug    string
+	agent    string
+	as, job  string
 	wire     wireFlags
 }
 
@@ -112,6 +114,7 @@ func rootCommand() *cobra.Command {
 	f.declareModel(root.Flags())
 	set := root.Flags()
 	set.StringVar(&f.approve, "approve", "", "the `MODE` of approval: ask (the default), edits, all, or plan (read only)")
+	f.declareAgent(set)
 	f.declareSandbox(set)
 	set.StringVarP(&f.prompt, "print", "p", "", "run one turn on `TEXT` without the interface; piped input is attached")
 	set.BoolVar(&f.json, "json", false, "with -p, print one JSON event a line")
@@ -123,7 +126,7 @@ func rootCommand() *cobra.Command {
 	f.wire.declare(set)
 	set.SortFlags = false
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(sessionsCommand(), mcpCommand(), doctorCommand(), tourCommand())
+	root.AddCommand(sessionsCommand(), agentsCommand(), mcpCommand(), doctorCommand(), tourCommand())
 	return root
 }
 

@@ -134,11 +134,17 @@ func (c *conversation) Fork(id string, n int) error {
 			return err
 		}
 		id = c.id()
-		maps.DeleteFunc(state, func(key string, _ json.RawMessage) bool { return key == draftKey || strings.HasPrefix(key, filePrefix) })
+		maps.DeleteFunc(state, func(key string, _ json.RawMessage) bool {
+			return key == draftKey || strings.HasPrefix(key, filePrefix) || strings.HasPrefix(key, jobPrefix)
+		})
 	} else if summary, history, err := c.db.Read(id); err != nil {
 		return err
 	} else if summary.Dir != c.desk.Workspace.Dir {
 		return c.copyHere(history)
+	} else if agent, err := c.db.Lookup(summary.ID, agentKey); err != nil {
+		return err
+	} else if agent != nil {
+		state = map[string]json.RawMessage{agentKey: agent}
 	}
 	stored, history, err := c.db.Fork(id, n)
 	if err != nil {
@@ -180,7 +186,7 @@ func (c *conversation) enter(stored *store.Conversation, history []session.Messa
 		if old := c.stored.Swap(stored); old != nil {
 			err = old.Close()
 		}
-		if err := errors.Join(c.desk.Load(state, records), c.policy.Load(state[rulesKey]), c.models.fallBackOn(state[modelKey])); err != nil {
+		if err := errors.Join(c.desk.Load(state, records), c.policy.Load(state[rulesKey]), c.models.fallBackOn(state[modelKey]), c.cast.enter(state)); err != nil {
 			c.desk.Session.Note("Part of the panes' state was not restored: " + err.Error())
 		}
 	})

@@ -26,7 +26,7 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	if err != nil {
 		return err
 	}
-	if s.server.Model == "" && !f.latest && f.resume == "" {
+	if s.server.Model == "" && !f.latest && f.resume == "" && f.agent == "" {
 		return noModel(s, f.prompt)
 	}
 	a, err := openApp(dir, s, f)
@@ -48,16 +48,22 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	if err != nil {
 		return err
 	}
+	out := newPrinter(f.json, a.desk.Session.Stop, a.desk.Canvas)
+	return a.runJob(f, message, out, func() error { return a.runTurn(ctx, message, out) })
+}
 
+func (a *app) runTurn(ctx context.Context, message session.Message, out *printer) error {
 	talk := a.desk.Session
-	out := newPrinter(f.json, talk.Stop, a.desk.Canvas)
-	out.start(a.conversation.id(), s.server.Model, talk.Status().Total)
+	out.start(a.conversation.id(), a.models.Current().Model, talk.Status().Total)
 	a.desk.Listen(nil, out.event)
 	if err := talk.Send(message); err != nil {
 		return err
 	}
 	defer context.AfterFunc(ctx, talk.Stop)()
 	status := talk.Wait()
+	if waiting := len(a.cast.Cards()); waiting > 0 {
+		defer warn(fmt.Sprintf("proposals that wait for you: %d; see them with copane --resume %s", waiting, a.conversation.id()))
+	}
 	switch err := out.finish(status); {
 	case err != nil:
 		return fmt.Errorf("cannot write the answer: %w", err)

@@ -65,7 +65,7 @@ func (a *app) interfaceOptions() ui.Options {
 	return ui.Options{
 		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
 		Permissions: permissions{a.policy}, Attachments: a.attachments(), Prompts: a.prompts,
-		Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
+		Agents: a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
 	}
 }
 

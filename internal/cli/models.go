@@ -134,6 +134,9 @@ func (m *models) Use(server ui.Server) error {
 }
 
 func (m *models) connect(server ui.Server) error {
+	if err := m.agents.app.cast.admit(server); err != nil {
+		return err
+	}
 	if err := m.agents.app.admitAgent(server); err != nil {
 		return err
 	}

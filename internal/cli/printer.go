@@ -39,6 +39,8 @@ type event struct {
 	Status  string         `json:"status,omitempty"`
 	Text    string         `json:"text,omitempty"`
 	Usage   *session.Usage `json:"usage,omitempty"`
+	// Recorded marks the result of a job that ran before.
+	Recorded bool `json:"recorded,omitempty"`
 }
 
 // A printer writes a headless turn: the answer or its events to stdout, and notes to stderr.
@@ -50,7 +52,8 @@ type printer struct {
 	mu      sync.Mutex
 	err     error
 	answer  string
-	before  session.Usage // the conversation's total when the turn began
+	plain   strings.Builder // what was written, unless that is JSON
+	before  session.Usage   // the conversation's total when the turn began
 	midLine bool
 	gap     bool              // a reply has ended, so more text starts a paragraph
 	printed map[string]string // each widget of this turn, as it was last printed
@@ -194,6 +197,9 @@ func (p *printer) emit(e event) {
 func (p *printer) write(text string) {
 	if p.err != nil {
 		return
+	}
+	if !p.json {
+		p.plain.WriteString(text)
 	}
 	if _, p.err = io.WriteString(os.Stdout, text); p.err != nil {
 		p.stop()
