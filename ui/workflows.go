@@ -3,13 +3,21 @@ package ui
 import (
 	"fmt"
 
+	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/reference"
+	"github.com/copane/copane/ui/internal/dialog"
 )
 
 func (m *model) startWorkflow(line string) error {
 	m.workflows.Start(reference.Display(line))
 	return nil
+}
+
+// Consent opens a sheet whose yes is a chord.
+func (m *model) Consent(title string, body func(width int) []string, yes func()) {
+	m.Open(dialog.NewConsent(title, body, armDelay, yes))
+	crash.After(2*armDelay, m.Redraw) // its key shows once it works
 }
 
 // noticeWorkflows tells of a run that has ended or begun to wait, since its pane may be out of sight.

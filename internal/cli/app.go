@@ -32,6 +32,7 @@ type app struct {
 	mcpClient    *client.Client
 	conversation *conversation
 	cast         *cast
+	workflows    *workflowBackend
 	wires        []interface{ Close() }
 	forgetCrash  func()
 }
@@ -102,6 +103,7 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 		return usage(err)
 	}
 	ws.Hide(a.policy.Hidden)
+	a.workflows = &workflowBackend{app: a, headless: f.headless}
 	a.desk, err = desk.New(ws, desk.Options{
 		Judge:   a.policy.Judge,
 		Private: a.private,
@@ -116,8 +118,9 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 		Session: session.Options{
 			MaxSteps: a.settings.MaxSteps, CompactAt: a.settings.CompactAt, NoAutoCompact: !a.settings.AutoCompact, Unattended: f.headless,
 		},
-		OnRecord: a.conversation.keepRecord,
-		OnChange: a.panesChanged,
+		Workflows: a.workflows,
+		OnRecord:  a.conversation.keepRecord,
+		OnChange:  a.panesChanged,
 	})
 	if err != nil {
 		return err
@@ -143,6 +146,7 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 func (a *app) private(abs string) bool { return a.desk.Workspace.Owns(abs) || a.policy.Hidden(abs) }
 
 func (a *app) close() error {
+	a.stopWorkflows()
 	a.forgetCrash()
 	a.closeWires()
 	a.desk.Close()

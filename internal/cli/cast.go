@@ -159,8 +159,10 @@ func (c *cast) opened(asked choice) error {
 }
 
 // reach holds an HTTP function to the deny rules and the sandbox. Its grant stands in for an allow rule.
-func (a *app) reach(url string) error {
-	verdict := a.policy.Judge(surfaces.Intent{Proposal: surfaces.Proposal{Needs: []surfaces.Need{{Access: surfaces.AccessFetch, Target: url}}}})
+func (a *app) reach(url string) error { return a.reachAs("", url) }
+
+func (a *app) reachAs(caller, url string) error {
+	verdict := a.policy.Judge(surfaces.Intent{Caller: caller, Proposal: surfaces.Proposal{Needs: []surfaces.Need{{Access: surfaces.AccessFetch, Target: url}}}})
 	if verdict.Outcome == surfaces.Deny {
 		return fmt.Errorf("not allowed: %s", verdict.Reason)
 	}
@@ -168,7 +170,11 @@ func (a *app) reach(url string) error {
 }
 
 func (c *cast) awaitServer(ctx context.Context, name string) error {
-	servers := c.role.Load().servers
+	return c.awaitServerOf(ctx, c.role.Load(), name)
+}
+
+func (c *cast) awaitServerOf(ctx context.Context, r *role, name string) error {
+	servers := r.servers
 	if _, own := c.settings.MCPServers[name]; own || servers == nil {
 		servers = c.mcpClient
 	}

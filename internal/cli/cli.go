@@ -126,7 +126,7 @@ func rootCommand() *cobra.Command {
 	f.wire.declare(set)
 	set.SortFlags = false
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(sessionsCommand(), agentsCommand(), mcpCommand(), doctorCommand(), tourCommand())
+	root.AddCommand(sessionsCommand(), agentsCommand(), workflowCommand(), mcpCommand(), doctorCommand(), tourCommand())
 	return root
 }
 

@@ -111,7 +111,11 @@ func unconfinable(choice ui.Server) error {
 // command is proc.Command in the workspace, under the sandbox in force. End ctx
 // once the command has finished: what the sandbox set up for it is cleared then.
 func (a *app) command(ctx context.Context, argv []string) (*exec.Cmd, error) {
-	cmd, done, err := a.sandboxes.Current().Command(ctx, argv)
+	return a.commandIn(ctx, a.sandboxes.Current(), argv)
+}
+
+func (a *app) commandIn(ctx context.Context, box *sandbox.Sandbox, argv []string) (*exec.Cmd, error) {
+	cmd, done, err := box.Command(ctx, argv)
 	if err != nil {
 		return nil, fmt.Errorf("cannot run it in the sandbox: %w", err)
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/definition"
+	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -78,7 +79,7 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 		defer release()
 	}
 	watch := &progress{call: call, name: a.Slug}
-	options.Gate, options.Caller, options.Unattended, options.OnEvent = persona.Gate, a.Name, true, watch.hear
+	options.Gate, options.Caller, options.Unattended, options.OnEvent = persona.Gate, a.cardName(), true, watch.hear
 	talk := session.New(options)
 	talk.SetPersona(persona)
 	watch.talk = talk
@@ -87,7 +88,7 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 	}
 	defer context.AfterFunc(ctx, talk.Stop)()
 	status := talk.Wait()
-	a.Desk.Session.Spend(status.Total)
+	a.parent().Spend(status.Total)
 	call.Summarize(fmt.Sprintf("%s  calls: %d", a.Slug, watch.calls.Load()))
 	switch {
 	case ctx.Err() != nil:
@@ -98,6 +99,14 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 		return nil, fmt.Errorf("the sub-agent failed: %s", status.Error)
 	}
 	return talk.At(talk.Len() - 1).Text, nil
+}
+
+// cardName begins with that of the agent at the top, if it has one: its sandbox goes by that.
+func (a *agent) cardName() string {
+	if a.Session.Caller == "" {
+		return a.Name
+	}
+	return a.Session.Caller + sandbox.CallerJoint + a.Name
 }
 
 // autoApproves holds only if every caller above has it too.

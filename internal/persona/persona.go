@@ -3,6 +3,7 @@
 package persona
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -39,6 +40,17 @@ type Host struct {
 	Session session.Options
 	Runner  func(config.AgentModel) (session.Runner, error)
 	Confine func(*config.Sandbox) (release func(), err error)
+
+	// For an agent that works beside the user's chat, Parent is its own session,
+	// and Withholds says what it goes without, whatever its definition lists.
+	Parent    *session.Session
+	Withholds func(surface, action string) bool
+}
+
+func (h *Host) parent() *session.Session { return cmp.Or(h.Parent, h.Desk.Session) }
+
+func (h *Host) withholds(surface, action string) bool {
+	return h.Withholds != nil && h.Withholds(surface, action)
 }
 
 // An agent is a definition at work, for the user or for a caller.
@@ -51,12 +63,15 @@ type agent struct {
 
 // Plain returns the persona of a conversation without a definition: nil, unless there are skills.
 func (h *Host) Plain(skills map[string]*definition.Skill) (*session.Persona, error) {
-	if len(skills) == 0 {
+	if len(skills) == 0 && h.Withholds == nil {
 		return nil, nil
 	}
-	gate := h.Desk.Gate.Narrow(func(_, _ string) bool { return true })
+	gate := h.Desk.Gate.Narrow(func(surface, action string) bool { return !h.withholds(surface, action) })
 	instructions := h.Instructions(h.index(gate)) + skillList(skills)
-	_, err := gate.Mount(h.skillSurface(skills, nil))
+	var err error
+	if len(skills) > 0 {
+		_, err = gate.Mount(h.skillSurface(skills, nil))
+	}
 	return &session.Persona{Gate: gate, Instructions: instructions}, err
 }
 
@@ -79,7 +94,9 @@ func (a *agent) persona() (*session.Persona, error) {
 	if err := a.refusal(a.lacks); err != nil {
 		return nil, err
 	}
-	gate := a.Desk.Gate.Narrow(func(surface, action string) bool { return surface != string(workspace.Apps) && a.offers(surface, action) })
+	gate := a.Desk.Gate.Narrow(func(surface, action string) bool {
+		return surface != string(workspace.Apps) && a.offers(surface, action)
+	})
 	var faults []error
 	mount := func(s surfaces.Surface) {
 		if len(s.Actions) > 0 {
@@ -134,7 +151,7 @@ func (a *agent) ready(ctx context.Context) error {
 		}
 	}
 	for _, note := range notes {
-		a.Desk.Session.Warn(note)
+		a.parent().Warn(note)
 	}
 	return nil
 }

@@ -26,7 +26,7 @@ const (
 // offers reports whether the agent, and every caller above it, may use an action.
 func (a *agent) offers(surface, action string) bool {
 	switch {
-	case a.caller != nil && !a.caller.offers(surface, action):
+	case a.withholds(surface, action), a.caller != nil && !a.caller.offers(surface, action):
 		return false
 	case action == "fetch_url" && a.Sandbox != nil && !a.Sandbox.WebSearch:
 		return false

@@ -11,12 +11,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workflow"
-	"github.com/copane/copane/internal/workspace"
 )
-
-const maxSourceBytes = 1 << 20
 
 // A Source is the text of a script, and Sources are all that an attempt can run.
 type (
@@ -86,7 +82,7 @@ func (w *Workflows) Prepare(line string) (plan Plan, err error) {
 		return plan, err
 	}
 	plan.request.Script, plan.request.Dir = plan.script, w.ws.Dir
-	return w.withSources(plan)
+	return w.withSources(plan), nil
 }
 
 // PrepareContinue plans a further attempt with as much time as the last. stage may be empty.
@@ -96,18 +92,27 @@ func (w *Workflows) PrepareContinue(run Run, stage string) (plan Plan, err error
 	if plan.script, err = workflow.Load(run.File); err != nil {
 		return plan, err
 	}
-	return w.withSources(plan)
+	return w.withSources(plan), nil
 }
 
-func (w *Workflows) withSources(plan Plan) (_ Plan, err error) {
-	plan.Sources, err = sourcesOf(w.ws, plan.script)
-	plan.Accepted = err == nil && w.backend.Accepted(plan.Sources)
-	return plan, err
+func (w *Workflows) withSources(plan Plan) Plan {
+	for _, script := range plan.script.WithCallees(w.ws.Dir) {
+		plan.Sources = append(plan.Sources, w.sourceOf(script))
+	}
+	plan.Accepted = w.backend.Accepted(plan.Sources)
+	return plan
 }
 
-func sourcesOf(ws *workspace.Workspace, script *workflow.Script) (Sources, error) {
-	text, err := textfile.Read(script.Path, maxSourceBytes)
-	return Sources{{ws.At(script.Path).Name, text}}, err
+func (w *Workflows) sourceOf(script *workflow.Script) Source {
+	return Source{w.ws.At(script.Path).Name, script.Source}
+}
+
+// admit holds an attempt to what the user saw, though the files may change under it.
+func (w *Workflows) admit(plan Plan, script *workflow.Script) error {
+	if source := w.sourceOf(script); !slices.Contains(plan.Sources, source) {
+		return fmt.Errorf("%s is not accepted as it is now; continue the run to review it, and if it is called, write its name out in the caller", source.Path)
+	}
+	return nil
 }
 
 // ParseArgs makes a run's arguments of KEY=VALUE pairs. Every value is a string.

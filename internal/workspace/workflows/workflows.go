@@ -138,9 +138,6 @@ func (w *Workflows) update(change func()) {
 
 // Launch accepts a plan's files for the user, and begins its attempt. It returns the run's id.
 func (w *Workflows) Launch(plan Plan) (string, error) {
-	if now, err := sourcesOf(w.ws, plan.script); err != nil || !slices.Equal(now, plan.Sources) {
-		return "", errors.Join(err, errors.New("the workflow has changed since it was read, so it was not started; try again"))
-	}
 	if !plan.Accepted {
 		if err := w.backend.Accept(plan.Sources); err != nil {
 			return "", err
@@ -153,7 +150,10 @@ func (w *Workflows) Launch(plan Plan) (string, error) {
 	}
 	name := w.freeName(plan.Name())
 	host := w.backend.Host(name, w.changed)
-	run, err := plan.begin(w.backend.Engine(), workflow.Options{Host: host, Timeout: plan.timeout, Notify: func(workflow.Event) { w.changed() }})
+	run, err := plan.begin(w.backend.Engine(), workflow.Options{
+		Host: host, Timeout: plan.timeout, Notify: func(workflow.Event) { w.changed() },
+		Admit: func(script *workflow.Script) error { return w.admit(plan, script) },
+	})
 	if err != nil {
 		host.Close()
 		return "", err

@@ -67,7 +67,7 @@ func (v *View) prepare(check func() (workflows.Plan, error), refused func(error)
 			return launch
 		}
 		return func() {
-			v.host.Confirm("Accept the workflow "+plan.Name()+"?", "accept and run", listing(plan.Sources), launch)
+			v.host.Consent("Accept and run the workflow "+plan.Name()+"?", listing(plan.Sources), launch)
 		}
 	})
 }

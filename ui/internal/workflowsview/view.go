@@ -26,6 +26,8 @@ const leastSplit = 8
 type Host interface {
 	transcript.Host
 	Open(dialog.Dialog)
+	// Consent is Confirm for text that must be read to its end, and that nothing typed accepts.
+	Consent(title string, body func(width int) []string, yes func())
 }
 
 // A View is the Workflows pane.

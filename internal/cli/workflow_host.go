@@ -1,0 +1,209 @@
+package cli
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sandbox"
+	"github.com/copane/copane/internal/workflow"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/run"
+	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
+	"github.com/copane/copane/ui"
+)
+
+// A script's commands take turns, to leave room in the Run pane for everyone else's.
+const (
+	mostCommands   = 8
+	commandSeconds = 86400 // the script's deadline is the real bound
+)
+
+// A workflowBackend is the app as workflows use it. It implements workflows.Backend.
+type workflowBackend struct {
+	*app
+	headless bool
+	open     sync.Map // the sessions of the agents that are open, by conversation
+}
+
+func (b *workflowBackend) Engine() workflow.Engine { return workflow.Engine{DB: b.db} }
+
+func (b *workflowBackend) Host(name string, changed func()) workflows.Host {
+	h := &workflowHost{
+		workflowBackend: b, name: name, changed: changed, chosen: b.models.Current(), commands: make(chan int, mostCommands),
+		runners: map[config.AgentModel]session.Runner{}, roles: map[string]*role{}, prompts: map[string]string{},
+	}
+	for slot := range mostCommands {
+		h.commands <- slot + 1
+	}
+	return h
+}
+
+func (b *workflowBackend) Transcript(conversation string) (*session.Session, error) {
+	found, _ := b.open.Load(conversation)
+	if talk, ok := found.(*session.Session); ok {
+		return talk, nil
+	}
+	_, history, err := b.db.Read(conversation)
+	if err != nil {
+		return nil, err
+	}
+	talk := session.New(session.Options{Gate: b.desk.Gate})
+	return talk, talk.Open(history, nil)
+}
+
+// acceptance is a file that exists once the user has accepted these sources in this folder.
+func (b *workflowBackend) acceptance(sources workflows.Sources) string {
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", b.desk.Workspace.Dir, sources))
+	return filepath.Join(b.home.data, "accepted", fmt.Sprintf("workflow-%x", sum))
+}
+
+func (b *workflowBackend) Accepted(sources workflows.Sources) bool {
+	_, err := os.Stat(b.acceptance(sources))
+	return err == nil
+}
+
+func (b *workflowBackend) Accept(sources workflows.Sources) error {
+	path := b.acceptance(sources)
+	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
+		return fmt.Errorf("cannot record the acceptance: %w", err)
+	}
+	return nil
+}
+
+// stopWorkflows ends the runs of the interface, and says how to continue each.
+func (a *app) stopWorkflows() {
+	for _, stopped := range a.desk.Workflows.Close() {
+		if command := stopped.ContinueCommand(); command != "" {
+			fmt.Fprintln(os.Stderr, "Continue the workflow "+stopped.Workflow+" with /workflow, or: "+command)
+		}
+	}
+}
+
+// A workflowHost serves one attempt. It implements workflow.Host.
+type workflowHost struct {
+	*workflowBackend
+	name     string
+	changed  func()
+	chosen   ui.Server // when the attempt began: /model does not reach into it
+	commands chan int  // the free slots
+
+	mu      sync.Mutex
+	runners map[config.AgentModel]session.Runner
+	roles   map[string]*role  // by definition
+	prompts map[string]string // by index
+}
+
+// Close ends the project's servers that were started for the attempt's definitions.
+func (h *workflowHost) Close() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	for _, r := range h.roles {
+		r.leave()
+	}
+}
+
+// modelNamed reads a profile, PROFILE/MODEL, or else a model of the server in use.
+func (h *workflowHost) modelNamed(name string) config.AgentModel {
+	profile, model, _ := strings.Cut(name, "/")
+	if _, ok := h.settings.Profiles[profile]; ok {
+		return config.AgentModel{Provider: config.ProviderName(profile), Name: model}
+	}
+	return config.AgentModel{Name: name}
+}
+
+// serverFor looks only among the user's servers: a script cannot name an address.
+func (h *workflowHost) serverFor(wanted config.AgentModel) (ui.Server, error) {
+	among := &models{settings: h.settings, current: h.chosen}
+	switch server, err := among.serverFor(wanted); {
+	case server.ACP != "":
+		return server, fmt.Errorf("%s is an external agent, which a workflow cannot direct; name a profile with model=, or choose a model", server.Name)
+	case err == nil && server.Model == "":
+		return server, errors.New("no model is set; choose one with --base-url and --model or with --profile, or run copane to pick one")
+	default:
+		return server, err
+	}
+}
+
+// A workflowSandbox is a branch of the user's own sandbox, so a script can only narrow.
+type workflowSandbox struct {
+	branch  *sandbox.Stack
+	release func()
+}
+
+func (s *workflowSandbox) Provider() string { return s.branch.Current().Provider() }
+func (s *workflowSandbox) Close()           { s.release() }
+
+func (h *workflowHost) OpenSandbox(_ context.Context, spec workflow.SandboxSpec) (workflow.Sandbox, error) {
+	if cwd, err := h.desk.Workspace.Resolve(spec.Cwd); spec.Cwd != "" && (err != nil || cwd.Abs != h.desk.Workspace.Dir) {
+		return nil, fmt.Errorf("agents and commands work in the run's folder, so a sandbox's cwd cannot be %s; list that under read or write", spec.Cwd)
+	}
+	provider := config.SandboxProvider(spec.Provider)
+	if !slices.Contains([]config.SandboxProvider{"", config.Bubblewrap, config.SRT, config.Docker}, provider) {
+		return nil, fmt.Errorf("%q is not a sandbox provider; use bubblewrap, srt or docker, or leave it out", provider)
+	}
+	branch := h.sandboxes.Branch()
+	release, err := branch.Confine(config.Sandbox{
+		Read: spec.Read, Write: spec.Write, Network: spec.Network, Sockets: spec.Sockets, WebSearch: spec.WebSearch, Provider: provider,
+		AutoApprove: branch.Current().AutoApproves(), // the user's choice, never the script's
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &workflowSandbox{branch, release}, nil
+}
+
+func (h *workflowHost) stackOf(box workflow.Sandbox) *sandbox.Stack {
+	if own, ok := box.(*workflowSandbox); ok {
+		return own.branch
+	}
+	return h.sandboxes
+}
+
+// Exec is run_command like any agent's, under the workflow's name.
+func (h *workflowHost) Exec(ctx context.Context, command workflow.Command) (workflow.CommandResult, error) {
+	var slot int
+	select {
+	case slot = <-h.commands:
+		defer func() { h.commands <- slot }()
+	case <-ctx.Done():
+		return workflow.CommandResult{}, ctx.Err()
+	}
+	caller := h.name
+	if command.Sandbox != nil { // a sandbox is held by name, and each command may have another
+		caller = fmt.Sprintf("%s [%d]", h.name, slot)
+		defer h.sandboxes.Assign(caller, h.stackOf(command.Sandbox))()
+	}
+	params, _ := json.Marshal(map[string]any{"command": command.Line, "timeout_s": commandSeconds}) // these always encode
+	ctx, taken := run.Capture(ctx)
+	result := h.desk.Gate.Do(ctx, surfaces.Request{Surface: string(workspace.Run), Action: "run_command", Params: params, Caller: caller})
+	h.desk.Files.Refresh()
+	switch ran := taken(); {
+	case ctx.Err() != nil:
+		return workflow.CommandResult{}, ctx.Err()
+	case ran != nil && ran.State == run.Exited:
+		return workflow.CommandResult{Code: ran.Exit, Output: ran.Output}, nil
+	case ran != nil: // the user stopped it
+		return workflow.CommandResult{Code: workflow.Cancelled.ExitCode(), Output: ran.Output}, nil
+	case result.Error.Code == surfaces.CodeApprovalRequired:
+		h.declined(h.name, "run_command "+result.Summary)
+		return workflow.CommandResult{Denied: result.Error.Message}, nil
+	case result.Error.Code == surfaces.CodeDenied:
+		return workflow.CommandResult{Denied: result.Error.Message}, nil
+	}
+	return workflow.CommandResult{}, result.Error
+}
+
+func (*workflowHost) declined(caller, call string) {
+	progressLine("✗ " + caller + " " + call + ": declined, as nobody can be asked here; see --approve, or add an allow rule")
+}
