@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"os/exec"
@@ -130,7 +131,8 @@ func (l *launch) holdGuards(more ...string) error {
 func (l *launch) mounts() []string {
 	l.layout.pin()
 	return slices.DeleteFunc(l.layout.paths(), func(path string) bool {
-		return l.layout[path] != writable && l.layout[path] == l.layout.above(path) || !exists(path)
+		_, err := os.Lstat(path) // after any other error the mount is tried, and the command fails with it
+		return l.layout[path] != writable && l.layout[path] == l.layout.above(path) || errors.Is(err, fs.ErrNotExist)
 	})
 }
 

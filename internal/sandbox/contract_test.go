@@ -71,6 +71,22 @@ func TestACommitWorksAndAPlantedHookOrConfigDoesNot(t *testing.T) {
 	})
 }
 
+func TestOneCommandCannotDisguiseWhatTheNextMustNotWrite(t *testing.T) {
+	underEach(t, func(f *fixture) {
+		for _, name := range []string{".git/HEAD", ".git/hooks/old", "deep/nested/.git/HEAD", "deep/nested/.git/hooks/old", "~/.config/tool"} {
+			f.write(name, "")
+		}
+		box := f.open(config.Sandbox{Write: []string{".", "~/.config"}})
+		f.expect(box, "mv .git/HEAD HEAD", "chmod 0 deep")
+		defer f.outside("chmod 755 deep")
+		f.expect(box, "! touch .git/hooks/new", "! echo x >.mcp.json", "! chmod 755 deep; touch deep/nested/.git/hooks/new",
+			"touch ~/.config/new", "mkdir -p ~/.config/copane; touch ~/.config/copane/config.yaml; true")
+		if exists(f.path("~/.config/copane")) {
+			f.Error("copane's own folder was made")
+		}
+	})
+}
+
 func TestALinkedWorktreeCommitsButLeavesTheOthersAlone(t *testing.T) {
 	underEach(t, func(f *fixture) {
 		f.need("git")

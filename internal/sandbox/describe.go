@@ -57,7 +57,7 @@ func (s *Sandbox) writable() (names []string) {
 			names = slices.Insert(names, 0, "the workspace")
 		} else if rel, ok := strings.CutPrefix(path, s.host.Dir+string(filepath.Separator)); ok {
 			names = append(names, rel)
-		} else if !isGitDir(path) {
+		} else if !slices.Contains(s.gitDirs, path) {
 			names = append(names, path)
 		}
 	}

@@ -32,10 +32,13 @@ func repositoryAt(tree string) (repository, bool) {
 	if common := firstLine(filepath.Join(dir, "commondir")); common != "" {
 		r.common = follow(dir, common)
 	}
-	return r, isGitDir(dir)
+	if !isDir(dir) {
+		return r, false
+	}
+	// Nothing more is asked of it, or a command could disguise it by removing HEAD.
+	held, err := os.ReadDir(dir)
+	return r, err != nil || len(held) > 0
 }
-
-func isGitDir(dir string) bool { return exists(filepath.Join(dir, "HEAD")) && isDir(dir) }
 
 func firstLine(path string) string {
 	text, _ := textfile.Read(path, maxGitFile) // what cannot be read points nowhere
@@ -72,6 +75,7 @@ func (s *Sandbox) grantRepository(path string) {
 	case filepath.Dir(r.dir) == filepath.Join(r.common, "worktrees") && follow(r.dir, firstLine(filepath.Join(r.dir, "gitdir"))) == pointer:
 		s.reach.grant(pointer, readable)
 		s.reach.grant(r.common, max(s.reach.at(r.tree), readable))
+		s.gitDirs = append(s.gitDirs, r.common)
 	default: // a submodule
 		for key, value := range gitSettings(filepath.Join(r.dir, "config"), s.home, 0) {
 			if key == "core.worktree" && follow(r.dir, value) == r.tree {

@@ -95,9 +95,17 @@ func (s *Sandbox) absolute(dir, name string) string {
 	return filepath.Join(dir, name)
 }
 
-func (s *Sandbox) secrets() (paths []string) {
+func (s *Sandbox) secretNames() (paths []string) {
 	for _, name := range slices.Concat(s.host.Private, strings.Fields(credentials), strings.Fields(systemSecrets)) {
-		paths = append(paths, resolved(s.absolute(s.home, name)))
+		paths = append(paths, s.absolute(s.home, name))
+	}
+	return paths
+}
+
+func (s *Sandbox) secrets() []string {
+	paths := s.secretNames()
+	for i, path := range paths {
+		paths[i] = resolved(path)
 	}
 	return paths
 }

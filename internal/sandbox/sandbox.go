@@ -39,6 +39,7 @@ type Sandbox struct {
 	home     string
 	spec     config.Sandbox // narrowed by the outer sandbox; its paths are in reach and sockets
 	reach    reach
+	gitDirs  []string // those in reach by way of a linked worktree
 	sockets  []string
 	provider provider
 	program  string
@@ -108,6 +109,7 @@ func (s *Sandbox) choose(outer *Sandbox) (err error) {
 
 func (s *Sandbox) narrow(outer *Sandbox) {
 	s.reach = s.reach.within(outer.reach)
+	s.gitDirs = append(s.gitDirs, outer.gitDirs...)
 	s.sockets = common(s.sockets, outer.sockets, contains)
 	s.spec.Network = common(s.spec.Network, outer.spec.Network, covers)
 	s.spec.WebSearch = s.spec.WebSearch && outer.spec.WebSearch

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -42,7 +43,7 @@ func (s *Sandbox) survey() (*survey, error) {
 	if s.reach.at(s.host.Dir) != writable {
 		roots = append(roots, s.host.Dir)
 	}
-	for _, root := range roots {
+	for _, root := range slices.DeleteFunc(roots, func(root string) bool { return !isDir(root) || slices.Contains(s.gitDirs, root) }) {
 		if err := v.scan(root); err != nil {
 			return nil, err
 		}
@@ -54,7 +55,8 @@ func (s *Sandbox) survey() (*survey, error) {
 			v.controls = append(v.controls, filepath.Clean(path))
 		}
 	}
-	for _, path := range v.controls {
+	// A secret that does not exist yet must not be made either.
+	for _, path := range append(v.controls, s.secretNames()...) {
 		if err := v.guard(path, 0); err != nil {
 			return nil, err
 		}
@@ -64,7 +66,7 @@ func (s *Sandbox) survey() (*survey, error) {
 }
 
 func (v *survey) root(path string) {
-	if !isDir(path) || isGitDir(path) {
+	if !isDir(path) || filepath.Base(path) == ".git" || slices.Contains(v.gitDirs, path) {
 		return
 	}
 	for name := range strings.FieldsSeq(rootControls) {
@@ -84,7 +86,16 @@ func (v *survey) scan(dir string) error {
 	if filepath.Base(dir) == ".git" {
 		return nil
 	}
-	for _, entry := range entries(dir) {
+	found, err := os.ReadDir(dir)
+	if errors.Is(err, fs.ErrPermission) {
+		// It may hold a repository, and a command could give itself the right to enter.
+		if !exists(dir) {
+			dir = filepath.Dir(dir)
+		}
+		v.layout.limit(dir, readable)
+		return nil
+	}
+	for _, entry := range found {
 		path := dir + string(filepath.Separator) + entry.Name()
 		if entry.Name() == ".git" {
 			if r, ok := repositoryAt(dir); ok {
@@ -124,7 +135,7 @@ func (v *survey) guard(path string, links int) error {
 			continue
 		}
 		target, err := os.Readlink(done)
-		if err != nil || links == maxLinks || v.layout.at(done) == writable {
+		if err != nil || links == maxLinks || v.layout.above(done) == writable {
 			return fmt.Errorf("%s must stay read-only, but is a link that a command could replace; put a file or folder in its place", done)
 		}
 		if !filepath.IsAbs(target) {
@@ -132,7 +143,7 @@ func (v *survey) guard(path string, links int) error {
 		}
 		return v.guard(filepath.Join(append([]string{target}, rest...)...), links+1)
 	}
-	if v.layout.at(done) == writable {
+	if max(v.layout.at(done), v.layout.above(done)) == writable && !slices.Contains(v.guarded, done) {
 		v.layout.limit(done, readable)
 		v.guarded = append(v.guarded, done)
 	}
