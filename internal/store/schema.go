@@ -50,7 +50,7 @@ CREATE VIRTUAL TABLE search USING fts5 (text, tokenize = 'unicode61 remove_diacr
 CREATE TRIGGER leave_search AFTER DELETE ON messages BEGIN
 	DELETE FROM search WHERE rowid = old.number;
 END;
-`}
+`, runTables}
 
 // version returns the database's version, and refuses one from the future.
 func version(tx *sql.Tx) (int, error) {

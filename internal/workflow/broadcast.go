@@ -1,0 +1,53 @@
+package workflow
+
+import (
+	"context"
+	"sync"
+)
+
+// A broadcast wakes everything that waits for a change.
+type broadcast struct {
+	mu   sync.Mutex
+	next chan struct{}
+}
+
+// changed is closed by the next ring. Take it before looking at the state.
+func (b *broadcast) changed() <-chan struct{} {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.next == nil {
+		b.next = make(chan struct{})
+	}
+	return b.next
+}
+
+func (b *broadcast) ring() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.next != nil {
+		close(b.next)
+		b.next = nil
+	}
+}
+
+// until waits for ready, which is tried now and after each ring.
+func (b *broadcast) until(ctx context.Context, ready func() bool) error {
+	for {
+		changed := b.changed()
+		if ready() {
+			return nil
+		}
+		if err := receive(ctx, changed); err != nil {
+			return err
+		}
+	}
+}
+
+func receive[T any](ctx context.Context, from <-chan T) error {
+	select {
+	case <-from:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}

@@ -1,0 +1,87 @@
+package workflow
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"go.starlark.net/starlark"
+)
+
+// A frame holds the keys of the workflow, or of one call. It is under the interpreter's lock.
+type frame struct {
+	path      string // "", or "outer/inner/"
+	script    *Script
+	parties   map[string]*party
+	sandboxes map[string]*sandboxRef
+}
+
+func newFrame(path string, script *Script) *frame {
+	return &frame{path, script, map[string]*party{}, map[string]*sandboxRef{}}
+}
+
+func (r *Run) call(a arguments) (starlark.Value, error) {
+	var (
+		id       string
+		workflow starlark.Value
+		given    starlark.Value = new(starlark.Dict)
+		guests                  = new(starlark.Dict)
+		l        limit
+	)
+	if err := a.unpack(l.with("id", &id, "workflow", &workflow, "args??", &given, "participants??", &guests)...); err != nil {
+		return nil, err
+	}
+	if err := checkName("the id", id); err != nil {
+		return nil, a.errorf("%w", err)
+	}
+	if r.here.depth >= maxNesting {
+		return nil, a.errorf("parallel and call are nested over %d deep", maxNesting)
+	}
+	args, err := toJSON(given)
+	if err != nil {
+		return nil, a.errorf("args: %w", err)
+	}
+	child := newFrame(r.here.frame.path+id+"/", r.here.frame.script)
+	for key, value := range guests.Entries() {
+		name, named := starlark.AsString(key)
+		guest, ok := value.(*party)
+		if !named || !ok {
+			return nil, a.errorf("participants maps names to what ctx.agent or ctx.participant returned")
+		}
+		child.parties[name] = guest
+	}
+	return r.once(a, id, fmt.Sprint(identity(workflow), string(args), guests), l, func(string) (json.RawMessage, error) {
+		s := r.here
+		s.frame, s.extent, s.depth = child, &extent{s.ctx}, s.depth+1
+		value, err := r.runChild(a, workflow, args)
+		if err != nil {
+			return nil, err
+		}
+		return value, r.wait(func(context.Context) error { r.post.stopAll(child); return nil })
+	})
+}
+
+func (r *Run) runChild(a arguments, workflow starlark.Value, args json.RawMessage) (json.RawMessage, error) {
+	if fn, ok := workflow.(*starlark.Function); ok {
+		return r.runFunction(fn, args)
+	}
+	name, _ := starlark.AsString(workflow)
+	if checkName("", name) != nil {
+		return nil, a.errorf("got %s, want a function or a workflow's name, which is not a path", workflow)
+	}
+	child := r.here.frame
+	for _, dir := range []string{filepath.Dir(child.script.Path), folder(r.dir)} {
+		script, err := Load(filepath.Join(dir, name+extension))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		} else if err != nil {
+			return nil, a.errorf("%w", err)
+		}
+		child.script = script
+		return r.runScript(script, args)
+	}
+	return nil, a.errorf("there is no %s%s beside this script or in %s", name, extension, folder(r.dir))
+}

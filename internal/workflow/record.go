@@ -1,0 +1,169 @@
+package workflow
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/copane/copane/internal/store"
+)
+
+const (
+	recordFormat = 1
+	saveSpacing  = 250 * time.Millisecond
+)
+
+// An attemptRecord has a status only once the attempt has ended.
+type attemptRecord struct {
+	Format int `json:"format"`
+	Snapshot
+}
+
+// A result is what a stage, step, sleep or signal came to.
+type result struct {
+	Kind    string          `json:"kind"`
+	Stage   string          `json:"stage"` // the last one entered by then
+	Spec    string          `json:"spec,omitempty"`
+	Attempt int             `json:"attempt"`
+	Version string          `json:"version,omitempty"`
+	Started time.Time       `json:"started,omitzero"`
+	Ended   time.Time       `json:"ended"`
+	Summary string          `json:"summary,omitempty"`
+	Value   json.RawMessage `json:"value,omitempty"`
+}
+
+func stageKey(name string) string { return "stage " + name }
+
+// derive works out a run's status from its record and its lock.
+func derive(run store.Run) (Snapshot, error) {
+	var record attemptRecord
+	err := json.Unmarshal(run.Body, &record)
+	s := record.Snapshot
+	switch {
+	case record.Format > recordFormat:
+		return s, fmt.Errorf("run %s was recorded by a newer copane: upgrade to use it", run.ID)
+	case err != nil || record.Format < 1:
+		return s, fmt.Errorf("the record of run %s is damaged: start a new run", run.ID)
+	case !s.Ended.IsZero():
+	case run.Held:
+		s.Status = Running
+	default:
+		s.close(Interrupted, Interrupted, "its process ended")
+	}
+	return s, nil
+}
+
+// close gives the attempt its ending, and with it whatever is still open.
+func (s *Snapshot) close(attempt, stage Status, reason string) {
+	s.Status, s.Reason, s.Awaited, s.Progress = attempt, reason, nil, nil
+	for i := range s.Stages {
+		if open := &s.Stages[i]; open.Ended.IsZero() {
+			open.Status, open.Reason, open.Ended, s.Stage = stage, reason, s.Ended, open.Name
+		}
+	}
+	for i := range s.Agents {
+		if open := &s.Agents[i]; open.Ended.IsZero() {
+			open.Status, open.Ended = attempt, s.Ended
+		}
+	}
+}
+
+func (e Engine) results(id string) (map[string]result, error) {
+	bodies, err := e.DB.RunResults(id)
+	results := make(map[string]result, len(bodies))
+	for key, body := range bodies {
+		var r result
+		if json.Unmarshal(body, &r) != nil {
+			return nil, fmt.Errorf("the record of run %s is damaged at %s: start a new run", id, key)
+		}
+		results[key] = r
+	}
+	return results, err
+}
+
+// save writes the attempt. The caller holds r.saving.
+func (r *Run) save(s Snapshot) error {
+	if r.released {
+		return nil
+	}
+	if s.Ended.IsZero() {
+		s.Status = ""
+	}
+	s.Stages = slices.Clone(s.Stages)
+	for i := range s.Stages {
+		s.Stages[i].Value = nil // it is among the results
+	}
+	body, err := json.Marshal(attemptRecord{recordFormat, s})
+	if err != nil {
+		return err
+	}
+	return r.held.SaveAttempt(s.Dir, s.Attempt, body)
+}
+
+// saveChange is update for a change that must be in the record before anyone acts on it.
+func (r *Run) saveChange(text string, change func(*Snapshot)) error {
+	r.saving.Lock()
+	s := r.Snapshot()
+	change(&s)
+	err := r.save(s)
+	r.mu.Lock()
+	change(&r.state)
+	r.mu.Unlock()
+	r.saving.Unlock()
+	r.announce(text)
+	return err
+}
+
+// keepSaved lets other processes follow the attempt, at a few writes a second at most.
+func (r *Run) keepSaved() {
+	for receive(r.ctx, r.unsaved) == nil {
+		r.saving.Lock()
+		_ = r.save(r.Snapshot()) // the writes that matter report their own failure
+		r.saving.Unlock()
+		_ = receive(r.ctx, time.After(saveSpacing))
+	}
+}
+
+// record keeps a result for later attempts.
+func (r *Run) record(key string, res result, from *store.RunSignal) error {
+	res.Attempt, res.Version, res.Ended = r.attempt, r.script.Meta.Version, time.Now()
+	body, err := json.Marshal(res)
+	if err != nil {
+		return err
+	}
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	if r.released {
+		return errEnded
+	}
+	if err := r.held.Record(key, body, from); err != nil {
+		return fmt.Errorf("recording %s: %w", key, err)
+	}
+	r.results[key] = res
+	return nil
+}
+
+func (r *Run) recorded(key string) (result, bool) {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	res, ok := r.results[key]
+	return res, ok
+}
+
+// forget sets results aside in one write, so that a crash leaves none that is stale.
+func (r *Run) forget(stale func(result) bool) error {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	var keys []string
+	for key, res := range r.results {
+		if stale(res) {
+			keys = append(keys, key)
+			delete(r.results, key)
+		}
+	}
+	if len(keys) == 0 || r.released {
+		return nil
+	}
+	return r.held.Replace(keys)
+}

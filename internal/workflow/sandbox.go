@@ -1,0 +1,180 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"go.starlark.net/starlark"
+)
+
+// A sandboxRef is the only way to name a shared sandbox, and no script can make one.
+type sandboxRef struct {
+	opaque
+	spec   SandboxSpec
+	ready  chan struct{}
+	opened Sandbox
+}
+
+func (s *sandboxRef) String() string      { return fmt.Sprintf("<sandbox %s>", s.spec.Key) }
+func (s *sandboxRef) Type() string        { return "sandbox" }
+func (s *sandboxRef) AttrNames() []string { return []string{"key", "provider"} }
+
+func (s *sandboxRef) Attr(name string) (starlark.Value, error) {
+	switch name {
+	case "key":
+		return starlark.String(s.spec.Key), nil
+	case "provider":
+		return starlark.String(s.opened.Provider()), nil
+	}
+	return nil, nil
+}
+
+func (r *Run) sandbox(a arguments) (starlark.Value, error) {
+	var key string
+	fields, rest := new(starlark.Dict), a
+	rest.named = nil
+	for _, pair := range a.named {
+		if pair[0] == starlark.String("key") {
+			rest.named = append(rest.named, pair)
+		} else if err := fields.SetKey(pair[0], pair[1]); err != nil {
+			return nil, err
+		}
+	}
+	if err := rest.unpack("key", &key); err != nil {
+		return nil, err
+	}
+	spec, err := readSandboxSpec(fields)
+	if err = errors.Join(err, checkName("the key", key)); err != nil {
+		return nil, a.errorf("%w", err)
+	}
+	spec.Key = r.here.frame.path + key
+	if ref, ok := r.here.frame.sandboxes[key]; ok {
+		if !reflect.DeepEqual(ref.spec, spec) {
+			return nil, a.errorf("sandbox %q is already open with other settings: use another key", key)
+		}
+		return ref, r.wait(func(ctx context.Context) error { return receive(ctx, ref.ready) })
+	}
+	ref := &sandboxRef{spec: spec, ready: make(chan struct{})}
+	r.here.frame.sandboxes[key] = ref
+	return ref, r.wait(func(ctx context.Context) (err error) {
+		if ref.opened, err = r.openSandbox(ctx, spec); err == nil {
+			close(ref.ready)
+		}
+		return err
+	})
+}
+
+func (r *Run) openSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error) {
+	sandbox, err := r.host.OpenSandbox(ctx, spec)
+	if err != nil {
+		return nil, fmt.Errorf("the sandbox cannot be opened: %w", err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.sandboxes = append(r.sandboxes, sandbox)
+	return sandbox, nil
+}
+
+func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
+	if err := decodeDict(fields, &spec); err != nil {
+		return spec, fmt.Errorf("%w: a sandbox takes read, write, network, sockets and web_search", err)
+	}
+	for i, domain := range spec.Network {
+		if spec.Network[i] = strings.ToLower(domain); !validDomain(spec.Network[i]) {
+			return spec, fmt.Errorf("network: %q is not a domain: write example.org or *.example.org, with no scheme, port or address", domain)
+		}
+	}
+	if slices.Contains(slices.Concat(spec.Read, spec.Write, spec.Sockets), "") {
+		return spec, errors.New(`a path is empty: write "." for the working folder`)
+	}
+	return spec, nil
+}
+
+func validDomain(domain string) bool {
+	const maxDomain, maxLabel = 253, 63
+	name, wild := strings.CutPrefix(domain, "*.")
+	labels := strings.Split(name, ".")
+	last := labels[len(labels)-1]
+	hex, prefixed := strings.CutPrefix(last, "0x")
+	if len(domain) > maxDomain || wild && len(labels) < 2 || madeOf(last, digits) || prefixed && madeOf(hex+"0", digits+"abcdef") {
+		return false
+	}
+	return !slices.ContainsFunc(labels, func(label string) bool {
+		return !madeOf(label, lowercase+digits+"-") || len(label) > maxLabel || strings.Trim(label, "-") != label
+	})
+}
+
+// A confinement is a sandbox argument: a reference, an inline spec, or neither.
+type confinement struct {
+	shared *sandboxRef
+	inline *SandboxSpec
+}
+
+func (c *confinement) Unpack(value starlark.Value) error {
+	if ref, ok := value.(*sandboxRef); ok {
+		c.shared = ref
+		return nil
+	}
+	fields, ok := value.(*starlark.Dict)
+	if !ok {
+		return fmt.Errorf("got %s, want what ctx.sandbox returned, or a dict", value.Type())
+	}
+	for _, key := range fields.Keys() {
+		if name, _ := starlark.AsString(key); slices.Contains([]string{"key", "cwd", "provider"}, strings.ToLower(name)) {
+			return fmt.Errorf("an inline sandbox cannot have %q: pass the very value that ctx.sandbox returned", name)
+		}
+	}
+	spec, err := readSandboxSpec(fields)
+	c.inline = &spec
+	return err
+}
+
+func (c confinement) equal(other confinement) bool {
+	return c.shared == other.shared && reflect.DeepEqual(c.inline, other.inline)
+}
+
+func (r *Run) confine(ctx context.Context, c confinement) (Sandbox, error) {
+	switch {
+	case c.shared != nil:
+		return c.shared.opened, nil
+	case c.inline != nil:
+		return r.openSandbox(ctx, *c.inline)
+	}
+	return nil, nil
+}
+
+func (r *Run) exec(a arguments) (starlark.Value, error) {
+	var (
+		command Command
+		where   confinement
+		l       limit
+	)
+	if err := a.unpack(l.with("command", &command.Line, "sandbox??", &where)...); err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(command.Line) == "" {
+		return nil, a.errorf("the command is empty")
+	}
+	return r.nested(l, func(*scope) (starlark.Value, error) {
+		var ran CommandResult
+		r.announce(oneLine("exec: " + command.Line))
+		err := r.wait(func(ctx context.Context) (err error) {
+			if command.Sandbox, err = r.confine(ctx, where); err == nil {
+				ran, err = r.host.Exec(ctx, command)
+			}
+			return err
+		})
+		if ran.Denied != "" {
+			ran.Code = -1
+			r.logLine("exec was denied: " + ran.Denied)
+		}
+		return newStruct("command", starlark.StringDict{
+			"ok": starlark.Bool(ran.Code == 0), "code": starlark.MakeInt(ran.Code),
+			"output": starlark.String(ran.Output), "denied": starlark.String(ran.Denied),
+		}), err
+	})
+}

@@ -1,0 +1,242 @@
+package workflow
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	starjson "go.starlark.net/lib/json"
+	"go.starlark.net/resolve"
+	"go.starlark.net/starlark"
+	"go.starlark.net/syntax"
+
+	"github.com/copane/copane/internal/textfile"
+)
+
+const (
+	extension      = ".star"
+	maxScriptBytes = 1 << 20
+	maxLoadSteps   = 2_000_000 // a loop's round or a call counts ten
+	maxNameBytes   = 128
+)
+
+// Meta is what a script says of itself.
+type Meta struct {
+	Name        string `json:"name"`
+	Description string `json:"description"`
+	WhenToUse   string `json:"when_to_use,omitempty"`
+	Version     string `json:"version,omitempty"`
+}
+
+// A Script is a workflow file that has passed its checks.
+type Script struct {
+	Path    string // absolute
+	Source  string
+	Meta    Meta
+	program *starlark.Program
+}
+
+func folder(dir string) string { return filepath.Join(dir, ".copane", "workflows") }
+
+// Names lists the scripts in dir/.copane/workflows, without loading them.
+func Names(dir string) (names []string) {
+	entries, _ := os.ReadDir(folder(dir)) // most projects have none
+	for _, entry := range entries {
+		if name, ok := strings.CutSuffix(entry.Name(), extension); ok && !entry.IsDir() {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Find loads the script at a path, or the one of that name in dir/.copane/workflows (NAME.star).
+func Find(dir, nameOrPath string) (*Script, error) {
+	names := Names(dir)
+	if slices.Contains(names, nameOrPath) {
+		return Load(filepath.Join(folder(dir), nameOrPath+extension))
+	}
+	path := nameOrPath
+	if !filepath.IsAbs(path) {
+		path = filepath.Join(dir, path)
+	}
+	script, err := Load(path)
+	switch {
+	case !errors.Is(err, fs.ErrNotExist):
+		return script, err
+	case len(names) == 0:
+		return nil, fmt.Errorf("no workflow %q: give a file's path, or put NAME%s in %s", nameOrPath, extension, folder(dir))
+	}
+	return nil, fmt.Errorf("no workflow %q: give a file's path, or one of %s", nameOrPath, strings.Join(names, ", "))
+}
+
+// Load reads and checks a script. Its errors give file and line.
+func Load(path string) (*Script, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	source, err := textfile.Read(path, maxScriptBytes)
+	if err != nil {
+		return nil, err
+	}
+	return compile(path, source)
+}
+
+func predeclared() starlark.StringDict {
+	return starlark.StringDict{"json": starjson.Module, "range": starlark.NewBuiltin("range", watchedRange)}
+}
+
+func compile(path, source string) (*Script, error) {
+	options := syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
+	file, program, err := starlark.SourceProgramOptions(&options, path, source, predeclared().Has)
+	var unresolved resolve.ErrorList
+	if errors.As(err, &unresolved) {
+		err = nil
+		for _, one := range unresolved {
+			err = errors.Join(err, one)
+		}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if program.NumLoads() > 0 {
+		_, at := program.Load(0)
+		return nil, fmt.Errorf("%s: a workflow cannot load files: use ctx.call to run another workflow", at)
+	}
+	if err := checkContextNames(file); err != nil {
+		return nil, err
+	}
+	s := &Script{Path: path, Source: source, program: program}
+	if err := s.readTop(file); err != nil {
+		return nil, err
+	}
+	return s, nil
+}
+
+// checkContextNames finds a misspelt ctx.name before the hours that lead up to it.
+func checkContextNames(file *syntax.File) (err error) {
+	names := contextValue{}.AttrNames()
+	for _, statement := range file.Stmts {
+		def, ok := statement.(*syntax.DefStmt)
+		if !ok || def.Name.Name != "run" || len(def.Params) == 0 {
+			continue
+		}
+		param, _ := def.Params[0].(*syntax.Ident)
+		syntax.Walk(def, func(node syntax.Node) bool {
+			dot, ok := node.(*syntax.DotExpr)
+			if !ok || slices.Contains(names, dot.Name.Name) {
+				return true
+			}
+			use, _ := dot.X.(*syntax.Ident)
+			if use == nil {
+				return true
+			}
+			if binding, ok := use.Binding.(*resolve.Binding); ok && param != nil && binding.First == param {
+				err = errors.Join(err, fmt.Errorf("%s: %s has no .%s: it has %s", dot.Name.NamePos, use.Name, dot.Name.Name, strings.Join(names, ", ")))
+			}
+			return true
+		})
+	}
+	return err
+}
+
+// readTop runs the top level, which has no ctx and so no effects.
+func (s *Script) readTop(file *syntax.File) error {
+	in := newInterpreter(context.Background())
+	defer in.cancel(nil)
+	in.maxSteps = maxLoadSteps
+	var globals starlark.StringDict
+	in.branch(&scope{ctx: in.ctx}, func(thread *starlark.Thread) (err error) {
+		globals, err = s.program.Init(thread, predeclared())
+		return err
+	})
+	if f := in.failure.Load(); f != nil {
+		return errors.New(f.located())
+	}
+	if err := s.Meta.read(globals["meta"]); err != nil {
+		return fmt.Errorf(`%s: %w: write meta = {"name": "review", "description": "Review a change"}`, definition(file, "meta"), err)
+	}
+	if run, ok := globals["run"].(*starlark.Function); !ok || run.NumParams() != 2 {
+		return fmt.Errorf("%s: a workflow needs a function with two parameters: def run(ctx, args)", definition(file, "run"))
+	}
+	return nil
+}
+
+// definition is where a global is first set, or else the top of the file.
+func definition(file *syntax.File, name string) string {
+	if module, ok := file.Module.(*resolve.Module); ok {
+		for _, global := range module.Globals {
+			if global.First.Name == name {
+				return global.First.NamePos.String()
+			}
+		}
+	}
+	return file.Path + ":1:1"
+}
+
+func (m *Meta) read(value starlark.Value) error {
+	if value == nil {
+		return errors.New("there is no meta")
+	}
+	if err := decodeDict(value, m); err != nil {
+		return fmt.Errorf("meta: %w", err)
+	}
+	if strings.TrimSpace(m.Description) == "" {
+		return errors.New("meta has no description")
+	}
+	return checkName("meta's name", m.Name)
+}
+
+// decodeDict fills a struct from a dict, which may have no other keys.
+func decodeDict(value starlark.Value, into any) error {
+	if _, ok := value.(*starlark.Dict); !ok {
+		return fmt.Errorf("got %s, want dict", value.Type())
+	}
+	data, err := toJSON(value)
+	if err != nil {
+		return err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.DisallowUnknownFields()
+	var wrong *json.UnmarshalTypeError
+	if err = decoder.Decode(into); errors.As(err, &wrong) {
+		return fmt.Errorf("%q cannot be of type %s", wrong.Field, wrong.Value)
+	} else if err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "json: "))
+	}
+	return nil
+}
+
+const (
+	lowercase = "abcdefghijklmnopqrstuvwxyz"
+	digits    = "0123456789"
+)
+
+func madeOf(text, characters string) bool { return text != "" && strings.Trim(text, characters) == "" }
+
+// checkName passes what is safe in a file's name and as a word of a command.
+func checkName(what, name string) error {
+	if !madeOf(name, lowercase+strings.ToUpper(lowercase)+digits+"._-") || len(name) > maxNameBytes || name[0] == '.' || name[0] == '-' {
+		return fmt.Errorf("%s %.140q must be 1 to %d letters, digits, dots, hyphens or underscores, and not start with a dot or hyphen", what, name, maxNameBytes)
+	}
+	return nil
+}
+
+// compatible says whether results of one version of a script serve another.
+func compatible(a, b string) bool {
+	series := func(version string) string {
+		major, rest, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")
+		if minor, _, _ := strings.Cut(rest, "."); major == "0" {
+			return "0." + minor
+		}
+		return major
+	}
+	return a == "" || b == "" || series(a) == series(b)
+}
