@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"github.com/copane/copane/internal/persona"
 	"github.com/copane/copane/internal/provider"
 	"github.com/copane/copane/internal/sandbox"
-	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/workflows"
@@ -28,7 +26,7 @@ const workflowPreface = "\nYou are one agent of a scripted workflow. A script, n
 type workflowAgent struct {
 	host   *workflowHost
 	name   string
-	stored *store.Conversation
+	stored *agentStore
 	talk   *session.Session
 	gate   *surfaces.Gate
 	runner session.Runner
@@ -40,7 +38,7 @@ type workflowAgent struct {
 
 func (h *workflowHost) OpenAgent(_ context.Context, spec workflow.AgentSpec) (_ workflow.Agent, err error) {
 	a := &workflowAgent{host: h, name: workflows.Caller(h.name, spec.Key)}
-	a.stored = h.db.NewAside(h.desk.Workspace.Dir, a.name)
+	a.stored = &agentStore{Conversation: h.db.NewAside(h.desk.Workspace.Dir, a.name), unsaved: map[int]session.Message{}}
 	options := h.cast.host.Session
 	options.Gate, options.Runner, options.Caller, options.Unattended, options.OnEvent = h.desk.Gate, a, a.name, true, a.hear
 	a.talk = session.New(options)
@@ -119,70 +117,6 @@ func personaOf(among *persona.Host, bundle *definition.Bundle, library *definiti
 	return who, err
 }
 
-// roleOf finds a definition that the user has accepted by itself: to accept a workflow is not to accept those.
-func (h *workflowHost) roleOf(ref string) (*role, error) {
-	if ref == "" {
-		return &role{}, nil
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if r := h.roles[ref]; r != nil {
-		return r, nil
-	}
-	b, err := h.cast.library.Find(ref)
-	switch {
-	case err != nil:
-		return nil, err
-	case b.Fault != nil:
-		return nil, b.Fault
-	case !b.Status().Usable():
-		return nil, fmt.Errorf("the agent %s is %s; %w %s", b.Slug, b.Status(), errUnaccepted, quoteIfPath(ref))
-	}
-	h.roles[ref] = &role{bundle: b}
-	h.cast.startServers(h.roles[ref])
-	return h.roles[ref], nil
-}
-
-// runnerFor shares one runner, and so its connections, among the agents of a model.
-func (h *workflowHost) runnerFor(wanted config.AgentModel) (session.Runner, error) {
-	server, err := h.serverFor(wanted)
-	if err != nil {
-		return nil, err
-	}
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.runners[wanted] == nil {
-		runner, err := provider.New(h.models.endpoint(server))
-		if err != nil {
-			return nil, err
-		}
-		h.runners[wanted] = windowed{runner, server.ContextWindow}
-	}
-	return h.runners[wanted], nil
-}
-
-// A windowed runner reports the window that its profile sets, so that its agents compact in time.
-type windowed struct {
-	session.Runner
-	window int
-}
-
-func (w windowed) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
-	reply, err := w.Runner.Run(ctx, request, emit)
-	reply.Window = cmp.Or(w.window, reply.Window)
-	return reply, err
-}
-
-// instructions reads the project's files once in an attempt, however many agents it has.
-func (h *workflowHost) instructions(index string) string {
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.prompts[index] == "" {
-		h.prompts[index] = h.cast.host.Instructions(index)
-	}
-	return h.prompts[index]
-}
-
 func (a *workflowAgent) hear(event session.Event) {
 	h := a.host
 	if event.Result != nil {
@@ -254,7 +188,7 @@ func (a *workflowAgent) Usage() session.Usage { return a.talk.Status().Total }
 func (a *workflowAgent) Conversation() string { return a.stored.ID() }
 
 func (a *workflowAgent) Close() {
-	if err := errors.Join(a.talk.Flush(), a.stored.Close()); err == nil {
+	if err := errors.Join(a.talk.Flush(), a.stored.flush(), a.stored.Close()); err == nil {
 		a.host.open.Delete(a.stored.ID()) // else the pane can still show what the store lacks
 	} else if a.host.headless {
 		warn("the transcript of " + a.name + " is not saved whole: " + err.Error())

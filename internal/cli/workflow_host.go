@@ -9,7 +9,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/copane/copane/config"
@@ -110,28 +109,6 @@ func (h *workflowHost) Close() {
 	defer h.mu.Unlock()
 	for _, r := range h.roles {
 		r.leave()
-	}
-}
-
-// modelNamed reads a profile, PROFILE/MODEL, or else a model of the server in use.
-func (h *workflowHost) modelNamed(name string) config.AgentModel {
-	profile, model, _ := strings.Cut(name, "/")
-	if _, ok := h.settings.Profiles[profile]; ok {
-		return config.AgentModel{Provider: config.ProviderName(profile), Name: model}
-	}
-	return config.AgentModel{Name: name}
-}
-
-// serverFor looks only among the user's servers: a script cannot name an address.
-func (h *workflowHost) serverFor(wanted config.AgentModel) (ui.Server, error) {
-	among := &models{settings: h.settings, current: h.chosen}
-	switch server, err := among.serverFor(wanted); {
-	case server.ACP != "":
-		return server, fmt.Errorf("%s is an external agent, which a workflow cannot direct; name a profile with model=, or choose a model", server.Name)
-	case err == nil && server.Model == "":
-		return server, errors.New("no model is set; choose one with --base-url and --model or with --profile, or run copane to pick one")
-	default:
-		return server, err
 	}
 }
 

@@ -61,7 +61,7 @@ func (r row) describe() string {
 	for i, line := range run.Log {
 		log[len(log)-1-i] = line // the newest is the one that must fit
 	}
-	return lines(run.Outcome(), next, r.progress(), fmt.Sprintf("Attempt %d · %s", run.Attempt, tokens(run.Usage)), lines(log...))
+	return lines(run.Outcome(), next, r.progress(), fmt.Sprintf("%s, attempt %d · %s", run.ID, run.Attempt, tokens(run.Usage)), lines(log...))
 }
 
 func tokens(usage session.Usage) string {
