@@ -2,7 +2,6 @@ package ui
 
 import (
 	"strings"
-	"time"
 
 	"github.com/copane/copane/internal/proposal"
 	"github.com/copane/copane/internal/termtext"
@@ -79,14 +78,13 @@ func (m *model) reviewAgent(ref string) {
 			case accept == nil:
 				m.Fail(m.useAgent(ref))
 			default:
-				m.Open(dialog.NewConsent("Accept this agent?", func(width int) []string { return planRows(plan, width) }, armDelay, func() {
+				m.Open(dialog.NewConsent("Accept this agent?", func(width int) []string { return planRows(plan, width) }, armDelay, m.waker.at, func() {
 					err := accept()
 					if err == nil {
 						err = m.useAgent(ref)
 					}
 					m.Fail(err)
 				}))
-				m.waker.at(time.Now().Add(2 * armDelay))
 			}
 		}
 	})

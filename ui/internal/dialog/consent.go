@@ -12,14 +12,16 @@ import (
 type Consent struct {
 	*Sheet
 	delay   time.Duration
+	wake    func(time.Time)
 	shownAt time.Time
 	atEnd   bool
 }
 
 // NewConsent returns a sheet on which Enter turns the page, and ctrl+y on the
-// last one calls yes. Nothing typed says yes, and no key does within the delay.
-func NewConsent(title string, body func(width int) []string, delay time.Duration, yes func()) *Consent {
-	return &Consent{Sheet: NewSheet(title, "", body, yes), delay: delay}
+// last one calls yes. Nothing typed says yes, and no key does within the
+// delay. wake asks for a frame.
+func NewConsent(title string, body func(width int) []string, delay time.Duration, wake func(time.Time), yes func()) *Consent {
+	return &Consent{Sheet: NewSheet(title, "", body, yes), delay: delay, wake: wake}
 }
 
 func (c *Consent) armed() bool { return c.atEnd && time.Since(c.shownAt) >= c.delay }
@@ -28,6 +30,9 @@ func (c *Consent) armed() bool { return c.atEnd && time.Since(c.shownAt) >= c.de
 func (c *Consent) Draw(width, height int, focused bool) pane.Frame {
 	if c.shownAt.IsZero() {
 		c.shownAt = time.Now()
+	}
+	if armsAt := c.shownAt.Add(c.delay); time.Now().Before(armsAt) {
+		c.wake(armsAt)
 	}
 	room := max(height-1, 1)
 	frame := c.Sheet.Draw(width, room, focused)

@@ -1,0 +1,82 @@
+package definition
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/copane/copane/internal/workspace"
+)
+
+func newLibrary(t *testing.T) (l *Library, write func(name, text string), find func() *Bundle) {
+	ws, err := workspace.Open(t.TempDir())
+	if err != nil {
+		t.Fatal(err)
+	}
+	l = &Library{Workspace: ws, Config: t.TempDir(), Data: t.TempDir()}
+	write = func(name, text string) {
+		if err := replaceFile(from(ws.Dir, name), []byte(text)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	write(".copane/agents/a.yaml", "name: A\nsystemPrompt: B\nskills: [s]\nmanagedFunctions: [f]\n")
+	write(".copane/skills/s/SKILL.md", "---\ndescription: d\n---\n")
+	write(".copane/functions/f.yaml", "description: d\ncommand: [sh, -c, ./f.sh|cat, --with=later]\nfiles: [lib]\ninputSchema: {type: object}\noutputSchema: {}\n")
+	write("f.sh", "cat")
+	write("lib/a", "a")
+	return l, write, func() *Bundle {
+		b, err := l.Find("a")
+		if err != nil {
+			t.Fatal(err)
+		}
+		return b
+	}
+}
+
+func TestAnyFileThatADefinitionLeadsToUndoesItsAcceptance(t *testing.T) {
+	_, write, find := newLibrary(t)
+	for _, name := range []string{"f.sh", "lib/new", "later", ".copane/skills/s/scripts/run.sh"} {
+		b := find()
+		if err := b.Accept(); err != nil || b.Verify() != nil || b.Status() != Accepted || len(b.Faults) > 0 {
+			t.Fatalf("%v, %s, %v", err, b.Status(), b.Faults)
+		}
+		write(name, "hidden\x1b[2K\u200b")
+		if now := find(); now.Status() != Changed || b.Verify() == nil || !strings.Contains(now.Plan(), name) || strings.ContainsAny(now.Plan(), "\x1b\u200b") {
+			t.Errorf("after a change to %s: %q", name, now.Plan())
+		}
+	}
+}
+
+func TestAnEditDuringTheReviewIsNotAccepted(t *testing.T) {
+	_, write, find := newLibrary(t)
+	reviewed := find()
+	write("f.sh", "other")
+	if err := reviewed.Accept(); err != nil || find().Status() != Changed {
+		t.Errorf("%v, %s", err, find().Status())
+	}
+}
+
+func TestAProjectCannotStandInForTheUsersOwn(t *testing.T) {
+	l, write, find := newLibrary(t)
+	write(filepath.Join(l.Config, "agents", "a.md"), "---\nname: Mine\n---\nB")
+	if b := find(); b.Name != "Mine" || b.Status() != Own {
+		t.Errorf("got %s, %s", b.Name, b.Status())
+	}
+	write(filepath.Join(l.Config, "agents", "a.md"), "---\nname: Mine\nmanagedFunctions: [f]\n---\nB")
+	if status := find().Status(); status != New {
+		t.Errorf("with a project's function it is %s", status)
+	}
+}
+
+func TestASkillThatLinksToASecretIsLeftOut(t *testing.T) {
+	l, write, _ := newLibrary(t)
+	write(".env", "---\ndescription: secret\n---\n")
+	link := filepath.Join(l.Workspace.Dir, ".copane/skills/s/SKILL.md")
+	if os.Remove(link) != nil || os.Symlink("../../../.env", link) != nil {
+		t.Skip("no links here")
+	}
+	if skills, faults := l.Skills(); len(skills) > 0 || len(faults) != 1 {
+		t.Errorf("got %v, %v", skills, faults)
+	}
+}
