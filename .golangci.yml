@@ -1,5 +1,9 @@
 version: "2"
 
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
 linters:
   default: standard
   enable: [bodyclose, depguard, errorlint, forbidigo, gocritic, misspell, nolintlint, revive, unconvert, unparam]
@@ -17,6 +21,8 @@ linters:
       forbid:
         - pattern: ^time\.Sleep$
           msg: wait on a condition
+    misspell:
+      ignore-rules: [modle, wrok, pallete] # typos that tests feed to the suggestions
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -38,7 +44,7 @@ linters:
             - pkg: github.com/copane/copane/ui
               desc: only internal/cli imports the interface
         leaves:
-          files: ["${base-path}/internal/{clip,clipboard,crash,diff,editor,ignore,proc,secrets,suggest,termtext,textfile,watch}/**", "${base-path}/{config,reference}/**", "!$test"]
+          files: ["${base-path}/internal/{clip,clipboard,crash,diff,editor,git,ignore,proc,secrets,suggest,termtext,textfile,watch}/**", "${base-path}/{config,reference}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/copane/copane/internal/clip
@@ -46,6 +52,7 @@ linters:
             - github.com/copane/copane/internal/crash
             - github.com/copane/copane/internal/diff
             - github.com/copane/copane/internal/editor
+            - github.com/copane/copane/internal/git
             - github.com/copane/copane/internal/ignore
             - github.com/copane/copane/internal/proc
             - github.com/copane/copane/internal/secrets
@@ -111,6 +118,7 @@ linters:
             - github.com/copane/copane/internal/crash
             - github.com/copane/copane/internal/diff
             - github.com/copane/copane/internal/editor
+            - github.com/copane/copane/internal/git
             - github.com/copane/copane/internal/ignore
             - github.com/copane/copane/internal/proc
             - github.com/copane/copane/internal/secrets

@@ -61,16 +61,15 @@ func (m *model) fill(f form) {
 			continue
 		}
 		title, property := f.action.Title+": "+name, f.Properties[name]
-		answer := func(value string) error {
+		answer := func(value string) {
 			f.values[name] = value
 			m.fill(f)
-			return nil
 		}
 		if len(property.Enum) > 0 {
-			m.Choose(title, property.Enum, func(i int) { _ = answer(property.Enum[i]) })
+			m.Choose(title, property.Enum, func(i int) { answer(property.Enum[i]) })
 			return
 		}
-		prompt := dialog.NewPrompt(title, "", answer)
+		prompt := dialog.NewPrompt(title, "", always(answer))
 		prompt.Help = property.Description
 		m.Open(prompt)
 		return

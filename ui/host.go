@@ -87,10 +87,15 @@ func (m *model) EditText(name, text string, done func(edited string)) {
 func (m *model) Open(d dialog.Dialog) { m.dialogs.Open(d) }
 
 func (m *model) Ask(title, initial string, done func(string)) {
-	m.Open(dialog.NewPrompt(title, initial, func(answer string) error {
+	m.Open(dialog.NewPrompt(title, initial, always(done)))
+}
+
+// always is for a prompt that refuses no answer.
+func always(done func(string)) func(string) error {
+	return func(answer string) error {
 		done(answer)
 		return nil
-	}))
+	}
 }
 
 func (m *model) Confirm(title, verb string, body func(width int) []string, yes func()) {

@@ -203,7 +203,7 @@ func BenchmarkOpen(b *testing.B) {
 	if err != nil {
 		b.Fatal(err)
 	}
-	defer db.Close()
+	b.Cleanup(func() { _ = db.Close() })
 	stored, messages := db.New("/"), map[int]session.Message{}
 	for i, message := range talk(length) {
 		messages[i] = message
@@ -217,7 +217,9 @@ func BenchmarkOpen(b *testing.B) {
 			b.Fatal(err)
 		}
 		testModel(b, history).View()
-		resumed.Close()
+		if err := resumed.Close(); err != nil {
+			b.Fatal(err)
+		}
 	}
 }
 

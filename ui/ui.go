@@ -48,11 +48,11 @@ type Options struct {
 	Remarks []string
 }
 
-// Models is the choice of model, and Server one place to look for them.
-type (
-	Models = setup.Models
-	Server = setup.Server
-)
+// Models is the choice of model.
+type Models = setup.Models
+
+// A Server is one place to look for models.
+type Server = setup.Server
 
 // Permissions are what the user lets the agent do. No action reaches them.
 type Permissions interface {

@@ -113,9 +113,10 @@ func TestFlagsOutrankTheEnvironmentWhichOutranksTheFile(t *testing.T) {
 	s.user.WriteFile("~/.config/copane/config.yaml", "profile: p\nprofiles:\n  p:\n    base_url: "+s.model.URL+"\n    model: file\n    api_key_command: echo sk-$((6*7))\n")
 	for i, want := range []string{"file", "variable", "flag"} {
 		args := []string{"-p", "x"}
-		if want == "variable" {
+		switch want {
+		case "variable":
 			s.user.Env = append(s.user.Env, "COPANE_MODEL=variable")
-		} else if want == "flag" {
+		case "flag":
 			args = append(args, "--model", "flag")
 		}
 		s.model.Reply(testkit.Text("ok"))

@@ -42,7 +42,7 @@ func (s messages) Search(ctx context.Context, query string, found func([]referen
 		if m.Local || m.Text == "" {
 			continue
 		}
-		if text := reference.Display(m.Text); strings.HasPrefix("messages", query) || strings.Contains(strings.ToLower(text), query) {
+		if text := reference.Display(m.Text); strings.HasPrefix(messageKind+"s", query) || strings.Contains(strings.ToLower(text), query) {
 			rows = append(rows, reference.Candidate{Pointer: PointAt(i), Text: start(text), Detail: string(m.Role)})
 		}
 	}

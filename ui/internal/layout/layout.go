@@ -1,7 +1,11 @@
 // Package layout divides the screen among the panes.
 package layout
 
-import "github.com/copane/copane/internal/workspace"
+import (
+	"slices"
+
+	"github.com/copane/copane/internal/workspace"
+)
 
 const (
 	// Below threeColumns Files shares the tabs' column, and below twoColumns every pane does.
@@ -27,7 +31,7 @@ func (b Box) Contains(x, y int) bool {
 // A column is left between neighbours for the border.
 func Boxes(width, height int, tabs []workspace.Pane, a workspace.Arrangement) []Box {
 	withFiles := append([]workspace.Pane{workspace.Files}, tabs...)
-	all := append(withFiles[:len(withFiles):len(withFiles)], workspace.Agent)
+	all := slices.Concat(withFiles, []workspace.Pane{workspace.Agent})
 	agent := Box{Pane: workspace.Agent, Tabs: []workspace.Pane{workspace.Agent}, Height: height}
 	switch {
 	case a.Zoom != "" && a.Zoom != a.Focus && height >= 2*stackedRows-4:
