@@ -37,12 +37,13 @@ func (s messages) Search(ctx context.Context, query string, found func([]referen
 		return nil // nearly every message would match
 	}
 	var rows []reference.Candidate
+	spellsKind := strings.HasPrefix(strings.ToLower(s.Title()), query)
 	for i := s.session.Len() - 1; i >= 0 && len(rows) < offered && ctx.Err() == nil; i-- {
 		m := s.session.At(i)
 		if m.Local || m.Text == "" {
 			continue
 		}
-		if text := reference.Display(m.Text); strings.HasPrefix(messageKind+"s", query) || strings.Contains(strings.ToLower(text), query) {
+		if text := reference.Display(m.Text); spellsKind || strings.Contains(strings.ToLower(text), query) {
 			rows = append(rows, reference.Candidate{Pointer: PointAt(i), Text: start(text), Detail: string(m.Role)})
 		}
 	}
