@@ -374,7 +374,7 @@ func TestFinishedJobsAreRestored(t *testing.T) {
 	if err := restored.Load(nil); err != nil || restored.observe() != nil {
 		t.Errorf("nil left %v, %v", restored.observe(), err)
 	}
-	if j, err := restored.start("true", true, 0); err != nil || j.ID != "j3" {
+	if j, err := restored.start("true", true, 0, nil); err != nil || j.ID != "j3" {
 		t.Errorf("next job %+v, %v", j, err)
 	}
 	if err := r.Load(nil); err != nil || r.job(0).ID != "j2" {
