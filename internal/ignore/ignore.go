@@ -94,7 +94,7 @@ func (f folder) read() ([]Entry, *rules, error) {
 	})
 	entries := make([]Entry, 0, len(found))
 	for _, e := range found {
-		if e.Name() == gitDir {
+		if e.Name() == gitDir || isPlaceholder(f.abs, e) {
 			continue
 		}
 		entry := Entry{Name: e.Name(), Dir: e.IsDir(), Link: e.Type()&fs.ModeSymlink != 0}

@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/copane/copane/internal/ignore"
 )
 
 // Only what exists can be mounted over, so a placeholder stands at a guarded
@@ -14,7 +16,7 @@ import (
 // that relies on it, in any copane: each holds a shared lock, and the last one
 // out removes it. It is known by this time of change, also after a crash.
 const (
-	placeholderTime  = 481_516_234
+	placeholderTime  = ignore.PlaceholderTime
 	placeholderTries = 200
 )
 

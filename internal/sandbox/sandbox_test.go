@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/ignore"
 )
 
 func TestWhatCannotBeHeldIsRefusedWithTheWayToMendIt(t *testing.T) {
@@ -105,10 +106,13 @@ func TestAnInnerSandboxOnlyNarrowsAndIsReleasedInAnyOrder(t *testing.T) {
 	}
 }
 
-func TestPlaceholdersLeftByACrashGoWithTheNextCommand(t *testing.T) {
+func TestPlaceholdersLeftByACrashAreNotListedAndGoWithTheNextCommand(t *testing.T) {
 	f := newFixture(t).pretending(config.Docker)
 	f.must(makePlaceholder(f.path(".vscode"), false))
 	f.must(os.Mkdir(f.path(".idea"), 0o755))
+	if listed, err := ignore.List(f.host.Dir, "."); err != nil || !slices.Equal(listed, []ignore.Entry{{Name: ".idea", Dir: true}, {Name: "README"}}) {
+		t.Errorf("the panes would list %v (%v)", listed, err)
+	}
 	f.open(plain())
 	if exists(f.path(".vscode")) || !exists(f.path(".idea")) {
 		t.Errorf("there is left: %s", f.outside("ls -A"))
