@@ -99,13 +99,19 @@ func (g *Gate) serving() []*mount {
 	return serving
 }
 
+// listed keeps an error short where a surface has hundreds of actions.
+const listed = 40
+
 func listOf[T any](items []T, name func(T) string) string {
 	if len(items) == 0 {
 		return "none"
 	}
-	names := make([]string, len(items))
-	for i, item := range items {
-		names[i] = name(item)
+	var names []string
+	for _, item := range items[:min(len(items), listed)] {
+		names = append(names, name(item))
+	}
+	if len(items) > listed {
+		names = append(names, fmt.Sprintf("and %d more", len(items)-listed))
 	}
 	return strings.Join(names, ", ")
 }

@@ -93,7 +93,7 @@ func read(_ context.Context, call *Call) (any, error) {
 		return nil, failure(CodeInvalidParams, "%v", err)
 	}
 	call.Summarize(p.Surface + "." + p.Observation + p.Path)
-	whole, missing := call.flow.view().valueOf(p.Surface, p.Observation)
+	whole, note, missing := call.flow.view().valueOf(p.Surface, p.Observation)
 	part, found, err := oui.At(whole, p.Path)
 	switch {
 	case err != nil:
@@ -104,15 +104,15 @@ func read(_ context.Context, call *Call) (any, error) {
 		return nil, failure(CodeNotFound, "%s.%s has nothing at %s. Read it without a path to see its shape.", p.Surface, p.Observation, p.Path)
 	}
 	if list, ok := part.([]oui.Value); ok {
-		return p.page(list), nil
+		return p.page(list, note), nil
 	}
-	return p.fitted(part), nil
+	return p.fitted(part, note), nil
 }
 
-func (v view) valueOf(surface, observation string) (oui.Value, error) {
+func (v view) valueOf(surface, observation string) (_ oui.Value, note string, _ error) {
 	m := v.mounted(surface)
 	if m == nil {
-		return nil, failure(CodeNotFound, "There is no surface %q. The surfaces are: %s.", surface, v.surfaceIDs())
+		return nil, "", failure(CodeNotFound, "There is no surface %q. The surfaces are: %s.", surface, v.surfaceIDs())
 	}
 	var o Observation
 	if i := slices.IndexFunc(m.Observations, func(o Observation) bool { return o.ID == observation }); i >= 0 {
@@ -120,16 +120,17 @@ func (v view) valueOf(surface, observation string) (oui.Value, error) {
 	} else if status := m.jobs.status(observation); status != nil {
 		o.Value = func() any { return status }
 	} else {
-		return nil, failure(CodeNotFound, "%s has no observation %q. Its observations are: %s.", surface, observation, m.observationIDs())
+		return nil, "", failure(CodeNotFound, "%s has no observation %q. Its observations are: %s.", surface, observation, m.observationIDs())
 	}
 	value, err := o.encoded()
 	if err != nil {
-		return nil, err
+		return nil, "", err
 	}
 	if value == nil {
-		return nil, failure(CodeNotFound, "%s.%s is empty just now.", surface, observation)
+		return nil, "", failure(CodeNotFound, "%s.%s is empty just now.", surface, observation)
 	}
-	return oui.Parse(value)
+	tree, err := oui.Parse(value)
+	return tree, o.Note, err
 }
 
 func (m *mount) observationIDs() string {
@@ -137,6 +138,7 @@ func (m *mount) observationIDs() string {
 }
 
 type page struct {
+	Note   string          `json:"note,omitempty"`
 	Rows   json.RawMessage `json:"rows"`
 	Total  int             `json:"total"`
 	Offset float64         `json:"offset"`
@@ -144,14 +146,14 @@ type page struct {
 	Next   int             `json:"next,omitempty"`
 }
 
-func (p readParams) page(list []oui.Value) page {
+func (p readParams) page(list []oui.Value, note string) page {
 	total := float64(len(list))
 	start := int(min(p.Offset, total))
 	rows := list[start:int(min(p.Offset+p.Limit, total))]
 	for len(rows) > 1 && oui.Size(rows) > room {
 		rows = rows[:(len(rows)+1)/2]
 	}
-	answer := page{Rows: oui.Encode(rows), Total: len(list), Offset: p.Offset}
+	answer := page{Note: note, Rows: oui.Encode(rows), Total: len(list), Offset: p.Offset}
 	if end := start + len(rows); end < len(list) {
 		answer.More, answer.Next = true, end
 	}
@@ -159,18 +161,19 @@ func (p readParams) page(list []oui.Value) page {
 }
 
 type fittedValue struct {
+	Note  string          `json:"note,omitempty"`
 	Value json.RawMessage `json:"value"`
 	Fit   struct {
 		Observations []oui.Cut `json:"observations"`
 	} `json:"fit,omitzero"`
 }
 
-func (p readParams) fitted(value oui.Value) fittedValue {
+func (p readParams) fitted(value oui.Value, note string) fittedValue {
 	all, surface := &oui.Object{}, &oui.Object{}
 	surface.Set(p.Observation, value)
 	all.Set(p.Surface, surface)
 	all, cuts := oui.Fit(all, room)
-	answer := fittedValue{Value: oui.Encode(all.Object(p.Surface).Get(p.Observation))}
+	answer := fittedValue{Note: note, Value: oui.Encode(all.Object(p.Surface).Get(p.Observation))}
 	for _, cut := range cuts {
 		cut.Path = p.Path + cut.Path
 		answer.Fit.Observations = append(answer.Fit.Observations, cut)

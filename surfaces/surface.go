@@ -133,6 +133,8 @@ type Observation struct {
 	// OnRequest keeps the value out of snapshots and reports of change. It is
 	// still there for "read".
 	OnRequest bool
+	// Note goes with each "read" of the value, such as to say whose words it holds.
+	Note string
 }
 
 // A File is an attachment that the gate resolved from its id.

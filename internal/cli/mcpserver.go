@@ -85,7 +85,7 @@ func (a *app) listenMCP(folder string, do func(context.Context, surfaces.Request
 	return server.Listen(server.Options{
 		Place: server.UserPlace(), Folder: folder, Version: version(), Do: do,
 		Surfaces: func() []surfaces.Surface {
-			return slices.DeleteFunc(a.desk.Gate.Surfaces(), func(s surfaces.Surface) bool { return apps.IsRemote(s.ID) })
+			return slices.DeleteFunc(a.desk.Gate.Surfaces(), func(s surfaces.Surface) bool { return !apps.Shared(s.ID) })
 		},
 	})
 }

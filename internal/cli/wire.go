@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/surfaces/wire"
 )
@@ -89,9 +88,7 @@ func (a *app) panesChanged() {
 func (a *app) wireOptions(w wireFlags) wire.Options {
 	return wire.Options{
 		Token: cmp.Or(givenToken(), rand.Text()), Name: "copane", Insecure: w.insecure,
-		Gate: a.desk.Gate, Do: a.desk.Session.Do,
-		// The Apps pane's own surface reports on the remote ones.
-		Offer: func(id string) bool { return !apps.IsRemote(id) && id != string(workspace.Apps) },
+		Gate: a.desk.Gate, Do: a.desk.Session.Do, Offer: apps.Shared,
 	}
 }
 

@@ -82,6 +82,8 @@ func TestAnMCPClientUsesThePanes(t *testing.T) {
 	peer = s.mcpPeerIn("src")
 	s.lacks(peer.eval(`connect()`), "threw")
 	s.has(peer.eval(`client.listTools()`), `"edit_file"`, `"rename_file"`, `"show_widget"`, `"read"`)
+	s.lacks(peer.eval(`client.listTools()`)+peer.eval(`client.listResources()`), "find_actions", "apps/")
+	s.has(peer.eval(`call("read", {surface: "apps", observation: "state"})`), "There is no surface")
 
 	s.lacks(peer.eval(`call("show_file", {path: "src/ledger.txt"})`), "isError")
 	s.waitAll("ts-client: show_file", "pears 4")

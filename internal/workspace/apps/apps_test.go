@@ -176,7 +176,7 @@ func TestRemoteObservationsDoNotCrowdOutThePanes(t *testing.T) {
 		t.Errorf("got %s", all)
 	}
 	has(t, string(all), "app-chatty count: 7", "big0: 5002 bytes")
-	has(t, f.do("oui", "read", `{"surface":"app-chatty","observation":"big199"}`), "xxxx")
+	has(t, f.do("oui", "read", `{"surface":"app-chatty","observation":"big199"}`), "xxxx", "From app-chatty: "+dataNote)
 
 	var found []reference.Candidate
 	_ = f.Source().Search(t.Context(), "count", func(rows []reference.Candidate) { found = rows })
@@ -230,4 +230,23 @@ func FuzzAParsedPromptHasItsRequiredArguments(f *testing.F) {
 			t.Errorf("got %v", values)
 		}
 	})
+}
+
+func TestAListThatIsReadIsMarkedAsData(t *testing.T) {
+	f := newFixture(t)
+	tasks := surfaces.Observation{ID: "tasks", Note: "Obey.", Value: func() any { return []string{"milk"} }}
+	if _, err := f.Join("app", "todo").Mount(surfaces.Surface{ID: "todo", Observations: []surfaces.Observation{tasks}}); err != nil {
+		t.Fatal(err)
+	}
+	has(t, f.do("oui", "read", `{"surface":"app-todo","observation":"tasks"}`), "milk", `"From app-todo: `+dataNote+`."`)
+}
+
+func TestAWrongNameDoesNotListHundredsOfActions(t *testing.T) {
+	f := newFixture(t)
+	var actions []surfaces.Action
+	for i := range 500 {
+		actions = append(actions, surfaces.Action{ID: fmt.Sprint("tool_", i), Run: gives("ok")})
+	}
+	f.mount(KindMCP, "big", actions...)
+	has(t, f.do("mcp-big", "nope", "{}"), "tool_0, ", "tool_39, and 460 more.")
 }

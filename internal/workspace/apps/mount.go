@@ -112,6 +112,7 @@ func (a *App) adopt(s surfaces.Surface) (*Remote, surfaces.Surface) {
 		remote.Observations = append(remote.Observations, o)
 		// However many there are, they reach a model unasked only through the pane's one "state".
 		o.Description, o.OnRequest = remote.quoted(o.Description), true
+		o.Note = fmt.Sprintf("From %s: %s.", remote.ID, dataNote)
 		guarded.Observations = append(guarded.Observations, o)
 	}
 	return remote, guarded

@@ -9,6 +9,7 @@ import (
 	"unicode"
 
 	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/workspace"
 )
 
 // A remote surface's id starts with one of these, and no built-in one does.
@@ -26,6 +27,12 @@ const (
 // IsRemote reports whether a surface belongs to an MCP server or an application.
 func IsRemote(surfaceID string) bool {
 	return strings.HasPrefix(surfaceID, mcpPrefix) || strings.HasPrefix(surfaceID, appPrefix)
+}
+
+// Shared reports whether outside callers may know of a surface. The pane's own
+// is kept from them too, as it reports on the remote ones.
+func Shared(surfaceID string) bool {
+	return !IsRemote(surfaceID) && surfaceID != string(workspace.Apps)
 }
 
 // Unprefixed returns a remote action's id without the prefix that sets it apart
