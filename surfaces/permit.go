@@ -15,6 +15,9 @@ func (g *Gate) Permit(ctx context.Context, intent Intent) (asked bool, err error
 	if err != nil || verdict.Outcome == Allow {
 		return false, err
 	}
+	if len(intent.Needs) == 0 {
+		verdict.Reason = "what it would touch cannot be checked"
+	}
 	_, err = f.ask(ctx, intent, verdict, false)
 	return g.options.Ask != nil, err
 }

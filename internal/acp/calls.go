@@ -91,7 +91,7 @@ func (t *turn) isOurs(r report) bool {
 	ids := []string{"read"}
 	for _, surface := range t.options.Desk.Gate.Surfaces() {
 		for _, action := range surface.Actions {
-			if !apps.IsRemote(surface.ID) {
+			if apps.Shared(surface.ID) {
 				ids = append(ids, action.ID)
 			}
 		}

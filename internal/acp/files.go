@@ -102,12 +102,16 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 	if err != nil {
 		return response, err
 	}
+	t.own.adopt()
 	before, after := textAt(path.Abs), withLF(request.Content)
+	begun := false // the agent is writing the file too
 	write := t.withApproval(surfaces.Request{
 		Surface: string(workspace.Changes), Action: "write_file", Params: object{"path": request.Path, "content": request.Content}.encode(),
 	}, func(a approved) bool {
-		return a.need == surfaces.Need{Access: surfaces.AccessWrite, Target: path.Abs} &&
+		covers := a.need == surfaces.Need{Access: surfaces.AccessWrite, Target: path.Abs} &&
 			(a.edit == nil || a.edit.after == after && (before == a.edit.before || strings.HasPrefix(after, before)))
+		begun = covers && a.edit != nil && before != a.edit.before
+		return covers
 	})
 	if before == after && after != "" && write.Approval == nil && !ws.Guarded(path) {
 		return response, nil
@@ -116,9 +120,14 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 	if deed == nil {
 		return response, errNoTurn
 	}
+	// Half of a write must not be recorded as the text that an undo goes back to.
+	if begun && comesToHold(path, after) {
+		deed.Finish(t.wroteFirst(path, after))
+		return response, nil
+	}
 	result := t.doQuietly(ctx, write)
 	if result.Error != nil && result.Error.Code == surfaces.CodeExecution && (write.Approval != nil || !ws.Guarded(path)) && comesToHold(path, after) {
-		deed.Finish(surfaces.Result{Summary: path.Name, Note: t.options.Name + " wrote it first, so it cannot be undone here."})
+		deed.Finish(t.wroteFirst(path, after))
 		return response, nil
 	}
 	if deed.Finish(result); result.Error != nil {
@@ -128,6 +137,14 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 		t.tell(result)
 	}
 	return response, nil
+}
+
+// wroteFirst is the outcome of a write that the agent has made by itself.
+func (t *turn) wroteFirst(path workspace.Path, text string) surfaces.Result {
+	if t.own.adopted(path.Abs, text) {
+		return surfaces.Result{Summary: path.Name}
+	}
+	return surfaces.Result{Summary: path.Name, Note: t.options.Name + " wrote it first, so it cannot be undone here."}
 }
 
 // comesToHold reports whether a file has a text, or has it in a moment. Some

@@ -47,6 +47,7 @@ func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest
 	if now.ours && hasOnce {
 		return once, nil
 	}
+	t.own.adopt() // before this request can change the same files again
 	p := t.propose(now.report)
 	if !hasOnce {
 		p.certain, p.Text = false, p.Text+"\n\n"+t.options.Name+" can only allow this from now on, and will not ask again."
@@ -84,19 +85,23 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 		Caller: t.options.Name, Surface: "acp", Action: kindOf(r), Title: r.title,
 		Effect: surfaces.EffectMutate, Confirm: true, Params: json.RawMessage(`{}`), Proposal: p.Proposal,
 	}
-	// What is only a guess at the call's needs may forbid it, and never allow it.
-	if !p.certain && t.options.Judge(intent).Outcome != surfaces.Deny {
+	if !p.certain && !t.restricts(intent) {
 		intent.Needs = nil
 	}
 	asked, err := t.options.Desk.Gate.Permit(ctx, intent)
-	if err != nil || !asked {
+	if err != nil {
 		return err
+	}
+	if !asked {
+		t.expect(p.edits)
+		return nil
 	}
 	for _, e := range p.edits {
 		if textAt(e.path.Abs) != e.before {
 			return &surfaces.Error{Code: surfaces.CodeDenied, Message: e.path.Name + " changed while this waited, so it was refused. Read it and edit again."}
 		}
 	}
+	t.expect(p.edits)
 	t.locked(func() {
 		for _, need := range p.Needs {
 			a := approved{need: need, dir: p.Dir}
@@ -107,6 +112,21 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 		}
 	})
 	return nil
+}
+
+// restricts reports whether a guess at a call's needs counts. It may forbid the
+// call, or make it ask for a guarded file or for what no rule can allow, and never allow it.
+func (t *turn) restricts(guess surfaces.Intent) bool {
+	ws := t.options.Desk.Workspace
+	guarded := slices.ContainsFunc(guess.Needs, func(need surfaces.Need) bool {
+		return (need.Access == surfaces.AccessRead || need.Access == surfaces.AccessWrite) && ws.Guarded(ws.At(need.Target))
+	})
+	verdict := t.options.Judge(guess)
+	if verdict.Outcome != surfaces.Ask {
+		return verdict.Outcome == surfaces.Deny
+	}
+	guess.Needs = nil
+	return guarded || len(verdict.Rules) == 0 && t.options.Judge(guess).Outcome == surfaces.Allow
 }
 
 // kindOf names the action that rules know a request by.

@@ -10,7 +10,9 @@ import (
 
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
 )
 
 // What is handed over of a history, in bytes or characters. The newest of it is kept.
@@ -61,6 +63,8 @@ func handedOver(name string, th thread, count int) string {
 
 func (l *link) message(m session.Message, emit func(session.Delta)) []wire.ContentBlock {
 	var images []wire.ContentBlock
+	// It could not call what the Apps pane lists.
+	m.Screen = slices.DeleteFunc(slices.Clone(m.Screen), func(o surfaces.Observed) bool { return !apps.Shared(o.Surface) })
 	m.Attachments = slices.Clone(m.Attachments)
 	for i, file := range m.Attachments {
 		switch {

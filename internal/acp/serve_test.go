@@ -10,7 +10,9 @@ import (
 	"testing"
 
 	"github.com/copane/copane/internal/acp/acptest"
+	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/workspace/run"
+	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -112,7 +114,64 @@ func TestAnAgentThatWritesTheFileItselfFirstIsNotToldOfAFailure(t *testing.T) {
 	r.approve()
 	r.finish()
 	r.lacks(r.fake.Last("fs/write_text_file"), "code")
-	r.has(r.Session.At(r.Session.Len() - 2).ToolResults[0].Note, "cannot be undone")
+	r.lacks(r.Session.At(r.Session.Len() - 2).ToolResults[0].Note, "cannot be undone")
+	r.undoTurn()
+	r.fileIs("ledger.txt", ledger)
+}
+
+func (r *rig) undoTurn() {
+	r.t.Helper()
+	if err := r.Changes.UndoTurn(r.Changes.Listing().LastTurn).Apply(); err != nil {
+		r.t.Fatal(err)
+	}
+}
+
+func TestAnEditThatTheAgentMakesByItselfCanBeUndone(t *testing.T) {
+	for _, mode := range []policy.Mode{policy.Ask, policy.Edits} {
+		r := newRig(t)
+		r.policy.SetMode(mode)
+		r.doing(editing(r.path("ledger.txt"), "total 8", "total 7"), executing("make")).send("go")
+		if mode == policy.Ask {
+			r.approve()
+		}
+		r.card()
+		r.write("ledger.txt", mended)
+		r.approve()
+		r.finish()
+		r.undoTurn()
+		r.fileIs("ledger.txt", ledger)
+	}
+}
+
+func TestARuleForAKindDoesNotCoverASecret(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	search := func(name string) acptest.Step {
+		return acptest.Ask(`{"toolCallId":%q,"kind":"search","locations":[{"path":%[1]q}]}`, r.path(name))
+	}
+	r.doing(search("first"), search("ledger.txt"), search(".env")).send("go")
+	card := r.card()
+	r.has(card.Reason, "cannot be checked")
+	if err := r.policy.Add(policy.Rule{Text: card.Rules[0], Scope: policy.Conversation}); err != nil {
+		t.Fatal(err)
+	}
+	r.approve()
+	r.has(r.decide(surfaces.Decision{}).Reason, ".env")
+	r.finish()
+	r.has(r.fake.Last(permission), `"no"`)
+}
+
+func TestTheAgentIsNotToldOfAppsThatItCannotCall(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	if _, err := r.Apps.Join("app", "todo").Mount(surfaces.Surface{ID: "todo"}); err != nil {
+		t.Fatal(err)
+	}
+	if err := r.doing().Session.Send(session.Message{Text: "go", Screen: r.Session.Screen()}); err != nil {
+		t.Fatal(err)
+	}
+	r.finish()
+	r.lacks(r.fake.Last("session/prompt"), "app-todo")
 }
 
 func TestAWriteThatDiffersFromItsCardAsks(t *testing.T) {

@@ -20,6 +20,7 @@ type turn struct {
 	id      string // the gate's
 	ctx     context.Context
 	cancel  context.CancelFunc
+	own     ownWrites
 
 	// order keeps text and rows in order, and guards the rest. Nothing is emitted once ctx has ended.
 	order    sync.Mutex
@@ -44,6 +45,7 @@ func (l *link) begin(ctx context.Context, id wire.SessionId, emit func(session.D
 func (t *turn) end() {
 	t.link.turn.Store(nil)
 	t.cancel()
+	t.own.adopt()
 	t.order.Lock()
 	defer t.order.Unlock()
 	for _, c := range t.calls {
@@ -66,6 +68,11 @@ func (t *turn) update(u wire.SessionUpdate) {
 	if u.Plan != nil {
 		t.showPlan(u.Plan.Entries)
 		return
+	}
+	if u.ToolCallUpdate != nil {
+		if status, _ := u.ToolCallUpdate.Status.Value(); status == wire.ToolCallStatusCompleted {
+			t.own.adopt()
+		}
 	}
 	t.locked(func() {
 		switch {
@@ -108,6 +115,7 @@ func (t *turn) pause() {
 // do passes a request through the gate in the agent's name, with a row.
 func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result {
 	if request.Surface != "oui" { // a look at a pane has no row
+		t.own.adopt()
 		t.locked(t.pause)
 	}
 	request.Caller, request.TurnID = t.options.Name, t.id

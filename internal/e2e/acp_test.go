@@ -213,7 +213,7 @@ func TestOpencodeAsTheAgent(t *testing.T) {
 	s.Press("ctrl+y")
 	s.waitAll(armed, "opencode execute", "echo ripe")
 	s.Press("ctrl+y")
-	s.lacks(s.waitAll("All done.", "ready"), "handed", "✗")
+	s.lacks(s.waitAll("All done.", "ready"), "handed", "✗", "cannot be undone")
 	s.fileIs(ledgerPath, mendedLedger)
 	last := s.model.Request(6)
 	s.has(last.Result("bash"), "ripe")

@@ -29,10 +29,15 @@ func (c *Changes) write(call *surfaces.Call, path workspace.Path, was *entry, da
 		c.ws.Changed()
 		return nil
 	}
+	c.wrote(call, r, was, data, whole)
+	return nil
+}
 
+// wrote completes and adds the record of an agent's write.
+func (c *Changes) wrote(call *surfaces.Call, r *record, was *entry, data []byte, whole bool) {
 	var before document
 	if was == nil {
-		c.forget(c.living(path.Name)) // of a file that something else has removed
+		c.forget(c.living(r.Path)) // of a file that something else has removed
 	} else {
 		before = decode(was.Data)
 	}
@@ -41,14 +46,13 @@ func (c *Changes) write(call *surfaces.Call, path workspace.Path, was *entry, da
 	if !whole {
 		edits = diff.Edits(before.lines, after.lines)
 	}
-	h := c.living(path.Name)
+	h := c.living(r.Path)
 	lf, crlf := before.endings()
 	r.Found, r.Wrote = h.weave.drift(before.lines), before.splicesTo(after, edits)
 	r.Turn, r.Encoding, r.OwnEndings = c.newTurn(call), before.encoding, whole || lf && crlf
 	c.add(h, r)
 	c.describe(h, nil)
 	c.show(call, h)
-	return nil
 }
 
 // madeFor names the outermost folder on the way to path that is about to be
