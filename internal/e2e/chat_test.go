@@ -145,7 +145,7 @@ func TestNoTextReachesTheTerminalAsAControlSequence(t *testing.T) {
 	start := len(s.Raw())
 	s.model.Reply(testkit.Reasoning(hostile), testkit.Text(hostile+" &#27;]52;c;cHduZWQ=&#7;\n```\n"+hostile+"\n```"), call("show_file", "path", hostile),
 		call("run_command", "command", "cat a*"), call("write_file", "path", "b"+hostile, "content", hostile), call("x"+hostile))
-	s.model.Reply(testkit.Fail(400, hostile))
+	s.model.Reply(testkit.Fail(401, hostile))
 	s.send("go")
 	s.WaitFor("failed")
 	s.Press("alt+2", "alt+3", "alt+4", "ctrl+l", "up", "enter", "esc")

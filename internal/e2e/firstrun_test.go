@@ -69,7 +69,7 @@ func TestAKeyThatTypesCannotBeBoundToAnApproval(t *testing.T) {
 	s.user.WriteFile("~/.config/copane/config.yaml", "keys:\n  approval.approve: y\n  pallete: f2\n")
 	s.Terminal = s.user.Start()
 	s.exits(2)
-	s.has(strings.ReplaceAll(s.Screen(), "\n", ""), `config.yaml:2: "y" comes up in typing`, `config.yaml:3: there is no command "pallete"; did you mean "palette"?`)
+	s.has(s.Raw(), `config.yaml:2: "y" comes up in typing`, `config.yaml:3: there is no command "pallete"; did you mean "palette"?`)
 }
 
 func TestAgainstARealLlamaServer(t *testing.T) {
@@ -80,7 +80,7 @@ func TestAgainstARealLlamaServer(t *testing.T) {
 	s.send("look at @src/ledger.txt please")
 	// Its weights are random, so a reply may also run into the length limit, or be empty.
 	ended := func(screen string) bool {
-		return strings.Contains(screen, "k tokens") || strings.Contains(screen, "empty reply")
+		return strings.Contains(screen, "k/32k") || strings.Contains(screen, "empty reply")
 	}
 	s.WaitUntil(ended)
 	s.quit()
