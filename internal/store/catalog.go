@@ -40,6 +40,11 @@ const (
 )
 
 func selectRows(tx *sql.Tx, where string, args ...any) ([]row, error) {
+	return selectRowsAs(tx, isAside, where, args...)
+}
+
+// selectRowsAs takes the expression for Aside, the only column that reads another table.
+func selectRowsAs(tx *sql.Tx, aside, where string, args ...any) ([]row, error) {
 	var found []row
 	err := each(tx, func(rows *sql.Rows) error {
 		var r row
@@ -48,7 +53,7 @@ func selectRows(tx *sql.Tx, where string, args ...any) ([]row, error) {
 		r.Created, r.Updated = time.Unix(0, created), time.Unix(0, updated)
 		found = append(found, r)
 		return err
-	}, `SELECT number, id, dir, title, parent, created, updated, length,`+isAside+` FROM conversations WHERE `+where, args...)
+	}, `SELECT number, id, dir, title, parent, created, updated, length, `+aside+` FROM conversations WHERE `+where, args...)
 	return found, err
 }
 
