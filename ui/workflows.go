@@ -3,7 +3,6 @@ package ui
 import (
 	"fmt"
 
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -16,8 +15,7 @@ func (m *model) startWorkflow(line string) error {
 
 // Consent opens a sheet whose yes is a chord.
 func (m *model) Consent(title string, body func(width int) []string, yes func()) {
-	m.Open(dialog.NewConsent(title, body, armDelay, yes))
-	crash.After(2*armDelay, m.Redraw) // its key shows once it works
+	m.Open(dialog.NewConsent(title, body, armDelay, m.waker.at, yes))
 }
 
 // noticeWorkflows tells of a run that has ended or begun to wait, since its pane may be out of sight.

@@ -251,3 +251,17 @@ func TestTheReviewExampleKeepsWhatIsVerified(t *testing.T) {
 	}
 	s.has(job.Wait().Stdout, "the total is off", "3 and 4 make 7")
 }
+
+func TestAWorkflowsSandboxHoldsItsAgentsSubagentsToo(t *testing.T) {
+	s := newSandboxScene(t)
+	s.user.WriteFile("~/.config/copane/agents/boss.md", "---\nname: Boss\nsubagents: [aide]\n---\nYou delegate.\n")
+	s.user.WriteFile("~/.config/copane/agents/aide.md", "---\nname: Aide\n---\nYou do the work.\n")
+	s.script("nested", "\n    return ctx.agent('a', definition = 'boss', sandbox = {}).run('Mend').value")
+	s.model.Reply(call("run_subagent", "agent", "aide", "task", "mend the total"))
+	s.model.Reply(fixTotal())
+	s.model.Reply(testkit.Text("refused"))
+	s.model.Reply(testkit.Text("It could not."))
+	s.flow(0, "run", "nested", "--approve", "all")
+	s.has(s.model.Request(3).Result("edit_file"), "sandbox")
+	s.fileIs(ledgerPath, ledger)
+}
