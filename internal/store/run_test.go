@@ -19,7 +19,7 @@ func TestLookingAtARunNeverMakesAClaimFail(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer db.Close()
+	defer func() { check(t, db.Close()) }()
 	var readers sync.WaitGroup
 	defer readers.Wait()
 	for attempt := range 30 {
