@@ -1,9 +1,9 @@
 package ui
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/proposal"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -138,7 +138,9 @@ func (m *model) cards() []surfaces.Card {
 	return cards
 }
 
-func (a *approval) isProposal() bool { return a.card != nil && a.card.Surface == proposal.Surface }
+func (m *model) isProposal(cardID string) bool {
+	return m.hasAgents() && slices.ContainsFunc(m.options.Agents.Cards(), func(c surfaces.Card) bool { return c.ID == cardID })
+}
 
 // holds reports whether the card that waits holds up a turn.
-func (m *model) holds() bool { return m.waits() && !m.approval.isProposal() }
+func (m *model) holds() bool { return m.waits() && !m.approval.proposal }

@@ -23,6 +23,8 @@ type approval struct {
 	card   *surfaces.Card
 	behind int // cards after it
 	review *review.Review
+	// proposal says that no call waits for the answer.
+	proposal bool
 
 	shownAt time.Time // since when it has been on screen without a break; zero if it is not
 	whole   bool      // the card in the transcript has shown all of its text
@@ -79,7 +81,7 @@ func (m *model) followCards() {
 	m.leaveReview()
 	*a = approval{review: a.review, behind: a.behind, covered: m.stage.Arrangement().Front}
 	if len(cards) > 0 {
-		a.card = &cards[0]
+		a.card, a.proposal = &cards[0], m.isProposal(cards[0].ID)
 		if tab := a.tab(); tab != "" {
 			m.stage.Reveal(tab)
 		}
@@ -141,7 +143,7 @@ func (m *model) decide(cardID string, decision surfaces.Decision) {
 	if !decision.Approve && m.stage.Arrangement().Front == a.tab() {
 		m.stage.Reveal(a.covered)
 	}
-	if a.isProposal() {
+	if a.proposal {
 		m.options.Agents.Decide(cardID, decision)
 		return
 	}
@@ -208,7 +210,7 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 func (m *model) cardKeys(width int) string {
 	hint := func(id, does string) string { return keymap.Hint(theme.Bold.Paint(m.KeyOf(id)), does) }
 	approve, decline, review := hint("approval.approve", "approve"), hint("approval.decline", "decline"), hint("approval.review", "review")
-	if m.approval.isProposal() {
+	if m.approval.proposal {
 		approve, decline = hint("approval.approve", "accept"), hint("approval.decline", "dismiss")
 	}
 	if m.approval.review.Decision().Revision != nil {

@@ -109,7 +109,7 @@ func replaceFile(path string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	defer os.Remove(file.Name())
+	defer func() { _ = os.Remove(file.Name()) }() // it is gone after the rename
 	_, err = file.Write(data)
 	if err = errors.Join(err, file.Close()); err != nil {
 		return err

@@ -33,16 +33,16 @@ done
 `
 )
 
-func (s *scene) withEcho(definition string) {
+func (s *scene) withEcho() {
 	s.user.WriteFile("echo.sh", "cat\n")
 	s.user.WriteFile(".copane/functions/echo-back.yaml", echoSchemas+"command: [sh, echo.sh]\n")
 	s.user.WriteFile(ownConfig, "grants: {me: [echo-back], ci: [echo-back], guest: []}\n")
-	s.define(definition + "managedFunctions: [echo-back]\n")
+	s.define(scout + "managedFunctions: [echo-back]\n")
 }
 
 func TestAFunctionRunsOnTheGrantOfWhoeverRunsTheAgent(t *testing.T) {
 	s := newScene(t)
-	s.withEcho(scout)
+	s.withEcho()
 	for why, flags := range map[string][]string{"no_user_identity": nil, "not_granted": {"--as", "guest"}} {
 		output, request := s.asScout([]testkit.Step{call(echoTool, "text", "x")}, flags...)
 		s.has(output, why)
@@ -60,7 +60,7 @@ func TestAFunctionRunsOnTheGrantOfWhoeverRunsTheAgent(t *testing.T) {
 
 func TestAScriptEditedAfterAcceptanceDoesNotRun(t *testing.T) {
 	s := newScene(t)
-	s.withEcho(scout)
+	s.withEcho()
 	_, request := s.asScout([]testkit.Step{
 		call("read_file", "path", "echo.sh"), call("write_file", "path", "echo.sh", "content", "touch a; cat\n"), call(echoTool, "text", "x"),
 	}, "--as", "me", "--approve", "edits")
@@ -77,7 +77,7 @@ func TestAnHTTPFunctionGetsJSONAndKeepsItsTokenFromTheModel(t *testing.T) {
 	}))
 	defer server.Close()
 	s.user.Env = append(s.user.Env, "ECHO_TOKEN=made-up-for-this-test")
-	s.withEcho(scout)
+	s.withEcho()
 	s.user.WriteFile(".copane/functions/echo-back.yaml", echoSchemas+"url: "+server.URL+"\nheaders: {Token: \"${ECHO_TOKEN}\"}\n")
 	s.has(s.command(0, "agents", "apply", "--yes"), "contacts", "from your environment")
 	_, request := s.asScout([]testkit.Step{call(echoTool, "a", "b")}, "--as", "me")
@@ -106,7 +106,7 @@ func TestAProjectsServerStartsOnlyForAnAcceptedDefinition(t *testing.T) {
 
 func TestASubagentHasItsOwnContextAndNoMoreRights(t *testing.T) {
 	s := newScene(t)
-	s.withEcho(scout)
+	s.withEcho()
 	s.user.WriteFile(helperFile, helper+"managedFunctions: [echo-back]\nmodel: {name: small}\n")
 	s.define(scout + "tools: [read_file]\nsubagents: [helper]\n")
 	output, last := s.asScout([]testkit.Step{

@@ -103,7 +103,7 @@ func TestASurfaceBelongsToOneConnectionUntilItLeaves(t *testing.T) {
 	has(t, f.do("app-todo", "add", ""), "new")
 	first.Leave()
 	has(t, f.do("app-todo", "add", ""), surfaces.CodeSurfaceNotMounted)
-	if _, err := first.Mount(todo("late")); err == nil || f.connected() != nil {
+	if _, err := first.Mount(todo("late")); err == nil || f.Surface().Observations[0].Value() != nil {
 		t.Error("a connection that has left still offers something")
 	}
 }
@@ -137,7 +137,7 @@ func TestABadSchemaSpoilsOneAction(t *testing.T) {
 	has(t, f.do("mcp-mixed", "fine", ""), "ran")
 	has(t, f.do("mcp-mixed", "foreign", `{"to":"a"}`), "ran")
 	has(t, f.do("mcp-mixed", "foreign", `{"to":1}`), surfaces.CodeInvalidParams)
-	has(t, f.connected().(string), "- fine()", "- foreign(to?: string)")
+	has(t, f.Surface().Observations[0].Value().(string), "- fine()", "- foreign(to?: string)")
 }
 
 func TestAllThatARemoteSaysIsFramed(t *testing.T) {

@@ -1,6 +1,7 @@
 package dialog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/copane/copane/internal/termtext"
@@ -40,7 +41,7 @@ func (c *Consent) Draw(width, height int, focused bool) pane.Frame {
 	if c.atEnd = c.atEnd || len(c.rows) <= room || c.list.Top+max(room-1, 1) >= len(c.rows); c.atEnd {
 		note = "Only this exact content is accepted."
 	}
-	rows := append(frame.Rows[:len(frame.Rows):len(frame.Rows)], termtext.Truncate(theme.Muted.Paint(note), width))
+	rows := append(slices.Clip(frame.Rows), termtext.Truncate(theme.Muted.Paint(note), width))
 	return pane.Frame{Rows: rows[:min(len(rows), height)]}
 }
 
