@@ -35,6 +35,7 @@ type Deed struct {
 	session *Session
 	index   int
 	serial  uint64
+	row     *Message // until its first result
 }
 
 // Track adds a row for a call that is under way.
@@ -45,10 +46,16 @@ func (s *Session) Track(caller, name string, args json.RawMessage) *Deed {
 	d := &Deed{session: s}
 	call := ToolCall{ID: "outside", Name: name, Args: args}
 	s.changeAndTell(Event{Call: &call}, func() {
-		d.index = s.transcript.add(Message{Role: Assistant, Local: true, Partial: true, Caller: cmp.Or(caller, "outside"), ToolCalls: []ToolCall{call}})
-		d.serial = s.transcript.versions[d.index].serial
+		d.row = &Message{Role: Assistant, Local: true, Partial: true, Caller: cmp.Or(caller, "outside"), ToolCalls: []ToolCall{call}}
+		d.place()
 	})
 	return d
+}
+
+func (d *Deed) place() {
+	t := &d.session.transcript
+	d.index = t.add(*d.row)
+	d.serial = t.versions[d.index].serial
 }
 
 // Finish records the call's result, or a later one in its place.
@@ -57,8 +64,12 @@ func (d *Deed) Finish(outcome surfaces.Result) {
 	var result ToolResult
 	s.changeAndTell(Event{Result: &result}, func() {
 		if !s.transcript.holds(d.index, d.serial) {
-			return
+			if d.row == nil {
+				return
+			}
+			d.place() // it waited while the user changed conversation, and has acted in this one
 		}
+		d.row = nil
 		s.transcript.edit(d.index, func(m *Message) {
 			result = resultOf(m.ToolCalls[0], outcome)
 			if result.Changes = nil; len(m.ToolResults) > 0 {

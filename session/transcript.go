@@ -78,7 +78,7 @@ func (t *transcript) truncate(length int) {
 	dropped := slices.Clone(t.messages[length:])
 	t.messages, t.versions, t.cut = t.messages[:length], t.versions[:length], true
 	for _, m := range dropped {
-		if m.isNotice() || m.Caller != "" || m.Summary && m.Covers <= length {
+		if m.isNotice() || m.Caller != "" && !m.Partial || m.Summary && m.Covers <= length {
 			t.add(m)
 		}
 	}
