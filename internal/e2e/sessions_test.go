@@ -172,9 +172,13 @@ func TestANewerDatabaseIsRefusedAndADamagedOneSetAside(t *testing.T) {
 	s := newScene(t)
 	s.converse("one", "First.")
 	db := s.database()
+	var version string
+	if err := db.QueryRow(`PRAGMA user_version`).Scan(&version); err != nil {
+		t.Fatal(err)
+	}
 	s.execute(db, `PRAGMA user_version = 99`)
 	s.has(s.shell(1, "sessions"), "newer copane", "upgrade")
 	s.has(s.shell(1, s.model.Flags("-p", "two")...), "newer copane")
-	s.execute(db, `PRAGMA user_version = 1; DROP TABLE search`)
+	s.execute(db, `PRAGMA user_version = `+version+`; DROP TABLE search`)
 	s.open("-c").waitAll("damaged", "First.")
 }

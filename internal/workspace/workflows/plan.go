@@ -14,11 +14,11 @@ import (
 	"github.com/copane/copane/internal/workflow"
 )
 
-// A Source is the text of a script, and Sources are all that an attempt can run.
-type (
-	Source  struct{ Path, Text string }
-	Sources []Source
-)
+// A Source is the text of a script.
+type Source struct{ Path, Text string }
+
+// Sources are all that an attempt can run.
+type Sources []Source
 
 // A Plan is an attempt that has been checked, and not begun.
 type Plan struct {
