@@ -57,9 +57,9 @@ func relay(listener net.Listener, socket string) {
 			return
 		}
 		crash.Go(func() {
-			defer near.Close()
+			defer hangUp(near)
 			if far, err := net.Dial("unix", socket); err == nil {
-				defer far.Close()
+				defer hangUp(far)
 				join(near, far)
 			}
 		})

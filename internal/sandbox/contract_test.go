@@ -130,7 +130,7 @@ func TestOnlyListedSocketsCanBeConnectedTo(t *testing.T) {
 		f.write("README", "")
 		for _, name := range []string{"../listed", "inside"} {
 			server := httptest.NewUnstartedServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-			server.Listener.Close()
+			f.must(server.Listener.Close())
 			server.Listener, err = net.Listen("unix", f.path(name))
 			f.must(err)
 			server.Start()

@@ -48,7 +48,7 @@ func listen(socket string, domains []string) (*proxy, error) {
 	server := &http.Server{Handler: p, ReadHeaderTimeout: proxyPatience, ErrorLog: quiet}
 	p.close = func() {
 		end()
-		server.Close()
+		hangUp(server)
 	}
 	crash.Go(func() { _ = server.Serve(listener) }) // it returns when closed
 	return p, nil
@@ -74,13 +74,13 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		turnAway(w, r, err)
 		return
 	}
-	defer far.Close()
+	defer hangUp(far)
 	near, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
-	defer near.Close()
-	defer context.AfterFunc(p.alive, func() { far.Close() })()
+	defer hangUp(near)
+	defer context.AfterFunc(p.alive, func() { hangUp(far) })()
 	early, _ := buffered.Peek(buffered.Reader.Buffered()) // that much is there
 	if _, err := far.Write(early); err != nil {
 		return
@@ -130,7 +130,7 @@ func join(a, b net.Conn) {
 	pour := func(to, from net.Conn) {
 		_, err := io.Copy(to, from)
 		if half, ok := to.(interface{ CloseWrite() error }); !ok || err != nil || half.CloseWrite() != nil {
-			to.Close()
+			hangUp(to)
 		}
 	}
 	var other sync.WaitGroup
@@ -138,3 +138,6 @@ func join(a, b net.Conn) {
 	pour(b, a)
 	other.Wait()
 }
+
+// hangUp has nobody to tell of a failure.
+func hangUp(c io.Closer) { c.Close() }
