@@ -200,12 +200,12 @@ func TestRetryLeavesNoCopyOfAMessageThatWasGivenBack(t *testing.T) {
 func TestAShellLineShowsItsOutputInANarrowWindow(t *testing.T) {
 	s := newScene(t)
 	s.user.Cols, s.user.Rows = 80, 24
-	s.open().send("!echo $((6*7))")
-	s.WaitFor("42")
+	s.open().send("!echo answer=$((6*7))")
+	s.WaitFor("answer=42")
 	s.Type("still typing")
-	s.waitAll("42", "› still typing")
+	s.waitAll("answer=42", "› still typing")
 	s.Press("esc")
-	s.WaitGone("42")
+	s.WaitGone("answer=42")
 }
 
 func TestABurstWithLineBreaksIsOneDraft(t *testing.T) {
