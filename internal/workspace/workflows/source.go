@@ -9,7 +9,6 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
-	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
 )
 
@@ -83,7 +82,7 @@ func (s source) Search(_ context.Context, query string, found func([]reference.C
 	rows := all
 	if query == "" {
 		rows = all[:min(len(all), offeredUnasked)]
-	} else if len(query) < len("work") || !strings.HasPrefix(string(workspace.Workflows), query) {
+	} else if len(query) < len("work") || !strings.HasPrefix(s.Kind()+"s", query) {
 		rows = nil
 		for _, match := range fuzzy.Find(query, labels) {
 			all[match.Index].Matched = match.MatchedIndexes
