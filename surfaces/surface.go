@@ -57,6 +57,10 @@ type Action struct {
 	// named in the index and reached through the tool "call".
 	Tool bool
 
+	// Admit, if set, sees the params before the schema does, to refuse those
+	// that would cost too much to check.
+	Admit func(params json.RawMessage) error
+
 	Run Handler
 	// Plan works out what a call would do, without doing it, so that the real
 	// effect is what gets judged and shown.
@@ -84,6 +88,8 @@ type Proposal struct {
 	Text    string  // shown whole: a command, a URL, or the effect in words
 	Dir     string  // where Text would run
 	Change  *Change // shown as a diff
+	// Sandbox says in words what would confine Text as it runs, if anything would.
+	Sandbox string
 }
 
 // A Change is the text of a file before and after, with LF line endings.

@@ -23,6 +23,8 @@ type approval struct {
 	card   *surfaces.Card
 	behind int // cards after it
 	review *review.Review
+	// proposal says that no call waits for the answer.
+	proposal bool
 
 	shownAt time.Time // since when it has been on screen without a break; zero if it is not
 	whole   bool      // the card in the transcript has shown all of its text
@@ -71,7 +73,7 @@ func (a *approval) armed() bool { return !a.shownAt.IsZero() && time.Since(a.sho
 // followCards keeps up with the session's oldest card. A review never carries
 // over to the next card, where plain keys meant for this one would decide.
 func (m *model) followCards() {
-	a, cards := &m.approval, m.session.Cards()
+	a, cards := &m.approval, m.cards()
 	a.behind = max(len(cards)-1, 0)
 	if len(cards) == 0 && a.card == nil || len(cards) > 0 && a.card != nil && cards[0].ID == a.card.ID {
 		return
@@ -79,7 +81,7 @@ func (m *model) followCards() {
 	m.leaveReview()
 	*a = approval{review: a.review, behind: a.behind, covered: m.stage.Arrangement().Front}
 	if len(cards) > 0 {
-		a.card = &cards[0]
+		a.card, a.proposal = &cards[0], m.isProposal(cards[0].ID)
 		if tab := a.tab(); tab != "" {
 			m.stage.Reveal(tab)
 		}
@@ -140,6 +142,10 @@ func (m *model) decide(cardID string, decision surfaces.Decision) {
 	m.leaveReview()
 	if !decision.Approve && m.stage.Arrangement().Front == a.tab() {
 		m.stage.Reveal(a.covered)
+	}
+	if a.proposal {
+		m.options.Agents.Decide(cardID, decision)
+		return
 	}
 	m.session.Decide(cardID, decision)
 }
@@ -204,6 +210,9 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 func (m *model) cardKeys(width int) string {
 	hint := func(id, does string) string { return keymap.Hint(theme.Bold.Paint(m.KeyOf(id)), does) }
 	approve, decline, review := hint("approval.approve", "approve"), hint("approval.decline", "decline"), hint("approval.review", "review")
+	if m.approval.proposal {
+		approve, decline = hint("approval.approve", "accept"), hint("approval.decline", "dismiss")
+	}
 	if m.approval.review.Decision().Revision != nil {
 		approve = hint("approval.approve", "approve as reviewed")
 	}

@@ -32,8 +32,13 @@ type Options struct {
 	Conversation Conversation
 	Permissions  Permissions
 	Attachments  Attachments
+	// Agents may be nil.
+	Agents Agents
 	// Prompts reads the user's own commands. It runs in the background, again and again.
 	Prompts func() ([]composer.Command, []error)
+
+	// Sandbox names the sandbox in force in a few words, or returns "". It may be nil.
+	Sandbox func() string
 
 	// Attached files start out in the draft.
 	Attached []session.Attachment
