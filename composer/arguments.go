@@ -49,5 +49,5 @@ func (c *Composer) writePrompt(cmd *Command, args string) (content, error) {
 		err = errors.New("/" + cmd.Name + " gives no text")
 	}
 	doc := buffer.Quote(text, func(p reference.Pointer) bool { return staged[p.Key()] != nil })
-	return content{doc, draft.attachments, staged}, err
+	return content{doc, draft.attachments, staged, draft.spoken}, err
 }

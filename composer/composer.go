@@ -122,6 +122,24 @@ func (c *Composer) Paste(text string) {
 	})
 }
 
+// Dictate puts transcribed speech at the caret, and marks the message as spoken.
+// Nothing in it can attach a file or run a command.
+func (c *Composer) Dictate(text string) {
+	c.input(noAction, func() {
+		c.closeMenu()
+		next := c.editor().content
+		before, after := next.doc.Text()[:next.doc.Caret()], next.doc.Text()[next.doc.Caret():]
+		if strings.TrimRight(before, " \t\n") == before && before != "" {
+			text = " " + text
+		}
+		if strings.TrimLeft(after, " \t\n.,;:!?") == after && after != "" {
+			text += " "
+		}
+		next.doc, next.spoken = next.doc.Insert(buffer.New(text, buffer.Quoted)), true
+		c.change(next, alone)
+	})
+}
+
 // Rewrite replaces what Text returned as before with what an editor made of it.
 // If that text has changed meanwhile, the result is added to it instead.
 func (c *Composer) Rewrite(before, after string) {
@@ -209,6 +227,7 @@ func (c *Composer) edit(doc buffer.Doc, run editRun) {
 }
 
 func (c *Composer) change(next content, run editRun) {
+	next.spoken = next.spoken && next.doc.Len() > 0
 	c.editor().set(next, run)
 	if c.queue.editing == nil {
 		c.history.settle()

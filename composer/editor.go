@@ -25,6 +25,8 @@ type content struct {
 	// staged holds what the user has pointed at, by key. It outlives a token,
 	// so that a chip can be cut and put back.
 	staged map[string]*snapshot
+	// spoken says that some of the text was dictated.
+	spoken bool
 }
 
 // contentOf turns a sent message back into content. Its typed @paths became
@@ -37,7 +39,7 @@ func contentOf(message session.Message) content {
 		}
 	}
 	doc := buffer.Quote(message.Text, func(p reference.Pointer) bool { return staged[p.Key()] != nil })
-	return content{doc: doc, attachments: message.Attachments, staged: staged}
+	return content{doc: doc, attachments: message.Attachments, staged: staged, spoken: message.Spoken}
 }
 
 // empty reports whether there is nothing at all, and blank whether there is nothing to send.
@@ -51,7 +53,7 @@ func (t content) then(later content) content {
 	staged := map[string]*snapshot{}
 	maps.Copy(staged, t.staged)
 	maps.Copy(staged, later.staged)
-	return content{t.doc.Append(later.doc), joinAttachments(t.attachments, later.attachments), staged}
+	return content{t.doc.Append(later.doc), joinAttachments(t.attachments, later.attachments), staged, t.spoken || later.spoken}
 }
 
 // snapshotOf returns the snapshot that travels with a token, or nil.

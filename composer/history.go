@@ -36,7 +36,7 @@ func historyOf(s *session.Session) history {
 	var sent []session.Message
 	for i := s.Len() - 1; i >= 0 && len(sent) < historyLength; i-- {
 		if message := s.At(i); message.Role == session.User && message.Text != "" && !message.Summary {
-			message.Attachments = nil
+			message.Attachments, message.Spoken = nil, false
 			sent = append(sent, message)
 		}
 	}
@@ -64,9 +64,9 @@ func (h *history) add(item past) {
 	}
 }
 
-// remember adds what was sent or run. Its attachments went with it.
+// remember adds what was sent or run. Its attachments went with it, and to recall it is not to speak.
 func (h *history) remember(sent content) {
-	sent.attachments = nil
+	sent.attachments, sent.spoken = nil, false
 	h.add(past{content: sent})
 }
 

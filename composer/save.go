@@ -53,6 +53,7 @@ type savedContent struct {
 	Marks       []buffer.Mark         `json:"marks,omitempty"`
 	Staged      []reference.Reference `json:"staged,omitempty"`
 	Attachments []string              `json:"attachments,omitempty"` // by id
+	Spoken      bool                  `json:"spoken,omitempty"`
 	// Before is set on the entry being edited.
 	Before *savedContent `json:"before,omitempty"`
 }
@@ -67,7 +68,7 @@ type Saved struct {
 }
 
 func (t content) saved(files map[string]session.Attachment) savedContent {
-	saved := savedContent{Text: t.doc.Text(), Caret: t.doc.Caret(), Marks: t.doc.Marks(), Staged: t.snapshots()}
+	saved := savedContent{Text: t.doc.Text(), Caret: t.doc.Caret(), Marks: t.doc.Marks(), Staged: t.snapshots(), Spoken: t.spoken}
 	for _, file := range t.attachments {
 		files[file.ID], saved.Attachments = file, append(saved.Attachments, file.ID)
 	}
@@ -155,5 +156,5 @@ func (c *Composer) restore(saved savedContent, files map[string]session.Attachme
 			c.notice = "An attachment of the saved draft was damaged; attach it again."
 		}
 	}
-	return content{buffer.Restore(saved.Text, saved.Caret, saved.Marks), attachments, staged}
+	return content{buffer.Restore(saved.Text, saved.Caret, saved.Marks), attachments, staged, saved.Spoken}
 }

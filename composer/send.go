@@ -228,7 +228,7 @@ func (c *Composer) advance() {
 	if q.stopReading(); e == nil {
 		return
 	}
-	out := outgoing{doc: e.doc, attachments: e.attachments, pointed: e.snapshots()}
+	out := outgoing{doc: e.doc, attachments: e.attachments, pointed: e.snapshots(), spoken: e.spoken}
 	if !strings.Contains(e.doc.Text(), "@") {
 		message, err := out.message(c.ctx, Options{})
 		c.deliver(e, message, err)

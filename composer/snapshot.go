@@ -105,6 +105,7 @@ type outgoing struct {
 	doc         buffer.Doc
 	attachments []session.Attachment
 	pointed     []reference.Reference
+	spoken      bool
 }
 
 // message reads what was pointed at or typed as @path, and nothing else.
@@ -124,7 +125,7 @@ func (o outgoing) message(ctx context.Context, options Options) (session.Message
 	for _, ref := range o.pointed {
 		wanted[ref.Key()] = ref
 	}
-	message := session.Message{Role: session.User, Text: text, Attachments: o.attachments}
+	message := session.Message{Role: session.User, Text: text, Attachments: o.attachments, Spoken: o.spoken}
 	var failures []error
 	seen := map[string]bool{}
 	for _, span := range reference.Parse(text) {

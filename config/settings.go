@@ -34,6 +34,7 @@ type Settings struct {
 	AutoCompact bool `yaml:"auto_compact"`
 	// Attachments is zero where the defaults hold.
 	Attachments Attachments `yaml:"attachments"`
+	Voice       Voice       `yaml:"voice"`
 
 	// MCPServers is spelled as other clients spell it, so that their entries can be pasted.
 	MCPServers map[string]MCPServer `yaml:"mcpServers"`
@@ -129,6 +130,9 @@ func Load(path string) (*Settings, error) {
 	}
 	if _, err := s.Named(s.Use); err != nil {
 		return nil, s.Fault("profile", err)
+	}
+	if err := s.checkVoice(); err != nil {
+		return nil, err
 	}
 	return s, nil
 }

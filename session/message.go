@@ -29,6 +29,8 @@ type Message struct {
 	References  []reference.Reference `json:"references,omitempty"`
 	Attachments []Attachment          `json:"attachments,omitempty"`
 	Screen      []surfaces.Observed   `json:"screen,omitempty"`
+	// Spoken marks one that was dictated, so that its reply is read aloud.
+	Spoken bool `json:"spoken,omitempty"`
 
 	Model     string     `json:"model,omitempty"`
 	Reasoning string     `json:"reasoning,omitempty"`

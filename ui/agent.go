@@ -66,6 +66,11 @@ func (m *model) drawTalk(box layout.Box) []string {
 	}
 	m.screen.areas = append(m.screen.areas, area{Box: box, click: func(int) { m.Focus(workspace.Agent) }})
 	rows := []string{"", " " + theme.Bold.Paint(termtext.TruncateLeft(termtext.Line(m.desk.Workspace.Label()), box.Width-2)), ""}
+	if greeting := m.voice().Greeting(); greeting != "" {
+		for _, row := range paragraph(greeting + "\n")(box.Width - 2) {
+			rows = append(rows, " "+theme.Agent.Paint(row))
+		}
+	}
 	for _, tip := range [][2]string{
 		{"@", "point at a file, lines or output"},
 		{"/", "commands"},

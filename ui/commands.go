@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/workspace"
@@ -61,6 +59,7 @@ func (m *model) globalCommands() []command {
 		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", m.listConversations),
 		slashed("attach", "[@file]", "Attach a file", m.attach),
 		keyed("paste", "Paste an image or text from the clipboard", m.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
+		keyed(recordID, "Dictate: start or end a recording", m.record, "alt+m", "f5"),
 		slashed("compact", "[focus]", "Summarise the history to free the context", m.compact),
 		slashed("edit", "", "Edit your last message and send it again", m.editLast),
 		slashed("fork", "", "Go on with a copy of this conversation", func(string) error { return m.fork(-1) }),
@@ -71,7 +70,7 @@ func (m *model) globalCommands() []command {
 		slashed("retry", "", "Ask for the last reply again", m.retry),
 		slashed("copy", "[code]", "Copy the last reply, or a code block of it", m.copyReply),
 		keyed("tour", "Take the tour", m.takeTour).as("tour").when(func() bool { return m.options.Banner == nil }),
-		keyed("suspend", "Suspend", func() { m.queued = append(m.queued, tea.Suspend) }, "ctrl+z"),
+		keyed("suspend", "Suspend", m.suspend, "ctrl+z"),
 		keyed("interrupt", "Clear the draft; twice, quit", m.pressInterrupt, "ctrl+c").motion(),
 		keyed("quit", "Quit", m.quit).as("quit", "exit"),
 	}

@@ -44,6 +44,7 @@ var ErrInUse = errors.New("that conversation is open in another copane")
 
 // switchTo leaves the draft and queue with the conversation that they were for.
 func (m *model) switchTo(other func() error) error {
+	m.silence()
 	m.composer.Stop()
 	m.keepDraft()
 	if err := other(); err != nil {

@@ -198,6 +198,7 @@ func (m *model) catchUp() {
 	if asked, _ := m.session.Question(); m.question.Show(asked, !m.input.Empty()) {
 		m.notify("A question is waiting")
 	}
+	m.followVoice()
 	m.transcript.Waiting(m.waits() && m.approval.card.Caller == "" || m.question.Waits() && m.question.Caller == "")
 	wishes := m.desk.Agent.Take(m.transcript.Reading() || m.browsing)
 	if wishes.Message > 0 {

@@ -46,6 +46,9 @@ func (m *model) key(msg tea.KeyPressMsg) {
 			m.interrupt = interrupt{}
 		}
 	}()
+	if m.isKeyOf("escape", key) && m.silence() {
+		return
+	}
 	if d := m.dialogs.Top(); d != nil {
 		switch {
 		case d.Key(msg), m.keys.Run(d.Commands(), key):
@@ -178,12 +181,18 @@ func (m *model) pressInterrupt() {
 		m.quit()
 		return
 	}
-	if m.composing() {
+	if !m.silence() && m.composing() {
 		if m.interrupt.cleared = m.input.Clear(); !m.interrupt.cleared {
 			m.composer.Stop()
 		}
 	}
 	m.Say("Press " + m.KeyOf("interrupt") + " again to quit.")
+}
+
+// suspend leaves no microphone on behind the shell.
+func (m *model) suspend() {
+	m.silence()
+	m.queued = append(m.queued, tea.Suspend)
 }
 
 // nextPane moves the focus left to right, through the transcript to the composer.

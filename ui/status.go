@@ -87,7 +87,11 @@ func (m *model) statusText(status session.Status) string {
 	if current.Effort != "" {
 		parts[1] += " " + theme.Muted.Paint(current.Effort)
 	}
-	parts = append(parts, gauge(status, m.screen.width >= roomy)...)
+	if voice := m.voiceState(); voice != "" {
+		parts[1] = voice // in the model's place, so that it shows at any width
+	} else {
+		parts = append(parts, gauge(status, m.screen.width >= roomy)...)
+	}
 	return strings.Join(append(parts, m.state(status)), theme.Muted.Paint(" · "))
 }
 
@@ -152,11 +156,13 @@ func (m *model) hints(width int) string {
 	}
 	hint := func(id, does string) string { return keymap.Hint(m.KeyOf(id), does) }
 	status := m.session.Status()
-	var hints []string
+	hints := m.voiceHints(status.Running)
+	voiceBusy := len(hints) > 0
 	if m.waits() && m.approval.shownAt.IsZero() && !m.composing() && !m.approval.reviewing {
 		hints = append(hints, hint("approval.review", "review"))
 	}
 	switch free := m.composing() && !m.input.Capturing(); {
+	case voiceBusy:
 	case free && status.Running:
 		hints = append(hints, hint("escape", "stop"))
 	case free && status.Last == session.Failed && m.input.Empty() && m.composer.Queued() == 0:
@@ -167,6 +173,9 @@ func (m *model) hints(width int) string {
 	}
 	answer := pane.Command{ID: "composer.send", Keys: m.commandByID("composer.send").Keys, Hint: "answer", Enabled: m.answering}
 	hints = append(hints, m.keys.Hints(slices.Concat([]pane.Command{answer}, m.questionCommands(), m.welcomeCommands(), m.table(m.focused())))...)
+	if !voiceBusy && m.offersRecording() {
+		hints = append(hints, hint(recordID, "speak"))
+	}
 	if !m.composing() {
 		hints = append(hints, hint("escape", "back"))
 	}

@@ -32,6 +32,8 @@ type Options struct {
 	Conversation Conversation
 	Permissions  Permissions
 	Attachments  Attachments
+	// Voice may be nil.
+	Voice Voice
 	// Prompts reads the user's own commands. It runs in the background, again and again.
 	Prompts func() ([]composer.Command, []error)
 

@@ -70,6 +70,9 @@ func examine(ctx context.Context, f flags) doctor.Report {
 	if homeless == nil {
 		findings = append(findings, doctor.Section{Name: "Store", Findings: doctor.Store(h.database())})
 	}
+	if err == nil {
+		findings = append(findings, doctor.Section{Name: "Voice", Findings: doctor.Voice(s.settings.Voice)})
+	}
 	return append(findings, doctor.Section{Name: "Optional programs", Findings: doctor.Programs(ctx)})
 }
 

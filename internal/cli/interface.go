@@ -71,6 +71,9 @@ func (a *app) interfaceOptions() ui.Options {
 
 func (a *app) show(ctx context.Context, options ui.Options) error {
 	a.desk.Start()
+	voice := a.newVoice()
+	defer voice.Close()
+	options.Voice = voice
 	err := ui.Run(ctx, options)
 	if _, ok := errors.AsType[*ui.SettingsError](err); ok {
 		return usage(err)

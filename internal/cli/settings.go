@@ -62,7 +62,7 @@ func loadSetup(f flags) (setup, error) {
 	if err != nil {
 		return setup{}, usage(err)
 	}
-	proc.Withhold(settings.APIKeyEnv)
+	proc.Withhold(settings.APIKeyEnv, settings.Voice.Transcribe.APIKeyEnv, settings.Voice.Speak.APIKeyEnv)
 	for _, profile := range settings.Profiles {
 		proc.Withhold(profile.APIKeyEnv)
 	}

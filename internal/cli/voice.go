@@ -1,0 +1,35 @@
+package cli
+
+import (
+	"context"
+	"net/url"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/voice"
+	"github.com/copane/copane/ui"
+)
+
+func (a *app) newVoice() *voice.Voice {
+	return voice.New(voice.Options{
+		Settings: a.settings.Voice, Session: a.desk.Session, Key: a.voiceKey, OnChange: a.desk.Workspace.Changed,
+	})
+}
+
+// voiceKey finds a key as for a model, except that the chat's goes only to the chat's own server.
+func (a *app) voiceKey(e config.VoiceEngine) func(context.Context) (string, error) {
+	profile := config.Profile{BaseURL: e.BaseURL, APIKeyEnv: e.APIKeyEnv, APIKeyCommand: e.APIKeyCommand}
+	switch chat := a.models.Current(); {
+	case e.APIKeyEnv != "" || e.APIKeyCommand != "":
+	case sameServer(e.BaseURL, chat.BaseURL):
+		profile = chat.Profile
+	case impliedKeyVariable(e.BaseURL) == keyVariable:
+		return nil
+	}
+	return a.models.endpoint(ui.Server{Profile: profile}).Key
+}
+
+func sameServer(a, b string) bool {
+	first, err := url.Parse(a)
+	second, other := url.Parse(b)
+	return err == nil && other == nil && first.Scheme == second.Scheme && first.Host == second.Host
+}

@@ -1,0 +1,144 @@
+package voice
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
+)
+
+// A narrator is a place in the transcript, up to which all has been said or passed over.
+type narrator struct {
+	character Character
+	// A message from before looked, when it is first seen, is history.
+	looked time.Time
+	seen   int
+	serial uint64 // of the last message seen
+
+	reply *script // of that message, while it streams
+	aloud bool    // the latest ask was spoken
+	muted bool    // until the next ask or answer
+
+	card     string
+	question uint64
+}
+
+// Follow says what is new in the session. While the microphone is on, that waits.
+func (v *Voice) Follow() {
+	n, s := &v.narrator, v.options.Session
+	if _, on := v.Listening(); on {
+		return
+	}
+	// In this order, the status is no older than any message that is read.
+	now, length, status := time.Now(), s.Len(), s.Status()
+	if serial, _ := s.Version(n.seen - 1); serial != n.serial {
+		v.speaker.hush()
+		*n = narrator{character: n.character, looked: n.looked}
+	}
+	v.meet(length == 0)
+	for v.readOn(status) && n.seen < length {
+		m := s.At(n.seen)
+		n.serial, _ = s.Version(n.seen)
+		n.seen++
+		switch {
+		case m.Role == session.User && !m.Summary && (m.Text != "" || len(m.Attachments) > 0):
+			n.aloud, n.muted = m.Spoken || n.character.Conversation != "", false
+		case m.Role == session.Assistant && m.Caller == "" && n.aloud && !m.Time.Before(n.looked):
+			n.reply = &script{}
+		}
+	}
+	if n.seen == length {
+		n.looked = now
+	}
+	if n.aloud && status.Running {
+		v.announce()
+	}
+}
+
+// meet takes up the open conversation's character, which greets if nothing has been said yet.
+func (v *Voice) meet(empty bool) {
+	if v.options.Character == nil {
+		return
+	}
+	if character := v.options.Character(); character != v.narrator.character {
+		v.speaker.hush()
+		if v.narrator.character = character; empty {
+			v.say(new(script).read(character.FirstMessage, true), always)
+		}
+	}
+}
+
+// Greeting returns the first message of the conversation's character, or "".
+func (v *Voice) Greeting() string { return v.narrator.character.FirstMessage }
+
+// readOn says the new sentences of the reply, and reports whether that has ended.
+func (v *Voice) readOn(status session.Status) bool {
+	n := &v.narrator
+	if n.reply == nil {
+		return true
+	}
+	m := v.options.Session.At(n.seen - 1)
+	streams := m.Partial && status.Running && !m.Time.Before(status.Started)
+	switch {
+	case n.muted:
+	case m.Partial && !streams && m.Error == "": // the mark of a stop
+		v.speaker.hush()
+	case !m.Local:
+		v.say(n.reply.read(m.Text, !streams), always)
+	}
+	if !streams {
+		if n.reply = nil; m.Error != "" && !n.muted {
+			v.say([]string{"The reply failed."}, always)
+		}
+	}
+	return !streams
+}
+
+// announce tells once of each card and question, or the user would wait in silence.
+func (v *Voice) announce() {
+	n, s := &v.narrator, v.options.Session
+	if cards := s.Cards(); len(cards) > 0 && cards[0].ID != n.card {
+		card := cards[0]
+		n.card = card.ID
+		what := cmp.Or(card.Title, strings.ReplaceAll(card.Action, "_", " "))
+		v.say(new(script).read("An approval is waiting: "+brief(what+" "+card.Summary)+".", true), func() bool {
+			return slices.ContainsFunc(s.Cards(), func(c surfaces.Card) bool { return c.ID == card.ID })
+		})
+	}
+	asked, waits := s.Question()
+	if asked.ID == n.question {
+		return
+	}
+	if n.question = asked.ID; !waits {
+		n.muted = false // dictating the answer must not silence the reply to it
+		return
+	}
+	text := "A question is waiting.\n" + asked.Text
+	if len(asked.Choices) > 0 {
+		text += "\nThe choices are: " + strings.Join(asked.Choices, "; ") + "."
+	}
+	v.say(new(script).read(text, true), func() bool {
+		now, _ := s.Question()
+		return now.ID == asked.ID
+	})
+}
+
+func always() bool { return true }
+
+func (v *Voice) say(sentences []string, wanted func() bool) {
+	for _, sentence := range sentences {
+		v.speaker.say(v.engines(), v.options.Settings.Name, sentence, wanted)
+	}
+}
+
+// Speaking reports whether there is anything left to say.
+func (v *Voice) Speaking() bool { return v.speaker.speaking() }
+
+// Hush ends speech at once. The rest of the turn is not read, but what waits for the user is still announced.
+func (v *Voice) Hush() {
+	v.speaker.hush()
+	v.narrator.muted = true
+}
