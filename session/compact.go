@@ -131,8 +131,8 @@ func fileTokens(file Attachment) int {
 
 // overhead estimates what every request holds besides its messages.
 func (s *Session) overhead() int {
-	tokens := clip.Tokens(s.options.Instructions)
-	for _, tool := range s.options.Gate.Tools() {
+	tokens := clip.Tokens(s.playing().Instructions)
+	for _, tool := range s.playing().Gate.Tools() {
 		tokens += clip.Tokens(tool.Name + tool.Description + string(tool.Parameters))
 	}
 	return tokens
@@ -160,7 +160,7 @@ func (t *turn) compactIfDue(ctx context.Context) {
 	}
 	err := t.compact(ctx, keptMessages, leastFolded, "")
 	if err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
-		t.warn(fmt.Sprintf("The conversation is near the model's limit, but was not compacted: %v", err))
+		t.Warn(fmt.Sprintf("The conversation is near the model's limit, but was not compacted: %v", err))
 	}
 	t.change(func() { t.compactAbove = t.transcript.size(overhead) + threshold/8 })
 }

@@ -65,6 +65,11 @@ func (t *turn) putBack() {
 
 // steps runs the turn, and returns why it could not finish, or "".
 func (t *turn) steps(ctx context.Context) (failure string) {
+	if ready := t.playing().Ready; ready != nil {
+		if err := ready(ctx); err != nil {
+			return err.Error()
+		}
+	}
 	for step := 0; ; step++ {
 		if t.deliverSteering(ctx) {
 			step = 0
@@ -110,7 +115,7 @@ func (t *turn) ask(ctx context.Context) (Reply, error) {
 // relay takes in what a runner says besides the reply itself.
 func (t *turn) relay(delta Delta) {
 	if delta.Warning != "" {
-		t.warn(delta.Warning)
+		t.Warn(delta.Warning)
 	}
 	if delta.Retry != nil {
 		t.changeAndTell(Event{Delta: &Delta{Retry: delta.Retry}}, func() { t.status.Retry = delta.Retry })
