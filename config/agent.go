@@ -48,6 +48,10 @@ type Agent struct {
 
 	ClientProposals []Proposal `yaml:"clientProposals"`
 
+	// Mode is "voice", or else the agent is one for text.
+	Mode  string      `yaml:"mode"`
+	Voice *AgentVoice `yaml:"voice"`
+
 	source
 }
 
@@ -141,6 +145,7 @@ func ParseAgent(path string, data []byte) (*Agent, error) {
 	}
 	a.SystemPrompt = strings.TrimSpace(cmp.Or(body, a.SystemPrompt))
 	a.checkFields(&c)
+	a.checkMode(&c)
 	a.checkDependencies(&c)
 	a.checkProposals(&c)
 	return a, errors.Join(c.faults...)

@@ -57,6 +57,10 @@ type Action struct {
 	// named in the index and reached through the tool "call".
 	Tool bool
 
+	// AliasOf is the id under which the action is judged, if that is another,
+	// so that a new name neither escapes a rule nor gains one.
+	AliasOf string
+
 	// Admit, if set, sees the params before the schema does, to refuse those
 	// that would cost too much to check.
 	Admit func(params json.RawMessage) error

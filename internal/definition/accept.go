@@ -29,8 +29,9 @@ func (s Status) Usable() bool { return s == Own || s == Accepted }
 
 // A record is what was last accepted of one definition in one folder.
 type record struct {
-	Hash  string          `json:"hash"`
-	Parts map[string]part `json:"parts"`
+	Hash   string          `json:"hash"`
+	Parts  map[string]part `json:"parts"`
+	Spoken bool            `json:"spoken,omitempty"`
 }
 
 // foreign returns the parts that are not the user's own.
@@ -94,7 +95,7 @@ func (b *Bundle) Accept() error {
 	if b.Fault != nil {
 		return b.Fault
 	}
-	data, _ := json.Marshal(record{b.Hash(), b.foreign()}) // strings always encode
+	data, _ := json.Marshal(record{b.Hash(), b.foreign(), b.Spoken()}) // strings always encode
 	if err := replaceFile(b.recordFile(), data); err != nil {
 		return fmt.Errorf("cannot record the acceptance: %w", err)
 	}

@@ -15,6 +15,7 @@ const (
 	notFound = "not_found"
 	invalid  = "invalid"
 	disabled = "disabled"
+	spoken   = "voice_agent"
 )
 
 // The tools that no proposal may be named after, beside the built-in actions.
@@ -54,7 +55,8 @@ type Bundle struct {
 func (l *Library) load(entry Entry) *Bundle {
 	r := newReader(l)
 	root := r.definition(entry)
-	return &Bundle{Definition: root, All: r.definitions, Faults: r.faults, library: l, parts: r.parts}
+	b := &Bundle{Definition: root, All: r.definitions, Faults: r.faults, library: l, parts: r.parts}
+	return b.keepMode()
 }
 
 func (r *reader) definition(entry Entry) *Definition {
@@ -78,6 +80,7 @@ func (r *reader) definition(entry Entry) *Definition {
 			d.Missing[dependency] = why
 		}
 	}
+	r.checkAliases(d)
 	return d
 }
 
@@ -101,7 +104,9 @@ func (r *reader) resolve(d *Definition, dependency config.Dependency) (why strin
 	case config.KindFunction:
 		return keep(d.Functions, id, r.function(entry))
 	}
-	if sub := r.definition(entry); sub.Fault == nil {
+	if sub := r.definition(entry); sub.Spoken() {
+		return spoken
+	} else if sub.Fault == nil {
 		return keep(d.Delegates, id, sub)
 	}
 	return invalid

@@ -63,6 +63,7 @@ func (p *plan) rights(d *Definition) {
 	for _, dependency := range d.Dependencies() {
 		p.dependency(d, dependency)
 	}
+	p.voice(d)
 	for _, proposal := range d.ClientProposals {
 		p.row("proposes", "%s", proposal.Name)
 	}

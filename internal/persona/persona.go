@@ -90,9 +90,10 @@ func (a *agent) persona() (*session.Persona, error) {
 	if a.seesApps() {
 		mount(a.Desk.Apps.SurfaceFor(a.offers))
 	}
-	instructions := a.Instructions(a.index(gate)) + skillList(a.Loadable) + a.delegateList() + a.role()
+	instructions := a.Instructions(a.index(gate)) + skillList(a.Loadable) + a.delegateList() + a.manner() + a.role()
 	mount(a.skillSurface(a.Loadable, a.bundle))
-	mount(a.functionSurface())
+	mount(a.aliased(a.functionSurface()))
+	mount(a.procedureSurface())
 	mount(a.delegateSurface())
 	proposals := surfaces.Surface{ID: proposal.Surface}
 	for _, descriptor := range a.ClientProposals {
