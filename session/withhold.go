@@ -29,7 +29,7 @@ func (t *turn) afterRefusal(ctx context.Context, refusal error) (Reply, error) {
 					t.transcript.edit(i, func(m *Message) { m.Withheld = true })
 				}
 			})
-			t.warn(withheldWarning + refusal.Error())
+			t.Warn(withheldWarning + refusal.Error())
 			return reply, err
 		}
 		if !errors.Is(err, ErrRefused) {

@@ -5,12 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/copane/copane/internal/termtext"
 )
 
 // transcribeTime allows for a large model on a slow processor.
@@ -88,7 +85,7 @@ func (t *take) listen(ctx context.Context, e engines, recorder []string, changed
 	if err != nil {
 		return "", err
 	}
-	if text = strings.Join(strings.Fields(noises().ReplaceAllString(termtext.Clean(text), " ")), " "); text == "" {
+	if text = oneLine(noises().ReplaceAllString(text, " ")); text == "" {
 		return "", errors.New("no words were heard; try again nearer to the microphone")
 	}
 	return text, nil

@@ -7,6 +7,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/copane/copane/internal/termtext"
 )
 
@@ -122,10 +124,15 @@ func sentenceEnd(line string) int {
 	return -1
 }
 
+// oneLine returns text on one line, with nothing that a terminal or an engine would act on.
+func oneLine(text string) string {
+	return termtext.Clean(strings.Join(strings.Fields(ansi.Strip(text)), " "))
+}
+
 // plain takes the marks out of a sentence, and returns "" if no word is left.
 func plain(sentence string) string {
 	p := markdown()
-	parts := strings.Split(p.link.ReplaceAllString(termtext.Clean(sentence), "$1"), "`")
+	parts := strings.Split(p.link.ReplaceAllString(oneLine(sentence), "$1"), "`")
 	for i := 0; i < len(parts); i += 2 { // between them is code
 		prose := p.address.ReplaceAllString(p.tag.ReplaceAllString(parts[i], " "), "$1")
 		for range 2 { // the marks around one letter overlap
@@ -141,5 +148,5 @@ func plain(sentence string) string {
 	if !strings.ContainsFunc(sentence, func(r rune) bool { return unicode.IsLetter(r) || unicode.IsNumber(r) }) {
 		return ""
 	}
-	return strings.Join(strings.Fields(sentence), " ")
+	return oneLine(sentence)
 }
