@@ -32,6 +32,8 @@ type Options struct {
 	Conversation Conversation
 	Permissions  Permissions
 	Attachments  Attachments
+	// Agents may be nil.
+	Agents Agents
 	// Voice may be nil.
 	Voice Voice
 	// Prompts reads the user's own commands. It runs in the background, again and again.
