@@ -116,8 +116,8 @@ func FuzzDecode(f *testing.F) {
 	f.Add(sample)
 	f.Add("profiles: &a\n  x: *a\nallow: &b [*b]")
 	f.Fuzz(func(t *testing.T, text string) {
-		s := &Settings{path: "f", lines: map[string]int{}}
-		if err := s.decode(text); err != nil && !strings.HasPrefix(err.Error(), "f:") {
+		s := &Settings{source: newSource("f")}
+		if err := s.decode(text, s); err != nil && !strings.HasPrefix(err.Error(), "f:") {
 			t.Errorf("no place in %q", err)
 		}
 	})

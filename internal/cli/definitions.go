@@ -45,7 +45,7 @@ func agentsCommand() *cobra.Command {
 		if len(args) == 0 {
 			return nil
 		}
-		return usagef("copane agents has no command %q; %s", args[0], suggest.Hint(args[0], []string{"list", "validate", "plan", "apply", "schema"}))
+		return usagef("copane agents has no command %q; %s", args[0], suggest.Hint(args[0], []string{"list", "validate", "plan", "apply", "refresh", "schema"}))
 	}
 	apply := command("apply [NAME...]", "Show the plan, and accept that exact content", func(ctx context.Context, _ *definition.Library, bundles []*definition.Bundle) error {
 		return applyAgents(ctx, bundles, yes)
@@ -56,6 +56,7 @@ func agentsCommand() *cobra.Command {
 		command("validate [NAME...]", "Report every fault, with its file and line", validateAgents),
 		command("plan [NAME...]", "Show what each may start, and what differs from what you accepted", planAgents),
 		apply,
+		command("refresh [NAME...]", "Copy a voice agent's procedures from their skills anew", refreshAgents),
 		&cobra.Command{Use: "schema", Short: "Print the JSON Schema of a definition", Args: atMost(0, "no arguments"), RunE: func(*cobra.Command, []string) error {
 			_, err := fmt.Print(config.AgentSchema())
 			return err
@@ -153,6 +154,7 @@ func applyAgents(ctx context.Context, bundles []*definition.Bundle, yes bool) er
 			continue
 		} else if b.Status().Usable() {
 			fmt.Printf("%s is %s: nothing to do.\n", name, b.Status())
+			faults = append(faults, b.FixMode())
 			continue
 		}
 		fmt.Println(b.Plan())

@@ -2,17 +2,47 @@ package cli
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"net/url"
+	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/definition"
+	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/voice"
 	"github.com/copane/copane/ui"
 )
 
 func (a *app) newVoice() *voice.Voice {
 	return voice.New(voice.Options{
-		Settings: a.settings.Voice, Session: a.desk.Session, Key: a.voiceKey, OnChange: a.desk.Workspace.Changed,
+		Settings: a.settings.Voice, Session: a.desk.Session, Key: a.voiceKey, Character: a.character,
+		OnChange: a.desk.Workspace.Changed,
 	})
+}
+
+func (a *app) character() voice.Character {
+	r := a.cast.role.Load()
+	if r.refusal != nil || r.bundle == nil || !r.bundle.Spoken() {
+		return voice.Character{}
+	}
+	v := r.bundle.Voice
+	return voice.Character{Conversation: a.conversation.id(), Voice: v.Voice, Language: v.Language, FirstMessage: v.FirstMessage}
+}
+
+func refreshAgents(_ context.Context, _ *definition.Library, bundles []*definition.Bundle) error {
+	var faults []error
+	for _, b := range bundles {
+		switch changed, err := b.Refresh(); {
+		case err != nil:
+			faults = append(faults, err)
+		case len(changed) == 0:
+			fmt.Println(termtext.Line(b.Slug + " has no procedure that differs from its skill."))
+		default:
+			fmt.Println(termtext.Line(b.Slug + ": captured " + strings.Join(changed, ", ") + ". Review that with copane agents apply."))
+		}
+	}
+	return errors.Join(faults...)
 }
 
 // voiceKey finds a key as for a model, except that the chat's goes only to the chat's own server.

@@ -40,6 +40,14 @@ func (r *reader) checkAliases(d *Definition) {
 	}
 }
 
+// FixMode records the mode of the user's own definition, which is never accepted.
+func (b *Bundle) FixMode() error {
+	if b.Status() != Own || b.last().Hash != "" {
+		return nil
+	}
+	return b.Accept()
+}
+
 // keepMode makes it a fault to have another mode than the one that was applied.
 func (b *Bundle) keepMode() *Bundle {
 	if last := b.last(); b.Fault == nil && last.Hash != "" && last.Spoken != b.Spoken() {
@@ -90,7 +98,7 @@ func (b *Bundle) Refresh() ([]string, error) {
 		return nil, err
 	}
 	if !b.Spoken() {
-		return nil, cmp.Or(b.Fault, fmt.Errorf("%s is a text agent, which reads its skills as they are; only a voice agent has copies to refresh", b.Slug))
+		return nil, b.Fault
 	}
 	text, changed, err := config.Capture(l.Name(b.Path), before, func(id string) (string, error) { return l.skillBody(id, b.Own) })
 	if err != nil || len(changed) == 0 {
