@@ -270,7 +270,7 @@ func TestAFailingEngineGivesOneNoteAndLeavesTheDraft(t *testing.T) {
 			s := newScene(t).voice(settings...).open()
 			s.Type("my draft")
 			s.Press("alt+m")
-			s.lacks(s.waitAll("Voice input failed: sh: no device.", "my draft"), "half")
+			s.lacks(s.waitAll("Voice input failed: sh: no device", "my draft"), "half")
 			if left := s.recordings(); len(left) > 0 {
 				t.Errorf("left: %v", left)
 			}
@@ -280,7 +280,7 @@ func TestAFailingEngineGivesOneNoteAndLeavesTheDraft(t *testing.T) {
 		s := newScene(t).voice(tone, hears("Sum it"), "speak: {command: "+broken+"}").open()
 		hold := s.model.Hold()
 		s.askAloud("Sum it", testkit.Text("One. Two. "), hold, testkit.Text("Three. Four."))
-		s.WaitFor("Speech failed: sh: no device.")
+		s.WaitFor("Speech failed: sh: no device")
 		hold.Release()
 		s.waitAll("Four.", "ready")
 		if screen := s.WaitGone("speaking"); strings.Count(screen, "Speech failed") != 1 {

@@ -146,7 +146,10 @@ func (e engines) run(ctx context.Context, words []string, file string, input []b
 	if err := cmd.Run(); err != nil {
 		return "", failure(cmd, err)
 	}
-	return string(output.kept), nil
+	if filepath.Base(cmd.Path) == "espeak-ng" && strings.HasPrefix(lastWords(cmd), "error:") { // its exit code is 0 all the same
+		return "", errors.New("espeak-ng cannot play sound; check the output device")
+	}
+	return output.String(), nil
 }
 
 // runOnAudio is run, but a command that asks for a file gets one for as long as it runs.
@@ -166,10 +169,14 @@ func (e engines) runOnAudio(ctx context.Context, words []string, wav []byte) (_ 
 	return e.run(ctx, words, file, nil)
 }
 
-// failure names a program of [engines.command] with the last thing that it said.
 func failure(cmd *exec.Cmd, err error) error {
+	return fmt.Errorf("%s: %s; try it in a shell", filepath.Base(cmd.Path), brief(cmp.Or(lastWords(cmd), err.Error())))
+}
+
+// lastWords returns the last line of stderr from a program of [engines.command].
+func lastWords(cmd *exec.Cmd) string {
 	said := strings.TrimSpace(fmt.Sprint(cmd.Stderr))
-	return fmt.Errorf("%s: %s", filepath.Base(cmd.Path), brief(cmp.Or(said[strings.LastIndexByte(said, '\n')+1:], err.Error())))
+	return strings.TrimPrefix(said[strings.LastIndexByte(said, '\n')+1:], cmd.Path+" ")
 }
 
 func brief(text string) string {
