@@ -79,7 +79,9 @@ func (a *agent) persona() (*session.Persona, error) {
 	if err := a.refusal(a.lacks); err != nil {
 		return nil, err
 	}
-	gate := a.Desk.Gate.Narrow(func(surface, action string) bool { return surface != string(workspace.Apps) && a.offers(surface, action) })
+	gate := a.Desk.Gate.Narrow(func(surface, action string) bool {
+		return surface != string(workspace.Apps) && a.offers(surface, action)
+	})
 	var faults []error
 	mount := func(s surfaces.Surface) {
 		if len(s.Actions) > 0 {
