@@ -46,7 +46,7 @@ func (v *Voice) Follow() {
 		switch {
 		case m.Role == session.User && !m.Summary && (m.Text != "" || len(m.Attachments) > 0):
 			n.aloud, n.muted = m.Spoken || n.character.Conversation != "", false
-		case m.Role == session.Assistant && m.Caller == "" && n.aloud && !m.Time.Before(n.looked):
+		case m.Role == session.Assistant && m.Caller == "" && n.aloud && !m.Time.Before(n.looked) && !putBack(m, status):
 			n.reply = &script{}
 		}
 	}
@@ -56,6 +56,12 @@ func (v *Voice) Follow() {
 	if n.aloud && status.Running {
 		v.announce()
 	}
+}
+
+// putBack reports whether a whole reply comes with a turn that ended badly, as
+// the old one does when a retry comes to nothing.
+func putBack(m session.Message, status session.Status) bool {
+	return !m.Partial && m.Error == "" && status.Last != session.Done && (!status.Running || m.Time.Before(status.Started))
 }
 
 // meet takes up the open conversation's character, which greets if nothing has been said yet.
