@@ -47,6 +47,7 @@ func (m *model) switchTo(other func() error) error {
 	if err := m.options.Conversation.SaveError(); err != nil { // to try again here would freeze the screen
 		return fmt.Errorf("this conversation cannot be left until it is saved, though /export copies it: %w", err)
 	}
+	m.silence()
 	m.composer.Stop()
 	m.keepDraft()
 	if err := other(); err != nil {

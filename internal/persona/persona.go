@@ -79,7 +79,9 @@ func (a *agent) persona() (*session.Persona, error) {
 	if err := a.refusal(a.lacks); err != nil {
 		return nil, err
 	}
-	gate := a.Desk.Gate.Narrow(func(surface, action string) bool { return surface != string(workspace.Apps) && a.offers(surface, action) })
+	gate := a.Desk.Gate.Narrow(func(surface, action string) bool {
+		return surface != string(workspace.Apps) && a.offers(surface, action)
+	})
 	var faults []error
 	mount := func(s surfaces.Surface) {
 		if len(s.Actions) > 0 {
@@ -90,9 +92,10 @@ func (a *agent) persona() (*session.Persona, error) {
 	if a.seesApps() {
 		mount(a.Desk.Apps.SurfaceFor(a.offers))
 	}
-	instructions := a.Instructions(a.index(gate)) + skillList(a.Loadable) + a.delegateList() + a.role()
+	instructions := a.Instructions(a.index(gate)) + skillList(a.Loadable) + a.delegateList() + a.manner() + a.role()
 	mount(a.skillSurface(a.Loadable, a.bundle))
-	mount(a.functionSurface())
+	mount(a.aliased(a.functionSurface()))
+	mount(a.procedureSurface())
 	mount(a.delegateSurface())
 	proposals := surfaces.Surface{ID: proposal.Surface}
 	for _, descriptor := range a.ClientProposals {
