@@ -34,6 +34,8 @@ type Options struct {
 	Attachments  Attachments
 	// Agents may be nil.
 	Agents Agents
+	// Voice may be nil.
+	Voice Voice
 	// Prompts reads the user's own commands. It runs in the background, again and again.
 	Prompts func() ([]composer.Command, []error)
 
