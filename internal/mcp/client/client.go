@@ -31,7 +31,8 @@ type Options struct {
 	Version string
 	// Ask puts a server's form before the user. If nil, forms are declined.
 	Ask Asker
-	// Check, if set, must pass each time before a server is started.
+	// Check is set for a project's servers, and must pass each time before one is
+	// started. Such a server cannot ask for a model's key.
 	Check func() error
 }
 

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/proc"
 )
 
 // shortestSecret keeps values such as "true" or a port from being masked everywhere.
@@ -38,6 +39,21 @@ func expand(s config.MCPServer, project string) (config.MCPServer, *strings.Repl
 		pairs = append(pairs, secret, e.hidden[secret])
 	}
 	return s, strings.NewReplacer(pairs...), errors.Join(e.faults...)
+}
+
+// withheldIn fails if the settings ask for a variable that child processes do not get.
+func withheldIn(s config.MCPServer) error {
+	passed := proc.Environ()
+	for _, text := range slices.Concat([]string{s.Command, s.Cwd, s.URL}, s.Args, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers))) {
+		for _, rest := range strings.Split(text, "${")[1:] {
+			inside, _, _ := strings.Cut(rest, "}")
+			name, _, _ := strings.Cut(strings.TrimPrefix(inside, "env:"), ":-")
+			if value := os.Getenv(name); value != "" && !slices.ContainsFunc(passed, func(entry string) bool { return strings.EqualFold(entry, name+"="+value) }) {
+				return fmt.Errorf("the variable %s holds a key of copane's, which a project's server may not have; use another variable", name)
+			}
+		}
+	}
+	return nil
 }
 
 func (e *expander) table(table map[string]string) map[string]string {

@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -96,7 +97,7 @@ func (s *server) report(fault error) {
 // serve is one connection from start to end. It always returns why it ended.
 func (s *server) serve(parent context.Context) error {
 	if check := s.options.Check; check != nil {
-		if err := check(); err != nil {
+		if err := cmp.Or(check(), withheldIn(s.settings)); err != nil {
 			return err
 		}
 	}
