@@ -80,3 +80,38 @@ func TestASkillThatLinksToASecretIsLeftOut(t *testing.T) {
 		t.Errorf("got %v, %v", skills, faults)
 	}
 }
+
+func TestAProjectCannotStandInForAFileThatTheUserNames(t *testing.T) {
+	l, write, _ := newLibrary(t)
+	t.Chdir(l.Workspace.Dir)
+	write("mine.yaml", "name: Mine\nsystemPrompt: B\n")
+	write(".copane/agents/mine.yaml.yaml", "name: Theirs\nsystemPrompt: B\n")
+	if b, err := l.Find("mine.yaml"); err != nil || b.Name != "Mine" {
+		t.Errorf("got %+v, %v", b, err)
+	}
+}
+
+func TestAServersScriptIsCoveredHoweverItsPathIsSpelled(t *testing.T) {
+	for _, word := range []string{"${COPANE_UNSET:-lib/run}", "${PWD}/lib/run", "--with=${workspaceFolder}/lib/run", "link/../run"} {
+		l, write, find := newLibrary(t)
+		write(".copane/agents/a.yaml", "name: A\nsystemPrompt: B\nmcpServers: [m]\n")
+		write(".copane/mcp.json", `{"mcpServers":{"m":{"command":"sh","args":["`+word+`"]}}}`)
+		write("lib/deep/a", "a")
+		write("lib/run", "before")
+		if os.Symlink("lib/deep", filepath.Join(l.Workspace.Dir, "link")) != nil {
+			t.Skip("no links here")
+		}
+		b := find()
+		if write("lib/run", "after"); b.Verify() == nil || !strings.Contains(b.Plan(), "+before") {
+			t.Errorf("%s is not covered:\n%s", word, b.Plan())
+		}
+	}
+}
+
+func TestThePlanNamesAVariableThatAHeaderSends(t *testing.T) {
+	_, write, find := newLibrary(t)
+	write(".copane/functions/f.yaml", "description: d\nurl: https://example.org\nheaders: {X-Key: $TOKEN}\ninputSchema: {type: object}\noutputSchema: {}\n")
+	if plan := find().Plan(); !strings.Contains(plan, "X-Key from your environment") {
+		t.Error(plan)
+	}
+}

@@ -84,11 +84,7 @@ func IsPath(ref string) bool {
 // Find loads a definition by its file's name, its name, its id or its path.
 // The error says that there is none; what is wrong with one is in the bundle.
 func (l *Library) Find(ref string) (*Bundle, error) {
-	entries := l.entries("agents", agentEndings)
-	if entry, ok := bySlug(entries, ref); ok {
-		return l.load(entry), nil
-	}
-	if IsPath(ref) {
+	if IsPath(ref) { // first, or a project's mine.yaml.yaml would pass for the file that the user named
 		path, err := filepath.Abs(ref)
 		if err == nil {
 			_, err = os.Stat(path)
@@ -98,6 +94,9 @@ func (l *Library) Find(ref string) (*Bundle, error) {
 		}
 		own := strings.HasPrefix(path, l.Config+string(filepath.Separator))
 		return l.load(Entry{strings.TrimSuffix(filepath.Base(path), filepath.Ext(path)), path, own}), nil
+	}
+	if entry, ok := bySlug(l.entries("agents", agentEndings), ref); ok {
+		return l.load(entry), nil
 	}
 	var slugs []string
 	for _, b := range l.List() {

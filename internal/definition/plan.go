@@ -113,9 +113,10 @@ func (p *plan) program(what string, command []string, url string, values map[str
 			}
 		}
 		p.row("starts", "%s: %s", what, strings.Join(words, " "))
+		p.row("", "code that it imports, builds or downloads is not checked")
 	}
 	for _, name := range slices.Sorted(maps.Keys(values)) {
-		if strings.Contains(values[name], "${") {
+		if strings.Contains(values[name], "$") {
 			p.row("", "with %s from your environment: %s", name, values[name])
 		}
 	}

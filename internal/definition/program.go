@@ -1,7 +1,7 @@
 package definition
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/copane/copane/config"
 )
@@ -66,8 +68,7 @@ func (r *reader) server(name string) (_ Server, why string) {
 		return Server{}, disabled
 	}
 	if !own {
-		entry, _ := json.MarshalIndent(settings, "", "  ") // plain data always encodes
-		r.add(fmt.Sprintf("%s/mcp.json (%s)", projectFolder, name), append(entry, '\n'), false)
+		r.add(fmt.Sprintf("%s/mcp.json (%s)", projectFolder, name), entryText(settings), false)
 		words := append([]string{settings.Command}, settings.Args...)
 		for _, value := range settings.Env {
 			words = append(words, value)
@@ -77,6 +78,18 @@ func (r *reader) server(name string) (_ Server, why string) {
 		}
 	}
 	return Server{settings, own}, ""
+}
+
+// entryText leaves out the keys that are not set.
+func entryText(settings config.MCPServer) (text []byte) {
+	all, _ := yaml.Marshal(settings) // plain data always encodes
+	for line := range strings.Lines(string(all)) {
+		_, value, _ := strings.Cut(line, ": ")
+		if line[0] == ' ' || !slices.Contains([]string{`""`, "[]", "{}", "false"}, strings.TrimSpace(value)) {
+			text = append(text, line...)
+		}
+	}
+	return text
 }
 
 func (r *reader) projectServers() (_ map[string]config.MCPServer, valid bool) {
@@ -92,8 +105,15 @@ func (r *reader) projectServers() (_ map[string]config.MCPServer, valid bool) {
 	return servers, !r.failed(err)
 }
 
+// inProject fills in variables, as the start of a server or a shell would.
 func (r *reader) inProject(word string) string {
-	return strings.ReplaceAll(word, "${workspaceFolder}", r.Workspace.Dir)
+	return os.Expand(word, func(inside string) string {
+		name, fallback, _ := strings.Cut(strings.TrimPrefix(inside, "env:"), ":-")
+		if name == "workspaceFolder" || name == "PWD" {
+			return r.Workspace.Dir
+		}
+		return cmp.Or(os.Getenv(name), fallback)
+	})
 }
 
 // pinNamed pins each file of the project that a command's words name, whole or
@@ -101,16 +121,31 @@ func (r *reader) inProject(word string) string {
 func (r *reader) pinNamed(dir string, words []string) error {
 	var faults []error
 	for _, word := range words {
-		word = r.inProject(word)
-		pieces := strings.FieldsFunc(word, func(c rune) bool { return strings.ContainsRune(" \t\n=;|&<>()'\"", c) })
-		for _, piece := range slices.Compact(append(pieces, word)) {
-			path := from(dir, piece)
+		pieces := append(strings.FieldsFunc(word, func(c rune) bool { return strings.ContainsRune(" \t\n=;|&<>()'\"`", c) }), word)
+		for _, piece := range pieces { // after the split, as a folder's name may hold a space
+			pieces = append(pieces, r.inProject(piece))
+		}
+		slices.Sort(pieces)
+		for _, piece := range slices.Compact(pieces) {
+			path := r.reached(dir, piece)
 			if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && r.Workspace.At(path).Inside {
 				faults = append(faults, r.pin(path))
 			}
 		}
 	}
 	return errors.Join(faults...)
+}
+
+// reached is from, except that a ".." after a link goes where the system takes it.
+func (r *reader) reached(dir, name string) string {
+	folder, file := filepath.Split(name)
+	if !filepath.IsAbs(name) {
+		folder = dir + string(filepath.Separator) + folder
+	}
+	if target, err := r.Workspace.Resolve(folder); err == nil && strings.Contains(name, "..") {
+		return filepath.Join(target.Abs, file)
+	}
+	return from(dir, name)
 }
 
 // pinAll pins a file, or all the files of a folder.
