@@ -62,7 +62,7 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if node.Tag == "!!null" {
+	if node.Tag == "!!null" && into.Type() != reflect.TypeFor[*Sandbox]() { // an empty one must not pass for none
 		return
 	}
 	if into.Type() == reflect.TypeFor[json.RawMessage]() {

@@ -49,7 +49,7 @@ func PlainSandbox() *Sandbox { return &Sandbox{Write: []string{"."}} }
 func (d *decoder) sandbox(node *yaml.Node, into reflect.Value, key string) {
 	if node.Kind != yaml.MappingNode {
 		var on bool
-		if node.Decode(&on) != nil {
+		if node.Tag == "!!null" || node.Decode(&on) != nil {
 			d.fault(node, "%s takes true, false, or lines such as \"write: [.]\"", key)
 		} else if on {
 			into.Set(reflect.ValueOf(PlainSandbox()))

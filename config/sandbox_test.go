@@ -33,6 +33,7 @@ func TestASandboxIsTrueFalseOrAMapping(t *testing.T) {
 
 func TestAFaultInASandboxNamesItsLine(t *testing.T) {
 	for text, want := range map[string]string{
+		"\n  # write: [.]":                   ":1: sandbox takes true, false",
 		"maybe":                              ":1: sandbox takes true, false",
 		"\n  network:\n  - a.org\n  - b:443": ":4: \"b:443\" is more than a domain",
 		"\n  network: ['*.com']":             ":2: \"*.com\" covers too much",
