@@ -65,7 +65,8 @@ func (s *Sandbox) resolve() error {
 
 // locate resolves a listed name, and refuses what no sandbox may hold.
 func (s *Sandbox) locate(name string) (string, error) {
-	path, err := filepath.EvalSymlinks(s.absolute(s.host.Dir, name))
+	spelled := s.absolute(s.host.Dir, name)
+	path, err := filepath.EvalSymlinks(spelled)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s does not exist; make it, or take it off the list", name)
 	} else if err != nil {
@@ -81,6 +82,9 @@ func (s *Sandbox) locate(name string) (string, error) {
 		return "", fmt.Errorf("%s holds credentials or an agent's own files, which no sandbox may reach; use another path", name)
 	case slices.ContainsFunc([]string{"/proc", "/sys", "/dev"}, inside):
 		return "", fmt.Errorf("%s belongs to the kernel, which no sandbox may reach; use another path", name)
+	case contains(s.host.Dir, spelled) && !inside(s.host.Dir):
+		// A project or a command can make such a link, and no review would show where it leads.
+		return "", fmt.Errorf("%s is a link out of the workspace; if you mean %s, list that", name, path)
 	}
 	return path, nil
 }

@@ -36,6 +36,15 @@ func TestWhatCannotBeHeldIsRefusedWithTheWayToMendIt(t *testing.T) {
 	f.refuses(config.Sandbox{}, "npm install")
 }
 
+func TestALinkInTheWorkspaceCannotWidenAListedPath(t *testing.T) {
+	f := newFixture(t).pretending(config.SRT)
+	f.write("~/other/deep/file", "")
+	f.must(os.Symlink("../other", f.path("cache")))
+	f.refuses(config.Sandbox{Write: []string{"cache"}}, "write: cache is a link out of the workspace")
+	f.refuses(config.Sandbox{Read: []string{"cache/deep"}}, "list that")
+	f.open(config.Sandbox{Write: []string{"../other"}})
+}
+
 func TestFileToolsHaveTheReachOfCommands(t *testing.T) {
 	f := newFixture(t).pretending(config.SRT)
 	for _, name := range []string{"docs/fixed/file", "~/notes/file", "tools/hooks/pre-commit", "venv/bin/python", ".git/HEAD"} {
