@@ -82,6 +82,9 @@ func (m *model) followCards() {
 	*a = approval{review: a.review, behind: a.behind, covered: m.stage.Arrangement().Front}
 	if len(cards) > 0 {
 		a.card, a.proposal = &cards[0], m.isProposal(cards[0].ID)
+		if change := a.card.Change; change != nil && a.card.Reason == "it writes "+change.Path {
+			a.card.Reason = "" // the diff says as much
+		}
 		if tab := a.tab(); tab != "" {
 			m.stage.Reveal(tab)
 		}
