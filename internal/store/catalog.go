@@ -82,18 +82,6 @@ func (db *DB) Find(id string) (Summary, error) {
 	return found.Summary, err
 }
 
-// Latest returns the id of the folder's most recently changed conversation, or [ErrNotFound].
-func (db *DB) Latest(dir string) (id string, err error) {
-	err = db.read(func(tx *sql.Tx) error {
-		err := tx.QueryRow(`SELECT id FROM conversations WHERE dir = ? AND NOT`+isAside+` AND`+newestWithContent+` LIMIT 1`, dir).Scan(&id)
-		if errors.Is(err, sql.ErrNoRows) {
-			return ErrNotFound
-		}
-		return err
-	})
-	return id, err
-}
-
 // List returns the conversations of a folder, or with "" all, the most recently changed first.
 func (db *DB) List(dir string) ([]Summary, error) {
 	var summaries []Summary

@@ -80,7 +80,7 @@ func (c *Conversation) ID() string { return c.id }
 func (c *Conversation) Dir() string { return c.dir }
 
 // Put sets keyed state, such as the draft: all of it or nothing. A nil value
-// deletes its key. Any state makes the conversation count for [DB.Latest].
+// deletes its key. Any state makes the conversation show in [DB.List].
 func (c *Conversation) Put(values map[string]json.RawMessage) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()

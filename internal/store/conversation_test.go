@@ -74,7 +74,7 @@ func TestNothingIsWrittenUntilSomethingIsSaved(t *testing.T) {
 	}
 }
 
-func TestDraftAloneCountsForLatestUntilItIsErased(t *testing.T) {
+func TestDraftAloneIsListedUntilItIsErased(t *testing.T) {
 	db := openNew(t)
 	older, c := keep(t, db, said("old")), db.New("/p")
 	defer func() { check(t, c.Close()) }()
@@ -83,12 +83,12 @@ func TestDraftAloneCountsForLatestUntilItIsErased(t *testing.T) {
 		want  string
 	}{{json.RawMessage(`"typing"`), c.ID()}, {nil, older}} {
 		check(t, c.Put(map[string]json.RawMessage{"draft": step.draft}))
-		if got, err := db.Latest("/p"); got != step.want {
-			t.Errorf("with the draft %s: got %q, %v", step.draft, got, err)
+		if got, err := db.List("/p"); err != nil || got[0].ID != step.want {
+			t.Errorf("with the draft %s: got %v, %v", step.draft, got, err)
 		}
 	}
-	if _, err := db.Latest("/elsewhere"); !errors.Is(err, ErrNotFound) {
-		t.Errorf("got %v", err)
+	if got, err := db.List("/elsewhere"); len(got) > 0 || err != nil {
+		t.Errorf("got %v, %v", got, err)
 	}
 }
 
