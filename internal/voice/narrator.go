@@ -39,6 +39,9 @@ func (v *Voice) Follow() {
 		*n = narrator{character: n.character, looked: n.looked}
 	}
 	v.meet(length == 0)
+	if asked, _ := s.Question(); n.question != 0 && asked.ID != n.question {
+		n.question, n.muted = 0, false // dictating the answer must not silence the reply to it
+	}
 	for v.readOn(status) && n.seen < length {
 		m := s.At(n.seen)
 		n.serial, _ = s.Version(n.seen)
@@ -115,13 +118,10 @@ func (v *Voice) announce() {
 		})
 	}
 	asked, waits := s.Question()
-	if asked.ID == n.question {
+	if !waits || asked.ID == n.question {
 		return
 	}
-	if n.question = asked.ID; !waits {
-		n.muted = false // dictating the answer must not silence the reply to it
-		return
-	}
+	n.question = asked.ID
 	text := "A question is waiting.\n" + asked.Text
 	if len(asked.Choices) > 0 {
 		text += "\nThe choices are: " + strings.Join(asked.Choices, "; ") + "."

@@ -36,7 +36,7 @@ func (r reciter) Run(ctx context.Context, _ session.Request, emit func(session.D
 	}
 }
 
-func TestARetryIsReadAStopDropsTheRestAndAFailureIsSaid(t *testing.T) {
+func TestWhatIsSaidAfterARetryAStopAFailureAndADictatedAnswer(t *testing.T) {
 	file, model, changed := filepath.Join(t.TempDir(), "spoken"), make(reciter, 8), make(chan struct{}, 1)
 	wake := func() {
 		select {
@@ -75,10 +75,22 @@ func TestARetryIsReadAStopDropsTheRestAndAFailureIsSaid(t *testing.T) {
 	}
 	turn(s.Send(session.Message{Text: "go", Spoken: true}), "One. Tw", "o", "")
 	hear("One.", "Two")
+	s.Wait()
 	turn(s.Retry(), "Again. Never said")
 	hear("Again.")
 	s.Stop()
 	s.Wait()
 	turn(s.Send(session.Message{Text: "go on", Spoken: true}), "Half", "!")
 	hear("Half", "The reply failed.")
+	s.Wait()
+
+	turn(s.Send(session.Message{Text: "ask me", Spoken: true}))
+	go func() { _, _ = s.Put(t.Context(), session.Question{Text: "Which?"}) }()
+	hear("A question is waiting.", "Which?")
+	v.Hush() // as the microphone does
+	asked, _ := s.Question()
+	s.Answer(asked.ID, []string{"red"})
+	turn(nil, "Noted.", "")
+	s.Wait() // the whole reply comes between two frames
+	hear("Noted.")
 }
