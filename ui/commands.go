@@ -60,7 +60,7 @@ func (m *model) globalCommands() []command {
 		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", m.listConversations),
 		slashed("attach", "[@file]", "Attach a file", m.attach),
 		keyed("paste", "Paste an image or text from the clipboard", m.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
-		keyed(recordID, "Dictate: start or end a recording", m.record, "alt+m", "f5"),
+		keyed(recordID, "Voice: dictate, or stop the microphone", m.record, "alt+m", "f5"),
 		slashed("compact", "[focus]", "Summarise the history to free the context", m.compact),
 		slashed("edit", "", "Edit your last message and send it again", m.editLast),
 		slashed("fork", "", "Go on with a copy of this conversation", func(string) error { return m.fork(-1) }),

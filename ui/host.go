@@ -50,6 +50,7 @@ func (m *model) edit(abs string, line int, done func(error)) {
 		done(err)
 		return
 	}
+	m.silence() // behind the editor, nothing would show or end it
 	back := editor.Lend()
 	m.queued = append(m.queued, tea.ExecProcess(cmd, func(err error) tea.Msg {
 		back()

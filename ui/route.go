@@ -52,6 +52,8 @@ func (m *model) key(msg tea.KeyPressMsg) {
 	if d := m.dialogs.Top(); d != nil {
 		switch {
 		case d.Key(msg), m.keys.Run(d.Commands(), key):
+		case m.isKeyOf(recordID, key) && m.listening(): // esc would close nothing, and lose what was said
+			m.Fail(m.voice().Toggle())
 		case m.isKeyOf("suspend", key):
 			m.runGlobal(key)
 		case m.isKeyOf("escape", key), m.isKeyOf("interrupt", key), m.isKeyOf("help", key):

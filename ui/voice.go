@@ -64,6 +64,11 @@ func (m *model) record() {
 	m.Focus(workspace.Agent)
 }
 
+func (m *model) listening() bool {
+	_, on := m.voice().Listening()
+	return on
+}
+
 func (m *model) followVoice() {
 	if text := m.voice().Heard(); text != "" {
 		m.composer.Dictate(text)
@@ -102,8 +107,8 @@ func (m *model) voiceState() string {
 // voiceHints are the keys that end what records or speaks.
 func (m *model) voiceHints(running bool) []string {
 	discard := keymap.Hint(m.KeyOf("escape"), "discard")
-	switch _, on := m.voice().Listening(); {
-	case on:
+	switch {
+	case m.listening():
 		return []string{keymap.Hint(m.KeyOf(recordID), "done"), discard}
 	case m.voice().Transcribing():
 		return []string{discard}

@@ -292,7 +292,7 @@ func TestAFailingEngineGivesOneNoteAndLeavesTheDraft(t *testing.T) {
 func TestWithNoEngineThereIsNoHintButAdvice(t *testing.T) {
 	s := newScene(t)
 	s.user.Env = append(s.user.Env, "PATH="+t.TempDir())
-	s.has(s.shell(0, "doctor"), "install sox", "install espeak-ng", "voice.transcribe.base_url")
+	s.has(s.shell(0, "doctor"), "install sox", "install espeak-ng", "voice.transcribe.base_url", "whisper.cpp and set")
 	s.voice("transcribe: {base_url: " + testkit.ClosedURL(t) + "}").open()
 	s.lacks(s.WaitFor("commands"), "alt+m")
 	s.Press("alt+m")
@@ -305,4 +305,25 @@ func TestTheRecordKeyIsRebound(t *testing.T) {
 	s.open().WaitFor("alt+q speak")
 	s.Press("alt+q")
 	s.WaitFor("alt+q done")
+}
+
+func TestThePaletteKnowsVoiceAndTheKeyEndsARecordingUnderADialog(t *testing.T) {
+	s := newScene(t).voice(tone, hears("Sum it")).open()
+	s.Press("alt+m")
+	s.WaitFor("● listening █")
+	s.Press("ctrl+p")
+	s.Type("voice")
+	s.WaitFor("Voice: dictate")
+	s.Press("alt+m")
+	s.WaitFor("Sum it")
+}
+
+func TestNoMicrophoneStaysOnBehindTheEditor(t *testing.T) {
+	s := newScene(t).voice(tone, hears("Sum it"))
+	s.user.Env = append(s.user.Env, `EDITOR=sh -c 'echo editing; read line'`)
+	s.open().Press("alt+m")
+	s.WaitFor("● listening █")
+	s.Press("ctrl+g")
+	s.WaitFor("editing")
+	s.waitEnded("recorder")
 }

@@ -70,10 +70,14 @@ func (e engines) recorder() ([]string, error) {
 
 // transcriber returns no command for a server.
 func (e engines) transcriber() ([]string, error) {
-	if e.Transcribe.BaseURL != "" {
+	switch {
+	case e.Transcribe.BaseURL != "":
 		return nil, nil
+	case len(e.Transcribe.Command) == 0: // none is found by itself, as it needs a model named
+		return nil, errors.New("in config.yaml, set voice.transcribe.base_url to an OpenAI-compatible server, " +
+			"or install whisper.cpp and set voice.transcribe.command")
 	}
-	return find("voice.transcribe.command", e.Transcribe.Command, "set voice.transcribe.base_url to an OpenAI-compatible server, or install whisper.cpp")
+	return find("voice.transcribe.command", e.Transcribe.Command, "")
 }
 
 // sounder returns the command that makes the sound: from a server's audio if there is one, else from text.
