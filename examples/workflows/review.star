@@ -39,6 +39,8 @@ def read_change(ctx, base):
     diff = ctx.exec("git diff --no-ext-diff --no-textconv '%s' --" % base.replace("'", "'\\''"))
     if not diff.ok:
         ctx.stop("git diff did not work: " + (diff.denied or diff.output))
+    if diff.cut:
+        ctx.stop("the change from %s is too large to review whole" % base)
     if not diff.output.strip():
         ctx.stop("nothing differs from " + base)
     return diff.output

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os/exec"
 	"slices"
+	"strings"
 	"sync/atomic"
 
 	"github.com/copane/copane/config"
@@ -34,6 +35,8 @@ type workflowAgent struct {
 
 	tools     atomic.Pointer[[]workflow.Tool] // of this turn
 	retryable atomic.Bool                     // its last request's failure
+	silent    atomic.Bool                     // its last reply ended well, and held nothing
+	unsent    string                          // a prompt that the session took back, as it got no reply
 }
 
 func (h *workflowHost) OpenAgent(_ context.Context, spec workflow.AgentSpec) (_ workflow.Agent, err error) {
@@ -144,7 +147,14 @@ func (a *workflowAgent) Run(ctx context.Context, request session.Request, emit f
 			request.Tools[i].Parameters = tool.Input
 		}
 	}
-	reply, err := a.runner.Run(ctx, request, emit)
+	var spoke atomic.Bool
+	reply, err := a.runner.Run(ctx, request, func(delta session.Delta) {
+		if strings.TrimSpace(delta.Text) != "" {
+			spoke.Store(true)
+		}
+		emit(delta)
+	})
+	a.silent.Store(err == nil && !spoke.Load() && len(reply.ToolCalls) == 0 && reply.Stop != session.StopLength)
 	fault, ok := errors.AsType[*provider.Error](err)
 	a.retryable.Store(ok && fault.Retryable)
 	return reply, err
@@ -164,7 +174,10 @@ func (a *workflowAgent) Turn(ctx context.Context, turn workflow.Turn) (string, e
 	}
 	defer unmount()
 	a.tools.Store(&turn.Tools)
-	if err := a.talk.Send(session.Message{Text: turn.Prompt}); err != nil {
+	a.silent.Store(false)
+	prompt := a.unsent + turn.Prompt
+	a.unsent = ""
+	if err := a.talk.Send(session.Message{Text: prompt}); err != nil {
 		return "", err
 	}
 	defer context.AfterFunc(ctx, a.talk.Stop)()
@@ -173,6 +186,12 @@ func (a *workflowAgent) Turn(ctx context.Context, turn workflow.Turn) (string, e
 		return "", ctx.Err()
 	case status.Last == session.Stopped:
 		return "", &workflow.TurnError{Reason: "it ran out of steps; give it less at a time, or raise max_steps", Blocked: true}
+	case status.Last == session.Failed && a.silent.Load():
+		// In a chat that is a failure. Here the answer may be in already, and if not, a nudge follows.
+		if status.Unsent != nil {
+			a.unsent = prompt + "\n\n"
+		}
+		return "", nil
 	case status.Last == session.Failed:
 		return "", &workflow.TurnError{Reason: status.Error, Retryable: a.retryable.Load()}
 	}

@@ -169,9 +169,9 @@ func (h *workflowHost) Exec(ctx context.Context, command workflow.Command) (work
 	case ctx.Err() != nil:
 		return workflow.CommandResult{}, ctx.Err()
 	case ran != nil && ran.State == run.Exited:
-		return workflow.CommandResult{Code: ran.Exit, Output: ran.Output}, nil
+		return workflow.CommandResult{Code: ran.Exit, Output: ran.Output, Cut: ran.Cut}, nil
 	case ran != nil: // the user stopped it
-		return workflow.CommandResult{Code: workflow.Cancelled.ExitCode(), Output: ran.Output}, nil
+		return workflow.CommandResult{Code: workflow.Cancelled.ExitCode(), Output: ran.Output, Cut: ran.Cut}, nil
 	case result.Error.Code == surfaces.CodeApprovalRequired:
 		h.declined(h.name, "run_command "+result.Summary)
 		return workflow.CommandResult{Denied: result.Error.Message}, nil

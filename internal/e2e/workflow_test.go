@@ -144,6 +144,30 @@ func TestWithoutAScreenWhatAWorkflowWouldAskIsDeclined(t *testing.T) {
 	s.has(s.flow(0, "run", "asks", "--approve", "all").Stdout, `[4,"out",false,"fine"]`)
 }
 
+func TestAnEmptyReplyIsSilenceAndNotAFailure(t *testing.T) {
+	s := newScene(t)
+	s.script("quiet", `
+    a = ctx.agent("a")
+    return [a.run("Count the pears").value, a.run("Again", schema = {}).value, a.run("Go on").value, a.run("More").status]`)
+	s.model.Reply(testkit.Usage(1, 0))
+	s.model.Reply(testkit.Text("four"))
+	s.model.Reply(testkit.Call("submit_answer", `{"answer":4}`))
+	s.model.Reply(testkit.Usage(1, 0))
+	s.model.Reply(testkit.Text("still here"))
+	s.model.Reply(testkit.Reasoning("Hm."))
+	s.model.Reply(testkit.Text(" "))
+	s.has(s.flow(0, "run", "quiet").Stdout, `["four",4,"still here","unanswered"]`)
+	s.has(s.model.Request(2).LastUser(), "Count the pears", "no answer")
+	s.lacks(s.model.Request(3).LastUser(), "Count the pears")
+}
+
+func TestAScriptLearnsThatOutputWasCut(t *testing.T) {
+	s := newScene(t)
+	s.script("long", `
+    return [ctx.exec("i=0; while [ $i -lt %d ]; do i=$((i+1)); echo $i; done" % lines).cut for lines in [3, 20001]]`)
+	s.has(s.flow(0, "run", "long", "--approve", "all").Stdout, "[false,true]")
+}
+
 func TestASignalReachesARunInAnotherProcess(t *testing.T) {
 	s := newScene(t)
 	s.script("waits", "\n    ctx.agent('lead').run('Begin')\n    return ctx.signal('count', schema = {'type': 'integer'})")

@@ -108,6 +108,7 @@ type Command struct {
 type CommandResult struct {
 	Code   int
 	Output string
+	Cut    bool   // Output lacks its start
 	Denied string // why it was not run, if it was not
 }
 

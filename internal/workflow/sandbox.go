@@ -174,7 +174,7 @@ func (r *Run) exec(a arguments) (starlark.Value, error) {
 		}
 		return newStruct("command", starlark.StringDict{
 			"ok": starlark.Bool(ran.Code == 0), "code": starlark.MakeInt(ran.Code),
-			"output": starlark.String(ran.Output), "denied": starlark.String(ran.Denied),
+			"output": starlark.String(ran.Output), "cut": starlark.Bool(ran.Cut), "denied": starlark.String(ran.Denied),
 		}), err
 	})
 }

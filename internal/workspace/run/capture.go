@@ -9,6 +9,8 @@ import (
 type Transcript struct {
 	Job
 	Output string
+	// Cut says that the start of the output is not kept.
+	Cut bool
 }
 
 type captureKey struct{}
@@ -22,6 +24,6 @@ func Capture(ctx context.Context) (_ context.Context, taken func() *Transcript) 
 
 func capture(ctx context.Context, j Job, o Output) {
 	if into, ok := ctx.Value(captureKey{}).(*atomic.Pointer[Transcript]); ok {
-		into.Store(&Transcript{j, join(o.masked(o.First, o.End))})
+		into.Store(&Transcript{j, join(o.masked(o.First, o.End)), o.First > 0})
 	}
 }
