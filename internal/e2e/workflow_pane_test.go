@@ -29,6 +29,7 @@ func TestAWorkflowRunsBesideTheChat(t *testing.T) {
 	s.waitAll("Workflows 1", "✓ plan", "● maker", "tok")
 	s.has(s.model.Request(1).LastUser(), "Plan the ledger")
 
+	hold.WaitReached() // or the chat could take the maker's reply
 	s.answer("how is it going", "Slowly.")
 	s.has(s.model.Request(3).LastUser(), "plan: succeeded", "build: running")
 	s.Press("alt+7", "end", "enter")
