@@ -159,7 +159,9 @@ func (s *Session) begin(prepare func(*turn) error, work func(*turn, context.Cont
 
 func (s *Session) fromUser(message Message) Message {
 	message.Role = User
-	message.Screen = s.Screen()
+	if s.options.Caller == "" { // what is on screen explains only the user's own words
+		message.Screen = s.Screen()
+	}
 	return message
 }
 

@@ -226,3 +226,10 @@ func TestAnOutsideCallThatOutlastsItsConversationShowsInTheNext(t *testing.T) {
 	}
 	h.sees("")
 }
+
+func TestThePanesRideOnlyWithTheUsersOwnMessages(t *testing.T) {
+	h := newHarness(t, Options{Caller: "helper"}, says("ok"))
+	if h.turn("go", Done); len(h.At(0).Screen) > 0 {
+		t.Errorf("got %+v", h.At(0).Screen)
+	}
+}
