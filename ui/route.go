@@ -66,7 +66,7 @@ func (m *model) key(msg tea.KeyPressMsg) {
 	case m.keys.Run(m.welcomeCommands(), key), m.keys.Run(m.questionCommands(), key):
 	case view == m.input && m.input.Empty() && !m.input.Capturing() && m.isKeyOf("help", key):
 		m.help()
-	case !typing && m.runGlobal(key):
+	case !typing && !m.keys.Binds(m.table(view), key) && m.runGlobal(key):
 	case view == m.input:
 		m.compose(msg)
 	case view.Key(msg), m.keys.Run(m.table(view), key):

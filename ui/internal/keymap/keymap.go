@@ -32,15 +32,24 @@ func (m Map) Key(c pane.Command) string {
 	return ""
 }
 
-// Run runs the first enabled command that has the key, and reports whether there was one.
+// Run runs the first enabled command that has the key, and reports whether
+// there was one. The user's own bindings come before any default.
 func (m Map) Run(commands []pane.Command, key string) bool {
-	for _, c := range commands {
-		if slices.Contains(m.Keys(c), key) && Enabled(c) {
-			c.Run()
-			return true
-		}
+	i := m.bound(commands, key)
+	if i < 0 {
+		i = slices.IndexFunc(commands, func(c pane.Command) bool { return slices.Contains(m.Keys(c), key) && Enabled(c) })
 	}
-	return false
+	if i >= 0 {
+		commands[i].Run()
+	}
+	return i >= 0
+}
+
+// Binds reports whether the user has given the key to one of the commands that applies now.
+func (m Map) Binds(commands []pane.Command, key string) bool { return m.bound(commands, key) >= 0 }
+
+func (m Map) bound(commands []pane.Command, key string) int {
+	return slices.IndexFunc(commands, func(c pane.Command) bool { return slices.Contains(m[c.ID], key) && Enabled(c) })
 }
 
 // Enabled reports whether a command applies now.

@@ -3,7 +3,17 @@ package keymap
 import (
 	"strings"
 	"testing"
+
+	"github.com/copane/copane/ui/internal/pane"
 )
+
+func TestTheUsersBindingOutranksADefault(t *testing.T) {
+	ran := ""
+	commands := []pane.Command{{ID: "a", Keys: []string{"f5"}, Run: func() { ran = "a" }}, {ID: "b", Run: func() { ran = "b" }}}
+	if (Map{"b": {"f5"}}).Run(commands, "f5"); ran != "b" {
+		t.Errorf("%q ran", ran)
+	}
+}
 
 func TestParse(t *testing.T) {
 	for key, want := range map[string]string{
