@@ -38,6 +38,7 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 // Main runs the program and returns its exit code.
 func Main() int {
+	hurry()
 	ctx := untilSignal()
 	err := rootCommand().ExecuteContext(ctx)
 	if err != nil && !errors.Is(err, context.Canceled) {
