@@ -192,7 +192,11 @@ func TestAnExpiredSessionIsRenewed(t *testing.T) {
 func TestAFormIsDeclinedWithNobodyToAskAndWithdrawnWithItsCall(t *testing.T) {
 	s := newPeer()
 	addTool(s, "ask", func(ctx context.Context, r *mcp.CallToolRequest) *mcp.CallToolResult {
-		answer, err := r.Session.Elicit(context.WithoutCancel(ctx), &mcp.ElicitParams{Message: "Who?", RequestedSchema: json.RawMessage(`{"type":"object"}`)})
+		// The peer does not withdraw its form, but must not wait for an answer beyond the test.
+		ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
+		defer cancel()
+		defer context.AfterFunc(t.Context(), cancel)()
+		answer, err := r.Session.Elicit(ctx, &mcp.ElicitParams{Message: "Who?", RequestedSchema: json.RawMessage(`{"type":"object"}`)})
 		return says(fmt.Sprint(answer, err))
 	})
 	settings := host(t, handler(s))
