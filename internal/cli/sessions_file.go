@@ -102,11 +102,10 @@ func exportSessionCommand() *cobra.Command {
 
 // writeExport leaves a whole, private file at path, or else what was there.
 func writeExport(path, text string, replace bool) error {
-	var file *os.File
 	var err error
 	switch info, absent := os.Stat(path); {
 	case absent != nil:
-		file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		err = writeNew(path, []byte(text))
 	case !info.Mode().IsRegular():
 		return usagef("%s is not a file; name one, or leave -o out to write to standard output", path)
 	case !replace:
@@ -115,21 +114,25 @@ func writeExport(path, text string, replace bool) error {
 		if target, err := filepath.EvalSymlinks(path); err == nil {
 			path = target
 		}
-		file, err = os.CreateTemp(filepath.Dir(path), ".copane-export-")
-	}
-	if err == nil {
-		_, err = file.WriteString(text)
-		if err = errors.Join(err, file.Close()); err == nil && file.Name() != path {
-			err = os.Rename(file.Name(), path)
-		}
-		if err != nil {
-			_ = os.Remove(file.Name()) // the failure to write is the one to report
-		}
+		err = textfile.Replace(path, []byte(text))
 	}
 	if err != nil {
 		return fmt.Errorf("cannot write %s: %w; check the folder, or name another file", path, workspace.Cause(err))
 	}
 	return nil
+}
+
+// writeNew makes a whole, private file or none. It fails if path exists.
+func writeNew(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path) // the failure to write is the one to report
+	}
+	return err
 }
 
 func importSessionCommand() *cobra.Command {

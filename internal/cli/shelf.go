@@ -1,11 +1,9 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -90,15 +88,9 @@ func (c *conversation) Export(name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	file, err := os.OpenFile(path.Abs, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if errors.Is(err, fs.ErrExist) {
+	if err := writeNew(path.Abs, data); errors.Is(err, fs.ErrExist) {
 		return "", fmt.Errorf("%s exists; name another file: /export NAME.md", path.Name)
 	} else if err != nil {
-		return "", fmt.Errorf("cannot write %s: %w", path.Name, workspace.Cause(err))
-	}
-	_, err = file.Write(data)
-	if err = cmp.Or(err, file.Close()); err != nil {
-		_ = os.Remove(path.Abs) // half an export would pass for a whole one
 		return "", fmt.Errorf("cannot write %s: %w", path.Name, workspace.Cause(err))
 	}
 	return path.Name, nil

@@ -148,16 +148,5 @@ func (s *store) write(doc document) error {
 	if err := encoder.Encode(doc); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(s.path), filepath.Base(s.path)+".*")
-	if err != nil {
-		return err
-	}
-	_, err = text.WriteTo(temp)
-	if err = cmp.Or(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), s.path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name()) // the first error is the one to report
-	}
-	return err
+	return textfile.Replace(s.path, text.Bytes())
 }

@@ -42,3 +42,18 @@ func TestReadNamesWhatItRefuses(t *testing.T) {
 		t.Errorf("got %q, %v", text, err)
 	}
 }
+
+func TestAFailedReplaceLeavesNothingBehind(t *testing.T) {
+	dir := t.TempDir()
+	file, folder := filepath.Join(dir, "file"), filepath.Join(dir, "folder")
+	if err := os.Mkdir(folder, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	if err := Replace(file, []byte("new")); err != nil || Replace(folder, nil) == nil {
+		t.Fatalf("the file gave %v, or a folder was replaced", err)
+	}
+	entries, _ := os.ReadDir(dir)
+	if text, _ := Read(file, 9); text != "new" || len(entries) != 2 {
+		t.Errorf("got %q among %v", text, entries)
+	}
+}
