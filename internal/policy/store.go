@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/copane/copane/internal/filelock"
 	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workspace"
 )
@@ -133,7 +134,7 @@ func (s *store) lock() (*os.File, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := lockFile(file); err != nil {
+	if err := filelock.Lock(file); err != nil {
 		file.Close()
 		return nil, err
 	}

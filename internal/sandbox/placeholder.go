@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/copane/copane/internal/filelock"
 	"github.com/copane/copane/internal/ignore"
 )
 
@@ -69,7 +70,7 @@ func tryHold(path string, asFile bool) (_ *os.File, settled bool, _ error) {
 	} else if err != nil {
 		return nil, false, err
 	}
-	if tryLock(file, false) && isStillAt(path, file) {
+	if filelock.TryShare(file) == nil && isStillAt(path, file) {
 		return file, true, nil
 	}
 	return nil, false, file.Close()
@@ -110,7 +111,8 @@ func makePlaceholder(path string, asFile bool) error {
 
 func letGo(file *os.File) {
 	defer file.Close()
-	if tryLock(file, true) && isStillAt(file.Name(), file) {
+	_ = filelock.Unlock(file) // of two that let go at once, one must find the other gone
+	if filelock.TryLock(file) == nil && isStillAt(file.Name(), file) {
 		for _, name := range partsOf(file.Name()) {
 			_ = os.Remove(filepath.Join(file.Name(), name)) // it stays if the user has filled it
 		}
