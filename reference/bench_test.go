@@ -136,3 +136,30 @@ func BenchmarkExpandMegabyte(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkTenfoldPaths indexes 10,000 and 100,000 files on disk, and searches as each key of a name is typed.
+func BenchmarkTenfoldPaths(b *testing.B) {
+	for i, name := range []string{"1x", "10x"} {
+		b.Run(name, func(b *testing.B) {
+			tree := newTree(b, nil)
+			syntheticTree([]int{10_000, 100_000}[i], func(dir string, entries []ignore.Entry) {
+				for _, entry := range entries {
+					write(b, tree, dir+entry.Name, "")
+				}
+			})
+			backdate(b, tree.root)
+			b.ReportAllocs()
+			for b.Loop() {
+				const query = "quarledg"
+				f := NewFiles(tree.root, FilesOptions{})
+				var rows []Candidate
+				for typed := range len(query) + 1 {
+					rows = offered(b, f, query[:typed])
+				}
+				if f.Close(); len(rows) == 0 || rows[0].Label != "quartz_ledger.go" {
+					b.Fatalf("offered %s", texts(rows))
+				}
+			}
+		})
+	}
+}

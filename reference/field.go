@@ -49,7 +49,7 @@ func readDocument(at place) (node, error) {
 	text, err := textfile.Read(at.real, maxDocumentBytes)
 	if err == nil {
 		var document node
-		if document, err = parse(text); err == nil {
+		if document, err = parse(withLF(text)); err == nil {
 			return document, nil
 		}
 	}

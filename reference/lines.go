@@ -21,10 +21,40 @@ const keyLines = 200
 // decoded returns the text of a file whose head has been read already.
 func decoded(head []byte, rest io.Reader, encoding textfile.Encoding) io.Reader {
 	whole := io.MultiReader(bytes.NewReader(head), rest)
-	if encoding == textfile.UTF8 {
-		return whole
+	if encoding != textfile.UTF8 {
+		whole = encoding.Codec().NewDecoder().Reader(whole)
 	}
-	return encoding.Codec().NewDecoder().Reader(whole)
+	if start, _ := textfile.Decode(head); endsLinesWithCR(start) {
+		return crLines{whole}
+	}
+	return whole
+}
+
+// endsLinesWithCR judges a file by its start. Among line feeds a lone CR ends
+// no line, so that numbers agree with those of git and compilers.
+func endsLinesWithCR(start string) bool {
+	return !strings.Contains(start, "\n") && strings.Contains(start, "\r")
+}
+
+// withLF returns the start of a file with line feeds for its line ends.
+func withLF(start string) string {
+	if endsLinesWithCR(start) {
+		return strings.ReplaceAll(start, "\r", "\n")
+	}
+	return strings.ReplaceAll(start, "\r\n", "\n")
+}
+
+// crLines reads each CR as a line feed.
+type crLines struct{ io.Reader }
+
+func (r crLines) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	for i, c := range p[:n] {
+		if c == '\r' {
+			p[i] = '\n'
+		}
+	}
+	return n, err
 }
 
 // readLines returns the lines from..to with their numbers. env is the file's

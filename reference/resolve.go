@@ -80,7 +80,7 @@ func (f *Files) read(ctx context.Context, at place, part string) (Content, error
 
 func fileStart(head []byte, info fs.FileInfo, env string) (content Content) {
 	text, _ := textfile.Decode(head)
-	content.Text, content.Masked = secrets.Mask(env, strings.ReplaceAll(text, "\r\n", "\n"))
+	content.Text, content.Masked = secrets.Mask(env, withLF(text))
 	switch {
 	case text == "":
 		content.Note = "The file is empty."

@@ -14,11 +14,13 @@ func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 	f := newTree(t, nil)
 	const clean = "{\n\"é\": 1,\n\"b\": 2\n}\n"
 	for _, encoding := range []textfile.Encoding{textfile.UTF8, textfile.UTF8BOM, textfile.UTF16LE, textfile.UTF16BE, textfile.Windows1252} {
-		data, _ := encoding.Encode(strings.ReplaceAll(clean, "\n", "\r\n"))
-		write(t, f, "a.json", string(data))
-		for p, want := range map[Pointer]string{File("a.json"): clean, Lines("a.json", 1, 2): "1\t{\n2\t\"é\": 1,\n", fieldOf("a.json", "é"): "1"} {
-			if got := value(take(t, f, p)); got != want {
-				t.Errorf("%s, %s: got %q", encoding, p.Label, got)
+		for _, ending := range []string{"\r\n", "\r"} {
+			data, _ := encoding.Encode(strings.ReplaceAll(clean, "\n", ending))
+			write(t, f, "a.json", string(data))
+			for p, want := range map[Pointer]string{File("a.json"): clean, Lines("a.json", 1, 2): "1\t{\n2\t\"é\": 1,\n", fieldOf("a.json", "é"): "1"} {
+				if got := value(take(t, f, p)); got != want {
+					t.Errorf("%s, %q, %s: got %q", encoding, ending, p.Label, got)
+				}
 			}
 		}
 	}
@@ -32,6 +34,7 @@ func TestSnapshots(t *testing.T) {
 	f := newTree(t, map[string]string{
 		"n": numbers.String(), "wide": strings.Repeat("x", 3*headBytes) + "\nnext\n", "empty": "", "bin": "\x00\x01",
 		"d/.gitignore": "*.o", "d/a.o": "", "d/b": "", "d/sub/c": "", "../out": "far", "../home/h": "home",
+		"progress": "1%\r2%\ndone\n", "mac.env": "# keys\rA=1\r",
 		".env": "A=1\nB=\"x\n# y\nz\"\n", "id_rsa": "x", "denied/a": "x", "credentials.json": `{"a":1}`, "k.txt": "one two\n" + privateKey,
 	})
 	link(t, f, "notes.txt", ".env")
@@ -46,6 +49,8 @@ func TestSnapshots(t *testing.T) {
 		{Lines("n", 50_000, 60_000), "50000\tline 50000\n", "ends at line 50000", false},
 		{Lines("wide", 2, 2), "2\tnext\n", "", false},
 		{Lines("wide", 1, 2), "1\t" + strings.Repeat("x", maxValue-2) + "…", "start of the range", false},
+		{Lines("progress", 2, 2), "2\tdone\n", "", false},
+		{File("mac.env"), "# keys\nA=[masked]\n", "", true},
 		{File("empty"), "(none)", "empty", false},
 		{File("bin"), "(none)", "binary file of 2 B", false},
 		{File("d/"), "sub/\n.gitignore\nb\n", "names", false},

@@ -76,31 +76,6 @@ func parseTarget(s string) (p Pointer, length int, ok bool) {
 	return p, len(tokenMiddle) + end + 1, kind != "" && id != ""
 }
 
-// Remove deletes every token with the given key, and closes the gap that each
-// leaves. Spacing elsewhere stays as it is.
-func Remove(text, key string) string {
-	const blanks = " \t"
-	var kept []byte
-	endsBlank := func() bool { return len(kept) > 0 && strings.IndexByte(blanks, kept[len(kept)-1]) >= 0 }
-	done := 0
-	for _, span := range Parse(text) {
-		if span.Key() != key {
-			continue
-		}
-		kept = append(kept, text[done:span.Start]...)
-		done = span.End
-		after := strings.TrimLeft(text[done:], blanks)
-		endsLine := after == "" || after[0] == '\n' || after[0] == '\r'
-		if endsLine || endsBlank() {
-			done = len(text) - len(after)
-		}
-		for endsLine && endsBlank() {
-			kept = kept[:len(kept)-1]
-		}
-	}
-	return string(kept) + text[done:]
-}
-
 // Display returns text with each token as @label.
 func Display(text string) string {
 	var b strings.Builder

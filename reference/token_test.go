@@ -51,18 +51,6 @@ func TestTokenSpelling(t *testing.T) {
 	}
 }
 
-func TestRemoveTidiesOnlyTheGap(t *testing.T) {
-	tokens := strings.NewReplacer("A", "@[a](mention:u/1)", "B", "@[b](mention:u/1#x)")
-	for text, want := range map[string]string{
-		"see A now": "see now", "A B": " B", "see A": "see", "A ": "", "x A A y A": "x y", "(A)": "()",
-		"a  b \n    A c\n\td A \r\ne": "a  b \n    c\n\td\r\ne",
-	} {
-		if got := Remove(tokens.Replace(text), "u/1"); got != tokens.Replace(want) {
-			t.Errorf("Remove(%q) = %q, want %q", text, got, want)
-		}
-	}
-}
-
 func TestDisplayShowsLabels(t *testing.T) {
 	if got := Display("is " + File("x/[id].go").Token() + " @[](mention:u/7)?"); got != "is @[id].go @7?" {
 		t.Errorf("got %q", got)
