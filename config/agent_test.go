@@ -48,6 +48,19 @@ func TestFaultsOfADefinitionNameTheirLine(t *testing.T) {
 	}
 }
 
+func TestAliasesCannotMultiplyAFile(t *testing.T) {
+	again := strings.Repeat(", *a", 5000)
+	for name, text := range map[string]string{
+		"lists":   "mode: voice\nvoice: {procedures: [&a {toolAliases: [" + strings.Repeat("x, ", 5000) + "x]}" + again + "]}",
+		"text":    "skills: [&a " + strings.Repeat("x", 100_000) + again + "]",
+		"schemas": "clientProposals: [&a {inputSchema: {enum: [" + strings.Repeat("1, ", 9000) + "1]}}" + again + "]",
+	} {
+		if _, err := ParseAgent("a.yaml", []byte(minimal+text)); err == nil || !strings.HasPrefix(err.Error(), "a.yaml:1: with its aliases written out") {
+			t.Errorf("%s: %.200v", name, err)
+		}
+	}
+}
+
 func TestMarkdownAsPeopleSaveItGivesTheSameAgent(t *testing.T) {
 	text := "---\nname: Zoë\ntools: read_file, run\n---\nLook.\n---\nTwice.\n"
 	for _, encoding := range []textfile.Encoding{textfile.UTF8, textfile.UTF8BOM, textfile.UTF16LE} {

@@ -17,11 +17,20 @@ import (
 	"github.com/copane/copane/internal/suggest"
 )
 
+// What a file may hold once its aliases are written out. Without these, a few
+// lines that repeat each other could stand for gigabytes.
+const (
+	maxValues       = 20_000 // outside schemas, which have limits of their own
+	maxWrittenBytes = 2 * maxFileBytes
+)
+
 // A decoder fills a value from YAML. Unlike the library's own, it reports
 // every fault in words, and remembers the line of each key.
 type decoder struct {
 	source *source
 	faults []error
+
+	values, bytes int // decoded so far
 }
 
 func (s *source) decode(text string, into any) error {
@@ -31,6 +40,10 @@ func (s *source) decode(text string, into any) error {
 	}
 	d := decoder{source: s}
 	d.value(root.Content[0], reflect.ValueOf(into).Elem(), "")
+	if d.spent() {
+		clear(s.lines) // what was read is not the file, so nothing more is said of it
+		return s.faultAt(1, fmt.Errorf("with its aliases written out, the file has over %d values or %d MiB; shorten it", maxValues, maxWrittenBytes>>20))
+	}
 	return errors.Join(d.faults...)
 }
 
@@ -54,13 +67,23 @@ func (s *source) parse(text string) (*yaml.Node, error) {
 	return nil, s.faultAt(line, fmt.Errorf("this is not valid YAML: %s; indent with spaces, and quote values that hold a colon or start with a symbol", message))
 }
 
+// spend counts one more value, and reports whether it is within the limits.
+func (d *decoder) spend(bytes int) bool {
+	d.values, d.bytes = d.values+1, d.bytes+bytes
+	return !d.spent()
+}
+
+func (d *decoder) spent() bool { return d.values > maxValues || d.bytes > maxWrittenBytes }
+
 func (d *decoder) fault(node *yaml.Node, format string, args ...any) {
-	d.faults = append(d.faults, d.source.faultAt(node.Line, fmt.Errorf(format, args...)))
+	if d.spend(len(node.Value)) {
+		d.faults = append(d.faults, d.source.faultAt(node.Line, fmt.Errorf(format, args...)))
+	}
 }
 
 func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
+	if node = unalias(node); !d.spend(len(key) + len(node.Value)) {
+		return
 	}
 	if node.Tag == "!!null" && into.Type() != reflect.TypeFor[*Sandbox]() { // an empty one must not pass for none
 		return
@@ -86,6 +109,9 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
 		}
 		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 		for i, item := range items {
+			if d.spent() {
+				return
+			}
 			at := key + "." + strconv.Itoa(i)
 			if d.source.lines[at] = item.Line; into.Index(i).Kind() != reflect.Struct {
 				at = key
@@ -120,6 +146,9 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, parent string) {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
+		if d.spent() {
+			return
+		}
 		name, key := pair[0].Value, strings.TrimPrefix(parent+"."+pair[0].Value, ".")
 		if first, ok := d.source.lines[key]; ok {
 			d.fault(pair[0], "%s is already set on line %d; remove one", key, first)

@@ -29,7 +29,8 @@ var (
 func (d *decoder) schema(node *yaml.Node, key string) json.RawMessage {
 	w := jsonWriter{decoder: d}
 	before := len(d.faults)
-	switch w.write(node, 1); {
+	w.write(node, 1)
+	switch d.bytes += len(w.out); {
 	case w.deep:
 		d.fault(node, "%s is nested more than %d deep", key, maxSchemaDepth)
 	case w.nodes > maxSchemaNodes:
