@@ -74,10 +74,8 @@ func parseParams(raw json.RawMessage) (*oui.Object, error) {
 func tidyObject(object, schema *oui.Object, lenient bool) (*oui.Object, error) {
 	properties, tidied := schema.Object("properties"), &oui.Object{}
 	for name, value := range object.All() {
-		for declared := range properties.All() {
-			if !properties.Has(name) && strings.EqualFold(name, declared) {
-				return nil, fmt.Errorf("%q must be spelled %q", name, declared)
-			}
+		if declared := misspelling(name, properties); declared != "" {
+			return nil, fmt.Errorf("%q must be spelled %q", name, declared)
 		}
 		if value == nil && lenient && !oui.Requires(schema, name) && refusesNull(properties.Object(name)) {
 			continue
@@ -89,6 +87,19 @@ func tidyObject(object, schema *oui.Object, lenient bool) (*oui.Object, error) {
 		tidied.Set(name, value)
 	}
 	return tidied, nil
+}
+
+// misspelling returns the declared name that differs from name only in case, or "".
+func misspelling(name string, properties *oui.Object) string {
+	if properties.Has(name) {
+		return ""
+	}
+	for declared := range properties.All() {
+		if strings.EqualFold(name, declared) {
+			return declared
+		}
+	}
+	return ""
 }
 
 // unquoted reads an object or a list that came as a string of JSON, as some servers send them.

@@ -21,7 +21,11 @@ type Cut struct {
 // limits are the most rows that a list keeps, and the most units that a string keeps.
 type limits struct{ rows, units int }
 
-const unlimited = math.MaxInt
+const (
+	unlimited = math.MaxInt
+	// stepRoom holds most steps of a path, so that adding one copies nothing.
+	stepRoom = 64
+)
 
 var (
 	protocolSteps = []limits{{200, unlimited}, {50, unlimited}, {20, unlimited}, {5, unlimited}, {0, unlimited}, {0, 2000}}
@@ -32,7 +36,7 @@ var (
 // few kilobytes, where [Fit] would empty every list to spare one long string.
 func Shrink(v Value, budget int) Value {
 	for _, step := range gentleSteps {
-		if v = step.shorten(v, "", func(Cut) {}); Size(v) <= budget {
+		if v = step.shorten(v, nil, func([]byte, Cut) {}); Size(v) <= budget {
 			return v
 		}
 	}
@@ -68,8 +72,8 @@ func (f *fitting) apply(step limits) {
 	for surface, values := range f.all.All() {
 		shortened := &Object{}
 		for observation, v := range AsObject(values).All() {
-			shortened.Set(observation, step.shorten(v, "", func(cut Cut) {
-				cut.Surface, cut.Observation = surface, observation
+			shortened.Set(observation, step.shorten(v, nil, func(path []byte, cut Cut) {
+				cut.Surface, cut.Observation, cut.Path = surface, observation, string(path)
 				f.record(cut)
 			}))
 		}
@@ -109,27 +113,30 @@ func (f *fitting) dropLargest(budget int) {
 	}
 }
 
-// shorten returns a copy of v within the limits.
-func (l limits) shorten(v Value, path string, record func(Cut)) Value {
+// shorten returns a copy of v within the limits. Siblings write over each
+// other's path, since a string for each would cost the square of the depth.
+func (l limits) shorten(v Value, path []byte, record func(path []byte, cut Cut)) Value {
 	switch v := v.(type) {
 	case string:
 		if len(v) > l.units && length(v) > l.units {
-			record(Cut{Path: path, Kind: "text", Total: length(v), Kept: l.units})
+			record(path, Cut{Kind: "text", Total: length(v), Kept: l.units})
 			return head(v, l.units)
 		}
 	case []Value:
 		if len(v) > l.rows {
-			record(Cut{Path: path, Kind: "list", Total: len(v), Kept: l.rows})
+			record(path, Cut{Kind: "list", Total: len(v), Kept: l.rows})
 		}
+		path = slices.Grow(path, stepRoom)
 		rows := make([]Value, min(len(v), l.rows))
 		for i := range rows {
-			rows[i] = l.shorten(v[i], path+"/"+strconv.Itoa(i), record)
+			rows[i] = l.shorten(v[i], strconv.AppendInt(append(path, '/'), int64(i), 10), record)
 		}
 		return rows
 	case *Object:
+		path = slices.Grow(path, stepRoom)
 		members := &Object{}
 		for key, member := range v.All() {
-			members.Set(key, l.shorten(member, path+pointerStep(key), record))
+			members.Set(key, l.shorten(member, append(path, pointerStep(key)...), record))
 		}
 		return members
 	}

@@ -15,18 +15,6 @@ const (
 	enumValuesShown  = 4
 )
 
-// SurfaceIndex is the short form of a surface's manifest.
-func SurfaceIndex(manifest *Object) *Object {
-	index := &Object{}
-	manifest.copyTo(index, "id", "name", "description", "version", "observations")
-	entries := []Value{}
-	for _, action := range manifest.List("actions") {
-		entries = append(entries, IndexEntry(AsObject(action)))
-	}
-	index.Set("index", entries)
-	return index
-}
-
 // IndexEntry is the short form of an action's definition.
 func IndexEntry(action *Object) *Object {
 	entry := &Object{}

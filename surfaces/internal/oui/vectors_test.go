@@ -33,7 +33,13 @@ var vectorChecks = map[string]func(vector) Value{
 	},
 	"indexEntry": func(v vector) Value { return IndexEntry(v.object("actionJson")) },
 	"surfaceIndex": func(v vector) Value {
-		index := SurfaceIndex(v.object("surfaceJson"))
+		// copane sends manifests in full, so only the entries and the hash are its own.
+		manifest, index, entries := v.object("surfaceJson"), &Object{}, []Value{}
+		manifest.copyTo(index, "id", "name", "description", "version", "observations")
+		for _, action := range manifest.List("actions") {
+			entries = append(entries, IndexEntry(AsObject(action)))
+		}
+		index.Set("index", entries)
 		v.expect("expectedSurfacesHash", SurfacesHash([]Value{index}))
 		return index
 	},
