@@ -6,7 +6,6 @@ import (
 	"log"
 
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/surfaces"
 )
 
 type echo struct{}
@@ -17,7 +16,7 @@ func (echo) Run(_ context.Context, request session.Request, emit func(session.De
 }
 
 func Example() {
-	s := session.New(session.Options{Gate: surfaces.NewGate(surfaces.Options{}), Runner: echo{}})
+	s := session.New(session.Options{Runner: echo{}})
 	if err := s.Send(session.Message{Text: "hello"}); err != nil {
 		log.Fatal(err)
 	}

@@ -27,10 +27,13 @@ var (
 	ErrNoModel = errors.New("no model is chosen yet")
 )
 
-// Options configure a session. Only Gate is required.
+// Options configure a session.
 type Options struct {
-	Gate         *surfaces.Gate
-	Runner       Runner
+	// Gate holds what the model may see and do. Nil means nothing.
+	Gate *surfaces.Gate
+	// Runner answers, until [Session.SetRunner] names another.
+	Runner Runner
+	// Instructions is the system prompt.
 	Instructions string
 	// Caller names the agent on its cards, where it is not the one that the user talks to.
 	Caller string
@@ -74,6 +77,9 @@ type Session struct {
 func New(options Options) *Session {
 	if options.MaxSteps <= 0 {
 		options.MaxSteps = defaultMaxSteps
+	}
+	if options.Gate == nil {
+		options.Gate = surfaces.NewGate(surfaces.Options{})
 	}
 	s := &Session{options: options, runner: options.Runner, idle: make(chan struct{})}
 	close(s.idle)
