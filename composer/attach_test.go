@@ -3,9 +3,11 @@ package composer_test
 import (
 	"context"
 	"errors"
+	"strings"
 	"testing"
 
 	"github.com/copane/copane/composer"
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
 
@@ -97,5 +99,49 @@ func TestAFileJoinsTheMessageThatItWasDroppedOn(t *testing.T) {
 		d.wantChips()
 		d.do(composer.Enter)
 		d.wantChips("a.png")
+	})
+}
+
+func TestARefusalCallsOffEveryEnterThatWaited(t *testing.T) {
+	story(t, nil, func(d *desk) {
+		finish := d.upload("a.png")
+		d.keys("look\n\n")
+		finish(errors.New("a is too large"))
+		d.wantSent()
+		d.wantText("look")
+		d.wantIn(d.View().Notice, "a is too large")
+	})
+}
+
+func TestRemovingTheChipOfAFileCallsOffTheEnterThatWaitsForIt(t *testing.T) {
+	story(t, nil, func(d *desk) {
+		finish := d.upload("a.png")
+		d.keys("look\n")
+		d.RemoveChip(0)
+		finish(errors.New("a is too large"))
+		d.wantChips()
+		d.wantSent()
+		d.wantText("look")
+	})
+}
+
+// pictures takes every file named *.png for an image.
+type pictures struct{}
+
+func (pictures) Admit([]session.Attachment, session.Attachment) error { return nil }
+
+func (pictures) Media(_ context.Context, p reference.Pointer) (*session.Attachment, error) {
+	if !strings.HasSuffix(p.ID, ".png") {
+		return nil, nil
+	}
+	return &session.Attachment{ID: "id-" + p.ID, Name: p.ID, MediaType: "image/png", Data: make([]byte, 2000)}, nil
+}
+
+func TestThePreviewOfAnImageSaysThatItAttaches(t *testing.T) {
+	story(t, map[string]string{"shot.png": "\x89PNG\x00"}, func(d *desk) {
+		d.options.Files = pictures{}
+		d.restart()
+		d.keys("@shot")
+		d.want("preview", d.View().Menu.Preview, "Goes as an attachment: image/png, 2.0 kB.")
 	})
 }

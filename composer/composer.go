@@ -61,7 +61,13 @@ type Composer struct {
 	last     Action // the input before this one, if that was an action
 	goal     int    // the column that Up and Down keep to
 	width    int    // of the last Layout
-	replayed []func()
+	replayed []heldInput
+}
+
+// A heldInput waits behind an Enter that cannot be carried out yet.
+type heldInput struct {
+	action Action
+	apply  func()
 }
 
 // New returns an empty composer whose history holds the session's messages.
@@ -195,7 +201,7 @@ func (c *Composer) takeOffer() {
 // menu or a file it waits too, so that fast typing comes out as slow typing would.
 func (c *Composer) input(action Action, apply func()) {
 	if c.uploads.held != noAction || c.mention != nil && c.mention.held != noAction {
-		c.replayed = append(c.replayed, func() { c.input(action, apply) })
+		c.replayed = append(c.replayed, heldInput{action, apply})
 		return
 	}
 	c.notice = ""
@@ -207,8 +213,8 @@ func (c *Composer) input(action Action, apply func()) {
 func (c *Composer) replay() {
 	waiting := c.replayed
 	c.replayed = nil
-	for _, apply := range waiting {
-		apply()
+	for _, held := range waiting {
+		c.input(held.action, held.apply)
 	}
 }
 

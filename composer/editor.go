@@ -67,10 +67,10 @@ func (t content) snapshotOf(token buffer.Token) *snapshot {
 // snapshots returns copies of the snapshots that travel, in text order.
 func (t content) snapshots() []reference.Reference {
 	var refs []reference.Reference
-	var seen []*snapshot
+	seen := map[*snapshot]bool{}
 	for _, token := range t.doc.Tokens() {
-		if s := t.snapshotOf(token); s != nil && !slices.Contains(seen, s) {
-			refs, seen = append(refs, s.Reference), append(seen, s)
+		if s := t.snapshotOf(token); s != nil && !seen[s] {
+			refs, seen[s] = append(refs, s.Reference), true
 		}
 	}
 	return refs

@@ -2,9 +2,14 @@ package composer
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
 )
 
 const previewLines = 3
@@ -37,16 +42,22 @@ func (c *Composer) preview() {
 	ctx, cancel := context.WithCancel(c.ctx)
 	m.preview = preview{key: p.Key(), cancel: cancel}
 	crash.Go(func() {
-		var lines []string
-		if ref, err := take(ctx, c.options.Sources, p); err != nil {
-			lines = []string{err.Error()}
-		} else if ref.Value != nil {
-			lines = firstLines(*ref.Value)
-		} else {
-			lines = firstLines(ref.Note)
-		}
+		lines := previewOf(c.look(ctx, p))
 		c.post(ctx, func() { m.preview.lines = lines })
 	})
+}
+
+func previewOf(ref reference.Reference, file *session.Attachment, err error) []string {
+	switch {
+	case err != nil:
+		return []string{err.Error()}
+	case file != nil:
+		kind := fmt.Sprintf("Goes as an attachment: %s, %s.", file.MediaType, humanize.Bytes(uint64(size(*file))))
+		return firstLines(kind + "\n" + file.Note + "\n" + file.Text)
+	case ref.Value != nil:
+		return firstLines(*ref.Value)
+	}
+	return firstLines(ref.Note)
 }
 
 func firstLines(text string) []string {

@@ -170,7 +170,7 @@ func (c *Composer) steer(e *entry) {
 func (c *Composer) observe() session.Status {
 	q, status := &c.queue, c.options.Session.Status()
 	over := status.Ended != q.ended
-	for _, e := range slices.Clone(q.entries) {
+	for _, e := range slices.Backward(q.entries) { // so that one can leave meanwhile
 		if e.steer && (over || e.steering != nil && e.steering.Delivered()) && !q.withdraw(e) {
 			c.changed()
 		}

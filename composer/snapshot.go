@@ -52,11 +52,7 @@ func (c *Composer) stage(doc buffer.Doc, p reference.Pointer) {
 func (c *Composer) read(s *snapshot) {
 	p := s.Pointer
 	crash.Go(func() {
-		ref, err := take(c.ctx, c.options.Sources, p)
-		var file *session.Attachment
-		if err == nil && c.options.Files != nil {
-			file, err = c.options.Files.Media(c.ctx, p)
-		}
+		ref, file, err := c.look(c.ctx, p)
 		c.post(c.ctx, func() {
 			if s.failed = err != nil; s.failed {
 				c.notice = unreadable(p, err).Error()
@@ -68,6 +64,15 @@ func (c *Composer) read(s *snapshot) {
 			c.changed()
 		})
 	})
+}
+
+// look reads what p points at, and the file that it would travel as, if it would.
+// It runs in the background.
+func (c *Composer) look(ctx context.Context, p reference.Pointer) (ref reference.Reference, file *session.Attachment, err error) {
+	if ref, err = take(ctx, c.options.Sources, p); err == nil && c.options.Files != nil {
+		file, err = c.options.Files.Media(ctx, p)
+	}
+	return ref, file, err
 }
 
 func take(ctx context.Context, sources []reference.Source, p reference.Pointer) (reference.Reference, error) {

@@ -52,6 +52,7 @@ func (c *Composer) readUpload() {
 		c.post(ctx, func() {
 			c.receive(u, file, err)
 			c.endUpload(0)
+			c.replay()
 		})
 	})
 }
@@ -83,13 +84,22 @@ func (c *Composer) receive(u upload, file session.Attachment, err error) {
 	}
 	if err != nil {
 		c.uploads.refusals = append(c.uploads.refusals, err.Error())
-		c.callOffEnter() // it was for a message with the file
+		c.dropEnter() // it was for a message with the file
 	}
 }
 
-// callOffEnter drops a held Enter, and applies the input behind it.
+// dropEnter drops an Enter that waits for files, and any pressed since, as
+// those would send the same message.
+func (c *Composer) dropEnter() {
+	if c.uploads.held != noAction {
+		c.uploads.held = noAction
+		c.replayed = slices.DeleteFunc(c.replayed, func(held heldInput) bool { return held.action == Enter || held.action == Steer })
+	}
+}
+
+// callOffEnter is dropEnter, and applies the input that waited.
 func (c *Composer) callOffEnter() {
-	c.uploads.held = noAction
+	c.dropEnter()
 	c.replay()
 }
 

@@ -218,6 +218,8 @@ func (c *Composer) EditEntry(i int) {
 
 // RemoveChip removes one of the View's chips: an attachment, or a reference's tokens.
 func (c *Composer) RemoveChip(i int) {
+	defer c.replay()
+	c.dropEnter()
 	c.input(noAction, func() {
 		e := c.editor()
 		chips := e.chips()

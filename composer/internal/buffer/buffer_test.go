@@ -91,6 +91,24 @@ func TestMention(t *testing.T) {
 	}
 }
 
+func TestRemovingTokensClosesOnlyTheirGaps(t *testing.T) {
+	spell := strings.NewReplacer("A", token, "B", "@[b](mention:file/b)").Replace
+	for text, want := range map[string]string{
+		"see A now|": "see now|", "|A B": "|B", "x A| A y": "x |y", "(A)  z|z": "()  z|z", "a\nA |b A": "a\n|b ",
+	} {
+		before, after, _ := strings.Cut(spell(text), "|")
+		d := New(before+after, Typed).At(len(before)).RemoveTokens("file/a")
+		if got := d.text[:d.caret] + "|" + d.text[d.caret:]; got != spell(want) {
+			t.Errorf("%q becomes %q, want %q", text, got, spell(want))
+		}
+	}
+	// Rebuilding the text for each token would take minutes.
+	d := Pasted(strings.Repeat("x "+token+" ", 40_000)).RemoveTokens("file/a")
+	if m := d.markAt(0); d.text != strings.Repeat("x ", 40_000) || m.Kind != Quoted || m.End != d.Len() {
+		t.Errorf("%d bytes are left, with %d marks", d.Len(), len(d.Marks()))
+	}
+}
+
 func FuzzDoc(f *testing.F) {
 	f.Add("a "+token+"\r\n你🇩🇪🇫🇷", "a \n"+token, 9)
 	f.Add("\xff\u0301\t\x1b[m", "", 1)

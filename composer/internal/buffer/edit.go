@@ -76,20 +76,28 @@ func (d Doc) PutToken(from, to int, p reference.Pointer) Doc {
 
 // RemoveTokens deletes every token with a key, and closes the gaps they leave.
 func (d Doc) RemoveTokens(key string) Doc {
-	for _, token := range slices.Backward(d.tokens) {
+	var text strings.Builder
+	var marks []Mark
+	kept, caret := 0, -1 // how much of d is dealt with, and where its caret has gone
+	keep := func(from, to int) {
+		if caret < 0 && d.caret <= to {
+			caret = text.Len() + max(d.caret-from, 0)
+		}
+		marks = append(marks, d.cut(from, to, text.Len())...)
+		text.WriteString(d.text[from:to])
+	}
+	for _, token := range d.tokens {
 		if token.Key() != key {
 			continue
 		}
-		from, to, caret := token.Start, token.End, d.caret
-		if strings.HasPrefix(d.text[to:], " ") && (from == 0 || strings.ContainsAny(d.text[from-1:from], " \n")) {
-			to++
+		keep(kept, token.Start)
+		kept = token.End
+		if strings.HasPrefix(d.text[kept:], " ") && (token.Start == 0 || strings.ContainsAny(d.text[token.Start-1:token.Start], " \n")) {
+			kept++
 		}
-		if caret > from {
-			caret = max(caret-(to-from), from)
-		}
-		d = d.Replace(from, to, Doc{}).At(caret)
 	}
-	return d
+	keep(kept, len(d.text))
+	return build(text.String(), caret, marks)
 }
 
 // HasFold reports whether there is a folded paste.
