@@ -3,10 +3,8 @@ package ui
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/appsview"
@@ -23,14 +21,6 @@ func (m *model) noticeForm() {
 		m.notify("A form is waiting")
 	}
 	m.formWaits = waits
-}
-
-// firstFrame lets the renderer write the screen before other work competes with it.
-func (m *model) firstFrame() {
-	if shown := m.options.Shown; shown != nil {
-		m.options.Shown = nil
-		crash.After(2*time.Second/fps, shown)
-	}
 }
 
 // appCommands are the prompts of what is connected.

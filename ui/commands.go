@@ -1,18 +1,12 @@
 package ui
 
 import (
-	"errors"
-	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
-	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/ui/internal/dialog"
-	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/sessions"
 )
@@ -114,40 +108,6 @@ func (m *model) globalTable() []pane.Command {
 	return m.tables[nil]
 }
 
-func (m *model) slashCommands() []composer.Command {
-	var commands []composer.Command
-	for _, c := range m.commands {
-		if len(c.slash) == 0 || !keymap.Enabled(c.Command) {
-			continue
-		}
-		run := c.withArg
-		if run == nil {
-			run = func(string) error { c.Run(); return nil }
-		}
-		commands = append(commands, composer.Command{Name: c.slash[0], Aliases: c.slash[1:], Args: c.args, Summary: c.Title, Run: run})
-	}
-	slices.SortFunc(commands, func(a, b composer.Command) int { return strings.Compare(a.Name, b.Name) })
-	return slices.Concat(commands, m.prompts.commands, m.appCommands())
-}
-
-// prompts are the user's own commands, as last read.
-type prompts struct {
-	commands []composer.Command
-	faults   string // said once, until they change
-}
-
-func (m *model) loadPrompts() {
-	m.Go(func() func() {
-		commands, faults := m.options.Prompts()
-		return func() {
-			said, err := m.prompts.faults, errors.Join(faults...)
-			if m.prompts = (prompts{commands, fmt.Sprint(err)}); m.prompts.faults != said {
-				m.Fail(err)
-			}
-		}
-	})
-}
-
 // A section is the commands of one place.
 type section struct {
 	name     string
@@ -184,38 +144,3 @@ func (m *model) commandByID(id string) pane.Command {
 	}
 	return m.byID[id]
 }
-
-// bindKeys takes in the user's keys. Every fault is placed in the settings file.
-func (m *model) bindKeys() error {
-	settings := m.options.Settings
-	m.keys = keymap.Map{}
-	var faults []error
-	for _, id := range slices.Sorted(maps.Keys(settings.Keys)) {
-		fault := func(err error) { faults = append(faults, settings.Fault("keys."+id, err)) }
-		if m.commandByID(id).ID == "" {
-			hint := "docs/keys.md lists the names, as does help (F1) in a wide window"
-			if closest := suggest.Closest(id, slices.Sorted(maps.Keys(m.byID))); closest != "" {
-				hint = fmt.Sprintf("did you mean %q?", closest)
-			}
-			fault(fmt.Errorf("there is no command %q; %s", id, hint))
-		}
-		m.keys[id] = []string{}
-		for _, written := range settings.Keys[id] {
-			switch key, err := keymap.Parse(written); {
-			case err != nil:
-				fault(err)
-			case strings.HasPrefix(id, "approval.") && (keymap.Types(key) || key == "ctrl+j"):
-				fault(fmt.Errorf("%q comes up in typing, so it cannot answer an approval; use a chord such as ctrl+y", written))
-			default:
-				m.keys[id] = append(m.keys[id], key)
-			}
-		}
-	}
-	if len(faults) > 0 {
-		return &SettingsError{errors.Join(faults...)}
-	}
-	return nil
-}
-
-// A SettingsError is what Run returns for key bindings that cannot be used.
-type SettingsError struct{ error }

@@ -183,6 +183,14 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	return m, cmd
 }
 
+// firstFrame lets the screen be written before other work competes with it.
+func (m *model) firstFrame() {
+	if shown := m.options.Shown; shown != nil {
+		m.options.Shown = nil
+		crash.After(frameGap, shown)
+	}
+}
+
 // adapt takes in what the terminal says of itself.
 func (m *model) adapt(msg tea.Msg) {
 	switch msg := msg.(type) {

@@ -15,11 +15,12 @@ import (
 	"github.com/copane/copane/internal/workspace/desk"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/burst"
+	"github.com/copane/copane/ui/internal/display"
 	"github.com/copane/copane/ui/internal/setup"
 )
 
-// fps is the renderer's highest rate. It bounds how long a key waits for its echo.
-const fps = 120
+// fps is how often Bubble Tea looks for modes and queries to write. Frames do not wait for it.
+const fps = 30
 
 // ErrTour is what Run returns when the user asks for the tour.
 var ErrTour = errors.New("the user asked for the tour")
@@ -84,9 +85,14 @@ func Run(ctx context.Context, options Options) error {
 		return err
 	}
 	defer m.close()
-	program := tea.NewProgram(m, tea.WithFPS(fps), tea.WithoutSignalHandler(), tea.WithInput(burst.Reader(os.Stdin)))
+	screen := display.New(os.Stdout)
+	defer screen.Restore()
+	program := screen.Program(m, tea.WithFPS(fps), tea.WithoutSignalHandler(), tea.WithInput(burst.Reader(os.Stdin)))
 
-	forget := crash.Before(program.Kill)
+	forget := crash.Before(func() {
+		program.Kill()
+		screen.Restore()
+	})
 	done := make(chan struct{})
 	crash.Go(func() { m.waker.deliver(ctx, done, program) })
 	_, err = program.Run()

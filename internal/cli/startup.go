@@ -6,7 +6,6 @@ import (
 
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/headroom"
-	"github.com/copane/copane/internal/termtext"
 )
 
 // startTime is how long start-up and the first indexing are given.
@@ -14,7 +13,6 @@ const startTime = 700 * time.Millisecond
 
 // hurry moves work off the way to the first frame, and gives start-up's garbage back afterwards.
 func hurry() {
-	crash.Go(func() { termtext.Width("─") }) // builds the table of widths
 	crash.After(startTime, func() {
 		headroom.Release()
 		debug.FreeOSMemory()

@@ -3,6 +3,7 @@ package termtext
 import (
 	"strings"
 	"sync/atomic"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/x/ansi"
 )
@@ -13,7 +14,7 @@ const Reset = "\x1b[m"
 var graphemeWidths atomic.Bool
 
 // MeasureGraphemes says whether the terminal gives a joined emoji one glyph
-// (mode 2027). Widths here must agree with the renderer's, or borders bend.
+// (mode 2027). Otherwise its parts are measured one by one.
 func MeasureGraphemes(on bool) { graphemeWidths.Store(on) }
 
 // Next returns the first unit of s, a colour sequence or a grapheme cluster,
@@ -27,6 +28,25 @@ func Next(s string) (unit string, width int) {
 	case c < 0x80 && (len(s) == 1 || s[1] < 0x80):
 		return s[:1], 1
 	}
+	if n := simpleLength(s); n > 0 && (n == len(s) || s[n] < 0x80 || simpleLength(s[n:]) > 0) {
+		return s[:n], 1
+	}
+	return nextCluster(s)
+}
+
+// simpleLength is the length of the first character of s if that takes one cell
+// and joins no other like it, or else 0. The interface's own lines and marks are
+// such, so an empty screen does without the 2 MB table of widths.
+func simpleLength(s string) int {
+	switch r, n := utf8.DecodeRuneInString(s); {
+	case r >= ' ' && r <= '~', r >= '¡' && r <= '¬', r >= '®' && r <= 'ɏ', r >= '‐' && r <= '‧', r >= '‹' && r <= '›',
+		r >= '←' && r <= '⋿', r >= '─' && r <= '◼', r >= '✓' && r <= '✗', r >= '⠀' && r <= '⣿':
+		return n
+	}
+	return 0
+}
+
+func nextCluster(s string) (cluster string, width int) {
 	method := ansi.WcWidth
 	if graphemeWidths.Load() {
 		method = ansi.GraphemeWidth
@@ -49,7 +69,8 @@ func sgrLength(s string) int {
 	return 0
 }
 
-func isSGR(unit string) bool { return len(unit) > 1 && unit[0] == ansi.ESC }
+// IsStyle reports whether a unit from Next is a colour sequence.
+func IsStyle(unit string) bool { return len(unit) > 1 && unit[0] == ansi.ESC }
 
 // Width is the number of cells that a row takes.
 func Width(s string) int {
@@ -84,7 +105,7 @@ func slice(s string, from, to int) (row string, cells int) {
 		s = s[len(unit):]
 		end := column + width
 		switch {
-		case isSGR(unit):
+		case IsStyle(unit):
 			b.WriteString(unit)
 			styled = unit != Reset
 		case width == 0 || end <= from:

@@ -56,3 +56,22 @@ func FuzzOnlyTextAndColoursGetThrough(f *testing.F) {
 		}
 	})
 }
+
+func TestTheShortWayToMeasureAgreesWithTheTables(t *testing.T) {
+	defer MeasureGraphemes(false)
+	for _, graphemes := range []bool{false, true} {
+		MeasureGraphemes(graphemes)
+		for r := ' '; r < 0x3000; r++ {
+			for _, after := range []string{"", "a", "─", string(r), "\u0301", "\ufe0f", "\u200d💻", "\xff"} {
+				text := string(r) + after
+				if simpleLength(text) == 0 {
+					continue
+				}
+				unit, width := Next(text)
+				if wantUnit, wantWidth := nextCluster(text); unit != wantUnit || width != wantWidth {
+					t.Fatalf("%+q: got %+q of %d cells, want %+q of %d", text, unit, width, wantUnit, wantWidth)
+				}
+			}
+		}
+	}
+}

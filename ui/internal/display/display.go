@@ -1,0 +1,197 @@
+// Package display puts a Bubble Tea model's frames on the terminal as soon as
+// they are drawn. Bubble Tea's own renderer waits for its next tick, and then
+// parses every cell of the frame.
+//
+// Bubble Tea still reads the input, sets the terminal's modes and lends it out.
+// It is shown empty views and writes through the Display, so whatever it wipes
+// is painted again in the same write.
+package display
+
+import (
+	"bytes"
+	"io"
+	"os"
+	"strings"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+	"github.com/charmbracelet/x/ansi"
+	"github.com/charmbracelet/x/term"
+
+	"github.com/copane/copane/internal/crash"
+)
+
+// gap is the least time between two frames, so that a flood of input is not answered key by key.
+const gap = 2 * time.Millisecond
+
+// A Display is the terminal of one program, which must use the alternate screen.
+type Display struct {
+	term.File
+	profile colorprofile.Profile
+
+	mu      sync.Mutex
+	painter painter
+	next    frame
+	screen  screen
+	atomic  bool // the terminal can hold an update back until it is whole
+	wrote   time.Time
+	due     bool // a timer will write the next frame
+	out     bytes.Buffer
+}
+
+// A screen says whether the alternate screen is up, and who must take it down.
+type screen uint8
+
+const (
+	unopened screen = iota
+	ours            // for the first frames, before Bubble Tea's first tick
+	theirs
+	closed
+)
+
+// New takes a terminal that is yet to be drawn on.
+func New(terminal term.File) *Display {
+	// Without colours, reversed text is all that marks a selection.
+	profile := max(colorprofile.Detect(terminal, os.Environ()), colorprofile.ASCII)
+	if os.Getenv("NO_COLOR") != "" {
+		profile = colorprofile.ASCII
+	}
+	return &Display{File: terminal, profile: profile, painter: painter{pens: pens{profile: profile}}}
+}
+
+// Program returns a program that shows model here. Call Restore once it has ended.
+func (d *Display) Program(model tea.Model, options ...tea.ProgramOption) *tea.Program {
+	return tea.NewProgram(&shown{Model: model, display: d},
+		append(options, tea.WithOutput(d), tea.WithColorProfile(d.profile), tea.WithFilter(d.filter))...)
+}
+
+// filter keeps synchronised output from Bubble Tea, which would end an update between its wiping and our painting.
+func (d *Display) filter(_ tea.Model, msg tea.Msg) tea.Msg {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	switch msg := msg.(type) {
+	case tea.ModeReportMsg:
+		if msg.Mode == ansi.ModeSynchronizedOutput {
+			d.atomic = msg.Value == ansi.ModeReset || msg.Value == ansi.ModeSet
+			return nil
+		}
+	case tea.WindowSizeMsg:
+		d.next = frame{}
+		d.painter.forget()
+	}
+	return msg
+}
+
+// shown is the model as Bubble Tea sees it.
+type shown struct {
+	tea.Model
+	display *Display
+	width   int
+}
+
+func (s *shown) Update(msg tea.Msg) (_ tea.Model, cmd tea.Cmd) {
+	if size, ok := msg.(tea.WindowSizeMsg); ok {
+		s.width = size.Width
+	}
+	s.display.guard(func() { s.Model, cmd = s.Model.Update(msg) })
+	return s, cmd
+}
+
+func (s *shown) View() (view tea.View) {
+	s.display.guard(func() { view = s.Model.View() })
+	if s.width > 0 {
+		s.display.show(frame{rows: strings.Split(view.Content, "\n"), width: s.width, cursor: view.Cursor})
+	}
+	view.Content, view.Cursor = "", nil
+	return view
+}
+
+// guard keeps the report of an early panic off a screen that is about to vanish.
+func (d *Display) guard(fn func()) {
+	returned := false
+	defer func() {
+		if !returned {
+			d.Restore()
+		}
+	}()
+	fn()
+	returned = true
+}
+
+// Restore leaves the alternate screen if the program ended before Bubble Tea knew of it.
+func (d *Display) Restore() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.screen == ours {
+		d.screen = closed
+		_, _ = io.WriteString(d.File, ansi.ResetModeAltScreenSaveCursor+ansi.ShowCursor) // there is nowhere left to report to
+	}
+}
+
+func (d *Display) show(f frame) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.next = f
+	if wait := gap - time.Since(d.wrote); wait <= 0 {
+		_ = d.write(nil) // a terminal that has gone ends the program through its input
+	} else if !d.due {
+		d.due = true
+		crash.After(wait, d.showLate)
+	}
+}
+
+func (d *Display) showLate() {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.due = false
+	_ = d.write(nil) // as in show
+}
+
+// Write passes on what Bubble Tea says to the terminal.
+func (d *Display) Write(p []byte) (int, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	said, enter := p, []byte(ansi.SetModeAltScreenSaveCursor)
+	switch enters, leaves := bytes.LastIndex(p, enter), bytes.LastIndex(p, []byte(ansi.ResetModeAltScreenSaveCursor)); {
+	case leaves > enters:
+		d.screen = closed
+	case enters >= 0 && d.screen == ours:
+		// Some terminals would save the cursor again, and lose the shell's.
+		said, d.screen = bytes.Replace(p, enter, nil, 1), theirs
+	case enters >= 0:
+		d.screen = theirs
+	}
+	d.painter.forget()
+	if err := d.write(said); err != nil {
+		return 0, err
+	}
+	return len(p), nil
+}
+
+// write sends said, and then what the terminal lacks of the next frame.
+func (d *Display) write(said []byte) error {
+	d.out.Reset()
+	paints := d.next.rows != nil && d.screen != closed && !d.painter.shows(d.next)
+	if paints && d.atomic {
+		d.out.WriteString(ansi.SetModeSynchronizedOutput)
+	}
+	d.out.Write(said)
+	if paints && d.screen == unopened {
+		d.screen = ours
+		d.out.WriteString(ansi.SetModeAltScreenSaveCursor)
+	}
+	if paints {
+		d.painter.paint(&d.out, d.next, d.atomic)
+	}
+	if paints && d.atomic {
+		d.out.WriteString(ansi.ResetModeSynchronizedOutput)
+	}
+	if d.out.Len() == 0 {
+		return nil
+	}
+	_, err := d.File.Write(d.out.Bytes())
+	d.wrote = time.Now()
+	return err
+}
