@@ -3,8 +3,8 @@
 // parses every cell of the frame.
 //
 // Bubble Tea still reads the input, sets the terminal's modes and lends it out.
-// It is shown empty views and writes through the Display, so whatever it wipes
-// is painted again in the same write.
+// It is shown empty views, and writes through the Display, which paints the
+// whole frame again after anything that it says.
 package display
 
 import (
@@ -67,7 +67,7 @@ func (d *Display) Program(model tea.Model, options ...tea.ProgramOption) *tea.Pr
 		append(options, tea.WithOutput(d), tea.WithColorProfile(d.profile), tea.WithFilter(d.filter))...)
 }
 
-// filter keeps synchronised output from Bubble Tea, which would end an update between its wiping and our painting.
+// filter keeps synchronised output from Bubble Tea, which would end our update half way.
 func (d *Display) filter(_ tea.Model, msg tea.Msg) tea.Msg {
 	d.mu.Lock()
 	defer d.mu.Unlock()
@@ -153,13 +153,14 @@ func (d *Display) showLate() {
 func (d *Display) Write(p []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	said, enter := p, []byte(ansi.SetModeAltScreenSaveCursor)
+	// Every cell is painted over, so a wipe would only flicker.
+	said, enter := bytes.ReplaceAll(p, []byte(ansi.EraseEntireScreen), nil), []byte(ansi.SetModeAltScreenSaveCursor)
 	switch enters, leaves := bytes.LastIndex(p, enter), bytes.LastIndex(p, []byte(ansi.ResetModeAltScreenSaveCursor)); {
 	case leaves > enters:
 		d.screen = closed
 	case enters >= 0 && d.screen == ours:
 		// Some terminals would save the cursor again, and lose the shell's.
-		said, d.screen = bytes.Replace(p, enter, nil, 1), theirs
+		said, d.screen = bytes.Replace(said, enter, nil, 1), theirs
 	case enters >= 0:
 		d.screen = theirs
 	}

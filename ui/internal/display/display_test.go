@@ -39,9 +39,9 @@ func TestTheFirstFrameDoesNotWaitForBubbleTea(t *testing.T) {
 		if got := wrote(); !strings.HasPrefix(got, enter) || !strings.Contains(got, "first") {
 			t.Fatalf("wrote %q", got)
 		}
-		_, _ = d.Write([]byte(enter + ansi.EraseEntireScreen))
-		if got := wrote(); !strings.HasPrefix(got, ansi.EraseEntireScreen) || !strings.Contains(got, "first") {
-			t.Errorf("the screen should be entered once, and painted again; wrote %q", got)
+		_, _ = d.Write([]byte(enter + ansi.EraseEntireScreen + ansi.SetModeBracketedPaste))
+		if got := wrote(); !strings.HasPrefix(got, ansi.SetModeBracketedPaste) || !strings.Contains(got, "first") {
+			t.Errorf("the screen should be entered once, not wiped, and painted again; wrote %q", got)
 		}
 		if d.Restore(); wrote() != "" {
 			t.Error("the screen is now Bubble Tea's to leave")
@@ -80,7 +80,7 @@ func TestOfAFloodTheFirstAndLastFramesAreWritten(t *testing.T) {
 	})
 }
 
-func TestAWipeAndItsRepaintAreOneUpdate(t *testing.T) {
+func TestWhatBubbleTeaSaysAndTheRepaintAreOneUpdate(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, wrote := recorded()
 		if d.filter(nil, tea.ModeReportMsg{Mode: ansi.ModeSynchronizedOutput, Value: ansi.ModeReset}) != nil {
@@ -88,7 +88,7 @@ func TestAWipeAndItsRepaintAreOneUpdate(t *testing.T) {
 		}
 		d.show(oneRow("text"))
 		wrote()
-		_, _ = d.Write([]byte(ansi.EraseEntireScreen))
+		_, _ = d.Write([]byte(ansi.CursorHomePosition))
 		if got := wrote(); !strings.HasPrefix(got, ansi.SetModeSynchronizedOutput) || !strings.Contains(got, "text") || !strings.HasSuffix(got, ansi.ResetModeSynchronizedOutput) {
 			t.Errorf("wrote %q", got)
 		}
