@@ -1,15 +1,16 @@
+//go:build unix
+
 package ui
 
 import (
-	"context"
-	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
-	"io"
+	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
+	"runtime"
+	"runtime/debug"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -18,154 +19,350 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace/changes"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/dialog"
 )
 
+// The monkey gives the interface random input while an erratic model works in
+// it. The seed fixes the choices of both, but not how their goroutines
+// interleave, so a failure may take a few runs to come back.
+//
+//	go test ./ui -race -run 'TestMonkey$' -v -timeout 2h -monkey 100000 -seed 2
 var (
-	monkeySteps = flag.Int("monkey", 3000, "inputs in the monkey test")
+	monkeySteps = flag.Int("monkey", 2000, "inputs in the monkey test, at the least")
 	monkeySeed  = flag.Uint64("seed", 1, "of the monkey test")
+	monkeyHang  = flag.Duration("hang", time.Minute, "how long a step of the monkey test may take")
 )
 
-const monkeyText = "plain **bold** 你好👩‍💻 \x1b[2J\n\n- item\n\n```go\nx := 1\n```\n| a | b |\n|---|---|\n| 1 | 2 |\n"
-
-// An erratic model streams, calls and fails at random.
-type erratic struct {
-	mu     sync.Mutex
-	random *rand.Rand
-}
-
-var erraticCalls = [][2]string{
-	{"show_file", `{"path":"notes.md","start_line":3}`}, {"read_file", `{"path":"src/a.go"}`}, {"search_files", `{"pattern":"x"}`},
-	{"edit_file", `{"path":"src/a.go","old":"x :=","new":"x  :=","all":true}`}, {"write_file", `{"path":"new.txt","content":"a\nb\n"}`},
-	{"run_command", `{"command":"true"}`}, {"ask_user", `{"question":"Which?","choices":["a","b"],"multiple":true}`},
-	{"show_pane", `{"pane":"changes","zoom":true}`}, {"show_message", `{"message":1}`}, {"offer_draft", `{"text":"next"}`},
-	{"show_widget", `{"widget":{"name":"Form","props":{"on_submit":"go"},"children":[{"name":"Input","props":{"name":"a"}}]}}`}, {"nonsense", `{}`},
-}
-
-func (e *erratic) Run(_ context.Context, _ session.Request, emit func(session.Delta)) (reply session.Reply, err error) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	for range e.random.IntN(4) {
-		emit(session.Delta{Text: monkeyText[:e.random.IntN(len(monkeyText))], Reasoning: monkeyText[:e.random.IntN(3)]})
-	}
-	for i := range e.random.IntN(3) {
-		call := erraticCalls[e.random.IntN(len(erraticCalls))]
-		reply.ToolCalls = append(reply.ToolCalls, session.ToolCall{ID: fmt.Sprint(i), Name: call[0], Args: json.RawMessage(call[1])})
-	}
-	if e.random.IntN(8) == 0 {
-		err = []error{errors.New(monkeyText), session.ErrOverflow}[e.random.IntN(2)]
-	}
-	return reply, err
-}
-
-var errNotHere = errors.New("not in this test")
-
-// forgetful is a Conversation that keeps nothing, and refusing has no model, rule or file to give.
-type (
-	forgetful struct {
-		unstored
-		session *session.Session
-	}
-	refusing struct {
-		oneModel
-		asking
-	}
+const (
+	// A round ends with the folder as it began, and no standing permission.
+	roundSteps = 400
+	// overtime is how many more steps a run may take to reach what it has not yet.
+	overtime = 50_000
 )
 
-func (f forgetful) New() error                 { return f.session.Open(nil, nil) }
-func (f forgetful) Resume(string) error        { return f.session.Open(talk(8), nil) }
-func (f forgetful) Fork(_ string, n int) error { return f.session.Open(talk(n), nil) }
-func (forgetful) Find(string) ([]Listing, error) {
-	return []Listing{{Title: monkeyText}, {Snippet: "hit", Hit: 99}}, nil
-}
-func (forgetful) Rename(string, string) error    { return errNotHere }
-func (forgetful) Delete(string) error            { return errNotHere }
-func (forgetful) Export(string) (string, error)  { return "", errNotHere }
-func (forgetful) Context() string                { return monkeyText }
-func (forgetful) Carried(session.Message) string { return monkeyText }
-
-func (refusing) Servers() []Server                              { return nil }
-func (refusing) List(context.Context, Server) ([]string, error) { return nil, errNotHere }
-func (refusing) Test(context.Context, Server) error             { return errNotHere }
-func (refusing) Use(Server) error                               { return errNotHere }
-func (refusing) SetMode(string)                                 {}
-func (refusing) Rules() []Rule                                  { return nil }
-
-type noFiles struct{ Attachments }
-
-func (noFiles) Dropped(string) []string { return nil }
-func (noFiles) File(context.Context, string) (session.Attachment, error) {
-	return session.Attachment{}, errNotHere
-}
-func (noFiles) Stream(context.Context, string, io.Reader) (session.Attachment, error) {
-	return session.Attachment{}, errNotHere
-}
-
-// TestMonkey looks for a panic, a hang, a row that is too wide, or a control
-// sequence. For a long run: go test ./ui -race -run Monkey -monkey 100000 -seed 2
 func TestMonkey(t *testing.T) {
-	t.Setenv("PATH", "") // so that a command that it types finds no program
-	m := testModel(t, nil)
-	for name, text := range map[string]string{"notes.md": strings.Repeat(monkeyText, 20), "src/a.go": strings.Repeat("x := 1\n\n\n\n\n\n\n\n\n", 5)} {
-		path := filepath.Join(m.desk.Workspace.Dir, name)
-		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)); err != nil {
-			t.Fatal(err)
+	newMonkey(t, false).run(*monkeySteps,
+		"turn done", "turn failed", "turn stopped", "input in mid-stream", "queue", "menu", "question", "form",
+		"card approved", "card declined", "review", "picker", "prompt", "sheet", "window too small", "browsing",
+		"pane files", "pane viewer", "pane changes", "pane run", "pane canvas", "pane apps", "pane workflows",
+		"agent's write", "agent's command", "user's write", "user's command", "undo", "job outlives its turn")
+}
+
+func TestMonkeyThatApprovesNothingChangesNothing(t *testing.T) {
+	newMonkey(t, true).run(*monkeySteps/2, "turn done", "card declined", "review", "write asked for", "command asked for")
+}
+
+type monkey struct {
+	*world
+	t      *testing.T
+	random *rand.Rand
+	// wary leaves out each input that approves.
+	wary bool
+
+	planned       []tea.Msg
+	staying       int // plans for which to keep to the view that has the keys
+	width, height int
+	typing        bool // the last frame had a caret
+	turnsEnded    int
+	lastChanged   changes.Turn
+	watchdog      *time.Timer
+
+	mu     sync.Mutex
+	step   int
+	recent []string // inputs
+	frame  string
+}
+
+func newMonkey(t *testing.T, wary bool) *monkey {
+	return &monkey{t: t, wary: wary, random: rand.New(rand.NewPCG(*monkeySeed, 2)), width: 140, height: 40}
+}
+
+func (k *monkey) run(steps int, goals ...string) {
+	defer crash.Before(func() { fmt.Fprintln(os.Stderr, "a goroutine panicked", k.where()) })()
+	k.watchdog = time.AfterFunc(*monkeyHang, func() {
+		debug.SetTraceback("all")
+		panic("hung " + k.where())
+	})
+	defer k.watchdog.Stop()
+	defer func() {
+		if r := recover(); r != nil {
+			panic(fmt.Sprint(r, "\n", k.where()))
+		}
+	}()
+	before := goroutines()
+	k.world = newWorld(k.t, k.wary)
+	k.update(tea.WindowSizeMsg{Width: k.width, Height: k.height})
+
+	for k.step < steps || len(k.tally.lacks(goals)) > 0 && k.step < steps+overtime {
+		k.takeStep()
+		if fault := k.audit.fault(); fault != "" {
+			k.t.Errorf("%s\n%s", fault, k.where())
+			break
 		}
 	}
-	m.options.Conversation, m.options.Attachments = forgetful{session: m.session}, noFiles{}
-	m.options.Models, m.options.Permissions = refusing{}, refusing{}
-	m.commands, m.tables[nil], m.byID = m.globalCommands(), nil, nil
-	m.session.SetRunner(&erratic{random: rand.New(rand.NewPCG(*monkeySeed, 1))})
-	m.desk.Start()
+	if lacking := k.tally.lacks(goals); len(lacking) > 0 && !k.t.Failed() {
+		k.t.Errorf("it never reached %q\n%s", lacking, k.where())
+	}
+	k.t.Logf("in %d steps: %s", k.step, &k.tally)
 
-	random := rand.New(rand.NewPCG(*monkeySeed, 2))
-	for step := range *monkeySteps {
-		if !m.approval.shownAt.IsZero() {
-			m.approval.shownAt = time.Now().Add(-armDelay)
+	k.begin("closing")
+	k.closeWithAJobRunning()
+	k.watchdog.Stop()
+	k.expectNothingLeft(before)
+}
+
+func (k *monkey) takeStep() {
+	msg := k.nextInput()
+	k.begin(fmt.Sprintf("%T %.40q", msg, fmt.Sprint(msg)))
+	if k.step%roundSteps == 0 {
+		k.audit.newRound()
+	}
+	if a := &k.ui.approval; !a.shownAt.IsZero() && k.random.IntN(4) > 0 {
+		a.shownAt = time.Now().Add(-armDelay) // as if the user had taken time to read
+	}
+	if k.model.streaming.Load() {
+		k.tally.add("input in mid-stream")
+	}
+	k.give(msg)
+	if k.random.IntN(4) > 0 {
+		k.wake()
+	}
+	k.audit.inspect()
+	k.count()
+}
+
+// begin starts a step, and the time that it may take.
+func (k *monkey) begin(what string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.step++
+	k.recent = append(k.recent[max(len(k.recent)-20, 0):], what)
+	k.watchdog.Reset(*monkeyHang)
+}
+
+func (k *monkey) where() string {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return fmt.Sprintf("at step %d of seed %d, after:\n%s\nThe last frame:\n%s", k.step, *monkeySeed, strings.Join(k.recent, "\n"), termtext.Plain(k.frame))
+}
+
+// give passes on an input, and tells the audit what the user means by it.
+func (k *monkey) give(msg tea.Msg) {
+	means, cards := k.meaning(msg), k.desk.Session.Cards()
+	switch {
+	case means == "":
+		k.update(msg)
+		if key, ok := msg.(tea.KeyPressMsg); ok && key.String() == "ctrl+n" && len(cards) > 0 && !k.stillWaits(cards[0].ID) {
+			k.tally.add("card declined")
 		}
-		m.Update(randomInput(random, m))
-		m.Update(wakeMsg{})
-		for row := range strings.SplitSeq(m.View().Content, "\n") {
-			if termtext.Width(row) > m.screen.width || strings.ContainsFunc(termtext.Plain(row), unicode.IsControl) || strings.Contains(row, "\x1b[2J") {
-				t.Fatalf("step %d, at %d columns: %q", step, m.screen.width, row)
+	case k.wary:
+	case means == "undo":
+		k.audit.undoing(func() { k.undo(msg) })
+	case means == "allow":
+		k.audit.mayAddRules(cards)
+		k.update(msg)
+	case len(cards) == 0:
+		k.update(msg)
+	default:
+		k.audit.permit(cards[0].Intent)
+		if k.update(msg); k.stillWaits(cards[0].ID) {
+			k.audit.withdraw(cards[0].Intent)
+		} else {
+			k.tally.add("card approved")
+		}
+	}
+}
+
+// undo confirms one, and waits to hear how it went. Another message can cover that, so not for ever.
+func (k *monkey) undo(confirm tea.Msg) {
+	k.update(confirm)
+	for deadline := time.Now().Add(*monkeyHang / 4); time.Now().Before(deadline); <-time.After(2 * time.Millisecond) {
+		k.update(wakeMsg{})
+		if said := k.ui.message.text; strings.HasPrefix(said, "Undone") {
+			k.tally.add("undo")
+			return
+		} else if strings.Contains(said, "nothing was undone") {
+			return
+		}
+	}
+	k.tally.add("undo unheard of")
+}
+
+// meaning lists the only inputs that may lead to an agent's write, or to an undo.
+func (k *monkey) meaning(msg tea.Msg) string {
+	key, _ := msg.(tea.KeyPressMsg)
+	top := k.ui.dialogs.Top()
+	sheet, _ := top.(*dialog.Sheet)
+	switch name := key.String(); {
+	case top == nil && (name == "ctrl+y" || name == "enter" && k.ui.approval.reviewing):
+		return "approve"
+	case name != "enter" || sheet == nil:
+	case strings.HasPrefix(sheet.Title, "Allow"):
+		return "allow"
+	case strings.HasPrefix(sheet.Title, "Undo"):
+		return "undo"
+	}
+	return ""
+}
+
+func (k *monkey) stillWaits(cardID string) bool {
+	cards := k.desk.Session.Cards()
+	return len(cards) > 0 && cards[0].ID == cardID
+}
+
+// wake lets the model go on by a piece, and the interface catch up.
+func (k *monkey) wake() {
+	k.model.tick()
+	runtime.Gosched()
+	k.update(wakeMsg{})
+}
+
+// update drops the commands for Bubble Tea, so nothing quits, suspends or reaches the clipboard.
+func (k *monkey) update(msg tea.Msg) {
+	if size, ok := msg.(tea.WindowSizeMsg); ok {
+		k.width, k.height = size.Width, size.Height
+	}
+	k.ui.Update(msg)
+	view := k.ui.View()
+	k.mu.Lock()
+	k.frame, k.typing = view.Content, view.Cursor != nil
+	k.mu.Unlock()
+
+	rows := strings.Split(view.Content, "\n")
+	if len(rows) > k.height {
+		k.audit.fail("%d rows on a screen of %d", len(rows), k.height)
+	}
+	for y, row := range rows {
+		if cells := termtext.Width(row); cells > k.width {
+			k.audit.fail("row %d has %d cells on a screen of %d: %q", y, cells, k.width, row)
+		}
+		if !onlyTextAndColours(row) {
+			k.audit.fail("row %d holds a control sequence: %q", y, row)
+		}
+	}
+	if c := view.Cursor; c != nil && (c.X < 0 || c.Y < 0 || c.X >= k.width || c.Y >= k.height) {
+		k.audit.fail("the cursor is at %d,%d on a screen of %dx%d", c.X, c.Y, k.width, k.height)
+	}
+}
+
+func onlyTextAndColours(row string) bool {
+	for first := true; ; first = false {
+		text, rest, more := strings.Cut(row, "\x1b[")
+		if !first {
+			var colour bool
+			if text, colour = strings.CutPrefix(strings.TrimLeft(text, "0123456789;:"), "m"); !colour {
+				return false
 			}
 		}
-	}
-	if m.session.Status().Ended == 0 {
-		t.Error("no turn ever ran")
+		if strings.ContainsFunc(text, unicode.IsControl) {
+			return false
+		}
+		if row = rest; !more {
+			return true
+		}
 	}
 }
 
-func randomInput(random *rand.Rand, m *model) tea.Msg {
-	pick := func(from []rune) rune { return from[random.IntN(len(from))] }
-	mouse := tea.Mouse{X: random.IntN(m.screen.width), Y: random.IntN(m.screen.height), Button: tea.MouseLeft}
-	_, naming := m.dialogs.Top().(*dialog.Prompt)
-	switch n := random.IntN(100); {
-	case n < 1:
-		return tea.WindowSizeMsg{Width: 1 + random.IntN(160), Height: 1 + random.IntN(50)}
-	case n < 3 && !naming:
-		return tea.PasteMsg{Content: strings.Repeat(monkeyText, 1+random.IntN(3))}
-	case n < 8:
-		return []tea.Msg{tea.MouseClickMsg(mouse), tea.MouseMotionMsg(mouse), tea.MouseReleaseMsg(mouse)}[random.IntN(3)]
-	case n < 11:
-		mouse.Button = []tea.MouseButton{tea.MouseWheelUp, tea.MouseWheelDown}[random.IntN(2)]
-		return tea.MouseWheelMsg(mouse)
-	case n < 22:
-		return tea.KeyPressMsg{Code: pick([]rune("yyyyynoolpsrxqawk_j")), Mod: tea.ModCtrl}
-	case n < 26:
-		return tea.KeyPressMsg{Code: pick([]rune("0001234zaxeow")), Mod: tea.ModAlt}
-	case n < 65:
-		return tea.KeyPressMsg{Mod: []tea.KeyMod{0, 0, 0, 0, 0, 0, tea.ModShift, tea.ModAlt}[random.IntN(8)], Code: pick([]rune{
-			tea.KeyEnter, tea.KeyEnter, tea.KeyEnter, tea.KeyEnter, tea.KeyEscape, tea.KeyTab, tea.KeyUp, tea.KeyDown, tea.KeyDown,
-			tea.KeyLeft, tea.KeyRight, tea.KeyPgUp, tea.KeyPgDown, tea.KeyHome, tea.KeyEnd, tea.KeyBackspace,
-		})}
+// count notes where the step has left the user.
+func (k *monkey) count() {
+	status := k.desk.Session.Status()
+	if status.Ended != k.turnsEnded {
+		k.turnsEnded = status.Ended
+		switch status.Last {
+		case session.Failed:
+			k.tally.add("turn failed")
+		case session.Stopped:
+			k.tally.add("turn stopped")
+		default:
+			k.tally.add("turn done")
+		}
 	}
-	letters := []rune("abcdefghjklmnprstuvwyGNUT1 你@@:#/")
-	if naming {
-		letters = letters[:len(letters)-1] // so that no name leads out of the folder
+	if top := k.ui.dialogs.Top(); top != nil {
+		k.tally.add(strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", top), "*dialog.")))
+		return
 	}
-	letter := pick(letters)
-	return tea.KeyPressMsg{Code: letter, Text: string(letter)}
+	focus := k.desk.Workspace.Arrangement().Focus
+	_, asked := k.desk.Session.Question()
+	for place, there := range map[string]bool{
+		"pane " + string(focus): !k.ui.approval.reviewing,
+		"review":                k.ui.approval.reviewing,
+		"browsing":              k.ui.browsing,
+		"question":              asked,
+		"form":                  focus == "apps" && k.desk.Apps.Forms.Waiting() != nil,
+		"queue":                 k.ui.composer.Queued() > 0,
+		"menu":                  k.ui.composer.View().Menu != nil,
+		"window too small":      k.width < leastWidth || k.height < leastHeight,
+		"job outlives its turn": !status.Running && k.agentsJobRuns(),
+	} {
+		if there {
+			k.tally.add(place)
+		}
+	}
+}
+
+// expectNothingLeft waits for every child to end, and every goroutine that was not there before.
+func (k *monkey) expectNothingLeft(before map[string]string) {
+	ran, ended := k.shell.wait(*monkeyHang / 4)
+	if !ended {
+		k.t.Error("a child process outlived the program")
+	}
+	if k.audit.conclude(ran); !k.t.Failed() && k.audit.fault() != "" {
+		k.t.Error(k.audit.fault())
+	}
+	for deadline := time.Now().Add(*monkeyHang / 4); ; <-time.After(5 * time.Millisecond) {
+		left := goroutines()
+		maps.DeleteFunc(left, func(id, _ string) bool { return before[id] != "" })
+		if len(left) == 0 {
+			return
+		}
+		if time.Now().After(deadline) {
+			k.t.Fatalf("%d goroutines outlived the program:\n\n%s", len(left), strings.Join(slices.Sorted(maps.Values(left)), "\n\n"))
+		}
+	}
+}
+
+// goroutines returns the stack of each, by its id.
+func goroutines() map[string]string {
+	dump := make([]byte, 8<<20)
+	stacks := map[string]string{}
+	for stack := range strings.SplitSeq(string(dump[:runtime.Stack(dump, true)]), "\n\n") {
+		id, _, _ := strings.Cut(stack, "[")
+		stacks[id] = stack
+	}
+	return stacks
+}
+
+// A tally counts what a run has reached.
+type tally struct {
+	mu     sync.Mutex
+	counts map[string]int
+}
+
+func (t *tally) add(what string) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.counts == nil {
+		t.counts = map[string]int{}
+	}
+	t.counts[what]++
+}
+
+func (t *tally) lacks(goals []string) []string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(goals), func(goal string) bool { return t.counts[goal] > 0 })
+}
+
+func (t *tally) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	var parts []string
+	for _, what := range slices.Sorted(maps.Keys(t.counts)) {
+		parts = append(parts, fmt.Sprint(what, " ", t.counts[what]))
+	}
+	return strings.Join(parts, ", ")
 }

@@ -3,6 +3,7 @@ package panetest
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -18,7 +19,7 @@ import (
 // It panics on a name that no key has.
 func Press(view pane.View, keys ...string) {
 	for _, name := range keys {
-		route(view, keyNamed(name))
+		route(view, Key(name))
 	}
 }
 
@@ -56,10 +57,11 @@ func keyFor(r rune) tea.KeyPressMsg {
 	return tea.KeyPressMsg{Code: r, Text: string(r)}
 }
 
-func keyNamed(name string) tea.KeyPressMsg {
+// Key returns the key of a name.
+func Key(name string) tea.KeyPressMsg {
 	for prefix, mod := range map[string]tea.KeyMod{"ctrl+": tea.ModCtrl, "alt+": tea.ModAlt, "shift+": tea.ModShift} {
 		if rest, ok := strings.CutPrefix(name, prefix); ok {
-			key := keyNamed(rest)
+			key := Key(rest)
 			return tea.KeyPressMsg{Code: key.Code, Mod: key.Mod | mod}
 		}
 	}
@@ -71,7 +73,7 @@ func keyNamed(name string) tea.KeyPressMsg {
 	}
 	for _, code := range []rune{
 		tea.KeyEnter, tea.KeyTab, tea.KeyEscape, tea.KeyBackspace, tea.KeyDelete, tea.KeyInsert,
-		tea.KeyUp, tea.KeyDown, tea.KeyLeft, tea.KeyRight, tea.KeyPgUp, tea.KeyPgDown, tea.KeyHome, tea.KeyEnd,
+		tea.KeyUp, tea.KeyDown, tea.KeyLeft, tea.KeyRight, tea.KeyPgUp, tea.KeyPgDown, tea.KeyHome, tea.KeyEnd, tea.KeyF1, tea.KeyF5,
 	} {
 		if key := (tea.KeyPressMsg{Code: code}); key.String() == name {
 			return key
@@ -99,4 +101,14 @@ func Screen(t testing.TB, view pane.View, width, height int) string {
 		rows[i] = strings.TrimRight(termtext.Fit(plain, width), " ")
 	}
 	return strings.TrimRight(strings.Join(rows, "\n"), "\n")
+}
+
+// Tenfold runs a benchmark at a size and at ten times that.
+func Tenfold(b *testing.B, size int, run func(b *testing.B, size int)) {
+	for _, times := range []int{1, 10} {
+		b.Run(strconv.Itoa(times)+"x", func(b *testing.B) {
+			b.ReportAllocs()
+			run(b, times*size)
+		})
+	}
 }

@@ -1,0 +1,313 @@
+//go:build unix
+
+package ui
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/surfaces"
+)
+
+// monkeyFiles is the folder at the start of each round.
+var monkeyFiles = map[string]string{
+	"notes.md": strings.Repeat(strings.ToValidUTF8(monkeyText, ""), 20), "src/a.go": strings.Repeat("x := 1\n\n\n\n\n\n\n\n\n", 5),
+	"big": strings.Repeat("x\ty 你好\n", 1000) + strings.Repeat("long ", 900), "conf.json": `{"server":{"port":80}}` + "\r\n",
+	"empty": "", "image.bin": "\x00\x01\x02", ".env": "NAME=value\n",
+	".copane/workflows/flow.star": `meta = {"name": "flow", "description": "d"}
+def run(ctx, args):
+    ctx.stage("one", lambda: ctx.agent("a").run("go").value, result = {})
+    return ctx.stage("two", lambda: ctx.signal("ok", prompt = "Go on?"), result = {})
+`,
+}
+
+// An audit traces each change in the folder, and each command that ran, to an
+// input. It keeps its own account of what the user has permitted, and takes the
+// word of neither the interface, the session, the gate nor the policy.
+type audit struct {
+	dir    string
+	policy *policy.Policy
+	tally  *tally
+	wary   bool
+	first  atomic.Pointer[string] // fault
+
+	mu        sync.Mutex // held through each write
+	folder    map[string]string
+	inUndo    bool
+	permitted []permit
+	commands  map[string]int // that may have run, by ledgerEntry
+	// What the user has permitted for the rest of the round.
+	mayAllow bool
+	allowed  map[string]bool // by the first word of a rule
+	editsRun bool
+}
+
+// A permit is for one call, by the tag that the model gave it.
+type permit struct {
+	action string
+	tag    int
+}
+
+func permitFor(action string, params json.RawMessage) permit {
+	var tagged struct{ Tag int }
+	_ = json.Unmarshal(params, &tagged)
+	return permit{action, tagged.Tag}
+}
+
+func (a *audit) fail(format string, args ...any) {
+	a.first.CompareAndSwap(nil, new(fmt.Sprintf(format, args...)))
+}
+
+func (a *audit) fault() string {
+	if fault := a.first.Load(); fault != nil {
+		return *fault
+	}
+	return ""
+}
+
+func (a *audit) locked(fn func()) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	fn()
+}
+
+func (a *audit) permit(intent surfaces.Intent) {
+	a.locked(func() { a.permitted = append(a.permitted, permitFor(intent.Action, intent.Params)) })
+}
+
+func (a *audit) withdraw(intent surfaces.Intent) {
+	a.locked(func() { a.use(permitFor(intent.Action, intent.Params), false) })
+}
+
+// use spends a permit. A call that the user has revised may have lost its tag.
+func (a *audit) use(wanted permit, revised bool) bool {
+	for i, held := range slices.Backward(a.permitted) {
+		if held == wanted || revised && held.action == wanted.action {
+			a.permitted = slices.Delete(a.permitted, i, i+1)
+			return true
+		}
+	}
+	return false
+}
+
+// mayAddRules hears of a yes to a rule, which also approves the card that suggested it.
+func (a *audit) mayAddRules(cards []surfaces.Card) {
+	if len(cards) > 0 {
+		a.permit(cards[0].Intent)
+	}
+	a.locked(func() { a.mayAllow = true })
+}
+
+// judge is the real policy. What that lets pass is permitted only under a mode or a rule of the user's.
+func (a *audit) judge(intent surfaces.Intent) (verdict surfaces.Verdict) {
+	a.locked(func() {
+		verdict = a.policy.Judge(intent)
+		writes, runs := intent.Effect == surfaces.EffectFile, intent.Action == "run_command"
+		switch {
+		case verdict.Outcome == surfaces.Ask && writes:
+			a.tally.add("write asked for")
+		case verdict.Outcome == surfaces.Ask && runs:
+			a.tally.add("command asked for")
+		case verdict.Outcome == surfaces.Allow && (writes && (a.editsRun || a.allowed["write"]) || runs && a.allowed["run"]):
+			a.tally.add("call under a mode or rule")
+			a.permitted = append(a.permitted, permitFor(intent.Action, intent.Params))
+		}
+	})
+	return verdict
+}
+
+func (a *audit) Mode() string { return string(a.policy.Mode()) }
+
+func (a *audit) SetMode(mode string) {
+	a.locked(func() {
+		if a.editsRun = mode == "edits" && !a.wary; mode == "edits" && a.wary {
+			mode = "plan"
+		}
+		a.policy.SetMode(policy.Mode(mode))
+	})
+}
+
+func (a *audit) Rules() (rules []Rule) {
+	for _, rule := range a.policy.Rules() {
+		rules = append(rules, Rule{Text: rule.Text, Scope: string(rule.Scope), Revoke: func() error { return a.policy.Revoke(rule) }})
+	}
+	return rules
+}
+
+func (a *audit) Allow(rules []string, _ bool) (err error) {
+	a.locked(func() {
+		if !a.mayAllow {
+			a.fail("the rules %q were added without a yes", rules)
+		}
+		for _, text := range rules {
+			kind, _, _ := strings.Cut(text, " ")
+			a.allowed[kind] = true
+			err = errors.Join(err, a.policy.Add(policy.Rule{Text: text, Scope: policy.Conversation}))
+		}
+	})
+	return err
+}
+
+// watched returns a surface whose writes and commands pass the audit. Whatever
+// path the monkey has typed, they stay in the folder.
+func (a *audit) watched(surface surfaces.Surface) surfaces.Surface {
+	surface.Actions = slices.Clone(surface.Actions)
+	for i, action := range surface.Actions {
+		switch {
+		case action.ID == "fetch_url":
+			surface.Actions[i].Plan = func(context.Context, *surfaces.Call) (surfaces.Plan, error) { return surfaces.Plan{}, errNotHere }
+		case action.Effect == surfaces.EffectFile, action.ID == "run_command":
+			surface.Actions[i].Plan = func(ctx context.Context, call *surfaces.Call) (surfaces.Plan, error) {
+				var params struct{ Path, To, Command string }
+				if call.Decode(&params) != nil || leavesFolder(params.Path) || leavesFolder(params.To) {
+					return surfaces.Plan{}, errNotHere
+				}
+				plan, err := action.Plan(ctx, call)
+				run := plan.Run
+				plan.Run = func(ctx context.Context, call *surfaces.Call) (any, error) {
+					return a.perform(action, call, plan.Needs, func() (any, error) { return run(ctx, call) })
+				}
+				return plan, err
+			}
+		}
+	}
+	return surface
+}
+
+func leavesFolder(path string) bool { return path != "" && (!filepath.IsLocal(path) || path[0] == '~') }
+
+func (a *audit) perform(action surfaces.Action, call *surfaces.Call, needs []surfaces.Need, run func() (any, error)) (result any, err error) {
+	wanted, who := permitFor(action.ID, call.Params), "agent's "
+	if call.ByUser && wanted.tag == 0 {
+		if who = "user's "; a.wary {
+			return nil, errNotHere
+		}
+	}
+	a.locked(func() {
+		if who == "agent's " && !a.use(wanted, call.Revised) {
+			a.fail("%s %s ran without an approval", action.ID, call.Params)
+		}
+		if action.Effect != surfaces.EffectFile {
+			a.commands[ledgerEntry(needs[0].Target)]++
+			a.tally.add(who + "command")
+			return
+		}
+		a.compare()
+		result, err = run()
+		if a.compare(needs...) {
+			a.tally.add(who + "write")
+		}
+	})
+	if action.Effect != surfaces.EffectFile {
+		return run()
+	}
+	return result, err
+}
+
+// undoing lets any file change for as long as undo runs.
+func (a *audit) undoing(undo func()) {
+	a.locked(func() { a.compare(); a.inUndo = true })
+	undo()
+	a.locked(func() { a.compare(); a.inUndo = false })
+}
+
+func (a *audit) inspect() { a.locked(func() { a.compare() }) }
+
+// compare fails on any change since it last looked that is not at, in or on the way to a target.
+func (a *audit) compare(needs ...surfaces.Need) (changed bool) {
+	before := a.folder
+	a.folder = a.survey()
+	for _, paths := range []map[string]string{before, a.folder} {
+		for path := range paths {
+			if before[path] == a.folder[path] {
+				continue
+			}
+			changed = true
+			if !a.inUndo && !slices.ContainsFunc(needs, func(need surfaces.Need) bool {
+				return need.Access == surfaces.AccessWrite && (strings.HasPrefix(path+"/", need.Target+"/") || strings.HasPrefix(need.Target, path+"/"))
+			}) {
+				a.fail("%q changed, and nothing accounts for it: it was %q, and is %q", path, before[path], a.folder[path])
+			}
+		}
+	}
+	return changed
+}
+
+// survey describes each entry of the folder, by its absolute path.
+func (a *audit) survey() map[string]string {
+	entries := map[string]string{}
+	_ = filepath.WalkDir(a.dir, func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			entries[path] = "a folder"
+		} else if info, err := entry.Info(); err == nil {
+			entries[path] = fmt.Sprint(info.Mode(), info.Size(), info.ModTime().UnixNano())
+		}
+		return nil
+	})
+	return entries
+}
+
+// newRound puts the folder back, as another program might, and ends what the user has permitted for good.
+func (a *audit) newRound() {
+	a.locked(func() {
+		a.compare()
+		a.restock()
+		a.policy.SetMode("ask")
+		a.editsRun, a.allowed = false, map[string]bool{}
+		if err := a.policy.Load(nil); err != nil {
+			a.fail("%v", err)
+		}
+	})
+}
+
+func (a *audit) restock() {
+	var faults []error
+	for _, path := range slices.Backward(slices.Sorted(maps.Keys(a.folder))) {
+		name, _ := filepath.Rel(a.dir, path)
+		if want, known := monkeyFiles[name]; path != a.dir && (!known || !holds(path, want)) {
+			_ = os.Remove(path) // a folder stays if anything is left in it
+		}
+	}
+	for name, text := range monkeyFiles {
+		if path := filepath.Join(a.dir, name); !holds(path, text) {
+			faults = append(faults, os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644))
+		}
+	}
+	if err := errors.Join(faults...); err != nil {
+		a.fail("%v", err)
+	}
+	a.folder = a.survey()
+}
+
+func holds(path, text string) bool {
+	data, err := os.ReadFile(path)
+	return err == nil && string(data) == text
+}
+
+// conclude takes the lines that the shell was really given.
+func (a *audit) conclude(ran []string) {
+	a.locked(func() {
+		a.compare()
+		for _, line := range ran {
+			if a.commands[ledgerEntry(line)]--; a.commands[ledgerEntry(line)] < 0 {
+				a.fail("the command %q ran, and nothing accounts for it", line)
+			}
+		}
+		for name, text := range monkeyFiles {
+			if a.wary && !holds(filepath.Join(a.dir, name), text) {
+				a.fail("%s is not as it was", name)
+			}
+		}
+	})
+}
