@@ -33,6 +33,16 @@ type draft struct {
 	reasons  map[int]string
 	marked   bool     // hunks say whether they are accepted
 	earlier  []string // on the hunks that were rejected before the proposal was edited
+
+	known *outcome // nil after each change
+}
+
+// An outcome is what the draft comes to. Every frame asks, and working it out costs the whole file.
+type outcome struct {
+	rejections     int
+	added, removed int // by the accepted hunks
+	result         string
+	decision       surfaces.Decision
 }
 
 func newDraft(card surfaces.Card) *draft {
@@ -52,13 +62,14 @@ func (d *draft) reset() { d.set(d.proposed()) }
 
 // revise takes the user's own version of the result.
 func (d *draft) revise(text string) {
-	if text != d.result() {
+	if text != d.outcome().result {
 		d.earlier = append(d.earlier, d.leftOut()...)
 		d.set(text)
 	}
 }
 
 func (d *draft) set(text string) {
+	d.known = nil
 	if d.text, d.edited = text, text != d.proposed(); !d.edited {
 		d.earlier = nil
 	}
@@ -93,37 +104,30 @@ func because(reason string) string {
 	return ": " + reason
 }
 
-func (d *draft) rejections() (n int) {
-	for _, rejected := range d.rejected {
-		if rejected {
-			n++
-		}
+func (d *draft) outcome() *outcome {
+	if d.known != nil {
+		return d.known
 	}
-	return n
-}
-
-// counts returns the size of the accepted hunks.
-func (d *draft) counts() (added, removed int) {
-	added, removed = d.diff.Added, d.diff.Removed
+	o := &outcome{result: d.text}
+	if d.diff != nil {
+		o.added, o.removed = d.diff.Added, d.diff.Removed
+	}
 	for i, rejected := range d.rejected {
 		if rejected {
+			o.rejections++
 			for _, e := range d.diff.Hunks[i].Edits {
-				added, removed = added-e.New.Len(), removed-e.Old.Len()
+				o.added, o.removed = o.added-e.New.Len(), o.removed-e.Old.Len()
 			}
 		}
 	}
-	return added, removed
-}
-
-func (d *draft) result() string {
-	if d.rejections() == 0 {
-		return d.text
+	if o.rejections > 0 {
+		o.result = d.diff.Apply(func(hunk int) bool { return !d.rejected[hunk] })
 	}
-	return d.diff.Apply(func(hunk int) bool { return !d.rejected[hunk] })
+	o.decision, d.known = d.approve(o.result), o
+	return o
 }
 
-func (d *draft) decision() surfaces.Decision {
-	result := d.result()
+func (d *draft) approve(result string) surfaces.Decision {
 	if result == d.proposed() {
 		return surfaces.Decision{Approve: true}
 	}

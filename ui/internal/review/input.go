@@ -54,7 +54,7 @@ func (r *Review) table() []pane.Command {
 		{ID: "review.allow", Title: "Allow this kind for the conversation", Keys: []string{"A"}, Hint: "allow in this chat", Enabled: allowable, Run: func() { r.allow(false) }},
 		{ID: "review.allow_project", Title: "Allow this kind for the project", Keys: []string{"P"}, Hint: "allow in project", Enabled: allowable, Run: func() { r.allow(true) }},
 		{ID: "review.reset", Title: "Go back to the agent's proposal", Keys: []string{"u"}, Hint: "start over",
-			Enabled: when(func(d *draft) bool { return d.edited || d.rejections() > 0 }), Run: func() { r.draft.reset() }},
+			Enabled: when(func(d *draft) bool { return d.edited || d.outcome().rejections > 0 }), Run: func() { r.draft.reset() }},
 	}
 	for _, motion := range pane.Motions(r.scroll, r.pageRows) {
 		motion.Enabled = always
@@ -90,6 +90,7 @@ func (d *draft) toggle() { d.mark(!d.rejected[d.view.Hunk()], "", 0) }
 
 func (d *draft) mark(rejected bool, reason string, then int) {
 	hunk := d.view.Hunk()
+	d.known = nil
 	if d.rejected[hunk] = rejected; !rejected || reason != "" {
 		d.reasons[hunk] = reason
 	}
@@ -122,13 +123,13 @@ func (r *Review) readOn() bool {
 
 func (r *Review) apply() {
 	if !r.readOn() {
-		r.decide(r.draft, r.draft.decision())
+		r.decide(r.draft, r.draft.outcome().decision)
 	}
 }
 
 func (r *Review) edit() {
 	d := r.draft
-	text := d.result()
+	text := d.outcome().result
 	take := func(edited string) {
 		switch {
 		case !r.waits(d):
@@ -170,7 +171,7 @@ func (r *Review) allow(project bool) {
 		if !r.waits(d) {
 			return
 		}
-		decision := d.decision()
+		decision := d.outcome().decision
 		r.host.Go(func() func() {
 			if err := r.options.Allow(d.card.Rules, project); err != nil {
 				return func() { r.host.Fail(err) }

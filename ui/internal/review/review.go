@@ -51,7 +51,7 @@ func (r *Review) Decision() surfaces.Decision {
 	if r.draft == nil {
 		return surfaces.Decision{}
 	}
-	return r.draft.decision()
+	return r.draft.outcome().decision
 }
 
 // Seen reports whether every row of a card's text has been drawn. A diff need not be read to its end.
@@ -87,7 +87,7 @@ func (r *Review) Draw(width, height int, focused bool) pane.Frame {
 	if d.page != nil {
 		body = d.page.draw(width, room)
 	} else {
-		d.marked = focused || d.rejections() > 0
+		d.marked = focused || d.outcome().rejections > 0
 		body = d.view.Draw(width, room)
 	}
 	if height == 1 {
@@ -123,7 +123,7 @@ func (d *draft) header(width int) string {
 	if d.page != nil {
 		return diffview.Rule(mark+theme.Bold.Paint(termtext.Line(title(d.card))), "", width)
 	}
-	counts := diffview.Counts(d.counts())
+	counts := diffview.Counts(d.outcome().added, d.outcome().removed)
 	name := termtext.TruncateLeft(revealLine(d.card.Change.Path), width-termtext.Width(counts)-len("?   "))
 	return diffview.Rule(mark+theme.Bold.Paint(name), counts, width)
 }
@@ -145,7 +145,7 @@ func (d *draft) footer() string {
 		if d.rejected[d.view.Hunk()] {
 			text += theme.Bad.Paint("✗") + "  "
 		}
-		if n := d.rejections(); n > 0 {
+		if n := d.outcome().rejections; n > 0 {
 			text += theme.Warn.Paint(fmt.Sprintf("%d of %d accepted", len(d.rejected)-n, len(d.rejected))) + "  "
 		}
 	}

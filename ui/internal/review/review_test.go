@@ -271,3 +271,24 @@ func TestEveryChoiceIsNamedOnASmallScreen(t *testing.T) {
 	}
 	contains(t, panetest.Screen(t, f, 55, 22), "y accept", "n reject", "enter approve", "e edit", "d decline", "w reject", "A allow", "P allow")
 }
+
+// The root asks for the decision on each frame, to name the key that approves.
+func BenchmarkTenfoldReviewFrame(b *testing.B) {
+	panetest.Tenfold(b, 500, func(b *testing.B, hunks int) {
+		card := editCard()
+		var before, after strings.Builder
+		for i := range hunks {
+			fmt.Fprintf(&before, "old %[1]d\n1 %[1]d\n2\n3\n4\n5\n6\n7\n8\n", i)
+			fmt.Fprintf(&after, "new %[1]d\n1 %[1]d\n2\n3\n4\n5\n6\n7\n8\n", i)
+		}
+		card.Change.Before, card.Change.After = before.String(), after.String()
+		r := New(panetest.NewHost(nil), Options{})
+		r.Show(card)
+		panetest.Press(r, "n")
+		for b.Loop() {
+			if r.Draw(100, 50, true); r.Decision().Revision == nil {
+				b.Fatal("no hunk was left out")
+			}
+		}
+	})
+}
