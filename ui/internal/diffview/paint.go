@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/internal/termtext"
@@ -16,6 +17,8 @@ const (
 	blockLines = 64
 	// maxBlocks is how many are kept. They outlast a resize, as lexing is the slow part.
 	maxBlocks = 100
+	// pieceBytes is how much of a line is painted at a time. A longer one has no colours of its own.
+	pieceBytes = 16 << 10
 	// minText is the least room for text that leaves any for line numbers.
 	minText = 10
 	// revealed marks a character that is spelled out, to tell it from text that reads the same.
@@ -51,9 +54,24 @@ func Rule(left, right string, width int) string {
 	return termtext.Spread(left, right, width)
 }
 
-// paint returns the rows of one line.
+func pieces(line string) int {
+	return max(len(strings.TrimSuffix(line, "\n"))-1, 0)/pieceBytes + 1
+}
+
+// pieceStart returns the offset of a piece, or past the last one the line's length.
+func pieceStart(text string, piece int) int {
+	at := min(piece*pieceBytes, len(text))
+	for back := 1; back < utf8.UTFMax && 0 < at && at < len(text) && !utf8.RuneStart(text[at]); back++ {
+		at--
+	}
+	return at
+}
+
+// paint returns the rows of one line, or of a piece of it.
 func (p *painter) paint(it item, width int, dim bool) []string {
-	text, ended := strings.CutSuffix(p.diff.Text(it.line), "\n")
+	whole, ended := strings.CutSuffix(p.diff.Text(it.line), "\n")
+	end := pieceStart(whole, it.piece+1)
+	text := whole[pieceStart(whole, it.piece):end]
 	number, mark, row, word := it.line.New, " ", theme.Plain, theme.Plain
 	switch it.line.Mark {
 	case diff.Added:
@@ -65,8 +83,10 @@ func (p *painter) paint(it item, width int, dim bool) []string {
 	var colours []theme.Style
 	if dim {
 		mark, row = termtext.Plain(mark), theme.Muted
-	} else if words = p.words(it); row != theme.Good && row != theme.Bad {
-		colours = p.syntax(it) // where there are no tints, the text's colour is the mark
+	} else if len(whole) <= pieceBytes {
+		if words = p.words(it); row != theme.Good && row != theme.Bad {
+			colours = p.syntax(it) // where there are no tints, the text's colour is the mark
+		}
 	}
 
 	first, rest := mark, mark
@@ -76,11 +96,14 @@ func (p *painter) paint(it item, width int, dim bool) []string {
 	} else if width < 3 {
 		first, rest = "", ""
 	}
+	if it.piece > 0 {
+		first = rest
+	}
 	rows := termtext.Break(compose(text, colours, words, word), width-termtext.Width(first))
 	for i := range rows {
 		rows[i], first = row.Paint(termtext.Fit(first+rows[i], width)), rest
 	}
-	if !ended {
+	if !ended && end == len(whole) {
 		rows = append(rows, termtext.Wrap(theme.Warn.Paint(`\ no newline at end of file`), width)...)
 	}
 	return rows
@@ -114,6 +137,9 @@ func (p *painter) syntax(it item) []theme.Style {
 		}
 		var plain []string
 		for _, line := range lines[b.from:min(b.from+blockLines, span.To)] {
+			if pieces(line) > 1 {
+				line = ""
+			}
 			plain = append(plain, termtext.ExpandTabs(termtext.Reveal(strings.TrimSuffix(line, "\n"))))
 		}
 		p.colours[b] = syntax.ForFile(p.name).Paint(plain)
@@ -151,6 +177,7 @@ func compose(text string, colours []theme.Style, words []diff.Span, word theme.S
 	var b strings.Builder
 	current := theme.Plain
 	column, offset := 0, 0
+	inkAt := -1 // the next byte that is no space or tab, from the start of the current word on
 	for at := 0; at < len(text); {
 		unit, cells := termtext.Next(text[at:])
 		shown, cells := spell(unit, cells, column)
@@ -166,7 +193,10 @@ func compose(text string, colours []theme.Style, words []diff.Span, word theme.S
 		}
 		if at += len(unit); len(words) > 0 && words[0].From < at {
 			style += word
-			if strings.Trim(text[words[0].From:words[0].To], " \t") == "" {
+			if inkAt < words[0].From {
+				inkAt = len(text) - len(strings.TrimLeft(text[words[0].From:], " \t"))
+			}
+			if inkAt >= words[0].To {
 				shown = blank(unit, shown)
 			}
 		}

@@ -52,6 +52,7 @@ type item struct {
 	line diff.Line
 	// partner is the line on the other side that this one's words are compared with, or -1.
 	partner int
+	piece   int // of a line longer than pieceBytes
 }
 
 type place struct{ item, row int }
@@ -69,7 +70,10 @@ func New(name string, d *diff.Diff) *View {
 		v.starts, v.items = append(v.starts, len(v.items)), append(v.items, item{kind: headingItem, hunk: i})
 		pairs := newPairing(d, h)
 		for line := range h.Lines {
-			v.items = append(v.items, item{kind: lineItem, hunk: i, line: line, partner: pairs.partner(line)})
+			it := item{kind: lineItem, hunk: i, line: line, partner: pairs.partner(line)}
+			for ; it.piece < pieces(d.Text(line)); it.piece++ {
+				v.items = append(v.items, it)
+			}
 		}
 	}
 	return v

@@ -13,6 +13,7 @@ import (
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/ui/internal/pane"
+	"github.com/copane/copane/ui/internal/pane/panetest"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
@@ -128,18 +129,48 @@ func TestHeadCountsWhatItLeavesOut(t *testing.T) {
 	}
 }
 
-func BenchmarkHugeDiff(b *testing.B) {
-	d := scattered(50000, 1)
-	b.Run("first frame", func(b *testing.B) {
+func TestAVeryLongLineIsShownWholeAndPaintedOnlyWhereItShows(t *testing.T) {
+	const count = 5 * pieceBytes / 3
+	d := diff.Compare("", strings.Repeat("你", count))
+	rows, _ := Head("a.go", d, 80, pane.Far)
+	if all := plain(rows); strings.Count(all, "你") != count || strings.Count(all, " 1 +") != 1 || strings.Count(all, "no newline") != 1 {
+		t.Errorf("%d of %d characters, in:\n%.500s", strings.Count(all, "你"), count, all)
+	}
+	v, painted := New("a.go", d), 0
+	v.Draw(80, 10)
+	for _, part := range v.cache {
+		painted += len(part)
+	}
+	if painted > len(rows)/4 {
+		t.Errorf("%d of %d rows were painted to show 10", painted, len(rows))
+	}
+}
+
+func BenchmarkTenfoldDiffOpen(b *testing.B) {
+	panetest.Tenfold(b, 5000, func(b *testing.B, lines int) {
+		d := scattered(lines, 10)
 		for b.Loop() {
 			New("a.go", d).Draw(120, 40)
 		}
 	})
-	b.Run("scrolled frame", func(b *testing.B) {
-		v := New("a.go", d)
-		for b.Loop() {
-			v.Scroll(1)
-			v.Draw(120, 40)
+}
+
+// The frames of these two differ in width, so that each is painted afresh.
+func BenchmarkTenfoldDiffFrame(b *testing.B) {
+	panetest.Tenfold(b, 5000, func(b *testing.B, lines int) {
+		v := New("a.go", scattered(lines, 10))
+		v.Select(lines / 20)
+		for i := 0; b.Loop(); i++ {
+			v.Draw(120+i%2, 40)
+		}
+	})
+}
+
+func BenchmarkTenfoldDiffLineFrame(b *testing.B) {
+	panetest.Tenfold(b, 100_000, func(b *testing.B, bytes int) {
+		v := New("a.js", diff.Compare("", strings.Repeat("f(x);", bytes/5)))
+		for i := 0; b.Loop(); i++ {
+			v.Draw(120+i%2, 40)
 		}
 	})
 }
