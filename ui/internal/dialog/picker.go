@@ -185,8 +185,9 @@ func (p *Picker) pick() {
 
 // Key edits the query.
 func (p *Picker) Key(key tea.KeyPressMsg) bool {
+	before := p.query.Text()
 	taken := p.query.Key(key)
-	if taken {
+	if p.query.Text() != before {
 		p.edited()
 	}
 	return taken

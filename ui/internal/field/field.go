@@ -9,11 +9,16 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/ui/internal/theme"
 )
+
+// maxBytes bounds what pasting makes of a field, as each key and frame costs all of it.
+const maxBytes = 100_000
 
 // A Field holds a line of text being typed.
 type Field struct {
-	input textinput.Model
+	input   textinput.Model
+	refused bool // the last input was a paste that did not fit
 }
 
 // New returns a field that holds text, with the caret at its end.
@@ -37,13 +42,16 @@ func (f *Field) Key(key tea.KeyPressMsg) bool {
 	if key.Text == "" && !slices.Contains(editingKeys, key.String()) {
 		return false
 	}
+	f.refused = false
 	f.input, _ = f.input.Update(key)
 	return true
 }
 
-// Paste inserts text at the caret. Line breaks become spaces.
+// Paste inserts text at the caret, all of it or none. Line breaks become spaces.
 func (f *Field) Paste(text string) {
-	f.input, _ = f.input.Update(tea.PasteMsg{Content: strings.TrimRight(text, "\r\n")})
+	if f.refused = len(f.Text())+len(text) > maxBytes; !f.refused {
+		f.input, _ = f.input.Update(tea.PasteMsg{Content: strings.ReplaceAll(strings.TrimRight(text, "\r\n"), "\r\n", "\n")})
+	}
 }
 
 // Draw returns the row and the caret's column, scrolled to keep it in view.
@@ -51,6 +59,9 @@ func (f *Field) Draw(prompt string, width int) (row string, caret int) {
 	text := []rune(f.input.Value())
 	lead := termtext.Width(prompt)
 	room := max(width-lead, 1)
+	if f.refused {
+		return prompt + theme.Bad.Paint(termtext.Truncate("Not pasted: the limit here is 100,000 bytes", room)), lead
+	}
 	before := termtext.Width(termtext.Line(string(text[:f.input.Position()])))
 	from := max(before-room+1, 0)
 	return prompt + termtext.Slice(termtext.Line(string(text)), from, from+room), lead + before - from

@@ -9,6 +9,7 @@ import (
 
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/reference"
+	"github.com/copane/copane/ui/internal/field"
 	"github.com/copane/copane/ui/internal/pane"
 )
 
@@ -117,7 +118,8 @@ func (v *View) edit(t target) {
 func (v *View) rename(t target) {
 	name := t.name()
 	v.host.Ask("Rename "+termtext.Line(name)+" to", name, func(to string) {
-		if strings.TrimSpace(to) != "" && to != name {
+		// A field alters a tab or a line break, and Enter alone must not rename.
+		if strings.TrimSpace(to) != "" && to != field.New(name).Text() {
 			v.host.Act("rename_file", map[string]string{"path": name, "to": to})
 		}
 	})

@@ -15,13 +15,14 @@ import (
 	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/surfaces"
+	"github.com/copane/copane/ui/internal/field"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"
 )
 
 type rig struct {
 	*View
-	t      *testing.T
+	t      testing.TB
 	host   *panetest.Host
 	gate   *surfaces.Gate
 	ws     *workspace.Workspace
@@ -33,7 +34,7 @@ var sample = map[string]string{
 	"src/deep/ledger.txt": "needle\n\t\tsome long words before the needle\n", "src/a_rather_long_file_name_test.go": "",
 }
 
-func newRig(t *testing.T, contents map[string]string) *rig {
+func newRig(t testing.TB, contents map[string]string) *rig {
 	must := func(err error) {
 		if err != nil {
 			t.Fatal(err)
@@ -220,4 +221,30 @@ func TestAFolderCanBeRenamedAndDeleted(t *testing.T) {
 	if got := fmt.Sprint(r.host.Acts); got != "[{rename_file map[path:src to:lib]} {delete_file map[path:src]}]" || !strings.Contains(title, "folder") {
 		t.Errorf("%s: %s", title, got)
 	}
+}
+
+func TestEnterAloneRenamesNothing(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("no name has a tab")
+	}
+	r := newRig(t, map[string]string{"a\tb": ""})
+	panetest.Press(r, "r")
+	if r.host.Answer(field.New(r.host.Dialog.Text).Text()); len(r.host.Acts) > 0 {
+		t.Error(r.host.Acts)
+	}
+}
+
+func BenchmarkTenfoldFilesFrame(b *testing.B) {
+	panetest.Tenfold(b, 1000, func(b *testing.B, count int) {
+		contents := map[string]string{}
+		for i := range count {
+			contents[fmt.Sprintf("file%05d.go", i)] = ""
+		}
+		r := newRig(b, contents)
+		panetest.Press(r, "G")
+		for i := 0; b.Loop(); i++ {
+			r.move(i%2*2 - 1)
+			r.Draw(30, 50, true)
+		}
+	})
 }

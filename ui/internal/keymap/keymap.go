@@ -90,6 +90,9 @@ var (
 
 // Parse returns a key as the terminal's events spell it: "Shift+Ctrl+K" is "ctrl+shift+k".
 func Parse(key string) (string, error) {
+	if rest, ok := strings.CutSuffix("+"+key, "+ "); ok {
+		key = (rest + "+space")[1:]
+	}
 	if utf8.RuneCountInString(key) == 1 {
 		return key, nil
 	}
@@ -105,6 +108,9 @@ func Parse(key string) (string, error) {
 		}
 	}
 	held = slices.DeleteFunc(slices.Clone(modifiers), func(m string) bool { return !slices.Contains(held, m) })
+	if capital := strings.ToUpper(name); slices.Equal(held, []string{"shift"}) && capital != name && !slices.Contains(namedKeys, name) {
+		return capital, nil // it arrives as the text that it types
+	}
 	return strings.Join(append(held, name), "+"), nil
 }
 
