@@ -79,8 +79,7 @@ func (v *view) reconnect(r row) {
 		r.Reconnect()
 		return
 	}
-	body := func(width int) []string { return termtext.Wrap("This ends the calls that it is working on.", width) }
-	v.host.Confirm("Reconnect "+termtext.Line(r.Name), "reconnect", body, r.Reconnect)
+	v.host.Confirm("Reconnect "+termtext.Line(r.Name), "reconnect", pane.Paragraph("This ends the calls that it is working on."), r.Reconnect)
 }
 
 func (v *view) allowAll(r row) {

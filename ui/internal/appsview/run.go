@@ -71,8 +71,7 @@ func (v *view) call(r row, params string) {
 func (v *view) ask(r row) {
 	params := slices.DeleteFunc(paramsOf(r.action.Input), func(p param) bool { return !p.required })
 	if len(params) == 0 && r.action.Asks {
-		body := func(width int) []string { return termtext.Wrap(termtext.Clean(r.about), width) }
-		v.host.Confirm("Run "+r.id, "run", body, func() { v.call(r, "{}") })
+		v.host.Confirm("Run "+r.id, "run", pane.Paragraph(r.about), func() { v.call(r, "{}") })
 		return
 	}
 	v.fill(r, params, map[string]json.RawMessage{})

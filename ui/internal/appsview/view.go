@@ -4,7 +4,6 @@ package appsview
 import (
 	"fmt"
 	"strconv"
-	"strings"
 
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace/apps"
@@ -91,12 +90,12 @@ func (v *view) Draw(width, height int, focused bool) pane.Frame {
 }
 
 func (v *view) rule(width, below int) string {
-	text := ""
+	var notes []string
 	if len(v.rows) > v.listRows {
-		text = fmt.Sprintf("─ %d of %d ", v.list.Cursor+1, len(v.rows))
+		notes = append(notes, fmt.Sprintf("%d of %d", v.list.Cursor+1, len(v.rows)))
 	}
 	if below > 0 {
-		text += fmt.Sprintf("─ %s scrolls %d more ", v.host.KeyOf("apps.details_down"), below)
+		notes = append(notes, fmt.Sprintf("%s scrolls %d more", v.host.KeyOf("apps.details_down"), below))
 	}
-	return theme.Muted.Paint(termtext.Truncate(text+strings.Repeat("─", max(width-termtext.Width(text), 0)), width))
+	return pane.Rule(notes, width)
 }

@@ -29,7 +29,7 @@ func NewSheet(title, verb string, body func(width int) []string, yes func()) *Sh
 
 // Text returns a sheet that shows untrusted text as it is.
 func Text(title, text string) *Sheet {
-	return NewSheet(title, "", func(width int) []string { return termtext.Wrap(termtext.Clean(text), width) }, nil)
+	return NewSheet(title, "", pane.Paragraph(text), nil)
 }
 
 // Draw shows a window onto the body, and how much of it lies below.

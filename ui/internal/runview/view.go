@@ -4,10 +4,8 @@ package runview
 import (
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace/run"
 	"github.com/copane/copane/ui/internal/pane"
@@ -26,7 +24,7 @@ type View struct {
 	listRows int // as last drawn
 	output   output
 	pressed  *place // where the mouse button went down in the output
-	tickDue  atomic.Bool
+	ticker   pane.Ticker
 }
 
 // New returns the view of state.
@@ -97,7 +95,7 @@ func (v *View) jobRow(j run.Job, width int, shown, focused bool) string {
 	switch {
 	case j.State == run.Running:
 		sign, status = theme.Warn.Paint("●"), ""
-		v.tick(j)
+		v.ticker.After(time.Second-time.Since(j.Started)%time.Second, v.host)
 	case j.Succeeded():
 		sign, status = theme.Good.Paint("✓"), ""
 	case j.State == run.Stopped:
@@ -115,17 +113,6 @@ func (v *View) jobRow(j run.Job, width int, shown, focused bool) string {
 		return theme.Row(row, width, focused && v.output.following)
 	}
 	return row
-}
-
-// tick asks for a frame when a running job's duration changes. Only a frame
-// sets the next tick, so a hidden pane has none.
-func (v *View) tick(j run.Job) {
-	if v.tickDue.CompareAndSwap(false, true) {
-		crash.After(time.Second-time.Since(j.Started)%time.Second, func() {
-			v.tickDue.Store(false)
-			v.host.Redraw()
-		})
-	}
 }
 
 // rule parts the list from the output, and says where in each the user is.
@@ -146,6 +133,5 @@ func (v *View) rule(j run.Job, width int) string {
 	if o.First > 0 && o.top.line == o.First {
 		notes = append(notes, strconv.Itoa(o.First)+" earlier lines not kept")
 	}
-	text := "─ " + strings.Join(notes, " · ") + " "
-	return theme.Muted.Paint(termtext.Truncate(text+strings.Repeat("─", max(width-termtext.Width(text), 0)), width))
+	return pane.Rule(notes, width)
 }

@@ -3,7 +3,7 @@
 package runview
 
 import (
-	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -177,15 +177,12 @@ func TestAnySizeAnyKeyAndAnyOutput(t *testing.T) {
 	}
 }
 
-func BenchmarkDraw(b *testing.B) {
-	r := newRig(b)
-	data, _ := json.Marshal(map[string]any{"jobs": []any{map[string]string{
-		"id": "j1", "state": "exited", "tail": strings.Repeat("\x1b[32mok\x1b[m example.com/some/package 0.012s\n", 20_000),
-	}}})
-	if err := r.state.Load(data); err != nil {
-		b.Fatal(err)
-	}
-	for b.Loop() {
-		r.Draw(100, 50, true)
-	}
+func BenchmarkTenfoldRunFrame(b *testing.B) {
+	panetest.Tenfold(b, 2000, func(b *testing.B, lines int) {
+		r := newRig(b)
+		r.finish(fmt.Sprintf(`i=10000; while [ $i -lt %d ]; do echo "ok example.com/package/$i 0.012s"; i=$((i+1)); done`, 10000+lines))
+		for i := 0; b.Loop(); i++ {
+			r.Draw(100+i%2, 50, true)
+		}
+	})
 }

@@ -1,6 +1,7 @@
 package viewerview
 
 import (
+	"strconv"
 	"strings"
 	"testing"
 
@@ -36,4 +37,25 @@ func BenchmarkFrame(b *testing.B) {
 			}
 		})
 	}
+}
+
+func BenchmarkTenfoldViewerFrame(b *testing.B) {
+	benchmarkEnd(b, "code.go", "\tif err := step(ctx, %d); err != nil { return err }\n", 1500)
+}
+
+func BenchmarkTenfoldViewerMarkdownFrame(b *testing.B) {
+	benchmarkEnd(b, "text.md", "## Part %d\n\nSome *text* with `code` in it.\n\n", 500)
+}
+
+// benchmarkEnd draws the end of a file, at a new width each time so that no row is kept.
+func benchmarkEnd(b *testing.B, name, format string, count int) {
+	panetest.Tenfold(b, count, func(b *testing.B, count int) {
+		f := newFixture(b, 100, 50)
+		f.open(name, repeated(format, count))
+		f.press("G")
+		f.shows(strconv.Itoa(count))
+		for i := 0; b.Loop(); i++ {
+			f.view.Draw(f.width+i%2, f.height, true)
+		}
+	})
 }

@@ -3,7 +3,6 @@ package workflowsview
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -123,17 +122,13 @@ func (v *View) answer(id string, awaited workflows.Awaited, typed string, refusa
 }
 
 func (v *View) stop(r row) {
-	v.host.Confirm("Stop "+r.run.Workflow+"?", "stop", paragraph("Its finished stages are kept. A continue starts the open stage again."),
+	v.host.Confirm("Stop "+r.run.Workflow+"?", "stop", pane.Paragraph("Its finished stages are kept. A continue starts the open stage again."),
 		func() { v.state.Stop(r.run.ID) })
 }
 
 func (v *View) redo(r row) {
-	v.host.Confirm("Continue from "+r.stage.Name+"?", "continue", paragraph("This stage and all later ones run again, and replace their results."),
+	v.host.Confirm("Continue from "+r.stage.Name+"?", "continue", pane.Paragraph("This stage and all later ones run again, and replace their results."),
 		func() { v.resume(r, r.stage.Name) })
-}
-
-func paragraph(text string) func(width int) []string {
-	return func(width int) []string { return termtext.Wrap(text, width) }
 }
 
 // Key takes no text.

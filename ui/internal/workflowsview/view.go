@@ -5,11 +5,8 @@ package workflowsview
 import (
 	"fmt"
 	"strconv"
-	"strings"
-	"sync/atomic"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/surfaces"
@@ -43,7 +40,7 @@ type View struct {
 	shown   int // rows of the list, as last drawn
 	details details
 	reader  *reader // nil while the list shows
-	ticking atomic.Bool
+	ticker  pane.Ticker
 }
 
 // New returns the view of state. cards lists the approvals that wait.
@@ -125,14 +122,14 @@ func (v *View) asking() map[string]bool {
 }
 
 func (v *View) rule(width int, more bool) string {
-	text := ""
+	var notes []string
 	if len(v.rows) > v.shown {
-		text = fmt.Sprintf("─ %d of %d ", v.list.Cursor+1, len(v.rows))
+		notes = append(notes, fmt.Sprintf("%d of %d", v.list.Cursor+1, len(v.rows)))
 	}
 	if more {
-		text += "─ " + v.host.KeyOf("workflows.view") + " shows all "
+		notes = append(notes, v.host.KeyOf("workflows.view")+" shows all")
 	}
-	return theme.Muted.Paint(termtext.Truncate(text+strings.Repeat("─", max(width-termtext.Width(text), 0)), width))
+	return pane.Rule(notes, width)
 }
 
 // tick keeps the clocks going, only while they are drawn and a run is live.
@@ -141,10 +138,7 @@ func (v *View) tick() {
 	if v.reader != nil {
 		gap = dialog.SpinInterval
 	}
-	if v.state.Live() > 0 && v.ticking.CompareAndSwap(false, true) {
-		crash.After(gap, func() {
-			v.ticking.Store(false)
-			v.host.Redraw()
-		})
+	if v.state.Live() > 0 {
+		v.ticker.After(gap, v.host)
 	}
 }
