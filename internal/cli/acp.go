@@ -13,6 +13,7 @@ import (
 	"github.com/copane/copane/internal/acp"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/doctor"
+	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/mcp/server"
 	"github.com/copane/copane/ui"
 )
@@ -46,7 +47,7 @@ func (o *overrides) agent(f flags, name string, profile config.Profile) (_ ui.Se
 // agentOptions says how to start an agent. typed is the command of --acp.
 func agentOptions(choice ui.Server, typed string) acp.Options {
 	options := acp.Options{Command: choice.ACP, Name: choice.Name, Keys: []string{choice.APIKeyEnv}, Version: version()}
-	for _, vendor := range vendors {
+	for _, vendor := range endpoint.Vendors {
 		options.Keys = append(options.Keys, vendor.APIKeyEnv)
 	}
 	if choice.ACP != strings.TrimSpace(typed) {

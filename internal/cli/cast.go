@@ -64,7 +64,7 @@ func (s setup) library(d *desk.Desk) *definition.Library {
 
 func (a *app) newCast(f flags) (*cast, error) {
 	c := &cast{app: a, library: a.library(a.desk), flags: f, Board: &proposal.Board{
-		Keep:    func(saved json.RawMessage) { a.conversation.state.set(proposalsKey, saved) },
+		Keep:    func(saved json.RawMessage) { a.conversation.state.Set(proposalsKey, saved) },
 		Changed: a.desk.Workspace.Changed, Tell: a.desk.Session.Notice,
 	}}
 	c.role.Store(&role{})

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/keeper"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui"
@@ -33,8 +34,8 @@ const paneDelay = time.Second
 type conversation struct {
 	*app
 	stored atomic.Pointer[store.Conversation]
-	state  keeper
-	panes  debounce
+	state  keeper.Keeper
+	panes  keeper.Debounce
 	draft  composer.Saved
 
 	// remarks are what the user should hear at the start, and held is the
@@ -50,7 +51,7 @@ func (c *conversation) begin(f flags) (err error) {
 	if notice := c.db.Notice(); notice != "" {
 		c.remarks = append(c.remarks, notice)
 	}
-	c.state.before, c.state.onError = c.desk.Session.Flush, c.desk.Workspace.Changed
+	c.state.Before, c.state.OnError = c.desk.Session.Flush, c.desk.Workspace.Changed
 	id := f.resume
 	if f.latest {
 		if id, err = c.latest(f.headless); err != nil {
@@ -178,7 +179,7 @@ func (c *conversation) enter(stored *store.Conversation, history []session.Messa
 	if err != nil {
 		return errors.Join(err, stored.Close())
 	}
-	c.panes.hold(func() {
+	c.panes.Hold(func() {
 		if err = c.desk.Session.Open(history, stored); err != nil {
 			err = errors.Join(err, stored.Close())
 			return
@@ -186,7 +187,7 @@ func (c *conversation) enter(stored *store.Conversation, history []session.Messa
 		c.draft = draftOf(state)
 		records := under(recordPrefix, state)
 		maps.DeleteFunc(state, func(key string, _ json.RawMessage) bool { return strings.Contains(key, "/") })
-		c.state.open(stored, state)
+		c.state.Open(stored, state)
 		if old := c.stored.Swap(stored); old != nil {
 			err = old.Close()
 		}
@@ -209,14 +210,14 @@ func under(prefix string, state map[string]json.RawMessage) map[string]json.RawM
 }
 
 func (c *conversation) SaveError() error {
-	return cmp.Or(c.desk.Session.Status().SaveError, c.state.failure())
+	return cmp.Or(c.desk.Session.Status().SaveError, c.state.Err())
 }
 
 func (c *conversation) keepRecord(key string, value json.RawMessage) {
-	c.state.write(recordPrefix+key, value)
+	c.state.Write(recordPrefix+key, value)
 }
 
-func (c *conversation) panesChanged() { c.panes.after(paneDelay, c.keepPanes) }
+func (c *conversation) panesChanged() { c.panes.After(paneDelay, c.keepPanes) }
 
 // keepPanes saves nothing for a conversation in which nothing was said: it
 // would hide the last real one from -c.
@@ -225,17 +226,17 @@ func (c *conversation) keepPanes() {
 		return
 	}
 	for key, value := range c.desk.Save() {
-		c.state.set(key, value)
+		c.state.Set(key, value)
 	}
-	c.state.set(rulesKey, c.policy.Save())
-	c.state.set(modelKey, c.models.save())
+	c.state.Set(rulesKey, c.policy.Save())
+	c.state.Set(modelKey, c.models.save())
 }
 
 func (c *conversation) flush() error {
-	c.panes.hold(c.keepPanes)
+	c.panes.Hold(c.keepPanes)
 	err := c.desk.Session.Flush()
 	if err == nil { // each write waits for a lock anew
-		err = c.state.flush()
+		err = c.state.Flush()
 	}
 	if err != nil {
 		return fmt.Errorf("the end of the conversation is not saved: %w", err)

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -17,9 +16,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/desk"
@@ -41,12 +38,7 @@ func agentsCommand() *cobra.Command {
 	}
 	cmd := command("agents", "List, check, review and accept agent definitions", listAgents)
 	cmd.Long = cmd.Short + ".\nThey are in .copane/agents of this folder, and in agents of the config folder. A NAME may be a file's path."
-	cmd.Args = func(_ *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		return usagef("copane agents has no command %q; %s", args[0], suggest.Hint(args[0], []string{"list", "validate", "plan", "apply", "refresh", "schema"}))
-	}
+	cmd.Args = onlyCommands
 	apply := command("apply [NAME...]", "Show the plan, and accept that exact content", func(ctx context.Context, _ *definition.Library, bundles []*definition.Bundle) error {
 		return applyAgents(ctx, bundles, yes)
 	})
@@ -178,16 +170,20 @@ func agree(ctx context.Context, question string) (bool, error) {
 	if !term.IsTerminal(os.Stdin.Fd()) {
 		return false, usagef("there is no terminal to ask at; if you have read the plan, add --yes")
 	}
-	fmt.Fprint(os.Stderr, question+" [y/N] ")
-	answer := make(chan string, 1)
-	crash.Go(func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n') // no answer is a no
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	})
-	select {
-	case word := <-answer:
-		return word == "y" || word == "yes", nil
-	case <-ctx.Done():
-		return false, ctx.Err()
+	return confirm(ctx, question), ctx.Err()
+}
+
+func refreshAgents(_ context.Context, _ *definition.Library, bundles []*definition.Bundle) error {
+	var faults []error
+	for _, b := range bundles {
+		switch changed, err := b.Refresh(); {
+		case err != nil:
+			faults = append(faults, err)
+		case len(changed) == 0:
+			fmt.Println(termtext.Line(b.Slug + " has no procedure that differs from its skill."))
+		default:
+			fmt.Println(termtext.Line(b.Slug + ": captured " + strings.Join(changed, ", ") + ". Review that with copane agents apply."))
+		}
 	}
+	return errors.Join(faults...)
 }

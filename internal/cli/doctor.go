@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/doctor"
+	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/workspace"
 )
@@ -60,7 +61,7 @@ func examine(ctx context.Context, f flags) doctor.Report {
 		if s.server.ACP != "" {
 			model = examineAgent(ctx, s.server, f.acp)
 		} else {
-			model = doctor.Model(ctx, endpoint(s.server.Profile))
+			model = doctor.Model(ctx, endpoint.Of(s.server.Profile))
 		}
 	}
 	findings := doctor.Report{

@@ -14,13 +14,13 @@ func (c *conversation) KeepDraft(saved composer.Saved) {
 	for id, file := range saved.Files {
 		if _, kept := c.draft.Files[id]; !kept {
 			data, _ := json.Marshal(file) // strings and bytes always encode
-			c.state.write(filePrefix+id, data)
+			c.state.Write(filePrefix+id, data)
 		}
 	}
-	c.state.set(draftKey, saved.State)
+	c.state.Set(draftKey, saved.State)
 	for id := range c.draft.Files {
 		if _, wanted := saved.Files[id]; !wanted {
-			c.state.write(filePrefix+id, nil)
+			c.state.Write(filePrefix+id, nil)
 		}
 	}
 	c.draft = saved

@@ -14,8 +14,9 @@ import (
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/internal/attach"
 	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/endpoint"
+	"github.com/copane/copane/internal/printer"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/ui"
 )
 
 // pipePatience is how long piped input may take before the user is told what is awaited.
@@ -48,14 +49,14 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	if err != nil {
 		return err
 	}
-	out := newPrinter(f.json, a.desk.Session.Stop, a.desk.Canvas)
+	out := printer.New(os.Stdout, os.Stderr, f.json, a.desk.Session.Stop, a.desk.Canvas)
 	return a.runJob(f, message, out, func() error { return a.runTurn(ctx, message, out) })
 }
 
-func (a *app) runTurn(ctx context.Context, message session.Message, out *printer) error {
+func (a *app) runTurn(ctx context.Context, message session.Message, out *printer.Printer) error {
 	talk := a.desk.Session
-	out.start(a.conversation.id(), a.models.Current().Model, talk.Status().Total)
-	a.desk.Listen(nil, out.event)
+	out.Start(a.conversation.id(), a.models.Current().Model, talk.Status().Total)
+	a.desk.Listen(nil, out.Event)
 	if err := talk.Send(message); err != nil {
 		return err
 	}
@@ -64,7 +65,7 @@ func (a *app) runTurn(ctx context.Context, message session.Message, out *printer
 	if waiting := len(a.cast.Cards()); waiting > 0 {
 		defer warn(fmt.Sprintf("proposals that wait for you: %d; see them with copane --resume %s", waiting, a.conversation.id()))
 	}
-	switch err := out.finish(status); {
+	switch err := out.Finish(status); {
 	case err != nil:
 		return fmt.Errorf("cannot write the answer: %w", err)
 	case status.Last == session.Failed:
@@ -84,12 +85,12 @@ func noModel(s setup, prompt string) error {
 		}
 	}
 	options := "--base-url http://localhost:11434/v1"
-	if i := slices.IndexFunc(vendors, func(v ui.Server) bool { return os.Getenv(v.APIKeyEnv) != "" }); server.BaseURL != "" {
+	if i := slices.IndexFunc(endpoint.Vendors, func(v endpoint.Known) bool { return os.Getenv(v.APIKeyEnv) != "" }); server.BaseURL != "" {
 		options = "--base-url " + quote(server.BaseURL)
-	} else if i >= 0 && vendors[i].Provider != "" {
-		options = "--provider " + vendors[i].Provider
+	} else if i >= 0 && endpoint.Vendors[i].Provider != "" {
+		options = "--provider " + endpoint.Vendors[i].Provider
 	} else if i >= 0 {
-		options = "--base-url " + vendors[i].BaseURL
+		options = "--base-url " + endpoint.Vendors[i].BaseURL
 	}
 	return usagef("no model is set. Run copane without -p to pick one and save it, or name one:\n\n  copane %s --model NAME -p %s", options, quote(prompt))
 }
@@ -130,19 +131,5 @@ func (a *app) readPiped(ctx context.Context) (file session.Attachment, err error
 		return file, attach.ErrEmpty
 	}
 	defer crash.After(pipePatience, func() { warn("waiting for the end of the piped input; if there is none, add </dev/null") }).Stop()
-	type outcome struct {
-		file session.Attachment
-		err  error
-	}
-	read := make(chan outcome, 1)
-	crash.Go(func() {
-		file, err := a.attachments().Stream(ctx, "stdin", os.Stdin)
-		read <- outcome{file, err}
-	})
-	select {
-	case o := <-read:
-		return o.file, o.err
-	case <-ctx.Done():
-		return file, ctx.Err()
-	}
+	return awaitInput(ctx, func() (session.Attachment, error) { return a.attachments().Stream(ctx, "stdin", os.Stdin) })
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 
 	"github.com/copane/copane/internal/fingerprint"
+	"github.com/copane/copane/internal/printer"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/session"
 )
@@ -23,13 +24,11 @@ type job struct {
 	Conversation string `json:"conversation"`
 	Model        string `json:"model"`
 	Done         bool   `json:"done"`
-	Answer       string `json:"answer,omitempty"`
-	// Printed is all that went to stdout, unless that was JSON.
-	Printed string `json:"printed,omitempty"`
+	printer.Record
 }
 
 // runJob is runTurn, unless the job is done already. One that failed or was stopped runs again.
-func (a *app) runJob(f flags, message session.Message, out *printer, runTurn func() error) error {
+func (a *app) runJob(f flags, message session.Message, out *printer.Printer, runTurn func() error) error {
 	if f.job == "" {
 		return runTurn()
 	}
@@ -56,7 +55,7 @@ func (a *app) runJob(f flags, message session.Message, out *printer, runTurn fun
 	case saved != nil && j.Fingerprint != wanted:
 		return usagef("the job %q was a different request (its text, input, folder, agent or flags); use another id", f.job)
 	case j.Done:
-		return out.replay(j)
+		return out.Replay(j.Conversation, j.Model, j.Record)
 	}
 	j = job{Fingerprint: wanted, Conversation: a.conversation.id(), Model: a.models.Current().Model}
 	if err := a.keepJob(f.job, j); err != nil {
@@ -66,7 +65,7 @@ func (a *app) runJob(f flags, message session.Message, out *printer, runTurn fun
 	if a.desk.Session.Status().Ended == 0 || a.desk.Session.Status().Last != session.Done {
 		return err
 	}
-	j.Done, j.Answer, j.Printed = true, out.answer, out.plain.String()
+	j.Done, j.Record = true, out.Record()
 	return errors.Join(err, a.keepJob(f.job, j))
 }
 
@@ -97,16 +96,4 @@ func (a *app) fingerprint(f flags, message session.Message) (string, error) {
 		request.Source = b.Identity()
 	}
 	return fingerprint.Of(request)
-}
-
-func (p *printer) replay(j job) error {
-	p.emit(event{Type: "start", Conversation: j.Conversation, Model: j.Model})
-	if p.json || j.Printed == "" {
-		p.delta(session.Delta{Text: j.Answer})
-	} else {
-		p.write(j.Printed)
-	}
-	p.endLine()
-	p.emit(event{Type: "done", Status: "done", Text: j.Answer, Recorded: true})
-	return p.err
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/ui"
 )
 
@@ -30,7 +31,7 @@ func (m *models) fallBackOn(saved json.RawMessage) error {
 	if now := m.Current(); now.Model != "" || now.BaseURL != "" || json.Unmarshal(saved, &last) != nil {
 		return nil
 	}
-	server := ui.Server{Name: hostOf(last.BaseURL), Profile: config.Profile{Provider: last.Provider, BaseURL: last.BaseURL, Model: last.Model}}
+	server := ui.Server{Name: endpoint.Host(last.BaseURL), Profile: config.Profile{Provider: last.Provider, BaseURL: last.BaseURL, Model: last.Model}}
 	for _, known := range m.Servers() {
 		if known.BaseURL == last.BaseURL && known.Provider == last.Provider {
 			server = ui.Server{Name: known.Name, Profile: known.WithModel(last.Model)}

@@ -1,60 +1,27 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/acp"
 	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/provider"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui"
 )
 
-const (
-	// keyVariable holds the key of any server whose profile names no other source.
-	keyVariable    = "COPANE_API_KEY"
-	keyCommandTime = time.Minute
-	windowTime     = 10 * time.Second
-)
-
-var (
-	vendors = []ui.Server{
-		{Name: "Anthropic", Profile: config.Profile{Provider: "anthropic", BaseURL: "https://api.anthropic.com/v1", APIKeyEnv: "ANTHROPIC_API_KEY"}},
-		{Name: "OpenAI", Profile: config.Profile{Provider: "responses", BaseURL: "https://api.openai.com/v1", APIKeyEnv: "OPENAI_API_KEY"}},
-		{Name: "Gemini", Profile: config.Profile{BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", APIKeyEnv: "GEMINI_API_KEY"}},
-		{Name: "OpenRouter", Profile: config.Profile{BaseURL: "https://openrouter.ai/api/v1", APIKeyEnv: "OPENROUTER_API_KEY"}},
-	}
-	localServers = []ui.Server{
-		{Name: "Ollama", Profile: config.Profile{BaseURL: "http://localhost:11434/v1"}},
-		{Name: "llama.cpp", Profile: config.Profile{BaseURL: "http://localhost:8080/v1"}},
-		{Name: "LM Studio", Profile: config.Profile{BaseURL: "http://localhost:1234/v1"}},
-	}
-)
-
-// vendorURL is the server of the vendor whose wire format that is, if one is.
-func vendorURL(wire string) string {
-	if wire == "openai" {
-		wire = "responses"
-	}
-	if i := slices.IndexFunc(vendors, func(v ui.Server) bool { return v.Provider == wire }); i >= 0 && wire != "" {
-		return vendors[i].BaseURL
-	}
-	return ""
-}
+// windowTime is how long a server has to say what its window is.
+const windowTime = 10 * time.Second
 
 // models is the choice of model. It implements ui.Models.
 type models struct {
@@ -62,7 +29,7 @@ type models struct {
 	session  *session.Session
 	agents   *agents
 	debug    io.Writer
-	keys     sync.Map // what each key command printed
+	keys     endpoint.Keys
 
 	mu      sync.Mutex
 	current ui.Server
@@ -88,19 +55,19 @@ func (m *models) Servers() []ui.Server {
 			add(agentServer(name, profile), "agent: "+profile.ACP)
 			continue
 		}
-		profile.BaseURL = cmp.Or(profile.BaseURL, vendorURL(profile.Provider))
-		add(ui.Server{Name: name, Profile: profile}, hostOf(profile.BaseURL))
+		profile.BaseURL = cmp.Or(profile.BaseURL, endpoint.VendorURL(profile.Provider))
+		add(ui.Server{Name: name, Profile: profile}, endpoint.Host(profile.BaseURL))
 	}
-	for _, vendor := range vendors {
+	for _, vendor := range endpoint.Vendors {
 		if os.Getenv(vendor.APIKeyEnv) != "" {
-			add(vendor, "with your "+vendor.APIKeyEnv)
+			add(ui.Server{Name: vendor.Name, Profile: vendor.Profile}, "with your "+vendor.APIKeyEnv)
 		}
 	}
 	for _, agent := range acp.OnPath() {
 		add(agentServer(agent.Name, config.Profile{ACP: agent.Command}), "agent: "+agent.Command)
 	}
-	for _, local := range localServers {
-		add(local, hostOf(local.BaseURL))
+	for _, local := range endpoint.Local {
+		add(ui.Server{Name: local.Name, Profile: local.Profile}, endpoint.Host(local.BaseURL))
 	}
 	return servers
 }
@@ -191,76 +158,7 @@ func (f *firstReply) Run(ctx context.Context, request session.Request, emit func
 }
 
 func (m *models) endpoint(server ui.Server) provider.Endpoint {
-	e := endpoint(server.Profile)
+	e := m.keys.Of(server.Profile)
 	e.Debug = m.debug
-	if line, run := server.APIKeyCommand, e.Key; line != "" {
-		// The command may prompt, so its answer is shared. Only a client whose
-		// key was refused asks a second time, and that runs it again.
-		var asked atomic.Bool
-		e.Key = func(ctx context.Context) (string, error) {
-			if key, ok := m.keys.Load(line); !asked.Swap(true) && ok {
-				return fmt.Sprint(key), nil
-			}
-			key, err := run(ctx)
-			if err == nil {
-				m.keys.Store(line, key)
-			}
-			return key, err
-		}
-	}
 	return e
-}
-
-func endpoint(p config.Profile) provider.Endpoint {
-	e := provider.Endpoint{
-		Provider: p.Provider, BaseURL: p.BaseURL, Model: p.Model, Headers: p.Headers,
-		Effort: p.Effort, MaxOutput: p.MaxOutput, Tools: p.Tools, Vision: p.Vision, Price: provider.Price(p.Price),
-	}
-	switch variable := cmp.Or(p.APIKeyEnv, impliedKeyVariable(p.BaseURL)); {
-	case p.APIKeyCommand != "":
-		e.KeySource = "api_key_command"
-		e.Key = func(ctx context.Context) (string, error) { return keyFromCommand(ctx, p.APIKeyCommand) }
-	case variable != "":
-		if e.KeySource = variable; variable != strings.ToUpper(variable) {
-			e.KeySource = "the variable that api_key_env names" // which may be a key put there by mistake
-		}
-		e.Key = func(context.Context) (string, error) {
-			if key := strings.TrimSpace(os.Getenv(variable)); key != "" {
-				return key, nil
-			}
-			return "", fmt.Errorf("%s is not set; set it and start copane again", e.KeySource)
-		}
-	}
-	return e
-}
-
-// impliedKeyVariable never gives a vendor's key to another server.
-func impliedKeyVariable(address string) string {
-	for _, vendor := range vendors {
-		if strings.HasPrefix(address, "https://") && hostOf(address) == hostOf(vendor.BaseURL) &&
-			(os.Getenv(vendor.APIKeyEnv) != "" || os.Getenv(keyVariable) == "") {
-			return vendor.APIKeyEnv
-		}
-	}
-	if os.Getenv(keyVariable) != "" {
-		return keyVariable
-	}
-	return ""
-}
-
-// keyFromCommand reports none of the command's output in an error: any of it may be the key.
-func keyFromCommand(ctx context.Context, line string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, keyCommandTime)
-	defer cancel()
-	cmd := proc.Shell(ctx, line)
-	cmd.Dir, _ = os.UserHomeDir() // a relative name must not find a project's script
-	output, err := cmd.Output()
-	if err != nil {
-		return "", fmt.Errorf("api_key_command failed (%w); try it in a shell", err)
-	}
-	key, _, _ := bytes.Cut(bytes.TrimSpace(output), []byte("\n"))
-	if len(key) == 0 {
-		return "", errors.New("api_key_command printed nothing; try it in a shell")
-	}
-	return string(bytes.TrimSpace(key)), nil
 }

@@ -81,8 +81,8 @@ func (c *cast) prepare(r *role) (persona *session.Persona, err error) {
 	ready := persona.Ready
 	saved, _ := json.Marshal(r.choice) // strings always encode
 	persona.Ready = func(ctx context.Context) error {
-		c.conversation.state.set(agentKey, saved)
-		_ = c.conversation.state.flush() // the status line carries a failure
+		c.conversation.state.Set(agentKey, saved)
+		_ = c.conversation.state.Flush() // the status line carries a failure
 		return ready(ctx)
 	}
 	return persona, nil

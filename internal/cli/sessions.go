@@ -3,18 +3,15 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -26,16 +23,7 @@ func sessionsCommand() *cobra.Command {
 	cmd.Use, cmd.Aliases = "sessions", nil
 	cmd.Short = "List, search, show, export, import, rename and delete conversations"
 	cmd.Long = cmd.Short + ".\nAlone, it lists those of this folder. An ID may be cut short while it names only one."
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		var names []string
-		for _, sub := range cmd.Commands() {
-			names = append(names, sub.Name())
-		}
-		return usagef("%s has no command %q; %s", cmd.CommandPath(), args[0], suggest.Hint(args[0], names))
-	}
+	cmd.Args = onlyCommands
 	cmd.AddCommand(listSessionsCommand(), searchSessionsCommand(), showSessionCommand(), exportSessionCommand(),
 		importSessionCommand(), renameSessionCommand(), deleteSessionsCommand())
 	return cmd
@@ -81,20 +69,6 @@ func thisFolder() (string, error) {
 	return ws.Dir, nil
 }
 
-// atLeast checks the number of arguments, as atMost does.
-func atLeast(n int, takes string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < n {
-			return usagef("%s takes %s", cmd.CommandPath(), takes)
-		}
-		return nil
-	}
-}
-
-func exactlyOne(takes string) cobra.PositionalArgs {
-	return cobra.MatchAll(atLeast(1, takes), atMost(1, takes))
-}
-
 // completeFirstID is completeIDs for a command whose other arguments are not ids.
 func completeFirstID(cmd *cobra.Command, args []string, typed string) ([]cobra.Completion, cobra.ShellCompDirective) {
 	if len(args) > 0 {
@@ -112,20 +86,4 @@ func completeIDs(_ *cobra.Command, args []string, typed string) (ids []cobra.Com
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-}
-
-// printText takes text that is already safe. A reader that has had enough, such as head, is no error.
-func printText(cmd *cobra.Command, text string) error {
-	if _, err := io.WriteString(cmd.OutOrStdout(), text); err != nil && !errors.Is(err, syscall.EPIPE) {
-		return fmt.Errorf("cannot write the output: %w", err)
-	}
-	return nil
-}
-
-func printJSON(cmd *cobra.Command, value any) error {
-	data, err := archive.Encode(value)
-	if err != nil {
-		return err
-	}
-	return printText(cmd, string(data))
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -14,7 +13,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/archive"
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/termtext"
 )
@@ -89,29 +87,8 @@ func confirmDeletion(ctx context.Context, doomed []store.Summary) error {
 	for _, s := range doomed {
 		fmt.Fprintln(os.Stderr, termtext.Line(fmt.Sprintf("%s  %s  (%s, in %s)", s.ID, archive.Title(s), english.Plural(s.Messages, "message", ""), s.Dir)))
 	}
-	fmt.Fprintf(os.Stderr, "Delete %s for good? [y/N] ", english.Plural(len(doomed), "conversation", ""))
-	line, err := awaitInput(ctx, func() ([]byte, error) { return bufio.NewReader(os.Stdin).ReadBytes('\n') })
-	if err != nil {
-		fmt.Fprintln(os.Stderr)
-	} else if answer := strings.ToLower(strings.TrimSpace(string(line))); answer == "y" || answer == "yes" {
+	if confirm(ctx, "Delete "+english.Plural(len(doomed), "conversation", "")+" for good?") {
 		return nil
 	}
 	return exit{exitStopped, errors.New("nothing was deleted")}
-}
-
-// awaitInput lets a signal end the wait for a read of standard input, which cannot be cancelled.
-func awaitInput(ctx context.Context, read func() ([]byte, error)) ([]byte, error) {
-	var data []byte
-	done := make(chan error, 1)
-	crash.Go(func() {
-		var err error
-		data, err = read()
-		done <- err
-	})
-	select {
-	case err := <-done:
-		return data, err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

@@ -60,25 +60,6 @@ func (s scope) printRows(cmd *cobra.Command, rows [][]string, none string) error
 	return printText(cmd, columns(rows))
 }
 
-// columns aligns by cells, which text/tabwriter does not count.
-func columns(rows [][]string) string {
-	widths := make([]int, len(rows[0]))
-	for _, row := range rows {
-		for i := range row {
-			row[i] = termtext.Line(row[i])
-			widths[i] = max(widths[i], termtext.Width(row[i]))
-		}
-	}
-	var b strings.Builder
-	for _, row := range rows {
-		for i, cell := range row[:len(row)-1] {
-			b.WriteString(termtext.Fit(cell, widths[i]+2))
-		}
-		b.WriteString(row[len(row)-1] + "\n")
-	}
-	return b.String()
-}
-
 func listSessionsCommand() *cobra.Command {
 	var s scope
 	cmd := &cobra.Command{

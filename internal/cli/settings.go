@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/proc"
 	"github.com/copane/copane/ui"
@@ -131,7 +131,7 @@ func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error
 	profile.BaseURL, profile.Model = cmp.Or(address, profile.BaseURL), cmp.Or(model, profile.Model)
 	profile.Provider = cmp.Or(wire, profile.Provider)
 	if profile.BaseURL == "" {
-		profile.BaseURL = vendorURL(profile.Provider)
+		profile.BaseURL = endpoint.VendorURL(profile.Provider)
 	}
 	if profile.Provider == "runner" && profile.BaseURL != "" {
 		profile.Model = cmp.Or(profile.Model, "runner") // that wire names no model
@@ -139,12 +139,5 @@ func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error
 	if profile.Model != "" && profile.BaseURL == "" {
 		return ui.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)
 	}
-	return ui.Server{Name: cmp.Or(name, hostOf(profile.BaseURL)), Profile: profile}, nil
-}
-
-func hostOf(address string) string {
-	if u, err := url.Parse(address); err == nil {
-		return u.Host
-	}
-	return ""
+	return ui.Server{Name: cmp.Or(name, endpoint.Host(profile.BaseURL)), Profile: profile}, nil
 }

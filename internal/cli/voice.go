@@ -2,14 +2,10 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net/url"
-	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/voice"
 	"github.com/copane/copane/ui"
 )
@@ -30,21 +26,6 @@ func (a *app) character() voice.Character {
 	return voice.Character{Conversation: a.conversation.id(), Voice: v.Voice, Language: v.Language, FirstMessage: v.FirstMessage}
 }
 
-func refreshAgents(_ context.Context, _ *definition.Library, bundles []*definition.Bundle) error {
-	var faults []error
-	for _, b := range bundles {
-		switch changed, err := b.Refresh(); {
-		case err != nil:
-			faults = append(faults, err)
-		case len(changed) == 0:
-			fmt.Println(termtext.Line(b.Slug + " has no procedure that differs from its skill."))
-		default:
-			fmt.Println(termtext.Line(b.Slug + ": captured " + strings.Join(changed, ", ") + ". Review that with copane agents apply."))
-		}
-	}
-	return errors.Join(faults...)
-}
-
 // voiceKey finds a key as for a model, except that the chat's goes only to the chat's own server.
 func (a *app) voiceKey(e config.VoiceEngine) func(context.Context) (string, error) {
 	profile := config.Profile{BaseURL: e.BaseURL, APIKeyEnv: e.APIKeyEnv, APIKeyCommand: e.APIKeyCommand}
@@ -52,7 +33,7 @@ func (a *app) voiceKey(e config.VoiceEngine) func(context.Context) (string, erro
 	case e.APIKeyEnv != "" || e.APIKeyCommand != "":
 	case sameServer(e.BaseURL, chat.BaseURL):
 		profile = chat.Profile
-	case impliedKeyVariable(e.BaseURL) == keyVariable:
+	case endpoint.ImpliedKeyVariable(e.BaseURL) == endpoint.KeyVariable:
 		return nil
 	}
 	return a.models.endpoint(ui.Server{Profile: profile}).Key

@@ -9,7 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workflow"
 )
@@ -19,12 +18,7 @@ func workflowCommand() *cobra.Command {
 	cmd.Use, cmd.Aliases = "workflow", []string{"workflows"}
 	cmd.Short = "Run scripts that direct several agents, and continue them after a failure"
 	cmd.Long = cmd.Short + ".\nAlone, it lists this folder's workflows and runs."
-	cmd.Args = func(cmd *cobra.Command, args []string) error {
-		if len(args) == 0 {
-			return nil
-		}
-		return usagef("%s has no command %q; %s", cmd.CommandPath(), args[0], suggest.Hint(args[0], []string{"run", "continue", "signal", "list", "show", "validate"}))
-	}
+	cmd.Args = onlyCommands
 	cmd.AddCommand(runWorkflowCommand(), continueWorkflowCommand(), signalWorkflowCommand(), listWorkflowsCommand(), showWorkflowCommand(), validateWorkflowsCommand())
 	return cmd
 }

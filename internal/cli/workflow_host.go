@@ -14,6 +14,7 @@ import (
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/workflow"
+	"github.com/copane/copane/internal/workflow/ballot"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/run"
 	"github.com/copane/copane/internal/workspace/workflows"
@@ -145,6 +146,14 @@ func (h *workflowHost) stackOf(box workflow.Sandbox) *sandbox.Stack {
 		return own.branch
 	}
 	return h.sandboxes
+}
+
+func (h *workflowHost) Decide(ctx context.Context, decision workflow.Decision) (workflow.Verdict, error) {
+	server, err := h.serverFor(h.modelNamed(decision.Model))
+	if err != nil {
+		return workflow.Verdict{}, err
+	}
+	return ballot.Decide(ctx, h.models.endpoint(server), decision)
 }
 
 // Exec is run_command like any agent's, under the workflow's name.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -13,7 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/archive"
+	"github.com/copane/copane/internal/printer"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/internal/workspace/workflows"
@@ -184,12 +183,10 @@ func (f *attemptFlags) finish(cmd *cobra.Command, run workflow.Snapshot) (err er
 	return cmp.Or(err, error(exit{run.Status.ExitCode(), context.Canceled})) // which is not printed
 }
 
-// printResult prints a value on one line, in which a terminal would obey nothing.
 func printResult(cmd *cobra.Command, value json.RawMessage) error {
-	var line bytes.Buffer
-	indented, err := archive.Encode(value)
-	if err == nil {
-		err = json.Compact(&line, indented)
+	line, err := printer.JSONLine(value)
+	if err != nil {
+		return err
 	}
-	return cmp.Or(err, printText(cmd, line.String()+"\n"))
+	return printText(cmd, line)
 }

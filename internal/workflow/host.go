@@ -134,6 +134,9 @@ type Verdict struct {
 	Usage   session.Usage
 }
 
+// Spend adds the usage of one more request.
+func (v *Verdict) Spend(used session.Usage) { v.Usage = add(v.Usage, used, 1) }
+
 // An Answer picks an option.
 type Answer struct {
 	Option string

@@ -1,4 +1,4 @@
-package cli
+package worker
 
 import (
 	"maps"
@@ -13,9 +13,9 @@ import (
 // transcript. A continue starts that agent afresh anyway.
 const streamDelay = 3 * time.Second
 
-// An agentStore spaces the writes of a reply that still streams: dozens of
+// A spacedStore spaces the writes of a reply that still streams: dozens of
 // agents would otherwise keep the database from the user's own chat.
-type agentStore struct {
+type spacedStore struct {
 	*store.Conversation
 
 	mu      sync.Mutex
@@ -24,7 +24,7 @@ type agentStore struct {
 	saved   time.Time
 }
 
-func (s *agentStore) Save(messages map[int]session.Message, length int) error {
+func (s *spacedStore) Save(messages map[int]session.Message, length int) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	maps.Copy(s.unsaved, messages)
@@ -35,7 +35,7 @@ func (s *agentStore) Save(messages map[int]session.Message, length int) error {
 	return s.write()
 }
 
-func (s *agentStore) write() error {
+func (s *spacedStore) write() error {
 	err := s.Conversation.Save(s.unsaved, s.length)
 	if err == nil {
 		s.unsaved, s.saved = map[int]session.Message{}, time.Now()
@@ -44,7 +44,7 @@ func (s *agentStore) write() error {
 }
 
 // flush writes what was held back, as of a reply that was stopped.
-func (s *agentStore) flush() error {
+func (s *spacedStore) flush() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if len(s.unsaved) == 0 {

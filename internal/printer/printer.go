@@ -1,4 +1,5 @@
-package cli
+// Package printer writes a turn that has no screen, as text or as JSON events.
+package printer
 
 import (
 	"bytes"
@@ -7,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -43,8 +43,10 @@ type event struct {
 	Recorded bool `json:"recorded,omitempty"`
 }
 
-// A printer writes a headless turn: the answer or its events to stdout, and notes to stderr.
-type printer struct {
+// A Printer writes one turn: the answer or its events to stdout, and notes to stderr.
+type Printer struct {
+	stdout, stderr io.Writer
+
 	json   bool
 	stop   func() // called when stdout is closed
 	canvas *canvas.Canvas
@@ -60,16 +62,19 @@ type printer struct {
 	heldCR  bool              // it may be the first half of a CRLF
 }
 
-func newPrinter(asJSON bool, stop func(), widgets *canvas.Canvas) *printer {
-	return &printer{json: asJSON, stop: stop, canvas: widgets, printed: map[string]string{}}
+// New returns a printer for a turn whose widgets are on a canvas.
+func New(stdout, stderr io.Writer, asJSON bool, stop func(), widgets *canvas.Canvas) *Printer {
+	return &Printer{stdout: stdout, stderr: stderr, json: asJSON, stop: stop, canvas: widgets, printed: map[string]string{}}
 }
 
-func (p *printer) start(conversation, model string, total session.Usage) {
+// Start comes before the first event. total is the conversation's usage so far.
+func (p *Printer) Start(conversation, model string, total session.Usage) {
 	p.before = total
 	p.emit(event{Type: "start", Conversation: conversation, Model: model})
 }
 
-func (p *printer) event(e session.Event) {
+// Event may be called from any goroutine.
+func (p *Printer) Event(e session.Event) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
@@ -90,7 +95,7 @@ func (p *printer) event(e session.Event) {
 	}
 }
 
-func (p *printer) delta(d session.Delta) {
+func (p *Printer) delta(d session.Delta) {
 	if d.Warning != "" {
 		p.note("warning", d.Warning)
 	}
@@ -118,21 +123,21 @@ func (p *printer) delta(d session.Delta) {
 	p.write(termtext.Clean(text)) // even a pipe may end at a terminal
 }
 
-func (p *printer) note(kind, message string) {
+func (p *Printer) note(kind, message string) {
 	if p.emit(event{Type: kind, Message: message}); !p.json {
 		p.endLine()
-		warn(message)
+		fmt.Fprintln(p.stderr, "copane: "+termtext.Clean(message))
 	}
 }
 
-func (p *printer) endLine() {
+func (p *Printer) endLine() {
 	if p.midLine {
 		p.write("\n")
 	}
 	p.midLine, p.heldCR = false, false
 }
 
-func (p *printer) result(r session.ToolResult) {
+func (p *Printer) result(r session.ToolResult) {
 	p.emit(event{Type: "toolResult", ID: r.ID, Name: r.Name, Result: r.Result, Error: r.Error, Code: r.Code})
 	row := strings.TrimSpace(r.Name + " " + r.Summary)
 	cause, _, _ := strings.Cut(r.Error, "\n")
@@ -146,11 +151,11 @@ func (p *printer) result(r session.ToolResult) {
 	default:
 		row = "✓ " + row
 	}
-	fmt.Fprintln(os.Stderr, termtext.Line(row))
+	fmt.Fprintln(p.stderr, termtext.Line(row))
 }
 
 // widget prints a widget as plain text, unless it is as it was last time.
-func (p *printer) widget(id string) {
+func (p *Printer) widget(id string) {
 	const width = 80
 	text := p.canvas.Plain(id, width)
 	if text == p.printed[id] {
@@ -163,8 +168,8 @@ func (p *printer) widget(id string) {
 	}
 }
 
-// finish writes the end, and returns the first error in writing to stdout.
-func (p *printer) finish(status session.Status) error {
+// Finish writes the end, and returns the first error in writing to stdout.
+func (p *Printer) Finish(status session.Status) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.endLine()
@@ -188,28 +193,31 @@ func (p *printer) finish(status session.Status) error {
 	return p.err
 }
 
-func (p *printer) emit(e event) {
+func (p *Printer) emit(e event) {
 	if p.json {
-		p.write(jsonLine(e))
+		line, _ := JSONLine(e) // text, numbers and valid JSON always encode
+		p.write(line)
 	}
 }
 
-func (p *printer) write(text string) {
+func (p *Printer) write(text string) {
 	if p.err != nil {
 		return
 	}
 	if !p.json {
 		p.plain.WriteString(text)
 	}
-	if _, p.err = io.WriteString(os.Stdout, text); p.err != nil {
+	if _, p.err = io.WriteString(p.stdout, text); p.err != nil {
 		p.stop()
 	}
 }
 
-// jsonLine encodes a value on one line, in which a terminal would obey nothing.
-func jsonLine(value event) string {
+// JSONLine encodes a value on one line, in which a terminal would obey nothing.
+func JSONLine(value any) (string, error) {
 	var line bytes.Buffer
-	indented, _ := archive.Encode(value) // text, numbers and valid JSON always encode
-	_ = json.Compact(&line, indented)
-	return line.String() + "\n"
+	indented, err := archive.Encode(value)
+	if err == nil {
+		err = json.Compact(&line, indented)
+	}
+	return line.String() + "\n", err
 }

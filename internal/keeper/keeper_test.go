@@ -1,4 +1,4 @@
-package cli
+package keeper
 
 import (
 	"encoding/json"
@@ -54,9 +54,9 @@ func (d *disk) holdsAfter(t *testing.T, wait time.Duration, want ...string) {
 	}
 }
 
-func keeping(d *disk, state map[string]json.RawMessage) *keeper {
-	k := &keeper{before: func() error { return d.note("transcript") }, onError: func() {}}
-	k.open(d, state)
+func keeping(d *disk, state map[string]json.RawMessage) *Keeper {
+	k := &Keeper{Before: func() error { return d.note("transcript") }, OnError: func() {}}
+	k.Open(d, state)
 	return k
 }
 
@@ -64,11 +64,11 @@ func TestChangesAreWrittenOnceAfterTheTranscript(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d := &disk{}
 		k := keeping(d, map[string]json.RawMessage{"same": []byte("1"), "gone": []byte("1")})
-		k.set("same", []byte("1"))
-		k.set("gone", nil)
-		k.set("draft", []byte("1"))
+		k.Set("same", []byte("1"))
+		k.Set("gone", nil)
+		k.Set("draft", []byte("1"))
 		d.holdsAfter(t, writeDelay/2)
-		k.set("draft", []byte("2")) // typing on must not put the write off
+		k.Set("draft", []byte("2")) // typing on must not put the write off
 		d.holdsAfter(t, writeDelay/2, "transcript", "draft=2 gone=")
 		d.holdsAfter(t, time.Hour, "transcript", "draft=2 gone=")
 	})
@@ -79,16 +79,16 @@ func TestARefusedWriteIsShownAndMadeAgainWithTheNewestValues(t *testing.T) {
 		full := errors.New("disk full")
 		d := &disk{full: full}
 		k := keeping(d, nil)
-		k.set("a", []byte("1"))
-		k.set("b", []byte("1"))
-		if err := k.flush(); !errors.Is(err, full) {
+		k.Set("a", []byte("1"))
+		k.Set("b", []byte("1"))
+		if err := k.Flush(); !errors.Is(err, full) {
 			t.Errorf("got %v", err)
 		}
-		k.set("a", []byte("2"))
+		k.Set("a", []byte("2"))
 		d.holdsAfter(t, 3*retryDelay)
 		d.fill(nil)
 		d.holdsAfter(t, retryDelay, "transcript", "a=2 b=1")
-		if err := k.failure(); err != nil {
+		if err := k.Err(); err != nil {
 			t.Errorf("still failing: %v", err)
 		}
 	})
@@ -96,12 +96,12 @@ func TestARefusedWriteIsShownAndMadeAgainWithTheNewestValues(t *testing.T) {
 
 func TestHeldWorkReplacesWhatWasDue(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		var work debounce
+		var work Debounce
 		d := &disk{}
-		work.after(time.Second, func() { _ = d.note("due") })
-		work.hold(func() { _ = d.note("held") })
+		work.After(time.Second, func() { _ = d.note("due") })
+		work.Hold(func() { _ = d.note("held") })
 		d.holdsAfter(t, time.Hour, "held")
-		work.after(time.Second, func() { _ = d.note("later") })
+		work.After(time.Second, func() { _ = d.note("later") })
 		d.holdsAfter(t, time.Second, "held", "later")
 	})
 }

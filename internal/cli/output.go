@@ -1,0 +1,49 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/copane/copane/internal/archive"
+	"github.com/copane/copane/internal/termtext"
+)
+
+// printText takes text that is already safe. A reader that has had enough, such as head, is no error.
+func printText(cmd *cobra.Command, text string) error {
+	if _, err := io.WriteString(cmd.OutOrStdout(), text); err != nil && !errors.Is(err, syscall.EPIPE) {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
+}
+
+func printJSON(cmd *cobra.Command, value any) error {
+	data, err := archive.Encode(value)
+	if err != nil {
+		return err
+	}
+	return printText(cmd, string(data))
+}
+
+// columns aligns by cells, which text/tabwriter does not count.
+func columns(rows [][]string) string {
+	widths := make([]int, len(rows[0]))
+	for _, row := range rows {
+		for i := range row {
+			row[i] = termtext.Line(row[i])
+			widths[i] = max(widths[i], termtext.Width(row[i]))
+		}
+	}
+	var b strings.Builder
+	for _, row := range rows {
+		for i, cell := range row[:len(row)-1] {
+			b.WriteString(termtext.Fit(cell, widths[i]+2))
+		}
+		b.WriteString(row[len(row)-1] + "\n")
+	}
+	return b.String()
+}
