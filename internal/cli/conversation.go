@@ -12,7 +12,9 @@ import (
 	"time"
 
 	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/keeper"
+	"github.com/copane/copane/internal/proc"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui"
@@ -27,8 +29,12 @@ const (
 	recordPrefix = "record/"
 )
 
-// paneDelay is how often the panes' places are saved while they change.
-const paneDelay = time.Second
+const (
+	// paneDelay is how often the panes' places are saved while they change.
+	paneDelay = time.Second
+	// settleTime is longer than a stubborn command takes to be killed.
+	settleTime = proc.Grace + 500*time.Millisecond
+)
 
 // conversation ties the desk to one stored conversation at a time. It implements ui.Conversation.
 type conversation struct {
@@ -126,13 +132,13 @@ func (c *conversation) copyHere(history []session.Message) error {
 // Fork of the open conversation takes the panes, the undo records and the rules
 // along. No fork takes the queue, so that nothing runs twice.
 func (c *conversation) Fork(id string, n int) error {
+	err := c.settle() // first, or a failure would leave a copy behind
+	if err != nil {
+		return err
+	}
 	var state map[string]json.RawMessage
 	if id == "" {
-		err := c.settle()
-		if err == nil {
-			state, err = c.stored.Load().State()
-		}
-		if err != nil {
+		if state, err = c.stored.Load().State(); err != nil {
 			return err
 		}
 		id = c.id()
@@ -160,21 +166,34 @@ func (c *conversation) Fork(id string, n int) error {
 	return c.enter(stored, history)
 }
 
-// settle ends the turn and saves all of the conversation.
+// settle ends the turn and saves all of the conversation. The screen waits for
+// it, so it gives up on a store that is slow or locked; the saving goes on.
 func (c *conversation) settle() error {
+	if c.stored.Load() == nil {
+		return nil
+	}
 	c.desk.Session.Stop()
-	c.desk.Session.Wait()
-	return c.flush()
+	saved := make(chan error, 1)
+	crash.Go(func() {
+		c.desk.Session.Wait()
+		saved <- c.flush()
+	})
+	select {
+	case err := <-saved:
+		return err
+	case <-time.After(settleTime):
+		return errors.New("this conversation cannot be left yet, as it is still being stopped or saved; try again in a moment")
+	}
 }
 
 // enter saves the present conversation and goes on with another. If that save fails, nothing changes.
 func (c *conversation) enter(stored *store.Conversation, history []session.Message) error {
+	if err := c.settle(); err != nil {
+		return errors.Join(err, stored.Close())
+	}
 	state, err := stored.State()
 	if err == nil && state[store.AsideKey] != nil { // the user has made it their own
 		err = stored.Put(map[string]json.RawMessage{store.AsideKey: nil})
-	}
-	if err == nil && c.stored.Load() != nil {
-		err = c.settle()
 	}
 	if err != nil {
 		return errors.Join(err, stored.Close())
