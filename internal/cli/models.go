@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -31,6 +32,9 @@ type models struct {
 	debug    io.Writer
 	keys     endpoint.Keys
 
+	// saving guards settings.Profiles, which Use adds to while agents read it.
+	saving sync.Mutex
+
 	mu      sync.Mutex
 	current ui.Server
 }
@@ -41,6 +45,17 @@ func (m *models) Current() ui.Server {
 	return m.current
 }
 
+func (m *models) profiles() map[string]config.Profile {
+	m.saving.Lock()
+	defer m.saving.Unlock()
+	return maps.Clone(m.settings.Profiles)
+}
+
+// frozen is the choice as it stands now, for looking up servers only.
+func (m *models) frozen() *models {
+	return &models{settings: &config.Settings{Profiles: m.profiles()}, current: m.Current()}
+}
+
 func (m *models) Servers() []ui.Server {
 	var servers []ui.Server
 	add := func(server ui.Server, detail string) {
@@ -49,8 +64,9 @@ func (m *models) Servers() []ui.Server {
 			servers = append(servers, server)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(m.settings.Profiles)) {
-		profile := m.settings.Profiles[name]
+	profiles := m.profiles()
+	for _, name := range slices.Sorted(maps.Keys(profiles)) {
+		profile := profiles[name]
 		if profile.ACP != "" {
 			add(agentServer(name, profile), "agent: "+profile.ACP)
 			continue
@@ -87,8 +103,9 @@ func (m *models) Test(ctx context.Context, server ui.Server) error {
 }
 
 func (m *models) Use(server ui.Server) error {
+	profiles := m.profiles()
 	// A name taken from the host must not replace a profile for another URL there.
-	for name, n := server.Name, 2; m.settings.Profiles[server.Name].BaseURL != "" && m.settings.Profiles[server.Name].BaseURL != server.BaseURL; n++ {
+	for name, n := server.Name, 2; profiles[server.Name].BaseURL != "" && profiles[server.Name].BaseURL != server.BaseURL; n++ {
 		server.Name = fmt.Sprint(name, "-", n)
 	}
 	if err := m.connect(server); err != nil {
@@ -97,6 +114,8 @@ func (m *models) Use(server ui.Server) error {
 	if server.ACP != "" {
 		server.Model = "" // it was only the agent's name
 	}
+	m.saving.Lock()
+	defer m.saving.Unlock()
 	return m.settings.SaveProfile(server.Name, server.Profile)
 }
 
@@ -161,4 +180,34 @@ func (m *models) endpoint(server ui.Server) provider.Endpoint {
 	e := m.keys.Of(server.Profile)
 	e.Debug = m.debug
 	return e
+}
+
+// serverFor looks only among the user's servers: a definition cannot name an address.
+func (m *models) serverFor(wanted config.AgentModel) (ui.Server, error) {
+	server := m.Current()
+	if name := string(wanted.Provider); name != "" && !strings.EqualFold(name, server.Name) {
+		servers := m.Servers()
+		switch i := slices.IndexFunc(servers, func(s ui.Server) bool { return strings.EqualFold(s.Name, name) }); {
+		case i >= 0:
+			server = servers[i]
+		case server.BaseURL == "" || name != cmp.Or(server.Provider, "openai"):
+			return server, fmt.Errorf("the agent asks for the provider %q, which you have not set up; add a profile of that name, or choose with --model", name)
+		}
+	}
+	if server.ACP != "" {
+		return server, errExternal(server)
+	}
+	if wanted.Name != "" && server.BaseURL == "" {
+		return server, fmt.Errorf("no server is set for the agent's model %q; add one, such as --base-url http://localhost:11434/v1", wanted.Name)
+	}
+	server.Profile = server.WithModel(cmp.Or(wanted.Name, server.Model))
+	return server, nil
+}
+
+func (m *models) runnerFor(wanted config.AgentModel) (session.Runner, error) {
+	server, err := m.serverFor(wanted)
+	if err != nil {
+		return nil, err
+	}
+	return provider.New(m.endpoint(server))
 }

@@ -12,7 +12,6 @@ import (
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/definition"
 	"github.com/copane/copane/internal/mcp/client"
-	"github.com/copane/copane/internal/provider"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui"
 )
@@ -113,28 +112,6 @@ func (c *cast) takeModel(r *role) error {
 	return c.models.connect(server)
 }
 
-// serverFor looks only among the user's servers: a definition cannot name an address.
-func (m *models) serverFor(wanted config.AgentModel) (ui.Server, error) {
-	server := m.Current()
-	if name := string(wanted.Provider); name != "" && !strings.EqualFold(name, server.Name) {
-		servers := m.Servers()
-		switch i := slices.IndexFunc(servers, func(s ui.Server) bool { return strings.EqualFold(s.Name, name) }); {
-		case i >= 0:
-			server = servers[i]
-		case server.BaseURL == "" || name != cmp.Or(server.Provider, "openai"):
-			return server, fmt.Errorf("the agent asks for the provider %q, which you have not set up; add a profile of that name, or choose with --model", name)
-		}
-	}
-	if server.ACP != "" {
-		return server, errExternal(server)
-	}
-	if wanted.Name != "" && server.BaseURL == "" {
-		return server, fmt.Errorf("no server is set for the agent's model %q; add one, such as --base-url http://localhost:11434/v1", wanted.Name)
-	}
-	server.Profile = server.WithModel(cmp.Or(wanted.Name, server.Model))
-	return server, nil
-}
-
 func errExternal(server ui.Server) error {
 	return fmt.Errorf("%s brings its own prompt and tools, so it cannot follow a definition; choose a model, or /agent none", server.Name)
 }
@@ -145,14 +122,6 @@ func (c *cast) admit(server ui.Server) error {
 		return errExternal(server)
 	}
 	return nil
-}
-
-func (m *models) runnerFor(wanted config.AgentModel) (session.Runner, error) {
-	server, err := m.serverFor(wanted)
-	if err != nil {
-		return nil, err
-	}
-	return provider.New(m.endpoint(server))
 }
 
 // startServers starts the project's servers that the bundle lists. Each start checks the files again.

@@ -16,7 +16,7 @@ import (
 // modelNamed reads a profile, PROFILE/MODEL, or else a model of the server in use.
 func (h *workflowHost) modelNamed(name string) config.AgentModel {
 	profile, model, _ := strings.Cut(name, "/")
-	if _, ok := h.settings.Profiles[profile]; ok {
+	if _, ok := h.chosen.settings.Profiles[profile]; ok {
 		return config.AgentModel{Provider: config.ProviderName(profile), Name: model}
 	}
 	return config.AgentModel{Name: name}
@@ -24,8 +24,7 @@ func (h *workflowHost) modelNamed(name string) config.AgentModel {
 
 // serverFor looks only among the user's servers: a script cannot name an address.
 func (h *workflowHost) serverFor(wanted config.AgentModel) (ui.Server, error) {
-	among := &models{settings: h.settings, current: h.chosen}
-	switch server, err := among.serverFor(wanted); {
+	switch server, err := h.chosen.serverFor(wanted); {
 	case server.ACP != "":
 		return server, fmt.Errorf("%s is an external agent, which a workflow cannot direct; name a profile with model=, or choose a model", server.Name)
 	case err == nil && server.Model == "":

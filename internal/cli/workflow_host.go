@@ -20,7 +20,6 @@ import (
 	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
-	"github.com/copane/copane/ui"
 )
 
 // A script's commands take turns, to leave room in the Run pane for everyone else's.
@@ -40,7 +39,7 @@ func (b *workflowBackend) Engine() workflow.Engine { return workflow.Engine{DB: 
 
 func (b *workflowBackend) Host(name string, changed func()) workflows.Host {
 	h := &workflowHost{
-		workflowBackend: b, name: name, changed: changed, chosen: b.models.Current(), commands: make(chan int, mostCommands),
+		workflowBackend: b, name: name, changed: changed, chosen: b.models.frozen(), commands: make(chan int, mostCommands),
 		runners: map[config.AgentModel]session.Runner{}, roles: map[string]*role{}, prompts: map[string]string{},
 	}
 	for slot := range mostCommands {
@@ -95,8 +94,8 @@ type workflowHost struct {
 	*workflowBackend
 	name     string
 	changed  func()
-	chosen   ui.Server // when the attempt began: /model does not reach into it
-	commands chan int  // the free slots
+	chosen   *models  // when the attempt began: /model does not reach into it
+	commands chan int // the free slots
 
 	mu      sync.Mutex
 	runners map[config.AgentModel]session.Runner
