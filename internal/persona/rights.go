@@ -74,7 +74,7 @@ func (a *agent) lacksItself(d config.Dependency) string {
 		return noIdentity
 	case a.Missing[d] != "":
 		return a.Missing[d]
-	case isFunction && !slices.Contains(a.Grants, d.ID):
+	case isFunction && !a.granted(d.ID):
 		return notGranted
 	case d.Kind == config.KindSubagent && a.depth() >= maxDepth:
 		return tooDeep
@@ -131,7 +131,7 @@ func (a *agent) remedy(d config.Dependency, why string) string {
 	case noIdentity:
 		return "; name whose grants to use with --as NAME, or --as me"
 	case notGranted:
-		return fmt.Sprintf("; to grant it, add \"grants: {%s: [%s]}\" to your config.yaml", a.Identity, d.ID)
+		return fmt.Sprintf("; to grant it, add to your config.yaml: grants: {%s: [%s]}", a.Identity, a.grantFor(a.Functions[d.ID]))
 	case notHeld:
 		return "; its caller must list it too"
 	case a.Missing[d]:
