@@ -138,8 +138,8 @@ func (r *Run) openAgent(a arguments) (starlark.Value, error) {
 		return p, r.wait(func(ctx context.Context) error { return receive(ctx, p.agent.ready) })
 	}
 	p := &party{run: r, key: key, frame: r.here.frame, agent: wanted}
-	if r.post.join(p) > maxAgents {
-		return nil, a.errorf("an attempt can open %d agents at most: use some of them again", maxAgents)
+	if err := r.post.join(p); err != nil {
+		return nil, a.errorf("%w", err)
 	}
 	p.frame.parties[key] = p
 	return p, r.wait(func(ctx context.Context) error { return r.launch(ctx, wanted) })

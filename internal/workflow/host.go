@@ -92,7 +92,8 @@ type SandboxSpec struct {
 }
 
 // A Sandbox is the host's own value, and comes back to it in an [AgentSpec] or
-// a [Command]. It is closed with the attempt, after the agents.
+// a [Command]. It is closed with the attempt, after the agents, or with its
+// command if it is that one's alone.
 type Sandbox interface {
 	Provider() string
 	Close()

@@ -11,9 +11,10 @@ import (
 )
 
 const (
-	maxItems    = 100_000
-	maxBranches = 256 // of one parallel at a time
-	maxNesting  = 8   // of parallel and call together
+	maxItems       = 100_000
+	maxBranches    = 256  // of one parallel at a time
+	maxAllBranches = 4096 // of an attempt; past it, a parallel takes one item at a time
+	maxNesting     = 8    // of parallel and call together
 )
 
 func (r *Run) parallel(a arguments) (starlark.Value, error) {
@@ -73,7 +74,10 @@ func (r *Run) fanOut(items []starlark.Value, fn starlark.Callable, concurrency i
 	}
 	var branches sync.WaitGroup
 	outer := slices.Concat(r.here.outer, r.here.thread.CallStack())
-	for range min(concurrency, len(items)) {
+	count := min(concurrency, len(items), max(maxAllBranches-r.branches, 1))
+	r.branches += count
+	defer func() { r.branches -= count }()
+	for range count {
 		s := *r.here
 		s.outer = outer
 		crash.GoIn(&branches, func() { r.branch(&s, work) })

@@ -34,12 +34,14 @@ func (p *post) change() (done func()) {
 	}
 }
 
-// join returns how many parties there now are.
-func (p *post) join(member *party) int {
+func (p *post) join(member *party) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if len(p.parties) == maxAgents {
+		return fmt.Errorf("an attempt can open %d agents and participants at most: use some of them again", maxAgents)
+	}
 	p.parties = append(p.parties, member)
-	return len(p.parties)
+	return nil
 }
 
 // occupy waits until the agent is free, and takes it.

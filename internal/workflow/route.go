@@ -67,8 +67,10 @@ func (r *Run) participant(a arguments) (starlark.Value, error) {
 	p, ok := r.here.frame.parties[key]
 	if !ok {
 		p = &party{run: r, key: key, frame: r.here.frame}
+		if err := r.post.join(p); err != nil {
+			return nil, a.errorf("%w", err)
+		}
 		p.frame.parties[key] = p
-		r.post.join(p)
 	} else if p.agent != nil {
 		return p, r.wait(func(ctx context.Context) error { return receive(ctx, p.agent.ready) })
 	}

@@ -43,10 +43,11 @@ type Run struct {
 	done     chan struct{}
 
 	// Under the interpreter's lock.
-	entered []string // stages, in order
-	started bool     // the start point is reached
-	onces   map[string]*once
-	counts  map[string]int // of signals without an id
+	entered  []string // stages, in order
+	started  bool     // the start point is reached
+	branches int      // of every parallel that is under way
+	onces    map[string]*once
+	counts   map[string]int // of signals without an id
 
 	saving   sync.Mutex
 	held     *store.HeldRun
@@ -175,6 +176,7 @@ func (r *Run) runFunction(fn starlark.Value, args json.RawMessage) (json.RawMess
 func (r *Run) finish(value json.RawMessage, f *failure) {
 	r.mu.Lock()
 	sandboxes := r.sandboxes
+	r.sandboxes = nil
 	r.mu.Unlock()
 	for _, sandbox := range sandboxes {
 		sandbox.Close()

@@ -79,6 +79,19 @@ func (r *Run) openSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error
 	return sandbox, nil
 }
 
+// closeSandbox closes one before the attempt's end, unless that has come first.
+func (r *Run) closeSandbox(sandbox Sandbox) {
+	r.mu.Lock()
+	at := slices.Index(r.sandboxes, sandbox)
+	if at >= 0 {
+		r.sandboxes = slices.Delete(r.sandboxes, at, at+1)
+	}
+	r.mu.Unlock()
+	if at >= 0 {
+		sandbox.Close()
+	}
+}
+
 func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
 	if err := decodeDict(fields, &spec); err != nil {
 		return spec, fmt.Errorf("%w: a sandbox takes read, write, network, sockets and web_search", err)
@@ -145,36 +158,4 @@ func (r *Run) confine(ctx context.Context, c confinement) (Sandbox, error) {
 		return r.openSandbox(ctx, *c.inline)
 	}
 	return nil, nil
-}
-
-func (r *Run) exec(a arguments) (starlark.Value, error) {
-	var (
-		command Command
-		where   confinement
-		l       limit
-	)
-	if err := a.unpack(l.with("command", &command.Line, "sandbox??", &where)...); err != nil {
-		return nil, err
-	}
-	if strings.TrimSpace(command.Line) == "" {
-		return nil, a.errorf("the command is empty")
-	}
-	return r.nested(l, func(*scope) (starlark.Value, error) {
-		var ran CommandResult
-		r.announce(oneLine("exec: " + command.Line))
-		err := r.wait(func(ctx context.Context) (err error) {
-			if command.Sandbox, err = r.confine(ctx, where); err == nil {
-				ran, err = r.host.Exec(ctx, command)
-			}
-			return err
-		})
-		if ran.Denied != "" {
-			ran.Code = -1
-			r.logLine("exec was denied: " + ran.Denied)
-		}
-		return newStruct("command", starlark.StringDict{
-			"ok": starlark.Bool(ran.Code == 0), "code": starlark.MakeInt(ran.Code),
-			"output": starlark.String(ran.Output), "cut": starlark.Bool(ran.Cut), "denied": starlark.String(ran.Denied),
-		}), err
-	})
 }

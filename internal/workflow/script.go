@@ -24,6 +24,7 @@ const (
 	extension      = ".star"
 	maxScriptBytes = 1 << 20
 	maxLoadSteps   = 2_000_000 // a loop's round or a call counts ten
+	maxFaults      = 20        // that are reported of one script
 	maxNameBytes   = 128
 )
 
@@ -99,7 +100,7 @@ func compile(path, source string) (*Script, error) {
 	var unresolved resolve.ErrorList
 	if errors.As(err, &unresolved) {
 		err = nil
-		for _, one := range unresolved {
+		for _, one := range unresolved[:min(len(unresolved), maxFaults)] {
 			err = errors.Join(err, one)
 		}
 	}
@@ -121,7 +122,8 @@ func compile(path, source string) (*Script, error) {
 }
 
 // checkContextNames finds a misspelt ctx.name before the hours that lead up to it.
-func checkContextNames(file *syntax.File) (err error) {
+func checkContextNames(file *syntax.File) error {
+	var faults []error
 	names := contextValue{}.AttrNames()
 	for _, statement := range file.Stmts {
 		def, ok := statement.(*syntax.DefStmt)
@@ -135,16 +137,16 @@ func checkContextNames(file *syntax.File) (err error) {
 				return true
 			}
 			use, _ := dot.X.(*syntax.Ident)
-			if use == nil {
+			if use == nil || len(faults) == maxFaults {
 				return true
 			}
 			if binding, ok := use.Binding.(*resolve.Binding); ok && param != nil && binding.First == param {
-				err = errors.Join(err, fmt.Errorf("%s: %s has no .%s: it has %s", dot.Name.NamePos, use.Name, dot.Name.Name, strings.Join(names, ", ")))
+				faults = append(faults, fmt.Errorf("%s: %s has no .%s: it has %s", dot.Name.NamePos, use.Name, dot.Name.Name, strings.Join(names, ", ")))
 			}
 			return true
 		})
 	}
-	return err
+	return errors.Join(faults...)
 }
 
 // readTop runs the top level, which has no ctx and so no effects.

@@ -11,6 +11,9 @@ import (
 	"go.starlark.net/starlark"
 )
 
+// maxStages bounds the record, which is written whole at each one.
+const maxStages = 1000
+
 // A stopError ends the attempt as Stopped.
 type stopError struct{ reason, redo string }
 
@@ -67,6 +70,8 @@ func (r *Run) stage(a arguments) (starlark.Value, error) {
 		return nil, a.errorf("stage %q is still open: stages follow one another, and do not nest", r.here.stage)
 	case r.here.inside != "":
 		return nil, a.errorf("a stage cannot start inside %s: put that inside the stage", r.here.inside)
+	case len(r.entered) == maxStages:
+		return nil, a.errorf("a run can have %d stages at most: use ctx.step for the rounds of a loop", maxStages)
 	case slices.Contains(r.entered, spec.name):
 		return nil, a.errorf("stage %q was already entered: put the loop inside the stage, or give each round a name", spec.name)
 	}

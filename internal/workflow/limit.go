@@ -1,0 +1,60 @@
+package workflow
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"go.starlark.net/starlark"
+)
+
+// A span is a number of seconds, or text such as "5m".
+type span time.Duration
+
+func (s *span) Unpack(value starlark.Value) error {
+	d := time.Duration(-1)
+	if text, ok := starlark.AsString(value); ok {
+		if parsed, err := time.ParseDuration(text); err == nil {
+			d = parsed
+		}
+	} else if seconds, ok := starlark.AsFloat(value); ok && seconds >= 0 {
+		d = time.Duration(math.Min(seconds, 1e9) * float64(time.Second))
+	}
+	if d < 0 {
+		return fmt.Errorf(`got %s, want seconds or text such as "5m"`, value)
+	}
+	*s = span(max(d, 1)) // zero stands for none
+	return nil
+}
+
+// An instant is a deadline in Unix milliseconds.
+type instant time.Time
+
+func (i *instant) Unpack(value starlark.Value) error {
+	var milliseconds int64
+	if starlark.AsInt(value, &milliseconds) != nil || milliseconds < 0 {
+		return fmt.Errorf("got %s, want Unix milliseconds such as ctx.deadline - 60000", value)
+	}
+	*i = instant(time.UnixMilli(milliseconds))
+	return nil
+}
+
+// A limit is the timeout and deadline that every wait takes.
+type limit struct {
+	timeout  span
+	deadline instant
+}
+
+// with adds the limit's parameters to those for [starlark.UnpackArgs].
+func (l *limit) with(pairs ...any) []any {
+	return append(pairs, "timeout??", &l.timeout, "deadline??", &l.deadline)
+}
+
+// end is the earlier of the two, or zero.
+func (l limit) end() time.Time {
+	end := time.Time(l.deadline)
+	if soon := time.Now().Add(time.Duration(l.timeout)); l.timeout > 0 && (end.IsZero() || soon.Before(end)) {
+		return soon
+	}
+	return end
+}

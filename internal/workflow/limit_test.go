@@ -1,0 +1,67 @@
+package workflow
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"testing"
+)
+
+func TestWhatWouldExhaustTheProgramEndsOnlyTheAttempt(t *testing.T) {
+	g := newRig(t)
+	for source, want := range map[string]string{
+		body("x = ['a' * 1000]", "for i in range(60): x = [x, {'a': x}]", "return x"): "over 4 MB",
+		body("return ['a' * 1000000] * 100000"):                                       "over 4 MB",
+		body("x = []", "for i in range(2000): x = [x]", "return x"):                   "nested over 1000",
+		body("x = []", "x.append(x)", "return x"):                                     "holds itself",
+		body("for i in range(2000): ctx.participant('p%d' % i)"):                      "1000 agents and participants",
+		body("return ctx.stage('a', lambda: 1, result = {'$ref': '#'})"):              "reference cycle",
+	} {
+		ends(t, g.run(source), Failed, want)
+	}
+}
+
+func FuzzWhatASchemaReadsFitsIt(f *testing.F) {
+	f.Add(`{"type":"integer"}`, "12")
+	f.Add(`{"items":{"$ref":"#"},"anyOf":[{"$ref":"#/$defs/a"}],"$defs":{"a":{"type":"array"}}}`, "[[]]")
+	f.Fuzz(func(t *testing.T, source, text string) {
+		s, err := parseSchema([]byte(source))
+		if err != nil {
+			return
+		}
+		if value, err := s.read(text); err == nil && (!json.Valid(value) || s.check(value) != nil) {
+			t.Errorf("%q was read as %s", text, value)
+		}
+	})
+}
+
+func TestNestedParallelsShareABoundOnBranches(t *testing.T) {
+	completes(t, newRig(t).run(body(
+		"live = [0, 0]",
+		"def leaf(_):",
+		"    live[0] += 1",
+		"    live[1] = max(live)",
+		"    ctx.sleep('all', 0.3)",
+		"    live[0] -= 1",
+		"    return 1",
+		"rows = ctx.parallel(range(64), lambda _: len(ctx.parallel(range(256), leaf)))",
+		"return [live[1] <= 4096 + 64, set(rows)]",
+	)), "[true,[256]]")
+}
+
+func TestACommandsOwnSandboxIsClosedWithIt(t *testing.T) {
+	g := newRig(t)
+	completes(t, g.run(body("for line in ['a', 'b']: ctx.exec(line, sandbox = {})")), "null")
+	same(t, strings.Join(g.notes, ","), "sandbox :,exec a,shut ,sandbox :,exec b,shut ")
+}
+
+func TestOnlyTheFirstFaultsOfAScriptAreReported(t *testing.T) {
+	for _, name := range []string{"x", "ctx.x"} {
+		var lines []string
+		for i := range 100 {
+			lines = append(lines, fmt.Sprint(name, i))
+		}
+		_, err := compile("f.star", body(lines...))
+		same(t, strings.Count(fmt.Sprint(err), "f.star:"), maxFaults)
+	}
+}
