@@ -1,6 +1,8 @@
 package sandbox
 
-import "strings"
+import (
+	"strings"
+)
 
 // CallerJoint joins the name of an agent to that of one who works for it.
 const CallerJoint = " › "
@@ -27,6 +29,3 @@ func (st *Stack) For(caller string) *Sandbox {
 	}
 	return st.Current()
 }
-
-// Provider names the program that confines the commands.
-func (s *Sandbox) Provider() string { return string(s.provider.name) }

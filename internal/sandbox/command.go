@@ -191,6 +191,12 @@ func (s *Sandbox) retire() {
 	}
 }
 
+func (s *Sandbox) idle() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.running) == 0
+}
+
 func (s *Sandbox) removeIfIdle() {
 	if !s.retired || len(s.running) > 0 {
 		return

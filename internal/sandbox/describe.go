@@ -6,6 +6,9 @@ import (
 	"strings"
 )
 
+// Provider names the program that confines the commands.
+func (s *Sandbox) Provider() string { return string(s.provider.name) }
+
 // Label is a few words for the status line, or "" with no sandbox.
 func (s *Sandbox) Label() string {
 	if s == nil {

@@ -1,7 +1,6 @@
 package sandbox
 
 import (
-	"iter"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,8 +9,7 @@ import (
 )
 
 const (
-	maxGitFile  = 1 << 20
-	maxIncludes = 10
+	maxGitFile = 1 << 20
 	// The host's git runs or follows these, in a git directory.
 	gitControls = "hooks config config.worktree commondir gitdir modules info"
 )
@@ -77,7 +75,7 @@ func (s *Sandbox) grantRepository(path string) {
 		s.reach.grant(r.common, max(s.reach.at(r.tree), readable))
 		s.gitDirs = append(s.gitDirs, r.common)
 	default: // a submodule
-		for key, value := range gitSettings(filepath.Join(r.dir, "config"), s.home, 0) {
+		for key, value := range gitSettings(filepath.Join(r.dir, "config"), s.home) {
 			if key == "core.worktree" && follow(r.dir, value) == r.tree {
 				s.reach.grant(pointer, readable)
 				s.reach.grant(r.dir, readable)
@@ -97,7 +95,7 @@ func (v *survey) controlsOf(r repository) (paths []string) {
 	paths = append(paths, r.otherTrees()...)
 	hooks := []string{filepath.Join(r.common, "hooks")}
 	for _, file := range append(globalGitConfig(v.home), filepath.Join(r.common, "config"), filepath.Join(r.dir, "config.worktree")) {
-		for key, value := range gitSettings(file, v.home, 0) {
+		for key, value := range gitSettings(file, v.home) {
 			switch {
 			case key == "include.path":
 				paths, v.includes = append(paths, value), append(v.includes, resolved(value))
@@ -145,88 +143,4 @@ func entries(dir string) []os.DirEntry {
 	}
 	found, _ := os.ReadDir(dir) // a command could list no more
 	return found
-}
-
-func globalGitConfig(home string) []string {
-	base := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(base) {
-		base = filepath.Join(home, ".config")
-	}
-	return []string{filepath.Join(base, "git", "config"), filepath.Join(home, ".gitconfig")}
-}
-
-// gitSettings yields a config file's keys in lower case, without subsections.
-// Every include is followed, whatever its condition, and is itself yielded as
-// "include.path" with an absolute path.
-func gitSettings(file, home string, depth int) iter.Seq2[string, string] {
-	return func(yield func(key, value string) bool) {
-		for key, value := range gitSettingsOf(file) {
-			if key != "include.path" && key != "includeif.path" {
-				if !yield(key, value) {
-					return
-				}
-				continue
-			}
-			if rest, ok := strings.CutPrefix(value, "~/"); ok {
-				value = filepath.Join(home, rest)
-			} else if !filepath.IsAbs(value) {
-				value = filepath.Join(filepath.Dir(file), value)
-			}
-			if !yield("include.path", value) || depth == maxIncludes {
-				return
-			}
-			for key, value := range gitSettings(value, home, depth+1) {
-				if !yield(key, value) {
-					return
-				}
-			}
-		}
-	}
-}
-
-func gitSettingsOf(file string) iter.Seq2[string, string] {
-	text, _ := textfile.Read(file, maxGitFile) // git would find nothing either
-	return parseGitConfig(text)
-}
-
-func parseGitConfig(text string) iter.Seq2[string, string] {
-	return func(yield func(key, value string) bool) {
-		section := ""
-		for line := range strings.Lines(strings.ReplaceAll(text, "\\\n", "")) {
-			if header, ok := strings.CutPrefix(strings.TrimSpace(line), "["); ok {
-				section = header[:strings.IndexAny(header+"]", " \t.]")]
-				if rest := header[len(section):]; strings.HasPrefix(strings.TrimSpace(rest), `"`) {
-					_, line, _ = strings.Cut(rest, `"]`)
-				} else {
-					_, line, _ = strings.Cut(rest, "]")
-				}
-			}
-			name, value, ok := strings.Cut(line, "=")
-			if ok && !yield(strings.ToLower(section+"."+strings.TrimSpace(name)), gitValue(value)) {
-				return
-			}
-		}
-	}
-}
-
-// gitValue drops quotes, escapes and a comment.
-func gitValue(text string) string {
-	var value strings.Builder
-	quoted, escaped := false, false
-	for _, c := range []byte(text) {
-		switch {
-		case escaped:
-			value.WriteByte(c)
-			escaped = false
-		case c == '\\':
-			escaped = true
-		case c == '"':
-			quoted = !quoted
-		case !quoted && (c == '#' || c == ';'):
-			return strings.TrimSpace(value.String())
-		default:
-			value.WriteByte(c)
-		}
-	}
-	return strings.TrimSpace(value.String())
 }

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"fmt"
 	"net/netip"
 	"os"
 	"slices"
@@ -172,6 +173,31 @@ func TestAListedNameMayNotLeadToThisMachine(t *testing.T) {
 			t.Errorf("%s: want %v", address, want)
 		}
 	}
+}
+
+func TestAConfigThatIncludesItselfIsReadOnce(t *testing.T) {
+	f := newFixture(t)
+	f.must(os.Symlink(".", f.path("here")))
+	f.write("config", strings.Repeat("[include]\npath = here/config\n", 20)+"path = other\n")
+	f.write("other", "[core]\nhooksPath = hooks\n")
+	counts := map[string]int{}
+	for key := range gitSettings(f.path("config"), f.home) {
+		if counts[key]++; counts[key] > 21 {
+			break
+		}
+	}
+	if counts["include.path"] != 21 || counts["core.hookspath"] != 1 {
+		t.Errorf("got %v", counts)
+	}
+}
+
+func TestTooManyDeniedFilesAreRefusedWithTheWayToMendIt(t *testing.T) {
+	f := newFixture(t).pretending(config.Bubblewrap)
+	f.host.Denied = func(abs string) bool { return strings.HasSuffix(abs, ".log") }
+	for i := range maxPaths {
+		f.write(fmt.Sprintf("logs/%d.log", i), "")
+	}
+	f.refuses(plain(), "deny a folder and not its files")
 }
 
 func FuzzGitConfig(f *testing.F) {

@@ -81,7 +81,7 @@ func (st *Stack) release(gone *layer) {
 	for _, box := range old {
 		box.retire()
 	}
-	st.retired = append(st.retired, old...)
+	st.retired = slices.DeleteFunc(append(st.retired, old...), (*Sandbox).idle)
 }
 
 func (st *Stack) announce(box *Sandbox) {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +14,9 @@ import (
 
 const (
 	maxFolders = 100_000
-	maxLinks   = 40
+	// Each path is a mount, and bubblewrap takes 9,000 arguments, three to a mount.
+	maxPaths = 2500
+	maxLinks = 40
 	// Programs outside the sandbox run or obey these, at the top of a writable folder.
 	rootControls = `.gitconfig .gitmodules .bashrc .bash_profile .zshrc .zprofile .profile .ripgreprc .mcp.json .vscode .idea .claude .copane`
 )
@@ -57,12 +60,19 @@ func (s *Sandbox) survey() (*survey, error) {
 	}
 	// A secret that does not exist yet must not be made either.
 	for _, path := range append(v.controls, s.secretNames()...) {
-		if err := v.guard(path, 0); err != nil {
+		if err := cmp.Or(v.guard(path, 0), v.crowded()); err != nil {
 			return nil, err
 		}
 	}
 	s.guards.Store(&v.guarded)
 	return v, nil
+}
+
+func (v *survey) crowded() error {
+	if len(v.layout) <= maxPaths {
+		return nil
+	}
+	return fmt.Errorf("there are more than %d paths to hide or keep read-only; deny a folder and not its files, or use a workspace with fewer repositories", maxPaths)
 }
 
 func (v *survey) root(path string) {
@@ -109,6 +119,9 @@ func (v *survey) scan(dir string) error {
 		case kind&fs.ModeSocket != 0 && !slices.ContainsFunc(v.sockets, func(listed string) bool { return contains(listed, path) }),
 			v.host.Denied != nil && v.host.Denied(path):
 			v.layout.limit(path, hidden)
+			if err := v.crowded(); err != nil {
+				return err
+			}
 		case kind.IsDir() && entry.Name() != "node_modules" && v.reach.at(path) != hidden:
 			if err := v.scan(path); err != nil {
 				return err
