@@ -147,3 +147,9 @@ func TestCommandsWithoutARuleMakeOneList(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestALineThatExpandsPastTheLimitsAsks(t *testing.T) {
+	p := with(t, sample(t), Ask, "run echo *")
+	lines(t, p, allow, "echo {1..100}"+strings.Repeat("a", 100))
+	lines(t, p, ask, "echo {1..999999999}", "echo {1..100}' "+strings.Repeat("a", 60_000)+"'", "echo "+strings.Repeat("a ", 40_000))
+}

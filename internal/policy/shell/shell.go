@@ -18,11 +18,12 @@ import (
 // These bound the work on one line. A line past them is a doubt.
 const (
 	maxLineBytes = 64 << 10
-	maxDepth     = 8      // commands run by commands
-	maxNesting   = 24     // substitutions, groups and loops
-	maxDirs      = 8      // folders that the shell could be in
-	maxWords     = 5_000  // after expansion
-	maxEntries   = 50_000 // looked at for wildcards
+	maxDepth     = 8       // commands run by commands
+	maxNesting   = 24      // substitutions, groups and loops
+	maxDirs      = 8       // folders that the shell could be in
+	maxWords     = 5_000   // after expansion
+	maxWordBytes = 1 << 20 // of those together
+	maxEntries   = 50_000  // looked at for wildcards
 )
 
 // A Line is all that a shell line would do.
@@ -80,8 +81,8 @@ type Doubt struct {
 // A reader walks a line and gathers what it finds.
 type reader struct {
 	Line
-	root                           string
-	depth, nesting, words, entries int
+	root                                  string
+	depth, nesting, words, bytes, entries int
 }
 
 // Read works out what line would do if it ran in dir. A program that is called

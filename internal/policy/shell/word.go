@@ -17,7 +17,7 @@ var errTooMuch = errors.New("too much to check")
 // expand returns the arguments that a word becomes: quotes removed, and braces,
 // "~" and wildcards expanded. It also reads the commands inside the word.
 func (r *reader) expand(word *syntax.Word, dir string) []Word {
-	if r.words++; r.words > maxWords {
+	if r.words++; r.words > maxWords || r.bytes > maxWordBytes {
 		r.doubt(HidesCommands, "the line has too many words to check")
 		return nil
 	}
@@ -38,7 +38,8 @@ func (r *reader) expand(word *syntax.Word, dir string) []Word {
 	}
 	var words []Word
 	for field, err := range expand.FieldsSeq(config, word) {
-		if r.words += min(len(words), 1); err != nil || r.words > maxWords || r.entries > maxEntries {
+		r.words, r.bytes = r.words+min(len(words), 1), r.bytes+len(field)
+		if err != nil || r.words > maxWords || r.bytes > maxWordBytes || r.entries > maxEntries {
 			return append(words, Word{Text: source(word), Unknown: true})
 		}
 		words = append(words, Word{Text: field})
