@@ -1,6 +1,7 @@
 package definition
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -113,5 +114,18 @@ func TestThePlanNamesAVariableThatAHeaderSends(t *testing.T) {
 	write(".copane/functions/f.yaml", "description: d\nurl: https://example.org\nheaders: {X-Key: $TOKEN}\ninputSchema: {type: object}\noutputSchema: {}\n")
 	if plan := find().Plan(); !strings.Contains(plan, "X-Key from your environment") {
 		t.Error(plan)
+	}
+}
+
+func TestTheLimitOnSizeIsForAllOfABundlesFiles(t *testing.T) {
+	l, write, find := newLibrary(t)
+	for name, size := range map[string]int64{"lib/b": maxTextBytes, "lib/c": maxPinnedBytes - maxTextBytes} {
+		write(name, "")
+		if err := os.Truncate(from(l.Workspace.Dir, name), size); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if b := find(); b.Functions["f"] != nil || !strings.Contains(fmt.Sprint(b.Faults), "over 256 MiB") {
+		t.Errorf("got %v", b.Faults)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -69,10 +70,7 @@ func (r *reader) server(name string) (_ Server, why string) {
 	}
 	if !own {
 		r.add(fmt.Sprintf("%s/mcp.json (%s)", projectFolder, name), entryText(settings), false)
-		words := append([]string{settings.Command}, settings.Args...)
-		for _, value := range settings.Env {
-			words = append(words, value)
-		}
+		words := slices.Concat([]string{settings.Command}, settings.Args, slices.Sorted(maps.Values(settings.Env)))
 		if r.failed(errors.Join(r.pinNamed(r.Workspace.Dir, words), r.pinNamed(from(r.Workspace.Dir, r.inProject(settings.Cwd)), words))) {
 			return Server{}, invalid
 		}

@@ -15,7 +15,8 @@ import (
 
 const (
 	maxTextBytes   = 1 << 20
-	maxPinnedBytes = 256 << 20
+	maxPinnedBytes = 256 << 20 // of one bundle
+	maxShownBytes  = 16 << 20  // of those, in its review
 )
 
 // A part is one piece of a bundle's content.
@@ -28,9 +29,10 @@ type part struct {
 // A reader gathers the parts of one bundle.
 type reader struct {
 	*Library
-	parts       map[string]part
-	definitions []*Definition
-	faults      []error
+	parts         map[string]part
+	definitions   []*Definition
+	faults        []error
+	pinned, shown int64 // bytes
 }
 
 func newReader(l *Library) *reader { return &reader{Library: l, parts: map[string]part{}} }
@@ -84,6 +86,9 @@ func unshown(size int64) string { return fmt.Sprintf("(%d bytes that are not sho
 // project, such as a virtual environment's python, that is where it leads.
 func (r *reader) pin(path string) error {
 	name := r.Name(path)
+	if _, known := r.parts[name]; known {
+		return nil
+	}
 	target, err := r.Workspace.Resolve(path)
 	if err != nil {
 		return r.faultIn(path, err)
@@ -97,10 +102,11 @@ func (r *reader) pin(path string) error {
 		return r.faultIn(path, err)
 	}
 	defer file.Close()
-	switch {
-	case info.Size() > maxPinnedBytes:
-		return r.faultIn(path, fmt.Errorf("it is over %d MiB, too large to check before each use", maxPinnedBytes>>20))
-	case info.Size() <= maxTextBytes && !secrets.IsFile(target.Abs):
+	if r.pinned+info.Size() > maxPinnedBytes {
+		return r.faultIn(path, fmt.Errorf("with it the agent's files are over %d MiB, too large to check before each use", maxPinnedBytes>>20))
+	}
+	if r.pinned += info.Size(); info.Size() <= maxTextBytes && r.shown+info.Size() <= maxShownBytes && !secrets.IsFile(target.Abs) {
+		r.shown += info.Size()
 		data, err := io.ReadAll(file)
 		r.add(name, data, false)
 		return err
