@@ -57,7 +57,11 @@ func cleanUp() {
 	mu.Lock()
 	for _, fn := range slices.Backward(cleanups) {
 		finished := make(chan struct{})
-		go func() { (*fn)(); close(finished) }()
+		go func() {
+			defer close(finished)
+			defer func() { _ = recover() }() // the others must still run, and the first panic be reported
+			(*fn)()
+		}()
 		select {
 		case <-finished:
 		case <-time.After(cleanupWait):

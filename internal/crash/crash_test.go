@@ -17,6 +17,7 @@ func TestCleanupsRunBeforeThePanicIsPrinted(t *testing.T) {
 	if os.Getenv("CRASH_NOW") != "" {
 		Before(func() { fmt.Fprint(os.Stderr, "second ") })
 		Before(func() { fmt.Fprint(os.Stderr, "removed ") })()
+		Before(func() { panic("in a cleanup") })
 		Before(func() { fmt.Fprint(os.Stderr, "first ") })
 		Go(func() { panic("\x1b[2J") })
 		select {}
