@@ -89,7 +89,3 @@ func (c *client) parseModels(data []byte) ([]string, error) {
 	}
 	return names, nil
 }
-
-func isSet(value json.RawMessage) bool {
-	return len(value) > 0 && string(value) != "null"
-}

@@ -25,7 +25,7 @@ type callPiece struct {
 type openCall struct {
 	index        *int
 	id, name     string
-	args         []byte
+	args         growingJSON
 	extraContent json.RawMessage
 }
 
@@ -41,7 +41,7 @@ func (s *callSet) add(p callPiece) string {
 		*s = append(*s, call)
 	}
 	call.id = cmp.Or(call.id, p.ID)
-	call.args = append(call.args, args...)
+	call.args.add(args)
 	if isSet(p.ExtraContent) {
 		call.extraContent = p.ExtraContent
 	}
@@ -66,9 +66,9 @@ func (s callSet) owner(p callPiece, args string) *openCall {
 		latest = cmp.Or(latest, call)
 	}
 	switch {
-	case latest != nil && (onlyArgs || latest.id == "" && len(latest.args) == 0):
+	case latest != nil && (onlyArgs || latest.id == "" && len(latest.args.text) == 0):
 		return latest // the id came late, or changes with every piece
-	case p.ID == "" && onlyArgs && len(s) > 0 && !json.Valid(s[len(s)-1].args):
+	case p.ID == "" && onlyArgs && len(s) > 0 && !s[len(s)-1].args.whole():
 		return s[len(s)-1] // the index counts pieces, not calls
 	}
 	return nil
@@ -82,10 +82,10 @@ func (c *openCall) endsBefore(p callPiece, args string) bool {
 		return false
 	}
 	if name != c.name {
-		restOfName := p.Index != nil && p.ID == "" && c.id != "" && len(c.args) == 0
+		restOfName := p.Index != nil && p.ID == "" && c.id != "" && len(c.args.text) == 0
 		return !restOfName
 	}
-	return strings.HasPrefix(strings.TrimSpace(args), "{") && json.Valid(c.args)
+	return strings.HasPrefix(strings.TrimSpace(args), "{") && c.args.whole()
 }
 
 // finish returns the calls, each with an id that is new to the conversation.
@@ -101,7 +101,7 @@ func (s callSet) finish(history []session.Message, reasoningIn string) []session
 	}
 	var calls []session.ToolCall
 	for _, open := range s {
-		if open.name == "" && len(open.args) == 0 {
+		if open.name == "" && len(open.args.text) == 0 {
 			continue
 		}
 		call := session.ToolCall{ID: open.id, Name: cmp.Or(open.name, "unnamed")}
@@ -110,8 +110,8 @@ func (s callSet) finish(history []session.Message, reasoningIn string) []session
 		}
 		taken[call.ID] = true
 		var ok bool
-		if call.Args, ok = parseArguments(open.args); !ok {
-			call.Malformed = string(open.args)
+		if call.Args, ok = parseArguments(open.args.text); !ok {
+			call.Malformed = string(open.args.text)
 		}
 		if open.extraContent != nil || reasoningIn != "" {
 			call.Extra, _ = encode(chatExtra{open.extraContent, reasoningIn}) // both were just decoded

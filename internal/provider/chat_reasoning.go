@@ -16,6 +16,7 @@ const (
 type inlineThinking struct {
 	*draft
 	state thinkState
+	lead  []byte // the white space that came first
 	held  string // what may be the start of a tag
 }
 
@@ -33,12 +34,13 @@ func (t *inlineThinking) write(text string) {
 	switch t.state {
 	case beforeThinking:
 		start := strings.TrimLeft(text, space)
+		t.lead = append(t.lead, text[:len(text)-len(start)]...)
 		if rest, ok := strings.CutPrefix(start, thinkOpen); ok {
 			t.enter(inThinking, rest)
 		} else if strings.HasPrefix(thinkOpen, start) {
-			t.held = text
+			t.held = start
 		} else {
-			t.enter(inAnswer, text)
+			t.enter(inAnswer, string(t.lead)+start)
 		}
 	case inThinking:
 		if t.thought == 0 {
@@ -71,8 +73,8 @@ func (t *inlineThinking) enter(state thinkState, text string) {
 func (t *inlineThinking) flush() {
 	if t.state == inThinking {
 		t.think(t.held)
-	} else if !isBlank(t.held) {
-		t.say(t.held)
+	} else if t.held != "" {
+		t.say(string(t.lead) + t.held)
 	}
 }
 

@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -182,13 +181,4 @@ func chatReply(a *attempt, e entry) chatMessage {
 		out.ReasoningContent = cmp.Or(e.reasoning, " ")
 	}
 	return out
-}
-
-// encode is json.Marshal without the escapes for HTML, which only add bytes.
-func encode(value any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(buffer.Bytes()), err
 }

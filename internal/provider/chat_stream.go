@@ -40,7 +40,7 @@ type chatContent struct{ text, thinking string }
 
 func (c *chatContent) UnmarshalJSON(data []byte) error {
 	if data[0] != '[' {
-		return json.Unmarshal(data, &c.text)
+		return unmarshal(data, &c.text)
 	}
 	var parts []struct {
 		Text     string

@@ -3,8 +3,6 @@ package provider
 import (
 	"bytes"
 	"encoding/json"
-	"fmt"
-	"net/http"
 	"slices"
 	"strings"
 	"testing"
@@ -253,24 +251,5 @@ func TestPlainJSONAnswersAStreamingRequest(t *testing.T) {
 		"usage":{"prompt_tokens":3,"completion_tokens":1}}`), testkit.End())
 	if o.err != nil || o.text != "hello" || o.reasoning != "hm" || len(o.ToolCalls) != 2 || o.Usage.Input != 3 {
 		t.Errorf("got %+v", o)
-	}
-}
-
-// One operation is a second's worth of a fast model: 1,000 deltas, each flushed, the server's work included.
-func BenchmarkThousandDeltas(b *testing.B) {
-	event := []byte(`data: {"choices":[{"finish_reason":null,"index":0,"delta":{"content":"twelve bytes"}}],"created":1798198744,` +
-		`"id":"chatcmpl-0123456789abcdef0123456789abcdef","model":"a-model","system_fingerprint":"b1","object":"chat.completion.chunk"}` + "\n\n")
-	r := runnerFor(b, Endpoint{BaseURL: serve(b, func(w http.ResponseWriter, _ *http.Request) {
-		for range 1000 {
-			_, _ = w.Write(event)
-			w.(http.Flusher).Flush()
-		}
-		fmt.Fprint(w, "data: [DONE]\n\n")
-	})})
-	b.ReportAllocs()
-	for b.Loop() {
-		if _, err := r.Run(b.Context(), session.Request{}, func(session.Delta) {}); err != nil {
-			b.Fatal(err)
-		}
 	}
 }

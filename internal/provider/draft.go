@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -12,8 +13,15 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// usagePatience is how long a finished reply waits for its count of tokens.
-const usagePatience = 10 * time.Second
+const (
+	// usagePatience is how long a finished reply waits for its count of tokens.
+	usagePatience = 10 * time.Second
+
+	// No model's reply comes near these. They end one from a server that never stops.
+	maxText   = 8 << 20   // bytes of answer and reasoning
+	maxCalls  = 1000      // in one reply
+	maxStream = 256 << 20 // bytes of events, which carry some 300 for each token
+)
 
 // A decoder puts one wire's JSON into a draft.
 type decoder interface {
@@ -33,6 +41,7 @@ type draft struct {
 	stop  session.Stop // set once the server has said that the reply is whole
 	over  bool         // no more events follow
 
+	received      int // bytes of events
 	said, thought int // bytes emitted
 	calls         callSet
 	reasoningIn   string
@@ -71,7 +80,7 @@ func (d *draft) calling(name string) {
 }
 
 func (d *draft) addCall(id, name, args string) {
-	d.calls = append(d.calls, &openCall{id: id, name: name, args: []byte(args)})
+	d.calls = append(d.calls, &openCall{id: id, name: name, args: growingJSON{text: []byte(args)}})
 	d.Layout = append(d.Layout, part{Call: true})
 }
 
@@ -86,7 +95,7 @@ func (d *draft) read(b *body, stream decoder) error {
 	if err != nil {
 		return d.cutShort(err)
 	}
-	if err := stream.whole(data); err != nil || d.began {
+	if err := d.take(data, stream.whole); err != nil || d.began {
 		return err
 	}
 	return d.unreadable(data)
@@ -109,7 +118,7 @@ func (d *draft) readEvents(b *body, stream decoder) error {
 			continue
 		}
 		stopped := d.stop != ""
-		if err := stream.event(data); err != nil {
+		if err := d.take(data, stream.event); err != nil {
 			return err
 		}
 		if !stopped && d.stop != "" {
@@ -118,6 +127,25 @@ func (d *draft) readEvents(b *body, stream decoder) error {
 		}
 	}
 	return nil
+}
+
+// take has data decoded, and fails once the reply has passed a limit.
+func (d *draft) take(data []byte, decode func([]byte) error) error {
+	var excess string
+	d.received += len(data)
+	switch err := decode(data); {
+	case err != nil:
+		return err
+	case d.said+d.thought > maxText:
+		excess = fmt.Sprintf("%d MiB of text", maxText>>20)
+	case len(d.calls) > maxCalls:
+		excess = fmt.Sprintf("%d tool calls", maxCalls)
+	case d.received > maxStream:
+		excess = fmt.Sprintf("%d MiB of events", maxStream>>20)
+	default:
+		return nil
+	}
+	return failf("%s sent more than %s in one reply, so it was stopped. The model may be stuck in a loop: set max_output in its profile.", d.address(), excess)
 }
 
 // ended judges a stream that stopped before its last event.
@@ -133,7 +161,7 @@ func (d *draft) ended(err error) error {
 
 // decode fails on damaged JSON: to skip it would leave a silent hole in the answer.
 func (d *draft) decode(data []byte, into any) error {
-	if json.Unmarshal(data, into) != nil {
+	if unmarshal(data, into) != nil {
 		return d.unreadable(data)
 	}
 	return nil

@@ -86,7 +86,7 @@ func (a *attempt) entry(m session.Message) entry {
 			e.files = append(e.files, f)
 		}
 	}
-	if json.Unmarshal(m.Extra, &e.keepsake) != nil || e.Wire != a.Provider {
+	if len(m.Extra) > 0 && (json.Unmarshal(m.Extra, &e.keepsake) != nil || e.Wire != a.Provider) {
 		e.keepsake = keepsake{}
 	}
 	return e

@@ -86,6 +86,9 @@ func (a *attempt) fitReasoning(m session.Message) session.Message {
 	for _, call := range m.ToolCalls {
 		kept = append(kept, call.Extra...)
 	}
+	if m.Reasoning == "" && len(kept) == 0 {
+		return m
+	}
 	key := digest(m.Reasoning + string(kept))
 	if m.Model == a.Model && !a.refused[key] {
 		if len(kept) > 0 {

@@ -50,7 +50,7 @@ func (c *client) stall() *Error {
 // cutShort explains a body that ended, or failed with err, before the reply did.
 func (c *client) cutShort(err error) *Error {
 	if errors.Is(err, errTooLong) {
-		return failf("%s sent more than %d MB in one piece, so the reply was dropped. Check that the base URL is a model server.", c.address(), maxEvent>>20)
+		return failf("%s sent more than %d MiB in one piece, so the reply was dropped. Check that the base URL is a model server.", c.address(), maxEvent>>20)
 	}
 	why := "the connection closed"
 	if !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {

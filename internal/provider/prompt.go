@@ -2,7 +2,6 @@ package provider
 
 import (
 	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -84,15 +83,6 @@ func ending(m session.Message) string {
 		return "[This reply was interrupted.]"
 	}
 	return ""
-}
-
-// valueText is a JSON string's own text, nothing for null, and otherwise the JSON.
-func valueText(value json.RawMessage) string {
-	var text string
-	if json.Unmarshal(value, &text) == nil {
-		return text
-	}
-	return string(value)
 }
 
 // prose is paragraphs with a blank line between them.

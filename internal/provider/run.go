@@ -86,7 +86,7 @@ func (r *runner) try(ctx context.Context, a *attempt, d *draft) error {
 	defer stream.end()
 	if r.socket != nil {
 		return r.socket.turn(ctx, payload, func(message []byte) (bool, error) {
-			err := stream.event(message)
+			err := d.take(message, stream.event)
 			return d.over, err
 		})
 	}
