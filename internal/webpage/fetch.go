@@ -57,17 +57,24 @@ func ParseURL(raw string) (*url.URL, error) {
 	return u, nil
 }
 
-// Fetch gets a page, without cookies or credentials. Before it follows a
-// redirect to a host or port that it has not yet been to, it asks permit.
+// Fetch gets a page, without cookies or credentials. It asks permit before it
+// follows a redirect to a host or port that it has not yet been to, and before
+// it follows a name to a private address.
 func Fetch(ctx context.Context, u *url.URL, permit func(from, to *url.URL) error) (Page, error) {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true, ForceAttemptHTTP2: true}
-	return fetch(ctx, transport, u, permit)
+	return fetch(ctx, network{proxy: http.ProxyFromEnvironment}.transport, u, permit)
 }
 
-func fetch(ctx context.Context, transport http.RoundTripper, u *url.URL, permit func(from, to *url.URL) error) (Page, error) {
+func fetch(ctx context.Context, transport func(permitted []string) http.RoundTripper, u *url.URL, permit func(from, to *url.URL) error) (Page, error) {
 	permitted := []string{hostOf(u)}
 	for range maxRedirects + 1 {
-		page, next, err := get(ctx, transport, u)
+		page, next, err := get(ctx, transport(permitted), u)
+		if private, ok := errors.AsType[privateError](err); ok {
+			if err := permit(u, private.url); err != nil {
+				return Page{}, fmt.Errorf("%s was not fetched, as its name leads to the private address %s: %w", u.Host, private.url.Host, err)
+			}
+			permitted = append(permitted, hostOf(private.url))
+			continue
+		}
 		if err != nil || next == nil {
 			return page, err
 		}
