@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
@@ -19,7 +20,7 @@ import (
 
 var standard = Reader{Limits: Default}
 
-func write(t *testing.T, dir, name string, data []byte) string {
+func write(t testing.TB, dir, name string, data []byte) string {
 	t.Helper()
 	path := filepath.Join(dir, name)
 	if err := os.WriteFile(path, data, 0o600); err != nil {
@@ -207,4 +208,18 @@ func FuzzStream(f *testing.F) {
 			t.Errorf("id %q", file.ID)
 		}
 	})
+}
+
+// One operation attaches a file of 400 KB or 4 MB, with CRLF and a key to mask.
+func BenchmarkTenfoldAttachedFile(b *testing.B) {
+	const line, key = "a line of a log, as long as most of them are\r\n", "-----BEGIN PRIVATE KEY-----\r\nc2VjcmV0\r\n-----END PRIVATE KEY-----\r\n"
+	for _, times := range []int{1, 10} {
+		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
+			path := write(b, b.TempDir(), "a.log", bytes.Repeat([]byte(strings.Repeat(line, 400_000/len(line))+key), times))
+			b.ReportAllocs()
+			for b.Loop() {
+				must(standard.File(b.Context(), path))
+			}
+		})
+	}
 }

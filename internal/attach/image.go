@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"image"
+	"image/color"
 	"image/draw"
 	"image/gif"
 	"image/jpeg"
@@ -26,8 +27,12 @@ const (
 	maxImageBytes = 5 << 20 / 4 * 3
 
 	minEdge     = 400 // shrinking further to meet a limit leaves nothing to read
-	maxPixels   = 100_000_000
 	jpegQuality = 88
+
+	// These keep a decoder within about 400 MB.
+	maxPixels      = 100_000_000
+	maxHeavyPixels = 25_000_000
+	maxReadEdge    = 1_000_000
 )
 
 type codec struct {
@@ -81,11 +86,10 @@ func fromImage(ctx context.Context, data []byte, kind string, limit int64) (sess
 func decodeImage(ctx context.Context, data []byte, kind string) (picture image.Image, err error) {
 	c := codecOf(kind)
 	header, err := c.config(bytes.NewReader(data))
-	if err == nil && (header.Width < 1 || header.Height < 1 || header.Width > maxPixels/header.Height) {
-		return nil, fmt.Errorf("it is %dx%d pixels, and an image may have from 1 to %d million; crop or resize it",
-			header.Width, header.Height, maxPixels/1_000_000)
-	}
 	if err == nil {
+		if err := checkSize(header, isHeavy(header, data, kind)); err != nil {
+			return nil, err
+		}
 		picture, err = c.decode(stoppable{ctx, bytes.NewReader(data)})
 	}
 	switch {
@@ -99,6 +103,31 @@ func decodeImage(ctx context.Context, data []byte, kind string) (picture image.I
 		return nil, ErrEmpty
 	}
 	return picture, nil
+}
+
+func checkSize(header image.Config, heavy bool) error {
+	var limit string
+	switch pixels := int64(header.Width) * int64(header.Height); {
+	case max(header.Width, header.Height) > maxReadEdge:
+		limit = fmt.Sprintf("a side may have %d million", maxReadEdge/1_000_000)
+	case pixels < 1 || pixels > maxPixels:
+		limit = fmt.Sprintf("an image may have from 1 to %d million", maxPixels/1_000_000)
+	case heavy && pixels > maxHeavyPixels:
+		limit = fmt.Sprintf("a progressive, interlaced, CMYK or 16-bit image may have %d million", maxHeavyPixels/1_000_000)
+	default:
+		return nil
+	}
+	return fmt.Errorf("it is %dx%d pixels, and %s; crop or resize it", header.Width, header.Height, limit)
+}
+
+// isHeavy reports whether decoding takes up to 16 bytes a pixel, and not the usual 4.
+func isHeavy(header image.Config, data []byte, kind string) bool {
+	const progressiveFrame, interlaceAt = 0xc2, 28
+	switch header.ColorModel {
+	case color.RGBA64Model, color.NRGBA64Model, color.Gray16Model, color.CMYKModel:
+		return true
+	}
+	return kind == typeJPEG && segmentOf(data, progressiveFrame, "") != nil || kind == typePNG && len(data) > interlaceAt && data[interlaceAt] != 0
 }
 
 // encodeImage prefers PNG for what is not a photo, as JPEG blurs small text.

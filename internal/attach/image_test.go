@@ -136,6 +136,14 @@ func TestABrokenImageIsRefusedUpFront(t *testing.T) {
 	refused(must(os.ReadFile("testdata/animated.webp")), "animated")
 	header := pngChunk("IHDR", []byte{0, 1, 0, 0, 0, 1, 0, 0, 8, 6, 0, 0, 0})
 	refused(append([]byte("\x89PNG\r\n\x1a\n"), header...), "65536x65536", "100 million")
+	for want, fields := range map[string][]byte{
+		"a side may have 1 million": {1, 0, 0, 0, 0, 0, 0, 1, 8, 6, 0, 0, 0},
+		"16-bit image may have 25":  {0, 0, 32, 0, 0, 0, 32, 0, 16, 6, 0, 0, 0},
+		"interlaced":                {0, 0, 32, 0, 0, 0, 32, 0, 8, 6, 0, 0, 1},
+	} {
+		refused(append([]byte("\x89PNG\r\n\x1a\n"), pngChunk("IHDR", fields)...), want)
+	}
+	refused([]byte("\xff\xd8\xff\xc2\x00\x0b\x08\x20\x00\x20\x00\x01\x01\x11\x00\xff\xda\x00\x08"), "8192x8192", "progressive")
 }
 
 func TestAPhotoIsTurnedUpright(t *testing.T) {

@@ -50,7 +50,8 @@ func (o orientation) apply(stored *image.RGBA) *image.RGBA {
 func orientationOf(data []byte, kind string) orientation {
 	switch kind {
 	case typeJPEG:
-		return readOrientation(jpegExif(data))
+		const app1 = 0xe1
+		return readOrientation(segmentOf(data, app1, exifPrefix))
 	case typePNG:
 		return readOrientation(chunkOf(data, kind, "eXIf"))
 	case typeWebP:
@@ -86,10 +87,11 @@ func readOrientation(exif []byte) orientation {
 	return upright
 }
 
-func jpegExif(data []byte) []byte {
-	const app1, startOfScan = 0xe1, 0xda
+// segmentOf returns a JPEG file from the content of a segment on, or nil.
+func segmentOf(data []byte, marker byte, prefix string) []byte {
+	const startOfScan = 0xda
 	for rest := after(data, 2); len(rest) >= 4 && rest[0] == 0xff && rest[1] != startOfScan; {
-		if rest[1] == app1 && bytes.HasPrefix(rest[4:], []byte(exifPrefix)) {
+		if rest[1] == marker && bytes.HasPrefix(rest[4:], []byte(prefix)) {
 			return rest[4:]
 		}
 		rest = after(rest, 2+int64(binary.BigEndian.Uint16(rest[2:])))
