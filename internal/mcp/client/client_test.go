@@ -128,6 +128,18 @@ func TestAFailureToConnectNamesTheNextStep(t *testing.T) {
 	}
 }
 
+func TestAnAnswerWithoutEndIsGivenUp(t *testing.T) {
+	f := prepare(t, host(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Type", "application/json")
+		for piece := make([]byte, 1<<20); ; {
+			if _, err := w.Write(piece); err != nil {
+				return
+			}
+		}
+	})))
+	has(t, f.begin(), "over 16 MiB")
+}
+
 func TestAHangingServerIsLeftBehind(t *testing.T) {
 	reached, dropped := make(chan struct{}), make(chan struct{})
 	f := prepare(t, host(t, http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {

@@ -21,8 +21,11 @@ const (
 	// many servers exit on any other opening request.
 	handshakeVersion = "2025-11-25"
 	// farewell is how long a server gets to hear that we are leaving.
-	farewell = 300 * time.Millisecond
+	farewell   = 300 * time.Millisecond
+	maxMessage = mcp.DefaultMaxLineLength
 )
+
+var errTooLong = fmt.Errorf("it sent a message of over %d MiB", maxMessage>>20)
 
 // A link is one connection to a server.
 type link struct {

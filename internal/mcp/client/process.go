@@ -106,7 +106,7 @@ func (p *process) launch() (err error) {
 // sift passes messages on. Many servers also print a banner, which goes to the log.
 func sift(stdout io.Reader, messages, log io.Writer) error {
 	lines := bufio.NewScanner(stdout)
-	lines.Buffer(nil, mcp.DefaultMaxLineLength)
+	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
 		line, to := bytes.TrimSpace(lines.Bytes()), log
 		if bytes.HasPrefix(line, []byte("{")) && bytes.Contains(line, []byte(`"jsonrpc"`)) && json.Valid(line) {
@@ -117,7 +117,7 @@ func sift(stdout io.Reader, messages, log io.Writer) error {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		return fmt.Errorf("it sent a message of over %d MiB", mcp.DefaultMaxLineLength>>20)
+		return errTooLong
 	}
 	return lines.Err()
 }

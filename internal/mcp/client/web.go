@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"mime"
 	"net"
 	"net/http"
 	"net/url"
@@ -66,16 +67,29 @@ func (w *web) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Method == http.MethodPost || w.settings.Type == "sse" {
 		w.status.Store(int32(response.StatusCode))
 	}
-	response.Body = body{response.Body, func() { unwatch(); cancel() }}
+	media, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
+	stream := media == "text/event-stream" && response.StatusCode == http.StatusOK
+	response.Body = &body{ReadCloser: response.Body, stream: stream, closed: func() { unwatch(); cancel() }}
 	return response, nil
 }
 
+// A body fails once it is longer than a message. The SDK bounds only the events of a stream.
 type body struct {
 	io.ReadCloser
+	stream bool
+	read   int
 	closed func()
 }
 
-func (b body) Close() error {
+func (b *body) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if b.read += n; b.read > maxMessage && !b.stream {
+		return n, errTooLong
+	}
+	return n, err
+}
+
+func (b *body) Close() error {
 	defer b.closed()
 	return b.ReadCloser.Close()
 }
