@@ -148,12 +148,13 @@ func TestImagesGoOnlyToAnAgentThatTakesThem(t *testing.T) {
 		r := newRig(t).with(acptest.Script{Capabilities: capabilities})
 		if err := r.Session.Send(session.Message{Text: "see", Attachments: []session.Attachment{
 			{Name: "a.png", MediaType: "image/png", Data: []byte("pixels")}, {Name: "b.txt", MediaType: "text/plain", Text: "words"},
+			{Name: "scan.pdf", MediaType: "application/pdf", Data: []byte("pages")},
 		}}); err != nil {
 			t.Fatal(err)
 		}
 		r.finish()
 		prompt := r.fake.Last("session/prompt")
-		if r.has(prompt, "words", "a.png"); strings.Contains(prompt, "cGl4ZWxz") != takes || strings.Contains(r.transcript(), "takes no images") == takes {
+		if r.has(prompt, "words", "a.png", "scan.pdf"); strings.Contains(prompt, "PDF follows") || strings.Contains(prompt, "cGl4ZWxz") != takes || strings.Contains(r.transcript(), "takes no images") == takes {
 			t.Errorf("%s: %s\n%s", capabilities, prompt, r.transcript())
 		}
 	}

@@ -88,7 +88,7 @@ func (l *link) read(pass io.Writer) {
 		}
 	}
 	if errors.Is(lines.Err(), bufio.ErrTooLong) {
-		l.fault.Store(new("it sent a message above the limit of 10 MB"))
+		l.fault.Store(new("it sent a message above the limit of 10 MiB"))
 	}
 }
 

@@ -68,6 +68,8 @@ func (l *link) message(m session.Message, emit func(session.Delta)) []wire.Conte
 	m.Attachments = slices.Clone(m.Attachments)
 	for i, file := range m.Attachments {
 		switch {
+		case file.MediaType == "application/pdf": // or it would be promised a file that does not follow
+			m.Attachments[i] = withoutData(file)
 		case len(file.Data) == 0 || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.MediaType):
 		case l.about.AgentCapabilities.PromptCapabilities.Image:
 			images = append(images, wire.ImageBlock(base64.StdEncoding.EncodeToString(file.Data), file.MediaType))
