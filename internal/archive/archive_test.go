@@ -3,6 +3,8 @@ package archive
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
+	"os"
 	"reflect"
 	"strings"
 	"testing"
@@ -59,6 +61,24 @@ func TestJSONComesBackWholeHoweverItWasSaved(t *testing.T) {
 		check(t, err)
 		if summary, got, err := Parse(data); err != nil || summary != wantSummary || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s: got %+v, %+v, %v", encoding, summary, got, err)
+		}
+	}
+}
+
+// testdata/vN.json was exported in format N, and is never made again.
+func TestEveryFormatImportsWhole(t *testing.T) {
+	values := func(data []byte) (d struct{ Conversation, Messages any }) {
+		check(t, json.Unmarshal(data, &d))
+		return d
+	}
+	for n := 1; n <= version; n++ {
+		data, err := os.ReadFile(fmt.Sprintf("testdata/v%d.json", n))
+		check(t, err)
+		summary, messages, err := Parse(data)
+		check(t, err)
+		again, err := JSON(summary, messages)
+		if check(t, err); !reflect.DeepEqual(values(again), values(data)) {
+			t.Errorf("format %d came back as\n%s", n, again)
 		}
 	}
 }

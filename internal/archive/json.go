@@ -19,6 +19,9 @@ import (
 // MaxBytes is the size of the largest file that [Parse] reads.
 const MaxBytes = 512 << 20
 
+// maxMessages bounds memory, as a message takes far more of it than its JSON need.
+const maxMessages = 1_000_000
+
 const (
 	format  = "copane-conversation"
 	version = 1
@@ -85,6 +88,8 @@ func Parse(data []byte) (store.Summary, []session.Message, error) {
 		err = errors.New(`it has no "version"; ` + remedy)
 	case len(d.Messages) == 0:
 		err = errors.New("it holds no messages")
+	case len(d.Messages) > maxMessages:
+		err = fmt.Errorf("it holds %d messages, and the limit is %d", len(d.Messages), maxMessages)
 	}
 	if err != nil {
 		return store.Summary{}, nil, err

@@ -66,18 +66,6 @@ func BenchmarkResume10000(b *testing.B) {
 	}
 }
 
-func BenchmarkSaveWhileStreaming400KB(b *testing.B) {
-	c := openNew(b).New("/p")
-	var text strings.Builder
-	text.WriteString(strings.Repeat("word ", 80_000))
-	check(b, c.Save(map[int]session.Message{0: partial(text.String())}, 1))
-	for b.Loop() {
-		text.WriteString("a quarter of a second of reply ")
-		check(b, c.Save(map[int]session.Message{0: partial(text.String())}, 1))
-	}
-	check(b, c.Close())
-}
-
 func BenchmarkSearch100000(b *testing.B) {
 	db := openNew(b)
 	for seed := range uint64(100) {
@@ -93,4 +81,44 @@ func BenchmarkSearch100000(b *testing.B) {
 			})
 		}
 	}
+}
+
+func tenfold(b *testing.B, run func(b *testing.B, times int)) {
+	for _, times := range []int{1, 10} {
+		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
+			b.ReportAllocs()
+			run(b, times)
+		})
+	}
+}
+
+// One operation is a reply of 40 or 400 KB at 12 KB a second: a save every 250 ms, and the last, which indexes it.
+func BenchmarkTenfoldSavedReply(b *testing.B) {
+	tenfold(b, func(b *testing.B, times int) {
+		db, text := openNew(b), prose(rand.NewZipf(rand.New(rand.NewPCG(1, 0)), 1.1, 1, 50_000), 8000*times)
+		for b.Loop() {
+			c := db.New("/p")
+			for end := 3000; end < len(text); end += 3000 {
+				check(b, c.Save(map[int]session.Message{0: partial(text[:end])}, 1))
+			}
+			check(b, c.Save(map[int]session.Message{0: {Role: session.Assistant, Text: text}}, 1))
+			check(b, c.Close())
+		}
+	})
+}
+
+// One operation saves 32 or 320 messages one by one, then loads them.
+func BenchmarkTenfoldSavedMessages(b *testing.B) {
+	tenfold(b, func(b *testing.B, times int) {
+		db, messages := openNew(b), chat(1, 32*times)
+		for b.Loop() {
+			c := db.New("/p")
+			for i, m := range messages {
+				check(b, c.Save(map[int]session.Message{i: m}, i+1))
+			}
+			check(b, c.Close())
+			_, _, err := db.Read(c.ID())
+			check(b, err)
+		}
+	})
 }

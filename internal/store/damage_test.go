@@ -160,3 +160,12 @@ func FuzzDecode(f *testing.F) {
 		}
 	})
 }
+
+func TestAnAbsurdLengthIsNotBelieved(t *testing.T) {
+	db := openNew(t)
+	id := keep(t, db, said("one"), said("two"))
+	execute(t, db, `UPDATE conversations SET length = length + (1 << 30)`)
+	if got := read(t, db, id); len(got) != 2 || got[1].Text != "two" {
+		t.Errorf("got %d messages", len(got))
+	}
+}

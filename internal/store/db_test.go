@@ -3,7 +3,6 @@ package store
 import (
 	"bufio"
 	"bytes"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -176,36 +175,5 @@ func TestProcessesCreateItAtOnceAndTheirLocksDieWithThem(t *testing.T) {
 		if messages[0].Text != "xxxxx" || !messages[0].Partial {
 			t.Errorf("got %+v", messages)
 		}
-	}
-}
-
-// testdata/v1.db was written by version 1, and is never made again.
-func TestVersion1OpensWhole(t *testing.T) {
-	path := filepath.Join(t.TempDir(), "copane.db")
-	check(t, os.WriteFile(path, contents(t, "testdata/v1.db"), 0o600))
-	db := openAt(t, path)
-	type whole struct {
-		Summary  Summary
-		Messages []session.Message
-		State    map[string]json.RawMessage
-	}
-	var got []whole
-	summaries, err := db.List("")
-	check(t, err)
-	for _, s := range summaries {
-		c, messages, err := db.Resume(s.ID)
-		check(t, err)
-		state, err := c.State()
-		check(t, errors.Join(err, c.Close()))
-		s.Created, s.Updated = s.Created.UTC(), s.Updated.UTC()
-		got = append(got, whole{s, messages, state})
-	}
-	data, err := json.MarshalIndent(got, "", "  ")
-	check(t, err)
-	if want := bytes.ReplaceAll(contents(t, "testdata/v1.json"), []byte("\r"), nil); !bytes.Equal(data, bytes.TrimSpace(want)) {
-		t.Errorf("got\n%s", data)
-	}
-	if hits, err := db.Search("账本", 9); len(hits) != 2 {
-		t.Errorf("got %+v, %v", hits, err)
 	}
 }

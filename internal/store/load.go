@@ -13,8 +13,12 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// decodeBatch is how many records a worker takes at a time.
-const decodeBatch = 128
+const (
+	// decodeBatch is how many records a worker takes at a time.
+	decodeBatch = 128
+	// likelyLength is the longest that a conversation's row is believed without counting.
+	likelyLength = 1_000_000
+)
 
 type record struct {
 	position int
@@ -37,6 +41,11 @@ func (db *DB) Read(id string) (Summary, []session.Message, error) {
 // load returns every message at its index, with a note in place of any that
 // cannot be read, and the reply that was still streaming.
 func load(tx *sql.Tx, c row) ([]session.Message, *streamingReply, error) {
+	if c.Messages > likelyLength { // one wrong bit could ask for more memory than there is
+		if err := tx.QueryRow(`SELECT count(*) FROM messages WHERE conversation = ?`, c.number).Scan(&c.Messages); err != nil {
+			return nil, nil, err
+		}
+	}
 	messages := make([]session.Message, max(c.Messages, 0))
 	streaming, err := readRecords(tx, c.number, messages)
 	if err != nil {

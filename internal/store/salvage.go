@@ -23,7 +23,7 @@ func (db *DB) salvage() {
 	var found []row
 	_ = old.peek(func(tx *sql.Tx) (err error) {
 		if _, err = version(tx); err == nil {
-			found, err = selectRowsAs(tx, `false`, `length BETWEEN 0 AND 1e6 ORDER BY number`)
+			found, err = selectRowsAs(tx, `false`, `length BETWEEN 0 AND ? ORDER BY number`, likelyLength)
 		}
 		return err
 	})

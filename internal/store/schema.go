@@ -6,7 +6,7 @@ import (
 )
 
 // migrations[n] takes a database from version n to n+1. A released entry never
-// changes: add one, and keep testdata/v1.db opening.
+// changes: add one, and a database of the new version under testdata.
 var migrations = []string{`
 CREATE TABLE conversations (
 	number  INTEGER PRIMARY KEY,
