@@ -5,6 +5,9 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
+
+	"github.com/copane/copane/internal/filelock"
 )
 
 // A lock is held on a file by the system, which drops it when the process dies.
@@ -12,13 +15,20 @@ type lock struct{ file *os.File }
 
 // acquire takes the lock at path. Unless it is to wait, it fails with ErrInUse.
 func acquire(path string, wait bool) (*lock, error) {
+	take := filelock.TryLock
+	if wait {
+		take = filelock.Lock
+	}
 	for {
 		file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 		if err != nil {
 			return nil, err
 		}
-		if err := lockFile(file, wait); err != nil {
+		if err := take(file); err != nil {
 			file.Close()
+			if errors.Is(err, filelock.ErrHeld) {
+				return nil, ErrInUse
+			}
 			return nil, err
 		}
 		held, err := file.Stat()
@@ -32,6 +42,15 @@ func acquire(path string, wait bool) (*lock, error) {
 		}
 		file.Close()
 	}
+}
+
+// release removes the file while it is still locked; see acquire.
+func (l *lock) release() {
+	if runtime.GOOS != "windows" { // which can refuse to open a file that is being removed
+		_ = os.Remove(l.file.Name()) // one left behind is used again
+	}
+	_ = filelock.Unlock(l.file) // closing unlocks too, only later
+	l.file.Close()
 }
 
 func (db *DB) lockConversation(id string) (*lock, error) {
