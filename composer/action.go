@@ -21,13 +21,13 @@ const (
 	Complete
 	// Escape calls off an Enter that waits, closes a menu, or leaves an edited entry as it was.
 	Escape
-	Clear
+	Clear // empties the text, or ends a search of history
 	Undo
 	Redo
-	OpenPaste
-	Detach // removes the last attachment, or gives up reading it
-	SearchHistory
-	TakeOffer
+	OpenPaste     // unfolds the paste nearest to the caret
+	Detach        // removes the last attachment, or gives up reading it
+	SearchHistory // starts a search of earlier messages, or goes to its next match
+	TakeOffer     // adds what [Composer.Offer] was given to the text
 	DismissOffer
 
 	// Up and Down move through a menu, the text's rows, the queue or history.
@@ -45,7 +45,7 @@ const (
 	DeleteRight
 	KillWordLeft
 	KillWordRight
-	KillToSpace
+	KillToSpace // back to white space
 	KillToLineStart
 	KillToLineEnd
 	Yank
@@ -53,6 +53,7 @@ const (
 	// EditEarlier and EditLater move from the draft through the queue's entries.
 	EditEarlier
 	EditLater
+	// MoveEarlier and MoveLater move the entry being edited.
 	MoveEarlier
 	MoveLater
 	// Drop and TakeBack act on the entry being edited, or else the last.

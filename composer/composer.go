@@ -1,6 +1,9 @@
 // Package composer holds what the user is about to say: the draft, its @ and /
 // menus, and the queue of turns that wait. It is state only. A view feeds it
 // text and actions, and draws its View and Layout.
+//
+// One goroutine owns a [Composer]. It runs what [Options.Post] is given, and
+// calls [Composer.Tick] after each event of the session.
 package composer
 
 import (
@@ -17,10 +20,10 @@ const longestOffer = 20_000
 
 // Options configure a composer. Session and Post are required.
 type Options struct {
+	// Session is where the messages go.
 	Session *session.Session
 	// Sources fill the @ menu, in this order, and read what is pointed at. An
 	// empty menu names the kind of each but the first, as a query that lists it.
-	// A source with a method Caveat() string has that shown under its rows.
 	Sources []reference.Source
 	// Expand turns each typed @path into a token. It runs in the background.
 	Expand func(string) string

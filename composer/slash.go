@@ -16,8 +16,8 @@ type Command struct {
 	// Args describes the arguments: "<file>" if they are required, else "[file]".
 	// With an @ in it, as in "[@file]", Complete turns a word into a mention.
 	Args    string
-	Summary string
-	Aliases []string
+	Summary string   // shown in the menu
+	Aliases []string // other names, which the menu does not list
 	// Run is called with the draft already empty. After an error the draft is
 	// put back, and the error shown.
 	Run func(args string) error

@@ -12,7 +12,7 @@ import (
 
 // An Upload is a file on its way into the draft.
 type Upload struct {
-	Name string
+	Name string // shown on its chip
 	// Read runs in the background. Its error is shown as it is, so it should name the file.
 	Read func(context.Context) (session.Attachment, error)
 	// Otherwise is pasted if the file is refused: the path that named it.

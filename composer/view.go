@@ -18,7 +18,7 @@ type View struct {
 	Menu   *Menu // nil when none is open
 	Queue  []Entry
 	Chips  []Chip
-	Offer  string
+	Offer  string // an agent's draft that waits to be taken
 	Notice string // why the last input did not work, or a file was refused
 }
 
@@ -49,7 +49,7 @@ type Menu struct {
 type MenuRow struct {
 	Group, Text, Detail string
 	Matched             []int // byte offsets in Text
-	Descends            bool
+	Descends            bool  // Complete lists what lies inside
 }
 
 // An Entry is a message in the queue.
@@ -75,8 +75,8 @@ const (
 type Chip struct {
 	Label           string
 	State           ChipState
-	Size            int // tokens of a reference, bytes of an attachment
-	Masked, Clipped bool
+	Size            int  // tokens of a reference, bytes of an attachment
+	Masked, Clipped bool // as in [reference.Reference]
 	key             string
 }
 
@@ -85,13 +85,13 @@ type ChipState int
 
 // The states.
 const (
-	ChipReady ChipState = iota
-	ChipLoading
-	ChipFailed
-	ChipPointer // a token without a value
-	ChipAttachment
-	ChipReading // a file that is not yet attached
-	ChipMedia   // a token that travels as an attachment
+	ChipReady      ChipState = iota // a token with its value
+	ChipLoading                     // one that is being read
+	ChipFailed                      // one that could not be
+	ChipPointer                     // a token without a value
+	ChipAttachment                  // a file
+	ChipReading                     // a file that is not yet attached
+	ChipMedia                       // a token that travels as an attachment
 )
 
 // View returns what there is to draw besides the text.

@@ -35,9 +35,11 @@ type Agent struct {
 	SystemPrompt string     `yaml:"systemPrompt"`
 	Model        AgentModel `yaml:"model"`
 	// Tools names actions or whole surfaces. Nil means all, and empty none.
-	Tools   []string `yaml:"tools"`
+	Tools []string `yaml:"tools"`
+	// Sandbox is nil if the definition asks for none.
 	Sandbox *Sandbox `yaml:"sandbox"`
 
+	// The dependencies, by name.
 	MCPServers       []string `yaml:"mcpServers"`
 	Skills           []string `yaml:"skills"`
 	Subagents        []string `yaml:"subagents"`

@@ -17,10 +17,12 @@ type Function struct {
 	// Command is a program and its arguments. No shell reads it.
 	Command []string `yaml:"command"`
 	// Files are what the command depends on, beyond the files among its words.
-	Files   []string          `yaml:"files"`
+	Files []string `yaml:"files"`
+	// URL stands in place of Command.
 	URL     string            `yaml:"url"`
 	Headers map[string]string `yaml:"headers"`
 
+	// Both schemas are in a subset of JSON Schema, without references or patterns.
 	InputSchema  json.RawMessage `yaml:"inputSchema"`
 	OutputSchema json.RawMessage `yaml:"outputSchema"`
 	// Confirm asks the user before each call.

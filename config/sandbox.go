@@ -35,7 +35,7 @@ type Sandbox struct {
 // A SandboxProvider is the program that confines commands.
 type SandboxProvider string
 
-// Bubblewrap is the default on Linux, and SRT elsewhere.
+// The providers. Bubblewrap is the default on Linux, and SRT elsewhere.
 const (
 	Bubblewrap SandboxProvider = "bubblewrap"
 	SRT        SandboxProvider = "srt"

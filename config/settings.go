@@ -1,5 +1,11 @@
-// Package config reads copane's settings. It is pure data: loading a file
-// starts nothing and contacts nothing.
+// Package config reads the files that set copane up: its settings, with [Load],
+// and the definitions of agents, functions and skills, with [ParseAgent],
+// [ParseFunction] and [ParseSkill]. It is pure data: reading a file starts
+// nothing and contacts nothing.
+//
+// An error names every fault that was found, each as "path:line: what to do".
+// A field's tag is its key in the file; docs/configuration.md and
+// docs/agents.md say what each key does.
 package config
 
 import (
@@ -25,10 +31,12 @@ type Settings struct {
 	Use      string             `yaml:"profile"`
 	Profiles map[string]Profile `yaml:"profiles"`
 
-	Approve  string   `yaml:"approve"`
-	Allow    []string `yaml:"allow"`
-	Deny     []string `yaml:"deny"`
-	MaxSteps int      `yaml:"max_steps"`
+	// Approve is "ask", "edits", "all" or "plan". Allow and Deny hold rules, such as "run go test *".
+	Approve string   `yaml:"approve"`
+	Allow   []string `yaml:"allow"`
+	Deny    []string `yaml:"deny"`
+	// MaxSteps is how many replies one message gets before the user is asked.
+	MaxSteps int `yaml:"max_steps"`
 	// CompactAt is a size in tokens at which to compact, however large the model's window.
 	CompactAt   int  `yaml:"compact_at"`
 	AutoCompact bool `yaml:"auto_compact"`
@@ -42,6 +50,7 @@ type Settings struct {
 	// MCPServers is spelled as other clients spell it, so that their entries can be pasted.
 	MCPServers map[string]MCPServer `yaml:"mcpServers"`
 
+	// Keys holds, by a command's id, the keys that replace its usual ones.
 	Keys   map[string][]string `yaml:"keys"`
 	Mouse  bool                `yaml:"mouse"`
 	Notify bool                `yaml:"notify"`
@@ -54,6 +63,7 @@ type Settings struct {
 
 // A Profile says which model to talk to, and how.
 type Profile struct {
+	// Provider is the wire format: "openai", "responses", "anthropic" or "runner".
 	Provider string `yaml:"provider,omitempty"`
 	BaseURL  string `yaml:"base_url,omitempty"`
 	Model    string `yaml:"model,omitempty"`
@@ -64,6 +74,7 @@ type Profile struct {
 	APIKeyCommand string            `yaml:"api_key_command,omitempty"`
 	Headers       map[string]string `yaml:"headers,omitempty"`
 
+	// ContextWindow and MaxOutput are in tokens, and zero where the server is to say.
 	ContextWindow int    `yaml:"context_window,omitempty"`
 	MaxOutput     int    `yaml:"max_output,omitempty"`
 	Effort        string `yaml:"effort,omitempty"`
@@ -103,7 +114,7 @@ type MCPServer struct {
 	Disabled bool              `yaml:"disabled"`
 }
 
-// Attachments limits what one message carries.
+// Attachments limits what one message carries. Zero means the default.
 type Attachments struct {
 	FileMB    int `yaml:"file_mb"`
 	MessageMB int `yaml:"message_mb"`

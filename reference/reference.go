@@ -1,5 +1,9 @@
 // Package reference lets a message point at things. A reference travels
 // because its token is in the text; its value is a snapshot joined on by key.
+//
+// A [Source] offers things to point at, and [Files] is the one for a folder.
+// [Pointer.Token] writes a token, [Parse] finds those in a text, and [Take]
+// makes the snapshot, with secrets masked.
 package reference
 
 import (
@@ -10,10 +14,10 @@ import (
 
 // A Pointer names a thing, or a part of one. It is what a token holds.
 type Pointer struct {
-	Kind  string `json:"refName"`
-	ID    string `json:"refId"`
+	Kind  string `json:"refName"`        // names the source
+	ID    string `json:"refId"`          // names the thing to that source
 	Path  string `json:"path,omitempty"` // "L10-L20", or a field such as "server.port"
-	Label string `json:"label"`
+	Label string `json:"label"`          // what the user sees after the @
 }
 
 // A Reference is a pointer with what it showed when the user pointed.
@@ -61,7 +65,11 @@ func (r *Reference) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// A Source offers one kind of thing to point at.
+// A Source offers one kind of thing to point at. Its methods may be called from
+// several goroutines at once.
+//
+// One whose searches can miss things may also have a method Caveat() string,
+// as [Files] does. A menu shows that text under its rows.
 type Source interface {
 	// Kind is the Pointer.Kind that the source serves, and Title heads its rows.
 	Kind() string
@@ -78,7 +86,7 @@ type Candidate struct {
 	Pointer
 	Text    string // the row
 	Matched []int  // byte offsets in Text of the characters that matched
-	Detail  string
+	Detail  string // shown beside the row
 	// Descend is the query that lists what lies inside, such as a folder's path.
 	Descend string
 }
@@ -97,5 +105,5 @@ type Content struct {
 // A Field is one named value of a record.
 type Field struct {
 	Name, Value string
-	Public      bool
+	Public      bool // it may be sent to a model
 }

@@ -32,6 +32,7 @@ type Message struct {
 	// Spoken marks one that was dictated, so that its reply is read aloud.
 	Spoken bool `json:"spoken,omitempty"`
 
+	// An assistant message holds one reply.
 	Model     string     `json:"model,omitempty"`
 	Reasoning string     `json:"reasoning,omitempty"`
 	ToolCalls []ToolCall `json:"toolCalls,omitempty"`
@@ -39,6 +40,7 @@ type Message struct {
 	// Extra is what Model's provider wants back unchanged, such as signed reasoning.
 	Extra json.RawMessage `json:"extra,omitempty"`
 
+	// A tool message holds results.
 	ToolResults []ToolResult `json:"toolResults,omitempty"`
 
 	// Notices tell the model what happened outside any call, such as the end
@@ -63,7 +65,7 @@ type Message struct {
 
 // An Attachment is a file that travels with a message, as text or as bytes.
 type Attachment struct {
-	ID        string `json:"id"`
+	ID        string `json:"id"` // by which a model names it to an action
 	Name      string `json:"name"`
 	MediaType string `json:"mimeType"`
 	Text      string `json:"text,omitempty"`
@@ -87,11 +89,11 @@ type ToolCall struct {
 
 // A ToolResult answers a call.
 type ToolResult struct {
-	ID      string              `json:"id"`
+	ID      string              `json:"id"` // the call's
 	Name    string              `json:"name"`
 	Result  json.RawMessage     `json:"result,omitempty"`
 	Error   string              `json:"error,omitempty"`
-	Code    string              `json:"code,omitempty"`
+	Code    string              `json:"code,omitempty"` // of the error, as in [surfaces.Error]
 	Note    string              `json:"note,omitempty"` // from the user's review
 	Changes []surfaces.Observed `json:"changes,omitempty"`
 

@@ -14,7 +14,7 @@ type Question struct {
 	Caller   string // who asks, when it is not the conversation's own agent
 	Text     string
 	Choices  []string
-	Multiple bool
+	Multiple bool // several choices may be taken
 }
 
 type asking struct {

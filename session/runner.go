@@ -45,9 +45,9 @@ type Delta struct {
 
 // A Retry is a wait before another attempt.
 type Retry struct {
-	Attempt, Of int
-	At          time.Time
-	Cause       string
+	Attempt, Of int       // which one comes next, and how many there may be
+	At          time.Time // when
+	Cause       string    // why the last one failed
 }
 
 // ErrOverflow matches the error of a request that is larger than the model's

@@ -1,6 +1,11 @@
 // Package session holds a conversation: its transcript, the turn loop, and the
 // approvals that wait for the user. It knows nothing of the screen. A failure
 // becomes an entry of the transcript rather than an error for the caller.
+//
+// [Session.Send] starts a turn, in which a [Runner] writes replies and their
+// calls pass a [surfaces.Gate]. [Options.OnEvent] says when to look again at
+// [Session.Status], [Session.At], [Session.Cards] and [Session.Question].
+// To keep the conversation, give [Session.Open] a [Store].
 package session
 
 import (
@@ -46,7 +51,8 @@ type Options struct {
 	NoAutoCompact bool
 	// Unattended says that nobody can be asked, so a spent budget ends the turn.
 	Unattended bool
-	// OnEvent hears of every change, on any goroutine. The turn waits for it.
+	// OnEvent hears of every change, on any goroutine. The turn waits for it,
+	// so it must not call Wait or Open.
 	OnEvent func(Event)
 }
 
@@ -117,7 +123,8 @@ func (s *Session) SetRunner(runner Runner) {
 	s.change(func() { s.runner, s.status.Window, s.compactAbove = runner, 0, 0 })
 }
 
-// Send appends a message from the user and starts a turn.
+// Send appends a message from the user and starts a turn. It returns at once,
+// and fails only with [ErrBusy] or [ErrNoModel].
 func (s *Session) Send(message Message) error {
 	message = s.fromUser(message)
 	return s.begin(func(t *turn) error {

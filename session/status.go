@@ -61,11 +61,11 @@ const (
 // An Event says that the session changed. At most one field is set; with none,
 // look at the status, the cards or the transcript.
 type Event struct {
-	Delta     *Delta
-	Reply     *Message // a reply that has ended
-	Call      *ToolCall
-	Result    *ToolResult
-	Compacted bool
+	Delta     *Delta      // a piece of the reply
+	Reply     *Message    // a reply that has ended
+	Call      *ToolCall   // a call that begins
+	Result    *ToolResult // of a call that has ended
+	Compacted bool        // a summary was added
 }
 
 func (s *Status) count(usage *Usage) {

@@ -8,8 +8,8 @@ import (
 // A Call is a request that has passed the gate, as its handler sees it.
 type Call struct {
 	Params json.RawMessage // valid against the action's schema
-	TurnID string
-	Caller string
+	TurnID string          // from the [Request]
+	Caller string          // from the [Request]
 	// ByUser says that the user asked, by key or palette, and not an agent.
 	ByUser bool
 	// Revised says that the user changed the params when approving.

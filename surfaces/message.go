@@ -38,11 +38,11 @@ type Progress struct {
 
 // A Result is the answer to a request.
 type Result struct {
-	Data    json.RawMessage
-	Error   *Error     // nil on success
-	Changes []Observed // observations that differ from before the call
-	Summary string     // one line for the user
-	Note    string     // what the user changed or said when approving
+	Data    json.RawMessage // what the handler returned, which it may have beside an error
+	Error   *Error          // nil on success
+	Changes []Observed      // observations that differ from before the call
+	Summary string          // one line for the user
+	Note    string          // what the user changed or said when approving
 
 	// Started is false only if the handler was not and will not be called, so
 	// that asking again cannot do the work twice.
@@ -60,12 +60,14 @@ type Observed struct {
 	Cut bool `json:"cut,omitempty"`
 }
 
-// An Error is a failure with a code that programs can act on.
+// An Error is a failure with a code that programs can act on. A handler may
+// return one, with any code.
 type Error struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
 }
 
+// Error returns the message, without the code.
 func (e *Error) Error() string { return e.Message }
 
 func failure(code, format string, args ...any) *Error {
@@ -94,10 +96,11 @@ type Tool struct {
 	Name         string          `json:"name"`
 	Description  string          `json:"description,omitempty"`
 	Parameters   json.RawMessage `json:"parameters,omitempty"`
-	NeedsConfirm bool            `json:"needsConfirm"`
+	NeedsConfirm bool            `json:"needsConfirm"` // by [Intent.NeedsApproval]
 }
 
 // An Intent is a valid call with its effect worked out: what a policy judges.
+// Its fields come from the [Request], the [Action] and its [Plan].
 type Intent struct {
 	RequestID string
 	Caller    string
@@ -132,9 +135,9 @@ type Verdict struct {
 type Card struct {
 	ID string // unique to this asking
 	Intent
-	Reason   string
-	Rules    []string
-	Editable bool // a decision may carry a revision
+	Reason   string   // from the [Verdict]
+	Rules    []string // from the [Verdict]
+	Editable bool     // a decision may carry a revision
 }
 
 // A Decision is the user's answer to a card. The zero value declines.

@@ -4,6 +4,10 @@
 // A [Surface] lists actions and observations. A [Gate] holds the mounted
 // surfaces and runs each [Request] the same way: is its turn current, are its
 // params valid, is it approved, resolve attachments, run, report what changed.
+//
+// To let a model use a gate, offer it [Gate.Tools] and [Gate.Index], and pass
+// its calls through [Gate.RequestFor] to [Gate.Do]; package session does that.
+// To let another program use it, see package wire.
 package surfaces
 
 import (
@@ -13,9 +17,9 @@ import (
 
 // A Surface is one part of a program that an agent can use, such as a pane.
 type Surface struct {
-	ID           string
-	Name         string
-	Description  string
+	ID           string // see [Gate.Mount] for its form
+	Name         string // for people
+	Description  string // for the model
 	Actions      []Action
 	Observations []Observation
 }
@@ -65,6 +69,7 @@ type Action struct {
 	// that would cost too much to check.
 	Admit func(params json.RawMessage) error
 
+	// Run serves an action whose params say all that it would do.
 	Run Handler
 	// Plan works out what a call would do, without doing it, so that the real
 	// effect is what gets judged and shown.
@@ -79,6 +84,7 @@ type Handler func(ctx context.Context, call *Call) (any, error)
 // A Plan is a proposal and the means to carry it out.
 type Plan struct {
 	Proposal
+	// Run is called once the proposal is allowed.
 	Run Handler
 	// Revise returns the params that do text instead: the new Change.After, or
 	// with no Change, the new Text. Nil if the proposal cannot be edited.
@@ -87,8 +93,8 @@ type Plan struct {
 
 // A Proposal is what a call would do.
 type Proposal struct {
-	Summary string // one short line, such as a path and its counts
-	Needs   []Need
+	Summary string  // one short line, such as a path and its counts
+	Needs   []Need  // what a policy judges
 	Text    string  // shown whole: a command, a URL, or the effect in words
 	Dir     string  // where Text would run
 	Change  *Change // shown as a diff
@@ -136,7 +142,7 @@ type Pending struct {
 type Observation struct {
 	ID          string
 	Description string
-	Schema      json.RawMessage
+	Schema      json.RawMessage // JSON Schema of the value, for peers; it is not checked
 	// Value returns the current state, to be sent as JSON, or nil if there is
 	// none. It must be quick, and safe to call from any goroutine.
 	Value func() any

@@ -107,10 +107,10 @@ func (d Delta) change(w Widget) (Widget, error) {
 }
 
 func (w Widget) with(prop string, value Value) Widget {
-	props := make(map[string]Value, len(w.Props)+1)
-	maps.Copy(props, w.Props)
-	props[prop] = value
-	w.Props = props
+	if w.Props = maps.Clone(w.Props); w.Props == nil {
+		w.Props = map[string]Value{}
+	}
+	w.Props[prop] = value
 	return w
 }
 

@@ -32,6 +32,7 @@ type Error struct {
 	Path     Path   `json:"path"`
 }
 
+// Error gives the kind, the place and the fault, on one line.
 func (e Error) Error() string {
 	var what string
 	switch e.Kind {

@@ -27,6 +27,7 @@ type LimitError struct {
 	Max   int
 }
 
+// Error names the limit and its size.
 func (e *LimitError) Error() string {
 	return fmt.Sprintf("over the limit on %s, which is %d", e.Limit, e.Max)
 }
