@@ -173,23 +173,23 @@ func (a *Agent) checkFields(c *checker) {
 
 func (a *Agent) checkDependencies(c *checker) {
 	var kinds []string
-	keys := map[DependencyKind]string{}
+	keys, listed := map[DependencyKind]string{}, map[Dependency]bool{}
 	for _, list := range a.lists() {
 		kinds, keys[list.kind] = append(kinds, string(list.kind)), list.key
 		for i, id := range list.ids {
 			switch key := fmt.Sprint(list.key, ".", i); {
-			case slices.Index(list.ids, id) < i:
+			case listed[Dependency{list.kind, id}]:
 				c.fault(key, "%q is listed twice; remove one", id)
 			case id == "", list.kind != KindMCPServer && (strings.ContainsAny(id, `/\`) || id[0] == '.'):
 				c.fault(key, "%q is not a name; %s takes names, without a folder", id, list.key)
 			}
+			listed[Dependency{list.kind, id}] = true
 		}
 	}
-	listed := a.Dependencies()
 	require := func(key string, d Dependency) {
 		if keys[d.Kind] == "" {
 			c.fault(key+".kind", "%q is not a kind of dependency; %s", d.Kind, suggest.Hint(string(d.Kind), kinds))
-		} else if !slices.Contains(listed, d) {
+		} else if !listed[d] {
 			c.fault(key, "%q is required, but not listed; add it to %s", d.ID, keys[d.Kind])
 		}
 	}

@@ -3,6 +3,7 @@ package reference
 import (
 	"cmp"
 	"fmt"
+	"iter"
 	"path"
 	"slices"
 	"strings"
@@ -12,14 +13,16 @@ import (
 )
 
 const (
-	maxDocumentBytes = 8 << 20
+	maxJSONBytes = 8 << 20
+	// maxYAMLBytes is less, as a parsed file can take a hundred times its size.
+	maxYAMLBytes     = 2 << 20
 	longestExtension = len(".geojson")
 )
 
 // A node is a value in a JSON or YAML document.
 type node interface {
 	// members are a mapping's values or a list's items, in the file's order.
-	members() []member
+	members() iter.Seq[member]
 	// text is the value in the file's own notation.
 	text() string
 }
@@ -31,22 +34,22 @@ type member struct {
 }
 
 // parserFor returns nil for a file that has no fields.
-func parserFor(name string) func(text string) (node, error) {
+func parserFor(name string) (parse func(text string) (node, error), maxBytes int64) {
 	switch strings.ToLower(path.Ext(name)) {
 	case ".json", ".jsonc", ".geojson", ".ipynb":
-		return parseJSON
+		return parseJSON, maxJSONBytes
 	case ".yaml", ".yml":
-		return parseYAML
+		return parseYAML, maxYAMLBytes
 	}
-	return nil
+	return nil, 0
 }
 
 func readDocument(at place) (node, error) {
-	parse := parserFor(at.name)
+	parse, maxBytes := parserFor(at.name)
 	if parse == nil {
 		return nil, fmt.Errorf("only JSON and YAML files have fields; point at lines instead, as in %s:10-20", at.name)
 	}
-	text, err := textfile.Read(at.real, maxDocumentBytes)
+	text, err := textfile.Read(at.real, maxBytes)
 	if err == nil {
 		var document node
 		if document, err = parse(withLF(text)); err == nil {
@@ -65,11 +68,13 @@ func readField(at place, field string) (Content, error) {
 	if rest == "" {
 		return Content{Text: value.text()}, nil
 	}
-	var keys []string
-	for _, m := range value.members() {
-		keys = append(keys, m.key)
-	}
 	const maxHint = 200
+	var keys []string
+	for m := range value.members() {
+		if keys = append(keys, m.key); len(keys) > maxHint {
+			break
+		}
+	}
 	hint, cut := clip.Runes(cmp.Or(strings.Join(keys, ", "), "none"), maxHint)
 	if cut {
 		hint += "…"
@@ -92,9 +97,12 @@ func descend(n node, field string) (reached node, rest string) {
 	if field == "" {
 		return n, ""
 	}
-	leads := slices.DeleteFunc(n.members(), func(m member) bool {
-		return m.key != field && !strings.HasPrefix(field, m.key+".")
-	})
+	var leads []member
+	for m := range n.members() {
+		if after, ok := strings.CutPrefix(field, m.key); ok && (after == "" || after[0] == '.') {
+			leads = append(leads, m)
+		}
+	}
 	slices.SortStableFunc(leads, func(a, b member) int { return len(b.key) - len(a.key) })
 	reached, rest = n, field
 	for _, m := range leads {

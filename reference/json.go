@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"strconv"
 	"strings"
 )
@@ -26,24 +27,55 @@ func parseJSON(text string) (node, error) {
 	return jsonNode(value), nil
 }
 
-func (n jsonNode) members() (members []member) {
-	if n[0] != '{' && n[0] != '[' {
-		return nil
-	}
-	// Decoding cannot fail: the whole document was found valid.
-	decoder := json.NewDecoder(bytes.NewReader(n))
-	_, _ = decoder.Token()
-	for decoder.More() {
-		key := strconv.Itoa(len(members))
-		if n[0] == '{' {
-			token, _ := decoder.Token()
-			key, _ = token.(string)
+func (n jsonNode) members() iter.Seq[member] {
+	return func(yield func(member) bool) {
+		if n[0] != '{' && n[0] != '[' {
+			return
 		}
-		var value json.RawMessage
-		_ = decoder.Decode(&value)
-		members = append(members, member{key, jsonNode(value)})
+		for i, rest := 0, n[1:]; ; i++ {
+			var value jsonNode
+			if value, rest = rest.next(); len(value) == 0 {
+				return
+			}
+			key := strconv.Itoa(i)
+			if n[0] == '{' {
+				_ = json.Unmarshal(value, &key) // the whole document was found valid
+				value, rest = rest.next()
+			}
+			if !yield(member{key, value}) {
+				return
+			}
+		}
 	}
-	return members
+}
+
+// next cuts a key or value from the inside of an object or list. It is empty at the end.
+func (n jsonNode) next() (value, rest jsonNode) {
+	const between = " \t\r\n,:"
+	n = bytes.TrimLeft(n, between)
+	for i, depth := 0, 0; ; i++ {
+		switch c := n[i]; {
+		case c == '"':
+			i = closingQuote(n, i)
+		case c == '{' || c == '[':
+			depth++
+		case (c == '}' || c == ']') && depth > 0:
+			depth--
+		case depth == 0 && strings.IndexByte(between+"}]", c) >= 0:
+			return n[:i], n[i:]
+		}
+	}
+}
+
+// closingQuote returns where the string that opens at open ends, which may be past the data.
+func closingQuote(data []byte, open int) int {
+	i := open + 1
+	for ; i < len(data) && data[i] != '"'; i++ {
+		if data[i] == '\\' {
+			i++
+		}
+	}
+	return i
 }
 
 func (n jsonNode) text() string {
@@ -83,11 +115,7 @@ func blankComments(text string) []byte {
 				data[comma] = ' '
 			}
 		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
+			i = closingQuote(data, i)
 		}
 		comma = -1
 	}

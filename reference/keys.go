@@ -72,9 +72,11 @@ func keyCandidates(file string, document node, field string) (rows []Candidate) 
 		grade grade
 	}
 	var matches []graded
-	for _, m := range parent.members() {
-		if g, _ := p.nameGrade(fold(m.key)); g != acrossPath && m.key != "" {
+	counts := map[grade]int{}
+	for m := range parent.members() {
+		if g, _ := p.nameGrade(fold(m.key)); g != acrossPath && m.key != "" && counts[g] < maxRows {
 			matches = append(matches, graded{m, g})
+			counts[g]++
 		}
 	}
 	slices.SortStableFunc(matches, func(a, b graded) int { return cmp.Compare(b.grade, a.grade) })
@@ -91,7 +93,11 @@ func keyCandidates(file string, document node, field string) (rows []Candidate) 
 
 func keyCandidate(file, field string, value node) Candidate {
 	row := Candidate{Pointer: fieldOf(file, field), Text: file + "#" + field}
-	if n := len(value.members()); n > 0 {
+	n := 0
+	for range value.members() {
+		n++
+	}
+	if n > 0 {
 		row.Detail, row.Descend = english.Plural(n, "entry", "entries"), row.Text+"."
 		return row
 	}

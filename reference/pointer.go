@@ -97,7 +97,10 @@ func cutLines(s string) (name string, from, to int, ok bool) {
 // cutField splits the name of a JSON or YAML file from the field after its "#".
 func cutField(s string) (name, field string, ok bool) {
 	for i := range len(s) {
-		if s[i] == '#' && parserFor(s[max(0, i-longestExtension):i]) != nil {
+		if s[i] != '#' {
+			continue
+		}
+		if parse, _ := parserFor(s[max(0, i-longestExtension):i]); parse != nil {
 			return s[:i], s[i+1:], true
 		}
 	}

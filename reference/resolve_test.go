@@ -1,9 +1,11 @@
 package reference
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -148,6 +150,42 @@ func FuzzEveryOfferedKeyResolves(f *testing.F) {
 					t.Errorf("%q does not resolve", row.Path)
 				}
 			}
+		}
+	})
+}
+
+func TestAliasesOfALongTextAreNotAllWrittenOut(t *testing.T) {
+	document, err := parseYAML("a: &a " + strings.Repeat("x", 100_000) + "\nb: [" + strings.Repeat("*a, ", 100) + "1]")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if b, _ := lookUp(document, "b"); len(b.text()) > 300_000 {
+		t.Errorf("the value has %d bytes", len(b.text()))
+	}
+}
+
+func FuzzJSONMembersAgreeWithTheLibrary(f *testing.F) {
+	f.Add(`{"a\\\"]": [1, {"c": "}"}] , "": -2e3,"\u00e9":null}`)
+	f.Add(` [ [], {}, "a,b" ,true ] `)
+	f.Fuzz(func(t *testing.T, text string) {
+		want := map[string]json.RawMessage{}
+		var items []json.RawMessage
+		if json.Unmarshal([]byte(text), &items) != nil && json.Unmarshal([]byte(text), &want) != nil {
+			return
+		}
+		for i, item := range items {
+			want[fmt.Sprint(i)] = item
+		}
+		document, err := parseJSON(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got := map[string]json.RawMessage{}
+		for m := range document.members() {
+			got[m.key] = json.RawMessage(m.node.(jsonNode))
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("got %s, want %s", got, want)
 		}
 	})
 }

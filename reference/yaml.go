@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"iter"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -11,8 +13,11 @@ import (
 )
 
 // maxAliasedNodes bounds what aliases may add to a value: they can form a
-// loop, or multiply at each level.
-const maxAliasedNodes = 2000
+// loop, or multiply at each level. A long text counts as a node for each nodeBytes.
+const (
+	maxAliasedNodes = 2000
+	nodeBytes       = 64
+)
 
 type yamlNode struct{ *yaml.Node }
 
@@ -38,7 +43,9 @@ func parseYAML(text string) (node, error) {
 	return yamlNode{documents}, nil
 }
 
-func (n yamlNode) members() (members []member) {
+func (n yamlNode) members() iter.Seq[member] { return slices.Values(n.listed()) }
+
+func (n yamlNode) listed() (members []member) {
 	value := unalias(n.Node)
 	if value.Kind == yaml.SequenceNode {
 		for i, item := range value.Content {
@@ -93,7 +100,7 @@ func inlined(n *yaml.Node, aliased bool, budget *int) *yaml.Node {
 		n, aliased = n.Alias, true
 	}
 	if aliased {
-		*budget--
+		*budget -= 1 + (len(n.Value)+len(n.HeadComment)+len(n.LineComment)+len(n.FootComment))/nodeBytes
 	}
 	clone := *n
 	clone.Anchor, clone.Content = "", nil
