@@ -5,8 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
-	"runtime/debug"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -80,11 +81,12 @@ func rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "copane [DIR]",
 		Short: "A terminal chat in which the agent works in the same panes as you",
-		Example: `  copane                                    open this folder
-  copane --base-url http://localhost:11434/v1 --model qwen3
-  git diff | copane -p "review this"        one turn, no interface
-  copane -c                                 continue the last conversation here`,
-		Version:       version(),
+		Example: `  copane                               open this folder
+  copane tour                          learn it in two minutes, without a model
+  copane -c                            continue the last conversation here
+  git diff | copane -p "review this"   one turn, no interface
+  copane --base-url http://localhost:11434/v1 --model qwen3`,
+		Version:       versionLine(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		Args:          atMost(1, `one folder; to ask something, quote it: copane -p "your question"`),
@@ -93,8 +95,8 @@ func rootCommand() *cobra.Command {
 			if len(args) > 0 {
 				dir = args[0]
 			}
-			if _, err := os.Stat(dir); dir != "" && err != nil && len(cmd.SuggestionsFor(dir)) > 0 {
-				return usagef("%q is neither a folder nor a command; did you mean %q?", dir, cmd.SuggestionsFor(dir)[0])
+			if _, err := os.Stat(dir); dir != "" && errors.Is(err, fs.ErrNotExist) {
+				return notAFolder(cmd, dir)
 			}
 			switch f.headless = cmd.Flags().Changed("print"); {
 			case f.latest && f.resume != "":
@@ -127,8 +129,27 @@ func rootCommand() *cobra.Command {
 	f.wire.declare(set)
 	set.SortFlags = false
 	root.SetFlagErrorFunc(flagError)
-	root.AddCommand(sessionsCommand(), agentsCommand(), workflowCommand(), mcpCommand(), doctorCommand(), tourCommand())
+	root.AddCommand(sessionsCommand(), agentsCommand(), workflowCommand(), mcpCommand(), doctorCommand(), tourCommand(), completionCommand())
+	root.SetHelpCommand(helpCommand())
+	root.SetHelpFunc(printHelp)
+	addCompletions(root)
 	return root
+}
+
+// notAFolder says what was probably meant by an argument that names nothing.
+func notAFolder(cmd *cobra.Command, word string) error {
+	meant := cmd.SuggestionsFor(word)
+	switch {
+	case cmd.Flags().Changed("sandbox") && slices.Contains(sandboxWords(), strings.Split(word, ",")[0]):
+		return usagef("the value of --sandbox follows an equals sign: --sandbox=%s", word)
+	case len(meant) > 0:
+		return usagef("%q is neither a folder nor a command; did you mean %q?", word, meant[0])
+	case cmd.Flags().Lookup(word) != nil:
+		return usagef("%q is neither a folder nor a command; did you mean --%s?", word, word)
+	case strings.ContainsAny(word, `/\`):
+		return usagef("there is no folder %q", word)
+	}
+	return usagef("%q is neither a folder nor a command; to ask something: copane -p %s", word, quote(word))
 }
 
 func (f *flags) declareModel(set *pflag.FlagSet) {
@@ -158,11 +179,4 @@ func atMost(n int, takes string) cobra.PositionalArgs {
 		}
 		return nil
 	}
-}
-
-func version() string {
-	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" {
-		return info.Main.Version
-	}
-	return "(devel)"
 }

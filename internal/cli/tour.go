@@ -31,7 +31,7 @@ func tourCommand() *cobra.Command {
 }
 
 // runTour opens a real copane on a sample folder, with a store of its own. Of
-// the user's settings only the keys and the mouse apply.
+// the user's settings, no model, rule, sandbox or MCP server applies.
 func runTour(ctx context.Context, user setup) (err error) {
 	root, err := os.MkdirTemp("", "copane-tour-")
 	if err != nil {
