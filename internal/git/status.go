@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// statusBytes bounds the list of changed files. Those past it get no mark.
+const statusBytes = 16 << 20
+
 // A Mark is how a file differs from the last commit.
 type Mark byte
 
@@ -36,22 +39,22 @@ type Status struct {
 // Submodules are not entered. With no git, or no repository that it will
 // read, the status is empty and there is no error.
 func Read(ctx context.Context, dir string) (Status, error) {
-	out, err := run(ctx, dir, nil, "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--show-prefix")
+	out, _, err := Runner{dir: dir}.Output(ctx, statusBytes, "rev-parse", "--is-inside-work-tree", "--absolute-git-dir", "--show-prefix")
 	place, inside := strings.CutPrefix(out, "true\n")
 	if err != nil || !inside {
 		return Status{}, ctx.Err()
 	}
 	gitDir, prefix, _ := strings.Cut(strings.TrimSuffix(place, "\n"), "\n")
-	settings, err := withoutDrivers(ctx, dir)
+	runner, err := In(ctx, dir)
 	if err != nil {
 		return Status{}, err
 	}
-	out, err = run(ctx, dir, settings,
+	out, _, err = runner.Output(ctx, statusBytes,
 		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=normal", "--ignore-submodules=all", "--", ".")
 	if err != nil {
 		return Status{}, err
 	}
-	status := parse(out, prefix)
+	status := parse(out[:strings.LastIndexByte(out, 0)+1], prefix) // less a record that was cut
 	status.GitDir = filepath.FromSlash(gitDir)
 	return status, nil
 }
