@@ -3,6 +3,7 @@ package changes
 import (
 	"bytes"
 	"encoding/base64"
+	"errors"
 	"slices"
 	"strings"
 
@@ -14,19 +15,29 @@ import (
 // not text, so that such a file is woven and undone like any other.
 const opaquePrefix = "\x00base64:"
 
+// maxLines bounds a file that is kept line by line. Each line costs far more
+// than its text, so maxSize alone does not bound the memory.
+const maxLines = 200_000
+
+var errManyLines = errors.New("more than the limit of 200,000 lines; use a command instead")
+
+func hasManyLines(text string) bool { return strings.Count(text, "\n") > maxLines }
+
 // A document is a file's content as lines, and all that it takes to get the
 // same bytes back.
 type document struct {
 	encoding textfile.Encoding
 	lines    []string // with LF endings
 	crlf     []bool
-	opaque   bool // binary, or text that decoding would alter
+	opaque   bool // binary, long, or text that decoding would alter
+	long     bool // over maxLines
 }
 
 func decode(data []byte) document {
 	text, encoding := textfile.Decode(data)
-	if again, err := encoding.Encode(text); encoding == textfile.Binary || err != nil || !bytes.Equal(again, data) {
-		return document{encoding, []string{opaquePrefix + base64.StdEncoding.EncodeToString(data)}, []bool{false}, true}
+	long := hasManyLines(text)
+	if again, err := encoding.Encode(text); encoding == textfile.Binary || long || err != nil || !bytes.Equal(again, data) {
+		return document{encoding, []string{opaquePrefix + base64.StdEncoding.EncodeToString(data)}, []bool{false}, true, long}
 	}
 	d := document{encoding: encoding, lines: diff.Lines(withLF(text))}
 	for raw := range strings.Lines(text) {

@@ -89,6 +89,8 @@ func readText(abs string) (*entry, document, error) {
 	switch {
 	case doc.encoding == textfile.Binary:
 		err = errors.New("it is a binary file; to replace it, delete it first")
+	case doc.long:
+		err = fmt.Errorf("it has %w", errManyLines)
 	case doc.opaque:
 		err = fmt.Errorf("it holds bytes that are not valid %s, which saving would alter; use a command instead", doc.encoding)
 	}
@@ -185,6 +187,9 @@ func cannot(verb string, path workspace.Path, err error) error {
 }
 
 func encodeText(doc document, text string) ([]byte, error) {
+	if hasManyLines(text) {
+		return nil, fmt.Errorf("it would have %w", errManyLines)
+	}
 	data, err := doc.withText(text).encode()
 	switch {
 	case err != nil:

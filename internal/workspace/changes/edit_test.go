@@ -271,16 +271,20 @@ func FuzzReplace(f *testing.F) {
 	})
 }
 
-func BenchmarkEditOfALargeFile(b *testing.B) {
-	f := setUp(b, map[string]string{"a": numbered(50000)})
-	old, text := "line 25000.", "changed"
-	for b.Loop() {
-		f.edit("a", old, text)
-		old, text = text, old
-	}
-}
-
 func TestAMissOnAccentsThatLookTheSameNamesTheCause(t *testing.T) {
 	f := setUp(t, map[string]string{"a": "cafe\u0301 au lait\n"})
 	contains(t, f.refused("edit_file", edit("a", "caf\u00e9 au lait", "tea")), "two characters")
+}
+
+func TestAFileOfVeryManyLinesIsNotEditedButCanBeDeletedAndRestored(t *testing.T) {
+	long := "first" + strings.Repeat("\n", maxLines+1)
+	f := setUp(t, map[string]string{"long": long, "short": "a\n"})
+	contains(t, f.refused("edit_file", edit("long", "first", "x")), "it has more than the limit of 200,000 lines")
+	contains(t, f.refused("edit_file", edit("short", "a", long)), "it would have more than the limit of 200,000 lines")
+	f.do("delete_file", params{"path": "long"})
+	contains(t, f.file("long").Note, "It was text, 195 KiB.")
+	f.undoLastTurn()
+	if f.get("long") != long || f.get("short") != "a\n" {
+		t.Error("the files are not as they were")
+	}
 }

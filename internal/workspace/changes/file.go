@@ -2,7 +2,6 @@ package changes
 
 import (
 	"encoding/base64"
-	"fmt"
 	"io/fs"
 	"math"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/copane/copane/internal/diff"
+	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -198,7 +198,12 @@ func sizeInWords(lines []string) string {
 		return "text, " + count(len(lines), "line")
 	}
 	encoded := strings.TrimRight(strings.TrimPrefix(lines[0], opaquePrefix), "=")
-	return fmt.Sprintf("binary, %s", size(base64.RawStdEncoding.DecodedLen(len(encoded))))
+	start, _ := base64.RawStdEncoding.DecodeString(encoded[:min(len(encoded), 2*textfile.SniffLength)]) // decode wrote it
+	kind := "text, "
+	if textfile.Detect(start) == textfile.Binary {
+		kind = "binary, "
+	}
+	return kind + size(base64.RawStdEncoding.DecodedLen(len(encoded)))
 }
 
 func size[N int | int64](bytes N) string { return humanize.IBytes(uint64(bytes)) }

@@ -42,7 +42,7 @@ func (c *Changes) UndoHunk(f *File, hunk int) *Undo {
 	}
 	return c.preview("Undo one hunk of "+f.Path.Name, func(h *history) selection {
 		s := h.choose(func(r *record) bool { return h.seqs[0] == f.ID && r.Kind == kindEdit })
-		s.Runs = f.Hunks[hunk].runs
+		s.Runs = slices.Compact(slices.Sorted(slices.Values(f.Hunks[hunk].runs)))
 		return s
 	})
 }

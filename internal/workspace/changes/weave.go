@@ -118,20 +118,21 @@ func (w weave) spliced(splices []splice, author, touch int) weave {
 		return w
 	}
 	old := slices.Clone(w.lines)
-	var live []int
+	live := make([]int, 0, len(old))
 	for i, l := range old {
 		if l.live() {
 			live = append(live, i)
 		}
 	}
 	tangled := make([]bool, len(splices))
-	places := make([]int, len(splices))
+	places, total := make([]int, len(splices)), len(old)
 	for i, s := range splices {
 		var reach diff.Span
 		reach, places[i] = s.reach(old, live)
 		tangled[i] = touchAll(old[reach.From:reach.To], touch)
+		total += len(s.Add)
 	}
-	next, at := weave{lines: make([]line, 0, len(old)), lastID: w.lastID}, 0
+	next, at := weave{lines: make([]line, 0, total), lastID: w.lastID}, 0
 	for i, s := range splices {
 		for n, index := range live[s.At : s.At+s.Drop] {
 			old[index].removed, old[index].crlf = author, n < len(s.CRLF) && s.CRLF[n]
@@ -225,18 +226,20 @@ func (w weave) authors() map[int]bool {
 // A selection is some changes, and if Runs is set, only where they lie in the
 // runs that hold those line ids.
 type selection struct {
-	Changes []int `json:"changes"` // ascending
-	Runs    []int `json:"runs,omitempty"`
+	Changes []int `json:"changes"`        // ascending
+	Runs    []int `json:"runs,omitempty"` // ascending
 }
 
-func (s selection) has(seq int) bool {
-	_, found := slices.BinarySearch(s.Changes, seq)
+func (s selection) has(seq int) bool { return among(s.Changes, seq) }
+
+func among(ascending []int, n int) bool {
+	_, found := slices.BinarySearch(ascending, n)
 	return found
 }
 
 func (s selection) covers(run []line) bool {
 	return slices.ContainsFunc(run, func(l line) bool {
-		return (s.has(l.added) || s.has(l.removed)) && (s.Runs == nil || slices.Contains(s.Runs, l.id))
+		return (s.has(l.added) || s.has(l.removed)) && (s.Runs == nil || among(s.Runs, l.id))
 	})
 }
 
