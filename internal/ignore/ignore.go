@@ -36,16 +36,32 @@ func List(root, rel string) ([]Entry, error) {
 			entries[i].Ignored = true
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int {
+	sortForPeople(entries)
+	return entries, err
+}
+
+// sortForPeople lowers each name once, as a folder may hold very many.
+func sortForPeople(entries []Entry) {
+	type keyed struct {
+		Entry
+		lower string
+	}
+	all := make([]keyed, len(entries))
+	for i, entry := range entries {
+		all[i] = keyed{entry, strings.ToLower(entry.Name)}
+	}
+	slices.SortFunc(all, func(a, b keyed) int {
 		switch {
 		case a.Dir == b.Dir:
-			return cmp.Compare(strings.ToLower(a.Name), strings.ToLower(b.Name))
+			return cmp.Or(strings.Compare(a.lower, b.lower), strings.Compare(a.Name, b.Name))
 		case a.Dir:
 			return -1
 		}
 		return 1
 	})
-	return entries, err
+	for i, k := range all {
+		entries[i] = k.Entry
+	}
 }
 
 // A folder is a place to read, with the rules that it inherits.

@@ -175,3 +175,11 @@ func FuzzExcludesSetting(f *testing.F) {
 		}
 	})
 }
+
+func TestNamesSortWhateverTheirCase(t *testing.T) {
+	entries := []Entry{{Name: "b"}, {Name: "a"}, {Name: "Z", Dir: true}, {Name: "B"}, {Name: "y", Dir: true}}
+	sortForPeople(entries)
+	if want := []Entry{{Name: "y", Dir: true}, {Name: "Z", Dir: true}, {Name: "a"}, {Name: "B"}, {Name: "b"}}; !slices.Equal(entries, want) {
+		t.Errorf("got %v", entries)
+	}
+}

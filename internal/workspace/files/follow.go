@@ -133,7 +133,7 @@ func (f *Files) changedOnDisk(paths []string) {
 		rel, _ := filepath.Rel(f.ws.Dir, abs) // a path on another volume names no folder of ours
 		name := filepath.ToSlash(rel)
 		f.stale[name], f.stale[path.Dir(name)] = true, true
-		if base := path.Base(name); base == ".gitignore" || base == ".ignore" {
+		if ignore.IsRuleFile(path.Base(name)) {
 			f.staleAll()
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/copane/copane/internal/secrets"
@@ -15,6 +16,8 @@ import (
 
 const (
 	maxFileSize = 32 << 20
+	// Files over largeFile take turns, or the memory would grow with the number of cores.
+	largeFile = 2 << 20
 	// A hit keeps at most hitBytes of its line, of which hitLead before the match.
 	hitBytes = 240
 	hitLead  = 80
@@ -36,8 +39,24 @@ type scanner struct {
 	data, lowered []byte
 }
 
-func (s *scanner) scanFile(ctx context.Context, abs string) ([]Hit, skip) {
-	text, why := s.read(abs)
+// A sharedScanner takes the large files of a search.
+type sharedScanner struct {
+	sync.Mutex
+	scanner
+}
+
+func (s *scanner) scanFile(ctx context.Context, abs string, large *sharedScanner) ([]Hit, skip) {
+	file, info, err := textfile.Open(abs)
+	if err != nil {
+		return nil, unreadable
+	}
+	defer file.Close()
+	if info.Size() > largeFile {
+		large.Lock()
+		defer large.Unlock()
+		s = &large.scanner
+	}
+	text, why := s.read(file, info.Size())
 	if why != searched {
 		return nil, why
 	}
@@ -52,34 +71,31 @@ func (s *scanner) scanFile(ctx context.Context, abs string) ([]Hit, skip) {
 		return hits, searched
 	}
 	// Searching again, and not dropping hits, keeps even their number from telling of a key.
-	before, after := strings.Split(original, "\n"), strings.Split(masked, "\n")
-	for i := range before {
-		if before[i] != after[i] {
-			before[i] = ""
+	text = text[:0]
+	for line := range strings.Lines(original) {
+		var after string
+		if after, masked, _ = strings.Cut(masked, "\n"); after != strings.TrimSuffix(line, "\n") {
+			line = "\n"
 		}
+		text = append(text, line...)
 	}
-	return s.scan(ctx, []byte(strings.Join(before, "\n"))), searched
+	return s.scan(ctx, text), searched
 }
 
 // read returns a file's text as UTF-8. Of a binary file it reads only the start.
-func (s *scanner) read(abs string) ([]byte, skip) {
-	file, info, err := textfile.Open(abs)
-	if err != nil {
-		return nil, unreadable
-	}
-	defer file.Close()
+func (s *scanner) read(file io.Reader, size int64) ([]byte, skip) {
 	s.data = s.data[:0]
-	if !s.fill(file, min(info.Size(), textfile.SniffLength)) {
+	if !s.fill(file, min(size, textfile.SniffLength)) {
 		return nil, unreadable
 	}
 	encoding := textfile.Detect(s.data)
 	switch {
 	case encoding == textfile.Binary:
 		return nil, notText
-	case info.Size() > maxFileSize:
+	case size > maxFileSize:
 		return nil, tooLarge
-	case info.Size() > textfile.SniffLength:
-		if !s.fill(file, info.Size()) {
+	case size > textfile.SniffLength:
+		if !s.fill(file, size) {
 			return nil, unreadable
 		}
 		encoding = textfile.Detect(s.data)

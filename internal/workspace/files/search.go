@@ -42,6 +42,7 @@ func search(ctx context.Context, ws *workspace.Workspace, place workspace.Path, 
 	var (
 		searchers      sync.WaitGroup
 		claimed, found atomic.Int64
+		large          = sharedScanner{scanner: scanner{query: q}}
 	)
 	for range min(runtime.GOMAXPROCS(0), maxSearchers, len(files)) {
 		crash.GoIn(&searchers, func() {
@@ -52,7 +53,7 @@ func search(ctx context.Context, ws *workspace.Workspace, place workspace.Path, 
 					return
 				}
 				file := &files[i]
-				file.hits, file.skip = s.scanFile(ctx, file.abs)
+				file.hits, file.skip = s.scanFile(ctx, file.abs, &large)
 				found.Add(int64(len(file.hits)))
 				runtime.Gosched() // let a key press through
 			}

@@ -69,6 +69,14 @@ func TestHitsAreBoundedAndTheSameEveryTime(t *testing.T) {
 	}
 }
 
+func TestLargeFilesShareAScannerAndKeepTheirOwnHits(t *testing.T) {
+	hay := strings.Repeat("h", largeFile) + "\n"
+	r := newRig(t, args{"a": hay + "needle a", "b": "needle b\n" + hay, "c": "needle c", "d": hay})
+	if got := r.do("search_files", args{"pattern": "(?i)needle"}); got != "a:2:needle a\nb:1:needle b\nc:1:needle c\n[3 hits in 3 files.]" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestABadSearchIsExplained(t *testing.T) {
 	r := newRig(t, nil)
 	for want, params := range map[string]args{
