@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 )
@@ -51,4 +52,50 @@ func BenchmarkOpenSourceFile(b *testing.B) {
 	for i := 0; b.Loop(); i++ {
 		must(b, f.Open(paths[i%2], 0))
 	}
+}
+
+// tenfold runs the op that prepare returns, at a size and at ten times that.
+func tenfold(b *testing.B, size int, prepare func(f *fixture, size int) (op func())) {
+	for _, times := range []int{1, 10} {
+		b.Run(fmt.Sprint(times, "x"), func(b *testing.B) {
+			op := prepare(newFixture(b), times*size)
+			b.ReportAllocs()
+			for b.Loop() {
+				op()
+			}
+		})
+	}
+}
+
+func (f *fixture) openAtTheEndAndRead(content string) (op func()) {
+	f.write("a", content)
+	return func() {
+		must(f, f.Load(nil))
+		must(f, f.Open("a", End))
+		must(f, f.settle(f.Context()))
+		f.expect(f.call("read_file", `{"path":"a"}`), "1\tline 1")
+	}
+}
+
+func BenchmarkTenfoldFile(b *testing.B) {
+	tenfold(b, 8_000, func(f *fixture, lines int) func() { return f.openAtTheEndAndRead(numberedLines(1, lines)) })
+}
+
+func BenchmarkTenfoldFileOnDisk(b *testing.B) {
+	tenfold(b, largeLines, func(f *fixture, lines int) func() { return f.openAtTheEndAndRead(numberedLines(1, lines)) })
+}
+
+func BenchmarkTenfoldLongLine(b *testing.B) {
+	tenfold(b, 100_000, func(f *fixture, bytes int) func() {
+		return f.openAtTheEndAndRead(strings.Repeat("line 1 é ", bytes/10))
+	})
+}
+
+func BenchmarkTenfoldNearNames(b *testing.B) {
+	tenfold(b, 2_000, func(f *fixture, files int) func() {
+		for i := range files {
+			f.write(fmt.Sprintf("frames/captured-frame-%05d.png", i), "")
+		}
+		return func() { f.expect(f.call("read_file", `{"path":"frames/captured-frame-99999.png"}`), "Near names") }
+	})
 }

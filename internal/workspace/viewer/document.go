@@ -103,9 +103,10 @@ func openFile(p workspace.Path, before *Document) (*Document, error) {
 }
 
 // headOf returns the lines that the start of a large file is enough to show.
+// The start is empty if the file was emptied just after its size was taken.
 func headOf(start string) Window {
 	lines := splitLines(start)
-	if last := len(lines) - 1; len(lines[last].Text) <= maxLineBytes {
+	if last := len(lines) - 1; last >= 0 && len(lines[last].Text) <= maxLineBytes {
 		lines = lines[:last]
 	}
 	for i, line := range lines {

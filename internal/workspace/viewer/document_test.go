@@ -133,3 +133,18 @@ func FuzzLines(f *testing.F) {
 		}
 	})
 }
+
+func TestALargeFileThatWasJustEmptiedHasNoHead(t *testing.T) {
+	if head := headOf(""); len(head.Lines) != 0 {
+		t.Errorf("got %+v", head)
+	}
+}
+
+func TestANearNameIsGivenOnce(t *testing.T) {
+	f := newFixture(t)
+	for _, dir := range []string{"", "src/"} {
+		f.write(dir+"ledger.go", "")
+	}
+	f.expect(f.call("read_file", `{"path":"legder.go"}`)+".", "Near names: ledger.go, src/ledger.go.")
+	f.expect(f.call("read_file", `{"path":"src/legder.go"}`)+".", "Near names: src/ledger.go, ledger.go.")
+}

@@ -43,8 +43,8 @@ func (v *Viewer) nearNames(p workspace.Path) []string {
 				if i > 0 && entry.Name()[0] != '.' && entry.Name() != "node_modules" {
 					folders = append(folders, abs)
 				}
-			} else if isNear(path.Base(p.Name), entry.Name()) {
-				if found := v.ws.At(abs); !slices.Contains(names, found.Name) && !v.ws.Guarded(found) {
+			} else if again := i > 0 && folders[i] == folders[0]; !again && isNear(path.Base(p.Name), entry.Name()) {
+				if found := v.ws.At(abs); !v.ws.Guarded(found) {
 					names = append(names, found.Name)
 				}
 			}
