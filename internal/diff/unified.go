@@ -9,8 +9,12 @@ import (
 // Unified returns the diff as patch reads it. An empty name stands for a file
 // that does not exist on that side.
 func (d *Diff) Unified(oldName, newName string) string {
+	return Header(oldName, newName) + d.HunksText()
+}
+
+// HunksText returns the unified diff without its header.
+func (d *Diff) HunksText() string {
 	var b strings.Builder
-	b.WriteString(Header(oldName, newName))
 	for i := range d.Hunks {
 		b.WriteString(d.HunkText(i))
 	}

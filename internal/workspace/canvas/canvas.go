@@ -30,6 +30,8 @@ type Canvas struct {
 	widgets []*Widget // oldest first; replaced, never altered
 	current string
 	last    int // the number in the newest id
+	// newer holds the ids whose records a newer copane wrote, which must not be written over.
+	newer map[string]bool
 }
 
 // A Widget is one tree as it stands. A change makes a new one, so its address can key a cache.

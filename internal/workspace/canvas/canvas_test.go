@@ -21,12 +21,12 @@ const (
 
 type rig struct {
 	*Canvas
-	t       *testing.T
+	t       testing.TB
 	gate    *surfaces.Gate
 	records map[string]json.RawMessage
 }
 
-func newRig(t *testing.T) *rig {
+func newRig(t testing.TB) *rig {
 	ws, err := workspace.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -216,5 +216,20 @@ func TestWidgetsAndRowsCanBePointedAt(t *testing.T) {
 		if _, err := r.Source().Resolve(t.Context(), p); err == nil {
 			t.Errorf("resolved %+v", p)
 		}
+	}
+}
+
+func TestRecoveryLeavesTheRecordOfANewerVersionAlone(t *testing.T) {
+	r := newRig(t)
+	talk, show := session.New(session.Options{Gate: r.gate}), session.ToolCall{Name: showWidget, Args: json.RawMessage(`{"widget":` + plan + `}`)}
+	result := func(id string) session.ToolResult {
+		return session.ToolResult{Name: showWidget, Result: json.RawMessage(`{"widget_id":"` + id + `"}`)}
+	}
+	if err := talk.Open([]session.Message{{ToolCalls: []session.ToolCall{show, show}}, {ToolResults: []session.ToolResult{result("w1"), result("w2")}}}, nil); err != nil {
+		t.Fatal(err)
+	}
+	contains(t, r.Load(map[string]json.RawMessage{"widget/w1": json.RawMessage(`{"version":2}`)}).Error(), "a newer copane")
+	if r.Recover(talk); r.records["widget/w1"] != nil || r.records["widget/w2"] == nil {
+		t.Errorf("it wrote %s", r.records)
 	}
 }

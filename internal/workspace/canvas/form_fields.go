@@ -20,7 +20,10 @@ import (
 	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 )
 
-const maxFields = 100
+const (
+	maxFields  = 100
+	maxOptions = 1_000 // of one field
+)
 
 // A field is one property of a form's schema.
 type field struct {
@@ -43,7 +46,9 @@ func fieldsOf(data json.RawMessage) ([]field, error) {
 	var required, optional []field
 	for i, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		f := field{Schema: cmp.Or(schema.Properties[name], &jsonschema.Schema{}), name: name, key: fmt.Sprint("field", i)}
-		f.readOptions()
+		if err := f.readOptions(); err != nil {
+			return nil, err
+		}
 		if f.required = slices.Contains(schema.Required, name); f.required {
 			required = append(required, f)
 		} else {
@@ -53,7 +58,7 @@ func fieldsOf(data json.RawMessage) ([]field, error) {
 	return append(required, optional...), nil
 }
 
-func (f *field) readOptions() {
+func (f *field) readOptions() error {
 	add := func(option any, title string) {
 		if title = cmp.Or(title, fmt.Sprint(option)); slices.Contains(f.titles, title) {
 			title += fmt.Sprintf(" (%v)", option)
@@ -61,6 +66,9 @@ func (f *field) readOptions() {
 		f.options, f.titles = append(f.options, option), append(f.titles, title)
 	}
 	from := cmp.Or(f.Items, f.Schema)
+	if len(from.Enum)+len(from.OneOf)+len(from.AnyOf) > maxOptions {
+		return fmt.Errorf("a field of a form may have at most %d choices", maxOptions)
+	}
 	names, _ := from.Extra["enumNames"].([]any)
 	for i, option := range from.Enum {
 		title := ""
@@ -74,6 +82,7 @@ func (f *field) readOptions() {
 			add(*titled.Const, titled.Title)
 		}
 	}
+	return nil
 }
 
 func (f field) label() string { return cmp.Or(strings.TrimSpace(f.Title), f.name, f.key) }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 	"testing"
 	"testing/synctest"
 
@@ -100,4 +101,9 @@ func FuzzEveryFieldOfAFormHasItsInput(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestAFieldWithTooManyChoicesIsRefused(t *testing.T) {
+	_, err := fieldsOf(json.RawMessage(`{"properties":{"a":{"enum":[` + strings.Repeat("0,", maxOptions) + `1]}}}`))
+	contains(t, fmt.Sprint(err), "at most 1000 choices")
 }

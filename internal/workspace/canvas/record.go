@@ -18,6 +18,8 @@ const (
 	keyPrefix     = "widget/"
 )
 
+var errNewer = errors.New("a newer copane saved it; update copane")
+
 type record struct {
 	Version int             `json:"version"`
 	Pinned  bool            `json:"pinned,omitempty"`
@@ -48,10 +50,11 @@ func (c *Canvas) Load(records map[string]json.RawMessage) error {
 	}
 	var widgets []*Widget
 	var faults []error
-	last, current := 0, ""
+	last, current, newer := 0, "", map[string]bool{}
 	for _, last = range slices.Sorted(maps.Keys(numbered)) {
 		if w, err := restore(idFor(last), numbered[last]); err != nil {
 			faults = append(faults, fmt.Errorf("widget %s cannot be restored: %w", idFor(last), err))
+			newer[idFor(last)] = errors.Is(err, errNewer)
 		} else {
 			widgets, current = append(widgets, w), w.ID
 		}
@@ -59,7 +62,7 @@ func (c *Canvas) Load(records map[string]json.RawMessage) error {
 	c.updating.Lock()
 	defer c.updating.Unlock()
 	c.mu.Lock()
-	c.widgets, c.current, c.last = widgets, current, last
+	c.widgets, c.current, c.last, c.newer = widgets, current, last, newer
 	c.mu.Unlock()
 	c.ws.Changed()
 	return errors.Join(faults...)
@@ -68,7 +71,7 @@ func (c *Canvas) Load(records map[string]json.RawMessage) error {
 func restore(id string, data json.RawMessage) (*Widget, error) {
 	var r record
 	if err := json.Unmarshal(data, &r); r.Version > recordVersion {
-		return nil, errors.New("a newer copane saved it; update copane")
+		return nil, errNewer
 	} else if err != nil {
 		return nil, errors.New("its record is damaged; ask the agent to show it again")
 	}

@@ -85,6 +85,10 @@ func (d *Drawer) Layout(t *widgetset.Tree, state widgetset.State, width int) *Sh
 // unbounded is a width that no text fills.
 const unbounded = 1 << 24
 
+// maxAligned is the most that a column is padded to where nothing wraps. A wider
+// cell juts out, or one such cell would make every row as long as itself.
+const maxAligned = 120
+
 // Plain returns a whole widget as text. With a width of 0, no line is wrapped.
 func Plain(t *widgetset.Tree, state widgetset.State, width int) string {
 	d := Drawer{static: true, unwrapped: width <= 0}

@@ -153,3 +153,24 @@ func TestCellsSortAsPeopleExpect(t *testing.T) {
 		}
 	}
 }
+
+func TestOneLongCellDoesNotWidenEveryUnwrappedRow(t *testing.T) {
+	long := strings.Repeat("word ", 1000) + "end"
+	for _, text := range []string{`{"name":"Table","props":{"columns":["k","v"],"rows":[[%q,"x"],["a","b"]]}}`, `{"name":"KeyValue","props":{"items":[[%q,"x"],["a","b"]]}}`} {
+		got := Plain(mustRead(t, fmt.Sprintf(text, long)), nil, 0)
+		if !strings.Contains(got, long) || !strings.HasSuffix(got, "\na"+termtext.Spaces(maxAligned+gutter-1)+"b") {
+			t.Errorf("%d bytes, ending %q", len(got), got[len(got)-200:])
+		}
+	}
+}
+
+func FuzzCellsHaveOneOrder(f *testing.F) {
+	f.Add("1,200 ms", "+Inf", "a10")
+	f.Add("2 KiB", "1m5s", "$-.5e400")
+	f.Fuzz(func(t *testing.T, x, y, z string) {
+		a, b, c := keyOf(x), keyOf(y), keyOf(z)
+		if a.compare(b) != -b.compare(a) || a.compare(b) <= 0 && b.compare(c) <= 0 && a.compare(c) > 0 {
+			t.Errorf("%+v, %+v and %+v have no order", a, b, c)
+		}
+	})
+}

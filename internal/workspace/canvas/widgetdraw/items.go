@@ -91,6 +91,9 @@ func cellWidth(text string) int { return termtext.Width(termtext.Line(text)) }
 
 func (d *Drawer) keyValue(n *widgetset.Node, width int) box {
 	keys := min(remember(d, memo{what: "keys", of: n}, func() int { return widest(n.Items, 0) }), width*2/5)
+	if d.unwrapped {
+		keys = min(keys, maxAligned)
+	}
 	return d.items(run{node: n, width: width, paint: func(i int) []string { return d.pair(n.Items[i][0], n.Items[i][1], keys, width) }})
 }
 

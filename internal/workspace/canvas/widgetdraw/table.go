@@ -53,6 +53,9 @@ func (t table) measureColumns() []column {
 	columns := make([]column, len(t.node.Columns))
 	for c, name := range t.node.Columns {
 		columns[c] = column{width: max(widest(t.node.Items, c), cellWidth(name), 1), numeric: len(t.node.Items) > 0}
+		if t.unwrapped {
+			columns[c].width = min(columns[c].width, maxAligned)
+		}
 		for _, cells := range t.node.Items {
 			if _, unit, ok := quantity(cells[c]); cells[c] != "" && (!ok || len(unit) > maxUnit) {
 				columns[c].numeric = false
@@ -127,10 +130,18 @@ func (t table) mark(item int) string {
 
 func (t table) gridRow(item int) []string { return hang(t.mark(item), t.grid(t.node.Items[item])) }
 
+// room is the width at which a column's cells wrap.
+func (t table) room(column int) int {
+	if t.unwrapped {
+		return unbounded
+	}
+	return t.columns[column].width
+}
+
 func (t table) gridHeight(item int) int {
 	height := 1
 	for c, text := range t.node.Items[item] {
-		if width := t.columns[c].width; strings.Contains(text, "\n") || cellWidth(text) > width {
+		if width := t.room(c); strings.Contains(text, "\n") || cellWidth(text) > width {
 			height = max(height, len(wrap(text, width)))
 		}
 	}
@@ -140,7 +151,7 @@ func (t table) gridHeight(item int) int {
 func (t table) grid(cells []string) []string {
 	wrapped, height := make([][]string, len(cells)), 0
 	for c, text := range cells {
-		wrapped[c] = wrap(text, t.columns[c].width)
+		wrapped[c] = wrap(text, t.room(c))
 		height = max(height, len(wrapped[c]))
 	}
 	rows, parts := make([]string, height), make([]string, len(cells))
@@ -150,10 +161,11 @@ func (t table) grid(cells []string) []string {
 			if y < len(wrapped[c]) {
 				text = wrapped[c][y]
 			}
-			if column.numeric {
-				text = termtext.Spaces(column.width-termtext.Width(text)) + text
+			width := termtext.Width(text)
+			if column.numeric && width < column.width {
+				text = termtext.Spaces(column.width-width) + text
 			}
-			parts[c] = termtext.Fit(text, column.width)
+			parts[c] = termtext.Fit(text, max(column.width, min(width, t.room(c))))
 		}
 		rows[y] = strings.TrimRight(strings.Join(parts, termtext.Spaces(gutter)), " ")
 	}

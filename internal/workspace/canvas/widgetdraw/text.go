@@ -132,9 +132,7 @@ func (d *Drawer) diff(n *widgetset.Node, width int) box {
 		var heading []string
 		if n.Change != nil {
 			heading = wrap(strings.TrimSpace(path+" "+n.Change.Counts()), width)
-			for i := range n.Change.Hunks {
-				patch += n.Change.HunkText(i)
-			}
+			patch = n.Change.HunksText()
 		} else if path != "" {
 			heading = wrap(path, width)
 		}

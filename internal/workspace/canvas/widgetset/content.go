@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/surfaces/widget"
@@ -16,6 +17,11 @@ import (
 const (
 	maxSeries  = 4
 	maxColumns = 64
+	// A narrow table repeats the names of its columns in every row.
+	maxColumnName = 200
+	// maxCells covers all the tables of a tree. Its size does not, as a row that
+	// is an object need not spell out its cells.
+	maxCells = 1_000_000
 	// maxAction keeps what a press sends short enough for the user to read.
 	maxAction = 2_000
 	// faultsListed is how many faulty items of one list are named.
@@ -39,6 +45,7 @@ const (
 type content struct {
 	*Node
 	fault func(format string, args ...any)
+	cells *int // in the tree's tables so far
 }
 
 func (c content) read(w widget.Widget) {
@@ -156,6 +163,14 @@ func (c content) table() {
 		if _, isList := c.props["columns"].(widget.List); isList {
 			c.fault("the limit on columns is 1 to %d, and it has %d", maxColumns, len(c.Columns))
 		}
+		return
+	}
+	if i := slices.IndexFunc(c.Columns, func(name string) bool { return utf8.RuneCountInString(name) > maxColumnName }); i >= 0 {
+		c.fault("columns[%d] is over the limit of %d characters", i, maxColumnName)
+	}
+	rows, _ := c.props["rows"].(widget.List)
+	if *c.cells += len(rows) * len(c.Columns); *c.cells > maxCells {
+		c.fault("the limit on the cells of a tree's tables is %d; send fewer rows", maxCells)
 		return
 	}
 	c.each("rows", func(v widget.Value) string {

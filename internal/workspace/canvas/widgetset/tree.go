@@ -147,6 +147,7 @@ func (n *Node) paths(list []string, at string) []string {
 type reader struct {
 	tree    *Tree
 	counts  map[Kind]int
+	cells   int
 	faults  []string
 	atFault []Kind
 }
@@ -165,7 +166,7 @@ func (r *reader) read(w widget.Widget, at widget.Path) *Node {
 	}
 	c := content{n, func(format string, args ...any) {
 		r.report(n.Kind, fmt.Sprintf("bad_value at %s: %s: %s", at, n.Kind, fmt.Sprintf(format, args...)))
-	}}
+	}, &r.cells}
 	r.counts[n.Kind]++
 	if n.Key = n.Text("name"); n.Key == "" {
 		n.Key = fmt.Sprintf("%s%d", n.Kind, r.counts[n.Kind])

@@ -2,6 +2,7 @@ package widgetset
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -81,6 +82,23 @@ func TestASelectionFollowsItsRow(t *testing.T) {
 		next := table(rows)
 		if got, _ := json.Marshal(next.Values(State{"Table1": {Chosen: []int{1}}}.Carry(old, next))); string(got) != want {
 			t.Errorf("%s: got %s", rows, got)
+		}
+	}
+}
+
+func TestTablesAreBoundedByTheirCellsAndNames(t *testing.T) {
+	table := func(columns string, rows int) string {
+		return `{"name":"Table","props":{"columns":[` + columns + `],"rows":[{}` + strings.Repeat(",{}", rows-1) + `]}}`
+	}
+	half := table(strings.Repeat(`"a",`, 49)+`"b"`, maxCells/100)
+	for text, want := range map[string]string{
+		half + "," + half:                                      "<nil>",
+		half + "," + half + "," + table(`"a"`, 1):              "the limit on the cells of a tree's tables is 1000000",
+		table(`"`+strings.Repeat("é", maxColumnName)+`"`, 1):   "<nil>",
+		table(`"`+strings.Repeat("é", maxColumnName+1)+`"`, 1): "columns[0] is over the limit of 200 characters",
+	} {
+		if _, err := read(t, `{"name":"Column","children":[`+text+`]}`); !strings.Contains(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %s", err, want)
 		}
 	}
 }
