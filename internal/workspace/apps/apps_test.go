@@ -250,3 +250,13 @@ func TestAWrongNameDoesNotListHundredsOfActions(t *testing.T) {
 	f.mount(KindMCP, "big", actions...)
 	has(t, f.do("mcp-big", "nope", "{}"), "tool_0, ", "tool_39, and 460 more.")
 }
+
+func FuzzAUsableSchemaNeedsNoMoreMending(f *testing.F) {
+	f.Add(`{"$schema":"draft-04","properties":{"to":{"pattern":"^(?!x)","maximum":1e400}},"anyOf":[{"pattern":"a"}]}`)
+	f.Fuzz(func(t *testing.T, schema string) {
+		once, err := usable(json.RawMessage(schema))
+		if twice, again := usable(once); err == nil && len(once) <= maxSchemaBytes && (again != nil || string(twice) != string(once)) {
+			t.Errorf("%s became %s, then %s, %v", schema, once, twice, again)
+		}
+	})
+}

@@ -52,9 +52,9 @@ func (p Prompt) Parse(line string) (map[string]string, error) {
 	values := map[string]string{}
 	var loose []string
 	for line = strings.TrimSpace(line); line != ""; {
-		name, rest, _ := strings.Cut(line, "=")
-		if name != line && slices.ContainsFunc(p.Arguments, func(a Argument) bool { return a.Name == name }) {
-			values[name], line = nextWord(rest)
+		if i := slices.IndexFunc(p.Arguments, func(a Argument) bool { return strings.HasPrefix(line, a.Name+"=") }); i >= 0 {
+			name := p.Arguments[i].Name
+			values[name], line = nextWord(line[len(name)+1:])
 			continue
 		}
 		var word string
