@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 func TestEveryEncodingReadsAlikeAndWritesBack(t *testing.T) {
@@ -56,4 +57,20 @@ func TestAFailedReplaceLeavesNothingBehind(t *testing.T) {
 	if text, _ := Read(file, 9); text != "new" || len(entries) != 2 {
 		t.Errorf("got %q among %v", text, entries)
 	}
+}
+
+func FuzzDecode(f *testing.F) {
+	for _, seed := range []string{"é", "\xef\xbb\xbfa\xff", "\xff\xfe\x00\xd8a", "\xfe\xff\x00a", "\x81\xe9", "a\x00"} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, data []byte) {
+		text, e := Decode(data)
+		if !utf8.ValidString(text) {
+			t.Fatalf("%q as %s gives %q", data, e, text)
+		}
+		// Only what could not be read may be lost.
+		if back, err := e.Encode(text); e != Binary && text != "" && !strings.ContainsRune(text, utf8.RuneError) && (err != nil || string(back) != string(data)) {
+			t.Errorf("%q as %s comes back as %q, %v", data, e, back, err)
+		}
+	})
 }
