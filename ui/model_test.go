@@ -196,9 +196,14 @@ func toolsTables(m *model) string {
 	return b.String()
 }
 
-// BenchmarkOpen goes from a stored conversation to its first frame.
-func BenchmarkOpen(b *testing.B) {
-	const length = 10_000
+// BenchmarkTenfoldResume goes from a stored conversation to its first frame.
+func BenchmarkTenfoldResume(b *testing.B) {
+	b.Run("1x", func(b *testing.B) { benchmarkResume(b, 1_000) })
+	b.Run("10x", func(b *testing.B) { benchmarkResume(b, 10_000) })
+}
+
+func benchmarkResume(b *testing.B, length int) {
+	b.ReportAllocs()
 	db, err := store.Open(filepath.Join(b.TempDir(), "copane.db"))
 	if err != nil {
 		b.Fatal(err)

@@ -193,6 +193,10 @@ func (m *model) pressInterrupt() {
 
 // suspend leaves no microphone on behind the shell.
 func (m *model) suspend() {
+	if !isJob() {
+		m.Say("There is no shell to suspend to.")
+		return
+	}
 	m.silence()
 	m.queued = append(m.queued, tea.Suspend)
 }

@@ -20,13 +20,13 @@ func drawScreen(d *Doc, width int) {
 	}
 }
 
-// BenchmarkStream's time for a frame should be the same at both scales.
-func BenchmarkStream(b *testing.B) {
+// The time for a frame should be the same at both scales.
+func BenchmarkTenfoldStream(b *testing.B) {
 	for _, scale := range []int{1, 10} {
 		texts := longTexts(scale)
 		texts["mixed"] = strings.Repeat(sample(b)+"\n", scale*40_000/len(sample(b)))
 		for _, name := range slices.Sorted(maps.Keys(texts)) {
-			b.Run(fmt.Sprintf("%s/x%d", name, scale), func(b *testing.B) {
+			b.Run(fmt.Sprintf("%s/%dx", name, scale), func(b *testing.B) {
 				text, frames := texts[name], 0
 				for b.Loop() {
 					d := New()

@@ -5,3 +5,5 @@ package ui
 import "os"
 
 var resumeSignals []os.Signal
+
+func isJob() bool { return false }
