@@ -135,12 +135,18 @@ func (w *writer) inline(n *html.Node) {
 }
 
 func (w *writer) heading(level int, n *html.Node) {
-	if text := w.oneLine(n); text != "" {
+	if w.joined {
+		w.apart(paragraph, func() { w.children(n) })
+	} else if text := w.oneLine(n); text != "" {
 		w.apart(paragraph, func() { w.word(strings.Repeat("#", level) + " " + text) })
 	}
 }
 
 func (w *writer) link(n *html.Node) {
+	if w.inLink {
+		w.children(n)
+		return
+	}
 	href := strings.TrimSpace(attribute(n, "href"))
 	u, err := w.base.Parse(href)
 	if err == nil && href != "" && href[0] != '#' && (u.Scheme == "http" || u.Scheme == "https" || u.Scheme == "mailto") {

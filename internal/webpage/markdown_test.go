@@ -44,6 +44,17 @@ func TestTextThatWouldOutgrowThePageIsRefused(t *testing.T) {
 	}
 }
 
+func TestWhatCannotNestInMarkdownIsFlattened(t *testing.T) {
+	for level, want := range map[string]string{
+		"<a href=https://a.test/><table><td>": "[word](https://a.test/)",
+		"<h2><div>":                           "## word",
+	} {
+		if got, err := toMarkdown(strings.Repeat(level, 50)+"word", address); got != want || err != nil {
+			t.Errorf("%s: got %q, %v", level, got, err)
+		}
+	}
+}
+
 func FuzzToMarkdown(f *testing.F) {
 	for _, c := range conversions {
 		f.Add(c.html)

@@ -10,7 +10,7 @@ import (
 
 func (w *writer) table(n *html.Node) {
 	rows := cellsOf(n)
-	if isLayout(n) || len(rows) == 0 {
+	if w.joined || isLayout(n) || len(rows) == 0 {
 		w.apart(paragraph, func() { w.children(n) })
 		return
 	}

@@ -29,7 +29,8 @@ type writer struct {
 	indent  string // what starts each line of the current block
 	marked  string // what starts the next line instead, if it has a list marker
 	shared  string // the indent that the last line and the next have in common
-	joined  bool   // everything goes on one line
+	joined  bool   // everything goes on one line, so headings and tables are only their text
+	inLink  bool   // and so are links. Each level of these would otherwise copy all below it
 }
 
 // full bounds the output, which long links and deep nesting can make far larger than the page.
@@ -122,12 +123,14 @@ func (w *writer) indented(marker, indent string, n *html.Node) {
 func (w *writer) flat(n *html.Node) {
 	raw := rawText(n)
 	w.words(raw[:len(raw)-len(strings.TrimLeftFunc(raw, unicode.IsSpace))])
+	w.inLink = true
 	w.words(w.oneLine(n))
+	w.inLink = false
 	w.words(raw[len(strings.TrimRightFunc(raw, unicode.IsSpace)):])
 }
 
 func (w *writer) oneLine(n *html.Node) string {
-	line := &writer{base: w.base, joined: true}
+	line := &writer{base: w.base, joined: true, inLink: w.inLink}
 	line.children(n)
 	return line.out.String()
 }
