@@ -134,6 +134,7 @@ func (s *anthropicStream) open(index int, raw json.RawMessage) error {
 func (s *anthropicStream) extend(e *anthropicEvent) {
 	s.think(e.Delta.Thinking)
 	s.say(e.Delta.Text)
+	s.arguments += len(e.Delta.JSON)
 	for _, b := range slices.Backward(s.blocks) {
 		if b.index == e.Index {
 			b.added.WriteString(e.Delta.Text + e.Delta.Thinking + e.Delta.JSON)

@@ -118,6 +118,7 @@ func (s *chatStream) delta(d *chatDelta) {
 	s.think(cmp.Or(d.ReasoningContent, d.Reasoning, d.Content.thinking, s.details.add(d.Details)))
 	s.inline.write(d.Content.text + d.Refusal)
 	for _, piece := range d.ToolCalls {
+		s.arguments += len(piece.Function.Arguments)
 		s.calling(s.calls.add(piece))
 	}
 }

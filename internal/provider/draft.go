@@ -18,7 +18,7 @@ const (
 	usagePatience = 10 * time.Second
 
 	// No model's reply comes near these. They end one from a server that never stops.
-	maxText   = 8 << 20   // bytes of answer and reasoning
+	maxText   = 8 << 20   // bytes of answer, reasoning and arguments
 	maxCalls  = 1000      // in one reply
 	maxStream = 256 << 20 // bytes of events, which carry some 300 for each token
 )
@@ -43,6 +43,7 @@ type draft struct {
 
 	received      int // bytes of events
 	said, thought int // bytes emitted
+	arguments     int // bytes, of all calls
 	calls         callSet
 	reasoningIn   string
 	keepsake
@@ -80,6 +81,7 @@ func (d *draft) calling(name string) {
 }
 
 func (d *draft) addCall(id, name, args string) {
+	d.arguments += len(args)
 	d.calls = append(d.calls, &openCall{id: id, name: name, args: growingJSON{text: []byte(args)}})
 	d.Layout = append(d.Layout, part{Call: true})
 }
@@ -136,8 +138,8 @@ func (d *draft) take(data []byte, decode func([]byte) error) error {
 	switch err := decode(data); {
 	case err != nil:
 		return err
-	case d.said+d.thought > maxText:
-		excess = fmt.Sprintf("%d MiB of text", maxText>>20)
+	case d.said+d.thought+d.arguments > maxText:
+		excess = fmt.Sprintf("%d MiB of text and arguments", maxText>>20)
 	case len(d.calls) > maxCalls:
 		excess = fmt.Sprintf("%d tool calls", maxCalls)
 	case d.received > maxStream:

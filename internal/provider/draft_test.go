@@ -12,8 +12,10 @@ import (
 
 func TestAReplyWithoutEndIsStopped(t *testing.T) {
 	text := chunkOf(`"content":"` + strings.Repeat("x", 1<<20) + `"`)
+	arguments := chunkOf(`"tool_calls":[{"function":{"arguments":"` + strings.Repeat("x", 1<<20) + `"}}]`)
 	for want, event := range map[string]func(n int) string{
-		"8 MiB of text": func(int) string { return text },
+		"8 MiB of text":               func(int) string { return text },
+		"8 MiB of text and arguments": func(int) string { return arguments },
 		"1000 tool calls": func(n int) string {
 			return chunkOf(fmt.Sprintf(`"tool_calls":[{"id":"%d","function":{"name":"f"}}]`, n))
 		},
