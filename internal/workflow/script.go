@@ -94,9 +94,21 @@ func predeclared() starlark.StringDict {
 	return starlark.StringDict{"json": starjson.Module, "range": starlark.NewBuiltin("range", watchedRange)}
 }
 
+// isPredeclared passes every name once enough have failed: the resolver
+// compares each unknown name with all before it, to suggest a spelling.
+func isPredeclared() func(name string) bool {
+	names, unknown := predeclared(), 0
+	return func(name string) bool {
+		if !names.Has(name) && !starlark.Universe.Has(name) {
+			unknown++
+		}
+		return names.Has(name) || unknown > maxFaults
+	}
+}
+
 func compile(path, source string) (*Script, error) {
 	options := syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
-	file, program, err := starlark.SourceProgramOptions(&options, path, source, predeclared().Has)
+	file, program, err := starlark.SourceProgramOptions(&options, path, source, isPredeclared())
 	var unresolved resolve.ErrorList
 	if errors.As(err, &unresolved) {
 		err = nil
