@@ -29,9 +29,6 @@ const (
 	Blocked     Status = "blocked"
 )
 
-// ExitRefused is the exit code for an error from [Load], [Engine.Start] or [Engine.Continue].
-const ExitRefused = 2
-
 // ExitCode is the exit code of a run that ended so. For Cancelled it is that
 // of SIGINT; a caller that knows of another signal adds that to 128.
 func (s Status) ExitCode() int {

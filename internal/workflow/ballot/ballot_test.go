@@ -37,8 +37,8 @@ func TestAReplyMayGiveLabelsNamesOrBoth(t *testing.T) {
 
 func TestChancesAreReadFromTheLastTokens(t *testing.T) {
 	answers := answersIn(weighed("B\nA",
-		provider.Token{Text: "A", Chances: map[string]float64{"A": 1}}, // of its reasoning
-		provider.Token{Text: "B", Chances: map[string]float64{"A": 0.25, "B": 0.5, " B": 0.25}},
+		provider.Token{Text: "A", Chances: map[string]float64{"A": 1}},                          // of its reasoning
+		provider.Token{Text: "B", Chances: map[string]float64{"A": 0.25, "B": 0.5, " B": 0.25}}, //nolint:gocritic // a token may begin with a space
 		provider.Token{Text: "\n"},
 		provider.Token{Text: "A", Chances: map[string]float64{"A": 0.5, "C": 0.25, "Z": 0.25}},
 	), questions)
