@@ -114,12 +114,7 @@ func (a *audit) judge(intent surfaces.Intent) (verdict surfaces.Verdict) {
 	a.locked(func() {
 		verdict = a.policy.Judge(intent)
 		writes, runs := intent.Effect == surfaces.EffectFile, intent.Action == "run_command"
-		switch {
-		case verdict.Outcome == surfaces.Ask && writes:
-			a.tally.add("write asked for")
-		case verdict.Outcome == surfaces.Ask && runs:
-			a.tally.add("command asked for")
-		case verdict.Outcome == surfaces.Allow && (writes && (a.editsRun || a.allowed["write"]) || runs && a.allowed["run"]):
+		if verdict.Outcome == surfaces.Allow && (writes && (a.editsRun || a.allowed["write"]) || runs && a.allowed["run"]) {
 			a.tally.add("call under a mode or rule")
 			a.permitted = append(a.permitted, permitFor(intent.Action, intent.Params))
 		}

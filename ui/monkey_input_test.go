@@ -99,7 +99,9 @@ func (k *monkey) plan() []tea.Msg {
 		k.staying = random.IntN(30)
 		return keysOf(oneOf(random, "alt+1", "alt+2", "alt+3", "alt+4", "alt+5", "alt+6", "alt+7", "ctrl+l", "ctrl+o"))
 	case len(k.desk.Session.Cards()) > 0:
-		if n < 30 {
+		if n < 10 && k.wary {
+			return keysOf("ctrl+n")
+		} else if n < 30 {
 			return keysOf(oneOf(random, "ctrl+y", "ctrl+y", "ctrl+y", "ctrl+y", "ctrl+n", "ctrl+o", "ctrl+o n enter"))
 		}
 	case asked:

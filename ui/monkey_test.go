@@ -23,6 +23,7 @@ import (
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace/changes"
 	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
 )
 
@@ -53,7 +54,7 @@ func TestMonkey(t *testing.T) {
 }
 
 func TestMonkeyThatApprovesNothingChangesNothing(t *testing.T) {
-	newMonkey(t, true).run(*monkeySteps/2, "turn done", "card declined", "review", "write asked for", "command asked for")
+	newMonkey(t, true).run(*monkeySteps/2, "turn done", "review", "write declined", "command declined")
 }
 
 type monkey struct {
@@ -158,6 +159,11 @@ func (k *monkey) give(msg tea.Msg) {
 		k.update(msg)
 		if key, ok := msg.(tea.KeyPressMsg); ok && key.String() == "ctrl+n" && len(cards) > 0 && !k.stillWaits(cards[0].ID) {
 			k.tally.add("card declined")
+			if cards[0].Effect == surfaces.EffectFile {
+				k.tally.add("write declined")
+			} else if cards[0].Action == "run_command" {
+				k.tally.add("command declined")
+			}
 		}
 	case k.wary:
 	case means == "undo":
