@@ -37,3 +37,6 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 // are left after [Grace]. It returns once they are gone or killed. A daemon
 // that has made a session of its own is out of reach.
 func End(cmd *exec.Cmd) { end(cmd.Process) }
+
+// Left reports whether anything that End could reach is left of a command that has exited.
+func Left(cmd *exec.Cmd) bool { return left(cmd.Process) }

@@ -37,6 +37,8 @@ func end(leader *os.Process) {
 	}
 }
 
+func left(leader *os.Process) bool { return len(groups(leader.Pid)) > 0 }
+
 func signal(session int, signals ...unix.Signal) {
 	for _, group := range groups(session) {
 		for _, sig := range signals {

@@ -22,6 +22,8 @@ func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
 
+func left(*os.Process) bool { return false }
+
 // end kills at once: a program with no window cannot be asked to close.
 func end(leader *os.Process) {
 	// The handle, which is gone after Wait, is what keeps the id from being reused.

@@ -206,7 +206,9 @@ func (d *Desk) Load(state, records map[string]json.RawMessage) error {
 	faults := []error{d.Changes.Load(edits), d.Canvas.Load(records)}
 	d.Canvas.Recover(d.Session)
 	for key, pane := range d.keepers() {
-		faults = append(faults, pane.Load(state[key]))
+		if err := pane.Load(state[key]); err != nil {
+			faults = append(faults, err, pane.Load(nil)) // or it would show the conversation before
+		}
 	}
 	front := workspace.Viewer
 	if json.Unmarshal(state[frontKey], &front) != nil || !slices.Contains(workspace.Tabs, front) || front == workspace.Workflows {

@@ -21,6 +21,8 @@ const (
 	// been quiet for quietFor, and at most quietRounds times that.
 	quietFor    = 200 * time.Millisecond
 	quietRounds = 8
+	// No event tells of the end of a child that has let go of the output.
+	lookAgain = time.Second
 )
 
 // A process is a started command, and the pipe that has both its outputs.
@@ -79,7 +81,7 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box 
 		r.finish(j, state, 0, false)
 		return
 	}
-	lingering := !p.drain()
+	lingering := !p.drain() || p.outlives(quietFor)
 	if !lingering {
 		done() // before anyone looks at the folder again
 	}
@@ -87,9 +89,7 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box 
 	if !lingering {
 		return
 	}
-	select {
-	case <-p.drained:
-	case <-ctx.Done():
+	if !p.awaitChildren(ctx) {
 		proc.End(p.cmd)
 	}
 	r.update(func() { j.Lingering = false })
@@ -174,6 +174,32 @@ func (p *process) drain() bool {
 	default:
 		return false
 	}
+}
+
+// outlives reports whether a child of the exited command is still there after a while.
+func (p *process) outlives(while time.Duration) bool {
+	if !proc.Left(p.cmd) {
+		return false
+	}
+	<-time.After(while)
+	return proc.Left(p.cmd)
+}
+
+// awaitChildren reports whether they all ended before ctx did.
+func (p *process) awaitChildren(ctx context.Context) bool {
+	select {
+	case <-p.drained:
+	case <-ctx.Done():
+		return false
+	}
+	for proc.Left(p.cmd) {
+		select {
+		case <-time.After(lookAgain):
+		case <-ctx.Done():
+			return false
+		}
+	}
+	return true
 }
 
 func exitStatus(state *os.ProcessState) int {

@@ -46,7 +46,7 @@ type Job struct {
 	Exit    int           `json:"exit,omitempty"` // 128+n after signal n, as a shell counts
 	Started time.Time     `json:"started"`
 	Took    time.Duration `json:"took"`
-	// Lingering says that the command has exited, and left a process that still holds its output.
+	// Lingering says that the command has exited, and left a process running.
 	Lingering bool `json:"-"`
 }
 

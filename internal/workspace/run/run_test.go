@@ -234,6 +234,14 @@ func TestAChildThatHoldsThePipeDoesNotHangTheCall(t *testing.T) {
 	gone()
 }
 
+func TestAChildThatWritesElsewhereEndsWithCopane(t *testing.T) {
+	r := newRig(t)
+	hold, gone := r.holder()
+	r.expect(r.agent("run_command", args{"command": hold + "sleep 999 >/dev/null 2>&1 & echo started"}), "", "exit 0", "still running")
+	r.Close()
+	gone()
+}
+
 func TestABackgroundFailureIsAFailure(t *testing.T) {
 	r := newRig(t)
 	started := r.agent("run_command", args{"command": "echo oops; false", "background": true})
