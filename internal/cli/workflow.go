@@ -19,7 +19,8 @@ func workflowCommand() *cobra.Command {
 	cmd.Short = "Run scripts that direct several agents, and continue them after a failure"
 	cmd.Long = cmd.Short + ".\nAlone, it lists this folder's workflows and runs."
 	cmd.Args = onlyCommands
-	cmd.AddCommand(runWorkflowCommand(), continueWorkflowCommand(), signalWorkflowCommand(), listWorkflowsCommand(), showWorkflowCommand(), validateWorkflowsCommand())
+	cmd.AddCommand(runWorkflowCommand(), continueWorkflowCommand(), signalWorkflowCommand(), listWorkflowsCommand(), showWorkflowCommand(), validateWorkflowsCommand(),
+		deleteWorkflowsCommand(), pruneWorkflowsCommand())
 	return cmd
 }
 
