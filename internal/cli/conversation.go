@@ -176,7 +176,11 @@ func (c *conversation) settle() error {
 	saved := make(chan error, 1)
 	crash.Go(func() {
 		c.desk.Session.Wait()
-		saved <- c.flush()
+		err := c.flush()
+		if err == nil { // with nothing to save, a lock would first meet the write of a fork
+			err = c.db.AwaitWritable()
+		}
+		saved <- err
 	})
 	select {
 	case err := <-saved:

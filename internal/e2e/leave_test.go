@@ -17,3 +17,14 @@ func TestLeavingGivesUpOnALockThatIsNotYetNoticed(t *testing.T) {
 	s.quit()
 	s.open("-c").WaitFor("Said while locked.")
 }
+
+func TestAForkGivesUpOnALockThoughAllIsSaved(t *testing.T) {
+	s := newScene(t)
+	s.converse("one", "First.")
+	s.open("-c").WaitFor("First.")
+	db := s.database()
+	s.execute(db, `BEGIN IMMEDIATE`)
+	s.send("/fork")
+	s.waitAll("cannot be left", "First.")
+	s.execute(db, `ROLLBACK`)
+}
