@@ -104,7 +104,7 @@ func (d *draft) read(b *body, stream decoder) error {
 }
 
 func (d *draft) readEvents(b *body, stream decoder) error {
-	for events := newEventReader(b); !d.over; {
+	for events := newEventReader(&pacer{source: b}); !d.over; {
 		e, err := events.next()
 		data := bytes.TrimSpace(e.data)
 		switch {
