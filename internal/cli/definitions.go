@@ -37,7 +37,7 @@ func agentsCommand() *cobra.Command {
 		}}
 	}
 	cmd := command("agents", "List, check, review and accept agent definitions", listAgents)
-	cmd.Long = cmd.Short + ".\nThey are in .copane/agents of this folder, and in agents of the config folder. A NAME may be a file's path."
+	cmd.Long = cmd.Short + ".\nThey are in .copane/agents of this folder, and in ~/.config/copane/agents. A NAME may be a file's path."
 	cmd.Args = onlyCommands
 	apply := command("apply [NAME...]", "Show the plan, and accept that exact content", func(ctx context.Context, _ *definition.Library, bundles []*definition.Bundle) error {
 		return applyAgents(ctx, bundles, yes)

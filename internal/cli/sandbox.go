@@ -25,7 +25,7 @@ import (
 )
 
 func (f *flags) declareSandbox(set *pflag.FlagSet) {
-	set.StringVar(&f.sandbox, "sandbox", "", "confine the agent's commands and file tools; `HOW` may list auto (do not ask), bubblewrap, srt, docker, or be off")
+	set.StringVar(&f.sandbox, "sandbox", "", "confine the agent's commands and file tools; `HOW` is auto (commands run unasked), bubblewrap, srt, docker or off")
 	set.Lookup("sandbox").NoOptDefVal = "on"
 }
 
@@ -47,8 +47,8 @@ func (o *overrides) sandbox(flag string, setting *config.Sandbox) *config.Sandbo
 		case string(config.Bubblewrap), string(config.SRT), string(config.Docker):
 			spec.Provider = provider
 		default:
-			choices := []string{"on", "off", "auto", string(config.Bubblewrap), string(config.SRT), string(config.Docker)}
-			if hint := suggest.Hint(word, choices); word == "off" {
+
+			if hint := suggest.Hint(word, sandboxWords()); word == "off" {
 				o.faults = append(o.faults, errors.New("sandbox: off goes with no other word"))
 			} else {
 				o.faults = append(o.faults, fmt.Errorf("%q is not a value of sandbox; %s", word, hint))

@@ -60,6 +60,18 @@ func withStoreAt(h home, work func(*store.DB) error) error {
 	return errors.Join(work(db), db.Close())
 }
 
+func withPeek(work func(*store.DB) error) error {
+	h, err := findHome()
+	if err != nil {
+		return err
+	}
+	db, err := store.Peek(h.database())
+	if err != nil {
+		return err
+	}
+	return errors.Join(work(db), db.Close())
+}
+
 // thisFolder is the working directory as conversations record it.
 func thisFolder() (string, error) {
 	ws, err := workspace.Open(".")
@@ -79,7 +91,7 @@ func completeFirstID(cmd *cobra.Command, args []string, typed string) ([]cobra.C
 
 // completeIDs offers this folder's conversations, and those of any once something is typed.
 func completeIDs(_ *cobra.Command, args []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	summaries, _ := scope{all: typed != ""}.list() // a shell has nowhere to show an error
+	summaries, _ := scope{all: typed != "", peek: true}.list() // a shell has nowhere to show an error
 	for _, s := range summaries {
 		if strings.HasPrefix(s.ID, typed) && !slices.Contains(args, s.ID) {
 			ids = append(ids, cobra.CompletionWithDesc(s.ID, archive.Title(s)))

@@ -14,7 +14,10 @@ import (
 )
 
 // A scope is the flags of a listing.
-type scope struct{ all, json bool }
+type scope struct {
+	all, json bool
+	peek      bool // for a completion, which could tell nobody that the database was set aside
+}
 
 func (s *scope) declare(cmd *cobra.Command) {
 	cmd.Flags().BoolVarP(&s.all, "all", "a", false, "cover every folder, and not only this one")
@@ -29,7 +32,11 @@ func (s scope) look(work func(db *store.DB, dir string) error) (err error) {
 			return err
 		}
 	}
-	if err := withStore(func(db *store.DB) error { return work(db, dir) }); !errors.Is(err, errNoStore) {
+	with := withStore
+	if s.peek {
+		with = withPeek
+	}
+	if err := with(func(db *store.DB) error { return work(db, dir) }); !errors.Is(err, errNoStore) {
 		return err
 	}
 	return nil

@@ -103,7 +103,7 @@ func completeWorkflows(*cobra.Command, []string, string) ([]cobra.Completion, co
 
 func completeRuns(_ *cobra.Command, args []string, _ string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
 	if len(args) == 0 {
-		runs, _ := scope{}.runs() // a shell has nowhere to show an error
+		runs, _ := scope{peek: true}.runs() // a shell has nowhere to show an error
 		for _, run := range runs {
 			ids = append(ids, cobra.CompletionWithDesc(run.ID, run.Workflow+", "+string(run.Status)))
 		}

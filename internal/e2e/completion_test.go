@@ -118,3 +118,12 @@ func TestTabInRealShells(t *testing.T) {
 		})
 	}
 }
+
+func TestCompletingLeavesADamagedDatabaseWhereItIs(t *testing.T) {
+	const database = "~/.local/share/copane/copane.db"
+	s := newScene(t)
+	s.user.WriteFile(database, "junk")
+	s.has(s.user.Run("", "__complete", "--resume", "").Stdout, ":36")
+	s.has(s.user.Run("", "__complete", "workflow", "delete", "").Stdout, ":36")
+	s.fileIs(database, "junk")
+}

@@ -16,6 +16,19 @@ type Health struct {
 	Bytes                   int64
 }
 
+// Peek opens a database to be read as it is. Unlike [Open], it does not create, migrate or set aside.
+func Peek(path string) (*DB, error) {
+	db := &DB{path: canonical(path)}
+	_, err := statFile(db.path)
+	if err == nil {
+		err = db.dial(settings)
+	}
+	if err != nil {
+		return nil, db.explain(err)
+	}
+	return db, nil
+}
+
 // Inspect checks every page of the database at path, and that it would take a
 // write. It creates and changes nothing, but damage that it finds makes the
 // next [Open] set the database aside.
