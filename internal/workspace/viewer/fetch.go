@@ -100,7 +100,7 @@ func fetching(u *url.URL) surfaces.Proposal {
 func (v *Viewer) fetch(ctx context.Context, call *surfaces.Call, u *url.URL, offset int) (any, error) {
 	got, err := webpage.Fetch(ctx, u, func(from, to *url.URL) error {
 		proposal := fetching(to)
-		proposal.Summary = from.Host + " redirects to " + to.Host
+		proposal.Summary = from.Host + " leads to " + to.Host
 		return call.Require(ctx, proposal)
 	})
 	if err != nil {
