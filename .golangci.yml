@@ -44,7 +44,7 @@ linters:
             - pkg: github.com/copane/copane/ui
               desc: only internal/cli imports the interface
         leaves:
-          files: ["${base-path}/internal/{clip,clipboard,crash,diff,editor,git,ignore,proc,secrets,suggest,termtext,textfile,watch}/**", "${base-path}/{config,reference}/**", "!$test"]
+          files: ["${base-path}/internal/{clip,clipboard,crash,diff,editor,filelock,git,ignore,proc,secrets,suggest,termtext,textfile,watch}/**", "${base-path}/{config,reference}/**", "!$test"]
           list-mode: lax
           allow:
             - github.com/copane/copane/internal/clip
@@ -113,6 +113,7 @@ linters:
             - github.com/copane/copane/reference
             - github.com/copane/copane/surfaces
             - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/internal/backend
             - github.com/copane/copane/internal/clip
             - github.com/copane/copane/internal/clipboard
             - github.com/copane/copane/internal/crash

@@ -6,6 +6,7 @@ import (
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/ui/internal/layout"
+	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
@@ -71,7 +72,7 @@ func (m *model) drawTalk(box layout.Box) []string {
 	m.screen.areas = append(m.screen.areas, area{Box: box, click: func(int) { m.Focus(workspace.Agent) }})
 	rows := []string{"", " " + theme.Bold.Paint(termtext.TruncateLeft(termtext.Line(m.desk.Workspace.Label()), box.Width-2)), ""}
 	if greeting := m.voice().Greeting(); greeting != "" {
-		for _, row := range paragraph(greeting + "\n")(box.Width - 2) {
+		for _, row := range pane.Paragraph(greeting + "\n")(box.Width - 2) {
 			rows = append(rows, " "+theme.Agent.Paint(row))
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -12,35 +13,11 @@ import (
 
 const agentCells = 20
 
-// Agents are the definitions that a conversation can be held with, and what they have proposed.
-type Agents interface {
-	// Current is the zero value without a definition.
-	Current() Agent
-	List() []Agent
-	// Review returns what the user must read before a definition is used, and
-	// what accepts exactly that. Both are empty if nothing is left to accept.
-	Review(ref string) (plan string, accept func() error, err error)
-	// Use starts a conversation with a definition, or with "" the usual agent.
-	Use(ref string) error
-
-	// Cards returns the proposals that wait, and Decide answers one.
-	Cards() []surfaces.Card
-	Decide(cardID string, decision surfaces.Decision)
-}
-
-// An Agent is a definition as it is listed.
-type Agent struct {
-	Ref, Name, Detail string
-	// Refusal is why it cannot run, and Unaccepted that a review would mend it.
-	Refusal    error
-	Unaccepted bool
-}
-
 func (m *model) hasAgents() bool { return m.options.Agents != nil && m.options.Banner == nil }
 
-func (m *model) currentAgent() Agent {
+func (m *model) currentAgent() backend.Agent {
 	if !m.hasAgents() {
-		return Agent{}
+		return backend.Agent{}
 	}
 	return m.options.Agents.Current()
 }

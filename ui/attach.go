@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"path/filepath"
 	"strings"
@@ -15,15 +14,6 @@ import (
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
-
-// Attachments reads the files that travel with a message.
-type Attachments interface {
-	composer.Files
-	File(ctx context.Context, abs string) (session.Attachment, error)
-	Stream(ctx context.Context, name string, input io.Reader) (session.Attachment, error)
-	// Dropped returns the files that a paste names, if it is nothing but their paths.
-	Dropped(pasted string) []string
-}
 
 // attachFile starts reading a file. otherwise is pasted if it is refused.
 func (m *model) attachFile(abs, otherwise string) {

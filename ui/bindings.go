@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/ui/internal/keymap"
 )
@@ -38,10 +39,7 @@ func (m *model) bindKeys() error {
 		}
 	}
 	if len(faults) > 0 {
-		return &SettingsError{errors.Join(faults...)}
+		return &backend.SettingsError{Err: errors.Join(faults...)}
 	}
 	return nil
 }
-
-// A SettingsError is what Run returns for key bindings that cannot be used.
-type SettingsError struct{ error }

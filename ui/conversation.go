@@ -4,43 +4,14 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/changesview"
 	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/sessions"
 )
-
-// Conversation is the stored side of what is on screen.
-type Conversation interface {
-	sessions.Shelf
-	// New, Resume and Fork leave the conversation for another. After an error it is still the same one.
-	New() error
-	// Resume fails with ErrInUse while another copane has that conversation.
-	Resume(id string) error
-	// Fork goes on with a copy of the first n messages, or all if n is negative. An empty id is this conversation.
-	Fork(id string, n int) error
-	// Export writes the conversation to a file, named by itself if path is empty.
-	Export(path string) (written string, err error)
-
-	// Draft returns what KeepDraft was last given for this conversation.
-	Draft() composer.Saved
-	KeepDraft(composer.Saved)
-	// SaveError is set while the store refuses writes.
-	SaveError() error
-	// Context is all that the model would be given now, as text.
-	Context() string
-	// Carried is what a sent message gave the model, and what has changed since.
-	Carried(session.Message) string
-}
-
-// A Listing is a row of the list of conversations.
-type Listing = sessions.Listing
-
-// ErrInUse says that a conversation is open in another copane.
-var ErrInUse = errors.New("that conversation is open in another copane")
 
 // switchTo leaves the draft and queue with the conversation that they were for.
 func (m *model) switchTo(other func() error) error {
@@ -68,7 +39,7 @@ func (m *model) listConversations(query string) error {
 	return nil
 }
 
-func (m *model) resume(c Listing) {
+func (m *model) resume(c backend.Listing) {
 	reveal := func() {
 		if c.Snippet != "" {
 			m.browse()
@@ -84,7 +55,7 @@ func (m *model) resume(c Listing) {
 		return
 	}
 	switch err := m.switchTo(func() error { return m.options.Conversation.Resume(c.ID) }); {
-	case errors.Is(err, ErrInUse):
+	case errors.Is(err, backend.ErrInUse):
 		m.offerFork(c.ID, inUse, reveal)
 	case err != nil:
 		m.Fail(err)
@@ -96,16 +67,12 @@ func (m *model) resume(c Listing) {
 const inUse = "That conversation is open in another copane, and only one may write it."
 
 func (m *model) offerFork(id, why string, then func()) {
-	m.Confirm("Go on with a fork?", "fork", paragraph(why+" A fork is a copy of it so far, which goes its own way here."), func() {
+	m.Confirm("Go on with a fork?", "fork", pane.Paragraph(why+" A fork is a copy of it so far, which goes its own way here."), func() {
 		err := m.switchTo(func() error { return m.options.Conversation.Fork(id, -1) })
 		if m.Fail(err); err == nil && then != nil {
 			then()
 		}
 	})
-}
-
-func paragraph(text string) func(width int) []string {
-	return func(width int) []string { return termtext.Wrap(termtext.Clean(text), width) }
 }
 
 // Fork goes on with a copy of the first n messages.

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace"
@@ -40,7 +41,7 @@ const draftDelay = 150 * time.Millisecond
 
 // model is the root. It is also the pane.Host of every view.
 type model struct {
-	options Options
+	options backend.Options
 	desk    *desk.Desk
 	stage   *workspace.Stage
 	session *session.Session
@@ -79,7 +80,7 @@ type model struct {
 	workflowAsks bool
 }
 
-func newModel(options Options) (*model, error) {
+func newModel(options backend.Options) (*model, error) {
 	d := options.Desk
 	m := &model{options: options, desk: d, stage: &d.Workspace.Stage, session: d.Session, waker: newWaker(), profile: colorprofile.ANSI}
 	m.composer = composer.New(composer.Options{
@@ -264,12 +265,12 @@ func (m *model) takeTour() {
 func (m *model) quit() {
 	leave := func() { m.queued = append(m.queued, tea.Quit) }
 	if err := cmp.Or(m.session.Status().SaveError, m.options.Conversation.SaveError()); err != nil {
-		m.Confirm("Quit without saving?", "quit", paragraph("The end of this conversation is not saved: "+err.Error()+
+		m.Confirm("Quit without saving?", "quit", pane.Paragraph("The end of this conversation is not saved: "+err.Error()+
 			"\n\nSaving is tried again every few seconds. /export writes it to a file of your choice."), leave)
 		return
 	}
 	if m.desk.Workflows.Live() > 0 {
-		m.Confirm("Quit while a workflow runs?", "quit", paragraph("It is stopped. Its finished stages are kept, and it can be continued."), leave)
+		m.Confirm("Quit while a workflow runs?", "quit", pane.Paragraph("It is stopped. Its finished stages are kept, and it can be continued."), leave)
 		return
 	}
 	leave()

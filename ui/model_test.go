@@ -16,6 +16,7 @@ import (
 
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workspace"
@@ -28,12 +29,12 @@ var update = flag.Bool("update", false, "rewrite the generated pages under docs"
 
 // These stand in for what cli hands in. A call that a test did not expect panics.
 type (
-	oneModel struct{ Models }
-	unstored struct{ Conversation }
-	asking   struct{ Permissions }
+	oneModel struct{ backend.Models }
+	unstored struct{ backend.Conversation }
+	asking   struct{ backend.Permissions }
 )
 
-func (oneModel) Current() Server          { return Server{Profile: config.Profile{Model: "m"}} }
+func (oneModel) Current() backend.Server  { return backend.Server{Profile: config.Profile{Model: "m"}} }
 func (unstored) Draft() composer.Saved    { return composer.Saved{} }
 func (unstored) KeepDraft(composer.Saved) {}
 func (unstored) SaveError() error         { return nil }
@@ -52,7 +53,7 @@ func testModel(t testing.TB, history []session.Message) *model {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m, err := newModel(Options{
+	m, err := newModel(backend.Options{
 		Desk: d, Settings: &config.Settings{}, Models: oneModel{}, Conversation: unstored{}, Permissions: asking{},
 		Prompts: func() ([]composer.Command, []error) { return nil, nil },
 	})

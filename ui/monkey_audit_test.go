@@ -16,6 +16,7 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/surfaces"
 )
@@ -133,9 +134,9 @@ func (a *audit) SetMode(mode string) {
 	})
 }
 
-func (a *audit) Rules() (rules []Rule) {
+func (a *audit) Rules() (rules []backend.Rule) {
 	for _, rule := range a.policy.Rules() {
-		rules = append(rules, Rule{Text: rule.Text, Scope: string(rule.Scope), Revoke: func() error { return a.policy.Revoke(rule) }})
+		rules = append(rules, backend.Rule{Text: rule.Text, Scope: string(rule.Scope), Revoke: func() error { return a.policy.Revoke(rule) }})
 	}
 	return rules
 }

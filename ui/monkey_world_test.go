@@ -19,6 +19,7 @@ import (
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/attach"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workflow"
@@ -85,7 +86,7 @@ func newWorld(t *testing.T, wary bool) *world {
 		must(t, err)
 	}
 	w.connectShop()
-	w.ui, err = newModel(Options{
+	w.ui, err = newModel(backend.Options{
 		Desk: w.desk, Settings: &config.Settings{Mouse: true, Notify: true}, Models: twoModels{}, Conversation: shelf, Permissions: w.audit,
 		Attachments: folderFiles{attach.Reader{Private: outside, Limits: attach.Default}, ws.Dir},
 		Prompts: func() ([]composer.Command, []error) {
@@ -171,8 +172,8 @@ func (s *shelf) open(history []session.Message, panes map[string]json.RawMessage
 func (s *shelf) New() error                 { return s.open(nil, nil) }
 func (s *shelf) Resume(string) error        { return s.open(talk(8), s.desk.Save()) }
 func (s *shelf) Fork(_ string, n int) error { return s.open(talk(n), s.desk.Save()) }
-func (*shelf) Find(query string) ([]Listing, error) {
-	return []Listing{{Title: monkeyText}, {Snippet: "hit", Hit: 99}, {Elsewhere: monkeyText}}[min(len(query), 3):], nil
+func (*shelf) Find(query string) ([]backend.Listing, error) {
+	return []backend.Listing{{Title: monkeyText}, {Snippet: "hit", Hit: 99}, {Elsewhere: monkeyText}}[min(len(query), 3):], nil
 }
 func (*shelf) Rename(string, string) error    { return nil }
 func (*shelf) Delete(string) error            { return errNotHere }
@@ -183,12 +184,14 @@ func (*shelf) Carried(session.Message) string { return monkeyText }
 // twoModels contacts no server, and only one of its models answers.
 type twoModels struct{ oneModel }
 
-func (twoModels) Servers() []Server { return []Server{{Name: "here", Detail: monkeyText}} }
-func (twoModels) List(context.Context, Server) ([]string, error) {
+func (twoModels) Servers() []backend.Server {
+	return []backend.Server{{Name: "here", Detail: monkeyText}}
+}
+func (twoModels) List(context.Context, backend.Server) ([]string, error) {
 	return []string{"m", monkeyText}, nil
 }
-func (twoModels) Use(Server) error { return nil }
-func (twoModels) Test(ctx context.Context, s Server) error {
+func (twoModels) Use(backend.Server) error { return nil }
+func (twoModels) Test(ctx context.Context, s backend.Server) error {
 	if s.Model != "m" {
 		<-ctx.Done()
 	}

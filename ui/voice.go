@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/theme"
@@ -14,28 +15,7 @@ const (
 	meterCells = 8
 )
 
-// Voice takes dictation and reads replies aloud. None of its methods waits.
-type Voice interface {
-	Usable() bool
-	// Toggle starts a recording, or ends it to have it transcribed.
-	Toggle() error
-	// Listening gives the level from 0 to 100.
-	Listening() (level int, on bool)
-	Transcribing() bool
-	// Heard returns a recording's text once, and otherwise "".
-	Heard() string
-	// Discard reports whether there was a recording to drop.
-	Discard() bool
-
-	// Follow says what is new in the session.
-	Follow()
-	Speaking() bool
-	Hush()
-	// Greeting is what a voice agent says first, or "".
-	Greeting() string
-}
-
-// voiceless stands in where [Options] has no voice.
+// voiceless stands in where [backend.Options] has no voice.
 type voiceless struct{}
 
 func (voiceless) Usable() bool           { return false }
@@ -49,7 +29,7 @@ func (voiceless) Speaking() bool         { return false }
 func (voiceless) Hush()                  {}
 func (voiceless) Greeting() string       { return "" }
 
-func (m *model) voice() Voice {
+func (m *model) voice() backend.Voice {
 	if m.options.Voice == nil {
 		return voiceless{}
 	}

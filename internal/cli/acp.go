@@ -11,41 +11,41 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/acp"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/doctor"
 	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/mcp/server"
-	"github.com/copane/copane/ui"
 )
 
 // agentServer is the choice of an external agent, whose name stands where a model's would.
-func agentServer(name string, profile config.Profile) ui.Server {
+func agentServer(name string, profile config.Profile) backend.Server {
 	name = cmp.Or(name, acp.Name(profile.ACP))
-	return ui.Server{Name: name, Profile: config.Profile{ACP: profile.ACP, APIKeyEnv: profile.APIKeyEnv, Model: name}}
+	return backend.Server{Name: name, Profile: config.Profile{ACP: profile.ACP, APIKeyEnv: profile.APIKeyEnv, Model: name}}
 }
 
 // agent returns the external agent that the flags, the variables or the profile choose, if they do.
-func (o *overrides) agent(f flags, name string, profile config.Profile) (_ ui.Server, chosen bool, _ error) {
+func (o *overrides) agent(f flags, name string, profile config.Profile) (_ backend.Server, chosen bool, _ error) {
 	flagged := f.baseURL != "" || f.model != "" || f.provider != ""
 	switch command := strings.TrimSpace(o.get("acp", f.acp)); {
 	case f.acp != "" && (flagged || f.profile != ""):
-		return ui.Server{}, false, errors.New("an agent brings its own model, so --acp does not go with --base-url, --model, --provider or --profile")
+		return backend.Server{}, false, errors.New("an agent brings its own model, so --acp does not go with --base-url, --model, --provider or --profile")
 	case f.acp != "" && command == "":
-		return ui.Server{}, false, errors.New(`--acp takes a command, such as --acp "gemini --acp"`)
+		return backend.Server{}, false, errors.New(`--acp takes a command, such as --acp "gemini --acp"`)
 	case flagged:
-		return ui.Server{}, false, nil
+		return backend.Server{}, false, nil
 	case command != "" && f.profile == "":
 		return agentServer("", config.Profile{ACP: command}), true, nil
 	case profile.ACP == "" || f.profile == "" && os.Getenv("COPANE_BASE_URL") != "":
-		return ui.Server{}, false, nil
+		return backend.Server{}, false, nil
 	case profile.BaseURL != "" || profile.Model != "":
-		return ui.Server{}, false, fmt.Errorf("an agent brings its own model, so \"acp: %s\" does not go with base_url or model; remove those, or give each a profile", acp.Name(profile.ACP))
+		return backend.Server{}, false, fmt.Errorf("an agent brings its own model, so \"acp: %s\" does not go with base_url or model; remove those, or give each a profile", acp.Name(profile.ACP))
 	}
 	return agentServer(name, profile), true, nil
 }
 
 // agentOptions says how to start an agent. typed is the command of --acp.
-func agentOptions(choice ui.Server, typed string) acp.Options {
+func agentOptions(choice backend.Server, typed string) acp.Options {
 	options := acp.Options{Command: choice.ACP, Name: choice.Name, Keys: []string{choice.APIKeyEnv}, Version: version()}
 	for _, vendor := range endpoint.Vendors {
 		options.Keys = append(options.Keys, vendor.APIKeyEnv)
@@ -56,7 +56,7 @@ func agentOptions(choice ui.Server, typed string) acp.Options {
 	return options
 }
 
-func examineAgent(ctx context.Context, choice ui.Server, typed string) []doctor.Finding {
+func examineAgent(ctx context.Context, choice backend.Server, typed string) []doctor.Finding {
 	if err := acp.Greet(ctx, agentOptions(choice, typed)); err != nil {
 		return []doctor.Finding{{Check: "agent", Status: doctor.Broken, Detail: err.Error()}}
 	}
@@ -83,7 +83,7 @@ type external struct {
 }
 
 // get starts nothing.
-func (as *agents) get(choice ui.Server) *acp.Agent {
+func (as *agents) get(choice backend.Server) *acp.Agent {
 	as.mu.Lock()
 	defer as.mu.Unlock()
 	if e := as.open[choice.ACP]; e != nil {

@@ -13,7 +13,7 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// attachments reads files within the user's limits. It implements ui.Attachments.
+// attachments reads files within the user's limits. It implements backend.Attachments.
 type attachments struct {
 	attach.Reader
 	ws *workspace.Workspace

@@ -45,7 +45,7 @@ type choice struct {
 	Hash string `json:"hash,omitempty"`
 }
 
-// A cast decides who the agent is in each conversation. It implements ui.Agents.
+// A cast decides who the agent is in each conversation. It implements backend.Agents.
 type cast struct {
 	*app
 	*proposal.Board

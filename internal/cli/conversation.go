@@ -12,12 +12,12 @@ import (
 	"time"
 
 	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/keeper"
 	"github.com/copane/copane/internal/proc"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/ui"
 )
 
 // The keys of a conversation's state, beside those of the panes.
@@ -36,7 +36,7 @@ const (
 	settleTime = proc.Grace + 500*time.Millisecond
 )
 
-// conversation ties the desk to one stored conversation at a time. It implements ui.Conversation.
+// conversation ties the desk to one stored conversation at a time. It implements backend.Conversation.
 type conversation struct {
 	*app
 	stored atomic.Pointer[store.Conversation]
@@ -75,9 +75,9 @@ func (c *conversation) begin(f flags) (err error) {
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		return usagef("%w; see copane sessions list", err)
-	case errors.Is(err, ui.ErrInUse) && f.headless:
+	case errors.Is(err, backend.ErrInUse) && f.headless:
 		return fmt.Errorf("%w; add --fork to go on with a copy", err)
-	case errors.Is(err, ui.ErrInUse):
+	case errors.Is(err, backend.ErrInUse):
 		c.held = id
 		return c.New()
 	}
@@ -111,7 +111,7 @@ func (c *conversation) Resume(id string) error {
 	stored, history, err := c.db.Resume(id)
 	switch {
 	case errors.Is(err, store.ErrInUse):
-		return ui.ErrInUse
+		return backend.ErrInUse
 	case err != nil:
 		return err
 	case stored.Dir() != c.desk.Workspace.Dir:

@@ -8,6 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/ui"
 )
 
@@ -43,7 +44,7 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 	if options.Attached, err = a.attachments().named(ctx, f.attach); err != nil {
 		return err
 	}
-	for err = a.show(ctx, options); errors.Is(err, ui.ErrTour); err = a.show(ctx, options) {
+	for err = a.show(ctx, options); errors.Is(err, backend.ErrTour); err = a.show(ctx, options) {
 		if err := runTour(ctx, s); err != nil || ctx.Err() != nil {
 			return err
 		}
@@ -59,23 +60,24 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 	return err
 }
 
-func (a *app) interfaceOptions() ui.Options {
+func (a *app) interfaceOptions() backend.Options {
 	remarks, held := a.conversation.remarks, a.conversation.held
 	a.conversation.remarks, a.conversation.held = nil, ""
-	return ui.Options{
+	return backend.Options{
+		Input: os.Stdin, Output: os.Stdout,
 		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
 		Permissions: permissions{a.policy}, Attachments: a.attachments(), Prompts: a.prompts,
 		Agents: a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
 	}
 }
 
-func (a *app) show(ctx context.Context, options ui.Options) error {
+func (a *app) show(ctx context.Context, options backend.Options) error {
 	a.desk.Start()
 	voice := a.newVoice()
 	defer voice.Close()
 	options.Voice = voice
 	err := ui.Run(ctx, options)
-	if _, ok := errors.AsType[*ui.SettingsError](err); ok {
+	if _, ok := errors.AsType[*backend.SettingsError](err); ok {
 		return usage(err)
 	}
 	return err

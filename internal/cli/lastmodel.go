@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/endpoint"
-	"github.com/copane/copane/ui"
 )
 
 // A lastModel is who answered in a conversation, for resuming it with no model
@@ -31,10 +31,10 @@ func (m *models) fallBackOn(saved json.RawMessage) error {
 	if now := m.Current(); now.Model != "" || now.BaseURL != "" || json.Unmarshal(saved, &last) != nil {
 		return nil
 	}
-	server := ui.Server{Name: endpoint.Host(last.BaseURL), Profile: config.Profile{Provider: last.Provider, BaseURL: last.BaseURL, Model: last.Model}}
+	server := backend.Server{Name: endpoint.Host(last.BaseURL), Profile: config.Profile{Provider: last.Provider, BaseURL: last.BaseURL, Model: last.Model}}
 	for _, known := range m.Servers() {
 		if known.BaseURL == last.BaseURL && known.Provider == last.Provider {
-			server = ui.Server{Name: known.Name, Profile: known.WithModel(last.Model)}
+			server = backend.Server{Name: known.Name, Profile: known.WithModel(last.Model)}
 			break
 		}
 	}

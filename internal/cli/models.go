@@ -14,17 +14,17 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/acp"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/provider"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/ui"
 )
 
 // windowTime is how long a server has to say what its window is.
 const windowTime = 10 * time.Second
 
-// models is the choice of model. It implements ui.Models.
+// models is the choice of model. It implements backend.Models.
 type models struct {
 	settings *config.Settings
 	session  *session.Session
@@ -36,10 +36,10 @@ type models struct {
 	saving sync.Mutex
 
 	mu      sync.Mutex
-	current ui.Server
+	current backend.Server
 }
 
-func (m *models) Current() ui.Server {
+func (m *models) Current() backend.Server {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.current
@@ -56,10 +56,10 @@ func (m *models) frozen() *models {
 	return &models{settings: &config.Settings{Profiles: m.profiles()}, current: m.Current()}
 }
 
-func (m *models) Servers() []ui.Server {
-	var servers []ui.Server
-	add := func(server ui.Server, detail string) {
-		if !slices.ContainsFunc(servers, func(s ui.Server) bool { return s.Name == server.Name }) {
+func (m *models) Servers() []backend.Server {
+	var servers []backend.Server
+	add := func(server backend.Server, detail string) {
+		if !slices.ContainsFunc(servers, func(s backend.Server) bool { return s.Name == server.Name }) {
 			server.Detail = detail
 			servers = append(servers, server)
 		}
@@ -72,27 +72,27 @@ func (m *models) Servers() []ui.Server {
 			continue
 		}
 		profile.BaseURL = cmp.Or(profile.BaseURL, endpoint.VendorURL(profile.Provider))
-		add(ui.Server{Name: name, Profile: profile}, endpoint.Host(profile.BaseURL))
+		add(backend.Server{Name: name, Profile: profile}, endpoint.Host(profile.BaseURL))
 	}
 	for _, vendor := range endpoint.Vendors {
 		if os.Getenv(vendor.APIKeyEnv) != "" {
-			add(ui.Server{Name: vendor.Name, Profile: vendor.Profile}, "with your "+vendor.APIKeyEnv)
+			add(backend.Server{Name: vendor.Name, Profile: vendor.Profile}, "with your "+vendor.APIKeyEnv)
 		}
 	}
 	for _, agent := range acp.OnPath() {
 		add(agentServer(agent.Name, config.Profile{ACP: agent.Command}), "agent: "+agent.Command)
 	}
 	for _, local := range endpoint.Local {
-		add(ui.Server{Name: local.Name, Profile: local.Profile}, endpoint.Host(local.BaseURL))
+		add(backend.Server{Name: local.Name, Profile: local.Profile}, endpoint.Host(local.BaseURL))
 	}
 	return servers
 }
 
-func (m *models) List(ctx context.Context, server ui.Server) ([]string, error) {
+func (m *models) List(ctx context.Context, server backend.Server) ([]string, error) {
 	return provider.Models(ctx, m.endpoint(server))
 }
 
-func (m *models) Test(ctx context.Context, server ui.Server) error {
+func (m *models) Test(ctx context.Context, server backend.Server) error {
 	if err := m.agents.app.admitAgent(server); err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (m *models) Test(ctx context.Context, server ui.Server) error {
 	return provider.Probe(ctx, m.endpoint(server))
 }
 
-func (m *models) Use(server ui.Server) error {
+func (m *models) Use(server backend.Server) error {
 	profiles := m.profiles()
 	// A name taken from the host must not replace a profile for another URL there.
 	for name, n := server.Name, 2; profiles[server.Name].BaseURL != "" && profiles[server.Name].BaseURL != server.BaseURL; n++ {
@@ -119,7 +119,7 @@ func (m *models) Use(server ui.Server) error {
 	return m.settings.SaveProfile(server.Name, server.Profile)
 }
 
-func (m *models) connect(server ui.Server) error {
+func (m *models) connect(server backend.Server) error {
 	if err := m.agents.app.cast.admit(server); err != nil {
 		return err
 	}
@@ -151,7 +151,7 @@ func (m *models) connect(server ui.Server) error {
 }
 
 // askWindow learns the model's window from its server, if that says.
-func (m *models) askWindow(server ui.Server) {
+func (m *models) askWindow(server backend.Server) {
 	ctx, cancel := context.WithTimeout(context.Background(), windowTime)
 	defer cancel()
 	window := provider.Window(ctx, m.endpoint(server))
@@ -176,18 +176,18 @@ func (f *firstReply) Run(ctx context.Context, request session.Request, emit func
 	return reply, err
 }
 
-func (m *models) endpoint(server ui.Server) provider.Endpoint {
+func (m *models) endpoint(server backend.Server) provider.Endpoint {
 	e := m.keys.Of(server.Profile)
 	e.Debug = m.debug
 	return e
 }
 
 // serverFor looks only among the user's servers: a definition cannot name an address.
-func (m *models) serverFor(wanted config.AgentModel) (ui.Server, error) {
+func (m *models) serverFor(wanted config.AgentModel) (backend.Server, error) {
 	server := m.Current()
 	if name := string(wanted.Provider); name != "" && !strings.EqualFold(name, server.Name) {
 		servers := m.Servers()
-		switch i := slices.IndexFunc(servers, func(s ui.Server) bool { return strings.EqualFold(s.Name, name) }); {
+		switch i := slices.IndexFunc(servers, func(s backend.Server) bool { return strings.EqualFold(s.Name, name) }); {
 		case i >= 0:
 			server = servers[i]
 		case server.BaseURL == "" || name != cmp.Or(server.Provider, "openai"):

@@ -1,8 +1,8 @@
 package cli
 
 import (
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/policy"
-	"github.com/copane/copane/ui"
 )
 
 // permissions is the policy as the interface sees it.
@@ -12,14 +12,14 @@ func (p permissions) Mode() string { return string(p.policy.Mode()) }
 
 func (p permissions) SetMode(mode string) { p.policy.SetMode(policy.Mode(mode)) }
 
-func (p permissions) Rules() []ui.Rule {
-	var rules []ui.Rule
+func (p permissions) Rules() []backend.Rule {
+	var rules []backend.Rule
 	for _, rule := range p.policy.Rules() {
 		verb := "allow "
 		if rule.Deny {
 			verb = "deny "
 		}
-		rules = append(rules, ui.Rule{Text: verb + rule.Text, Scope: string(rule.Scope), Revoke: func() error { return p.policy.Revoke(rule) }})
+		rules = append(rules, backend.Rule{Text: verb + rule.Text, Scope: string(rule.Scope), Revoke: func() error { return p.policy.Revoke(rule) }})
 	}
 	return rules
 }

@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/definition"
 	"github.com/copane/copane/internal/mcp/client"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/ui"
 )
 
 var errUnaccepted = errors.New("review it with /agent, or with copane agents apply")
@@ -112,12 +112,12 @@ func (c *cast) takeModel(r *role) error {
 	return c.models.connect(server)
 }
 
-func errExternal(server ui.Server) error {
+func errExternal(server backend.Server) error {
 	return fmt.Errorf("%s brings its own prompt and tools, so it cannot follow a definition; choose a model, or /agent none", server.Name)
 }
 
 // admit refuses an external agent while a definition is in force.
-func (c *cast) admit(server ui.Server) error {
+func (c *cast) admit(server backend.Server) error {
 	if c != nil && server.ACP != "" && c.role.Load().Ref != "" {
 		return errExternal(server)
 	}
@@ -158,18 +158,18 @@ func (c *cast) closeServers() {
 	}
 }
 
-func (c *cast) Current() ui.Agent {
+func (c *cast) Current() backend.Agent {
 	r := c.role.Load()
-	agent := ui.Agent{Ref: r.Ref, Name: r.Ref, Refusal: r.refusal, Unaccepted: errors.Is(r.refusal, errUnaccepted), Detail: strings.Join(r.lacking, "\n")}
+	agent := backend.Agent{Ref: r.Ref, Name: r.Ref, Refusal: r.refusal, Unaccepted: errors.Is(r.refusal, errUnaccepted), Detail: strings.Join(r.lacking, "\n")}
 	if r.bundle != nil {
 		agent.Name = cmp.Or(r.bundle.Name, r.bundle.Slug)
 	}
 	return agent
 }
 
-func (c *cast) List() (agents []ui.Agent) {
+func (c *cast) List() (agents []backend.Agent) {
 	for _, b := range c.library.List() {
-		agents = append(agents, ui.Agent{Ref: b.Slug, Name: b.Slug, Detail: strings.TrimSuffix(string(b.Status())+" · "+b.Description, " · ")})
+		agents = append(agents, backend.Agent{Ref: b.Slug, Name: b.Slug, Detail: strings.TrimSuffix(string(b.Status())+" · "+b.Description, " · ")})
 	}
 	return agents
 }

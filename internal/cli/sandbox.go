@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/doctor"
 	"github.com/copane/copane/internal/mcp/server"
@@ -21,7 +22,6 @@ import (
 	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/ui"
 )
 
 func (f *flags) declareSandbox(set *pflag.FlagSet) {
@@ -97,14 +97,14 @@ func (a *app) confine(s *config.Sandbox) (release func(), err error) {
 }
 
 // admitAgent refuses an external agent while a sandbox is in force.
-func (a *app) admitAgent(choice ui.Server) error {
+func (a *app) admitAgent(choice backend.Server) error {
 	if choice.ACP != "" && a.sandboxes.Current() != nil {
 		return unconfinable(choice)
 	}
 	return nil
 }
 
-func unconfinable(choice ui.Server) error {
+func unconfinable(choice backend.Server) error {
 	return fmt.Errorf("%s runs commands by itself, which the sandbox cannot confine; choose a model, or go without the sandbox (--sandbox=off)", choice.Name)
 }
 

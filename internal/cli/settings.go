@@ -10,10 +10,10 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/proc"
-	"github.com/copane/copane/ui"
 )
 
 // A home is copane's own two folders.
@@ -47,7 +47,7 @@ func (h home) rulesFile() string    { return filepath.Join(h.data, "permissions.
 type setup struct {
 	home     home
 	settings *config.Settings
-	server   ui.Server
+	server   backend.Server
 	sandbox  *config.Sandbox
 }
 
@@ -106,11 +106,11 @@ func (o *overrides) get(key, flag string) string {
 	return value
 }
 
-func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error) {
+func (o *overrides) server(f flags, settings *config.Settings) (backend.Server, error) {
 	name := cmp.Or(o.get("profile", f.profile), settings.Use)
 	profile, err := settings.Named(name)
 	if err != nil {
-		return ui.Server{}, err
+		return backend.Server{}, err
 	}
 	if agent, chosen, err := o.agent(f, name, profile); chosen || err != nil {
 		return agent, err
@@ -137,7 +137,7 @@ func (o *overrides) server(f flags, settings *config.Settings) (ui.Server, error
 		profile.Model = cmp.Or(profile.Model, "runner") // that wire names no model
 	}
 	if profile.Model != "" && profile.BaseURL == "" {
-		return ui.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)
+		return backend.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)
 	}
-	return ui.Server{Name: cmp.Or(name, endpoint.Host(profile.BaseURL)), Profile: profile}, nil
+	return backend.Server{Name: cmp.Or(name, endpoint.Host(profile.BaseURL)), Profile: profile}, nil
 }

@@ -9,10 +9,10 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/archive"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/ui"
 )
 
 const mostHits = 100
@@ -25,16 +25,16 @@ func (c *conversation) catchUp() {
 	}
 }
 
-func (c *conversation) Find(query string) ([]ui.Listing, error) {
+func (c *conversation) Find(query string) ([]backend.Listing, error) {
 	c.catchUp()
-	listing := func(id, title, dir string) ui.Listing {
-		l := ui.Listing{ID: id, Title: archive.Title(store.Summary{Title: title}), Current: id == c.id()}
+	listing := func(id, title, dir string) backend.Listing {
+		l := backend.Listing{ID: id, Title: archive.Title(store.Summary{Title: title}), Current: id == c.id()}
 		if dir != c.desk.Workspace.Dir {
 			l.Elsewhere = dir
 		}
 		return l
 	}
-	var found []ui.Listing
+	var found []backend.Listing
 	if query == "" {
 		summaries, err := c.db.List(c.desk.Workspace.Dir)
 		for _, s := range summaries {

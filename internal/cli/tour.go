@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/tour"
-	"github.com/copane/copane/ui"
 )
 
 func tourCommand() *cobra.Command {
@@ -61,12 +61,14 @@ type scripted struct{}
 
 var errScripted = errors.New("the tour is scripted and uses no model; leave it with /quit to choose one")
 
-func (scripted) Current() ui.Server { return ui.Server{Profile: config.Profile{Model: "scripted"}} }
+func (scripted) Current() backend.Server {
+	return backend.Server{Profile: config.Profile{Model: "scripted"}}
+}
 
-func (scripted) Servers() []ui.Server { return nil }
+func (scripted) Servers() []backend.Server { return nil }
 
-func (scripted) List(context.Context, ui.Server) ([]string, error) { return nil, errScripted }
+func (scripted) List(context.Context, backend.Server) ([]string, error) { return nil, errScripted }
 
-func (scripted) Test(context.Context, ui.Server) error { return errScripted }
+func (scripted) Test(context.Context, backend.Server) error { return errScripted }
 
-func (scripted) Use(ui.Server) error { return errScripted }
+func (scripted) Use(backend.Server) error { return errScripted }

@@ -5,9 +5,9 @@ import (
 	"net/url"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/voice"
-	"github.com/copane/copane/ui"
 )
 
 func (a *app) newVoice() *voice.Voice {
@@ -36,7 +36,7 @@ func (a *app) voiceKey(e config.VoiceEngine) func(context.Context) (string, erro
 	case endpoint.ImpliedKeyVariable(e.BaseURL) == endpoint.KeyVariable:
 		return nil
 	}
-	return a.models.endpoint(ui.Server{Profile: profile}).Key
+	return a.models.endpoint(backend.Server{Profile: profile}).Key
 }
 
 func sameServer(a, b string) bool {

@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/provider"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/ui"
 )
 
 // modelNamed reads a profile, PROFILE/MODEL, or else a model of the server in use.
@@ -23,7 +23,7 @@ func (h *workflowHost) modelNamed(name string) config.AgentModel {
 }
 
 // serverFor looks only among the user's servers: a script cannot name an address.
-func (h *workflowHost) serverFor(wanted config.AgentModel) (ui.Server, error) {
+func (h *workflowHost) serverFor(wanted config.AgentModel) (backend.Server, error) {
 	switch server, err := h.chosen.serverFor(wanted); {
 	case server.ACP != "":
 		return server, fmt.Errorf("%s is an external agent, which a workflow cannot direct; name a profile with model=, or choose a model", server.Name)

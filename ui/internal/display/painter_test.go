@@ -115,7 +115,7 @@ func FuzzARowStaysInItsRow(f *testing.F) {
 		out := painted(p, 12, "above", old, "below") + painted(p, 12, "above", row, "below")
 		for _, part := range strings.Split(out, "\x1b")[1:] {
 			rest := strings.TrimLeft(strings.TrimPrefix(part, "["), "0123456789;:?")
-			if rest == "" || !strings.Contains("mHKhl", rest[:1]) || termtext.Clean(rest) != rest || strings.ContainsAny(rest, "\n\t") {
+			if rest == "" || !strings.ContainsAny(rest[:1], "mHKhl") || termtext.Clean(rest) != rest || strings.ContainsAny(rest, "\n\t") {
 				t.Fatalf("wrote %q", out)
 			}
 		}

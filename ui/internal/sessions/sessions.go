@@ -3,35 +3,14 @@ package sessions
 
 import (
 	"fmt"
-	"time"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
 )
-
-// A Listing is a conversation, or a message of one that a search found.
-type Listing struct {
-	ID, Title string
-	Updated   time.Time
-	Messages  int
-	Current   bool
-	Fork      bool
-	Elsewhere string // its folder, if that is not this one
-
-	Snippet string
-	Hit     int // the index of the message that Snippet is from
-}
-
-// Shelf is the stored conversations. Its methods run in the background.
-type Shelf interface {
-	// Find lists this folder's conversations, or with a query searches all.
-	Find(query string) ([]Listing, error)
-	Rename(id, title string) error
-	Delete(id string) error
-}
 
 // Host is what the list needs of the root.
 type Host interface {
@@ -41,16 +20,16 @@ type Host interface {
 
 type list struct {
 	host   Host
-	shelf  Shelf
-	open   func(Listing)
+	shelf  backend.Shelf
+	open   func(backend.Listing)
 	picker *dialog.Picker
-	shown  []Listing
+	shown  []backend.Listing
 	query  string
 	asked  int // counts searches, so that a slow one cannot replace a newer
 }
 
 // Show opens the list. open is called with the user's pick.
-func Show(host Host, shelf Shelf, query string, open func(Listing)) {
+func Show(host Host, shelf backend.Shelf, query string, open func(backend.Listing)) {
 	l := &list{host: host, shelf: shelf, open: open, picker: dialog.NewPicker("Conversations · type to search what was said", nil)}
 	l.picker.Verb, l.picker.Extra, l.picker.Search = "open", l.commands(), l.find
 	l.picker.Widen()
@@ -85,7 +64,7 @@ func (l *list) find(query string) {
 	})
 }
 
-func (l *list) show(found []Listing) {
+func (l *list) show(found []backend.Listing) {
 	var items []dialog.Item
 	for _, c := range found {
 		item := dialog.Item{Text: c.Title, Held: c.Current && l.query == "", Pick: func() { l.open(c) }}

@@ -10,30 +10,10 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
 )
-
-// A Server is a place that may have models. With a model in its profile, it is a saved choice.
-type Server struct {
-	Name   string
-	Detail string
-	config.Profile
-}
-
-// Models is the choice of model.
-type Models interface {
-	// Current is what answers now. Its Model is empty while there is nothing.
-	Current() Server
-	// Servers lists the saved profiles, the services that have a key in the
-	// environment, and the usual local servers.
-	Servers() []Server
-	List(context.Context, Server) ([]string, error)
-	// Test asks the server's model for a word.
-	Test(context.Context, Server) error
-	// Use makes it the model from now on, and saves the choice.
-	Use(Server) error
-}
 
 // Host is what choosing needs of the root.
 type Host interface {
@@ -44,7 +24,7 @@ type Host interface {
 // A Flow leads through the choice.
 type Flow struct {
 	Host   Host
-	Models Models
+	Models backend.Models
 }
 
 // Start opens the list of servers.
@@ -60,7 +40,7 @@ func (f Flow) Start() {
 func (f Flow) Named(name string) error {
 	server := f.Models.Current()
 	servers := f.Models.Servers()
-	i := slices.IndexFunc(servers, func(s Server) bool { return strings.EqualFold(s.Name, name) })
+	i := slices.IndexFunc(servers, func(s backend.Server) bool { return strings.EqualFold(s.Name, name) })
 	switch {
 	case name == "" || i < 0 && server.BaseURL == "":
 		f.Start()
@@ -96,9 +76,9 @@ func (f Flow) chooseEffort() {
 func (f Flow) items() []dialog.Item {
 	current := f.Models.Current()
 	servers := f.Models.Servers()
-	held := slices.IndexFunc(servers, func(s Server) bool { return s.Name == current.Name })
+	held := slices.IndexFunc(servers, func(s backend.Server) bool { return s.Name == current.Name })
 	if current.BaseURL+current.ACP != "" && held < 0 {
-		servers, held = append([]Server{current}, servers...), 0
+		servers, held = append([]backend.Server{current}, servers...), 0
 	}
 	var items []dialog.Item
 	for i, server := range servers {
@@ -127,8 +107,8 @@ func (f Flow) askURL() {
 			return err
 		}
 		address, _ := url.Parse(answer) // Check has parsed it
-		server, known := Server{Name: address.Host, Profile: config.Profile{BaseURL: answer}}, f.Models.Servers()
-		if i := slices.IndexFunc(known, func(s Server) bool { return s.BaseURL == answer }); i >= 0 {
+		server, known := backend.Server{Name: address.Host, Profile: config.Profile{BaseURL: answer}}, f.Models.Servers()
+		if i := slices.IndexFunc(known, func(s backend.Server) bool { return s.BaseURL == answer }); i >= 0 {
 			server = known[i]
 		}
 		f.chooseModel(server)
@@ -139,7 +119,7 @@ func (f Flow) askURL() {
 }
 
 // modelPicker opens an empty list, and returns a context that ends when that closes.
-func (f Flow) modelPicker(server Server) (*dialog.Picker, context.Context) {
+func (f Flow) modelPicker(server backend.Server) (*dialog.Picker, context.Context) {
 	ctx, cancel := context.WithCancel(context.Background())
 	picker := dialog.NewPicker("Models of "+server.Name, nil)
 	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "use"
@@ -147,7 +127,7 @@ func (f Flow) modelPicker(server Server) (*dialog.Picker, context.Context) {
 	return picker, ctx
 }
 
-func (f Flow) chooseAgent(server Server) {
+func (f Flow) chooseAgent(server backend.Server) {
 	ctx, cancel := context.WithCancel(context.Background())
 	picker := dialog.NewPicker(server.Name, nil)
 	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "try again"
@@ -156,7 +136,7 @@ func (f Flow) chooseAgent(server Server) {
 	f.try(ctx, picker, server)
 }
 
-func (f Flow) chooseModel(server Server) {
+func (f Flow) chooseModel(server backend.Server) {
 	picker, ctx := f.modelPicker(server)
 	picker.Empty = "The server lists no model. Load one there, or type a model's name."
 	item := func(model string) dialog.Item {
@@ -190,7 +170,7 @@ func (f Flow) chooseModel(server Server) {
 	})
 }
 
-func (f Flow) try(ctx context.Context, picker *dialog.Picker, server Server) {
+func (f Flow) try(ctx context.Context, picker *dialog.Picker, server backend.Server) {
 	picker.Load("Testing " + server.Model)
 	f.Host.Go(func() func() {
 		err := f.Models.Test(ctx, server)
