@@ -10,12 +10,13 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// Files is how a composer comes by attachments.
-type Files interface {
+// An Attacher is how a composer comes by attachments. Its methods may be called
+// from several goroutines at once.
+type Attacher interface {
 	// Admit says why next cannot join those that a message holds, or nil.
 	Admit(held []session.Attachment, next session.Attachment) error
 	// Media reads what p points at if that travels as a file, as an image does.
-	// Otherwise it returns nil. It runs in the background.
+	// Fallback it returns nil.
 	Media(ctx context.Context, p reference.Pointer) (*session.Attachment, error)
 }
 
@@ -26,17 +27,17 @@ func (c *Composer) Attach(file session.Attachment) {
 	c.change(next, alone)
 }
 
-func admit(files Files, held []session.Attachment, next session.Attachment) error {
-	if files == nil {
+func admit(attacher Attacher, held []session.Attachment, next session.Attachment) error {
+	if attacher == nil {
 		return nil
 	}
-	return files.Admit(held, next)
+	return attacher.Admit(held, next)
 }
 
 // overLimit says why attachments cannot go together, as after two messages were joined.
 func (c *Composer) overLimit(attachments []session.Attachment) error {
 	for i, file := range attachments {
-		if err := admit(c.options.Files, attachments[:i], file); err != nil {
+		if err := admit(c.options.Attacher, attachments[:i], file); err != nil {
 			return err
 		}
 	}
@@ -44,19 +45,19 @@ func (c *Composer) overLimit(attachments []session.Attachment) error {
 }
 
 // attachMedia adds the files that a message's references stand for.
-func attachMedia(ctx context.Context, files Files, message *session.Message) error {
+func attachMedia(ctx context.Context, attacher Attacher, message *session.Message) error {
 	var failures []error
 	for i := range message.References {
 		ref := &message.References[i]
-		if files == nil || ref.Digest == "" {
+		if attacher == nil || ref.Digest == "" {
 			continue
 		}
-		file, err := files.Media(ctx, ref.Pointer)
+		file, err := attacher.Media(ctx, ref.Pointer)
 		if file == nil && err == nil {
 			continue
 		}
 		if err == nil && !slices.ContainsFunc(message.Attachments, func(held session.Attachment) bool { return held.ID == file.ID }) {
-			if err = files.Admit(message.Attachments, *file); err == nil {
+			if err = attacher.Admit(message.Attachments, *file); err == nil {
 				message.Attachments = append(slices.Clip(message.Attachments), *file)
 			}
 		}

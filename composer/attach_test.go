@@ -139,7 +139,7 @@ func (pictures) Media(_ context.Context, p reference.Pointer) (*session.Attachme
 
 func TestThePreviewOfAnImageSaysThatItAttaches(t *testing.T) {
 	story(t, map[string]string{"shot.png": "\x89PNG\x00"}, func(d *desk) {
-		d.options.Files = pictures{}
+		d.options.Attacher = pictures{}
 		d.restart()
 		d.keys("@shot")
 		d.want("preview", d.View().Menu.Preview, "Goes as an attachment: image/png, 2.0 kB.")

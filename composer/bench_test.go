@@ -23,7 +23,9 @@ func tenfold(b *testing.B, size int, op func(b *testing.B, size int)) {
 // frame asks for what a view does after each key.
 func frame(c *composer.Composer) {
 	c.Tick()
-	c.View()
+	for i := range min(c.View().Queue.Len, 4) {
+		c.Entry(i)
+	}
 	c.Mode()
 	c.Layout(80, 8)
 }

@@ -27,8 +27,8 @@ type Options struct {
 	Sources []reference.Source
 	// Expand turns each typed @path into a token. It runs in the background.
 	Expand func(string) string
-	// Files checks attachments against limits, and reads images that are pointed at.
-	Files Files
+	// Attacher checks attachments against limits, and reads images that are pointed at.
+	Attacher Attacher
 	// OnPoint hears of each thing that the user points at.
 	OnPoint func(reference.Pointer)
 	// Commands lists what / offers. Of two with one name, the first wins.

@@ -66,7 +66,7 @@ func TestSpokenComesBackWithARefusedMessage(t *testing.T) {
 
 func TestSpokenEndsWithItsText(t *testing.T) {
 	for name, drop := range map[string]func(*desk){
-		"an answer": func(d *desk) { d.Take() },
+		"an answer": func(d *desk) { d.TakeText() },
 		"cleared":   func(d *desk) { d.do(composer.Clear) },
 		"deleted":   func(d *desk) { d.do(composer.KillToLineStart) },
 	} {

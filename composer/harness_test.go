@@ -241,9 +241,16 @@ func (d *desk) wantSent(want ...string) {
 	d.want("sent", each(d.sent(), func(m session.Message) string { return reference.Display(m.Text) }), want...)
 }
 
+func (d *desk) entries() (entries []composer.Entry) {
+	for i := range d.View().Queue.Len {
+		entries = append(entries, d.Entry(i))
+	}
+	return entries
+}
+
 func (d *desk) wantQueue(want ...string) {
 	d.t.Helper()
-	d.want("queue", each(d.View().Queue, func(e composer.Entry) string { return e.Text }), want...)
+	d.want("queue", each(d.entries(), func(e composer.Entry) string { return e.Text }), want...)
 }
 
 // wantRows checks the menu's rows. With none wanted, there must be no menu.

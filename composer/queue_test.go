@@ -126,7 +126,7 @@ func TestTheUserPicksBetweenWaitingAndSteering(t *testing.T) {
 	story(t, nil, func(d *desk) {
 		d.keys("go\nlater\nnow")
 		d.do(composer.Steer)
-		if q := d.View().Queue; q[0].State != composer.EntrySteering || q[1].State != composer.EntryWaiting {
+		if q := d.entries(); q[0].State != composer.EntrySteering || q[1].State != composer.EntryWaiting {
 			t.Errorf("queue = %+v", q)
 		}
 		d.reply(nil)
@@ -265,7 +265,7 @@ func TestWhatWentAfterTheLastSaveDoesNotComeBack(t *testing.T) {
 		if err := d.Load(saved); err != nil {
 			t.Fatal(err)
 		}
-		if queue := d.View().Queue; len(queue) != 1 || queue[0].Text != "third" {
+		if queue := d.entries(); len(queue) != 1 || queue[0].Text != "third" {
 			t.Errorf("the queue is %+v", queue)
 		}
 	})

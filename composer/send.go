@@ -97,9 +97,9 @@ func (c *Composer) sendDraft(steer bool) {
 	c.enqueue(message, steer)
 }
 
-// Take empties the draft's text, which is wanted as something other than a
+// TakeText empties the draft's text, which is wanted as something other than a
 // message, and returns it with each token as @ and what it names.
-func (c *Composer) Take() string {
+func (c *Composer) TakeText() string {
 	text, attachments := c.draft.doc.Text(), c.draft.attachments
 	spans := reference.Parse(text)
 	if len(spans) > 0 {
@@ -154,7 +154,7 @@ func (c *Composer) canSteer() bool {
 	case c.editor().blank():
 		return c.queue.editing == nil && c.queue.firstWaiting() != nil
 	}
-	return c.mode() == Writing || c.mode() == Editing
+	return c.mode() == ModeWriting || c.mode() == ModeEditing
 }
 
 // steer marks an entry for the running turn, behind those that already are.

@@ -85,7 +85,7 @@ func (c *Composer) command() (cmd *Command, args string) {
 // runsAtOnce reports whether the draft is a line to run, and no message or prompt.
 func (c *Composer) runsAtOnce() bool {
 	cmd, _ := c.command()
-	return c.mode() == Shell || c.mode() == Running && (cmd == nil || cmd.Prompt == nil)
+	return c.mode() == ModeShell || c.mode() == ModeCommand && (cmd == nil || cmd.Prompt == nil)
 }
 
 func (c *Composer) runLine() {

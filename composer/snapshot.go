@@ -69,8 +69,8 @@ func (c *Composer) read(s *snapshot) {
 // look reads what p points at, and the file that it would travel as, if it would.
 // It runs in the background.
 func (c *Composer) look(ctx context.Context, p reference.Pointer) (ref reference.Reference, file *session.Attachment, err error) {
-	if ref, err = take(ctx, c.options.Sources, p); err == nil && c.options.Files != nil {
-		file, err = c.options.Files.Media(ctx, p)
+	if ref, err = take(ctx, c.options.Sources, p); err == nil && c.options.Attacher != nil {
+		file, err = c.options.Attacher.Media(ctx, p)
 	}
 	return ref, file, err
 }
@@ -95,7 +95,7 @@ func unreadable(p reference.Pointer, err error) error {
 
 // Compose turns text that the user typed into a message, with a fresh snapshot
 // for each token and each @path. Of the options it uses Sources, Expand and
-// Files. The error joins those of the references that could not be read; the
+// Attacher. The error joins those of the references that could not be read; the
 // message holds them as pointers.
 func Compose(ctx context.Context, text string, attachments []session.Attachment, options Options) (session.Message, error) {
 	out := outgoing{doc: buffer.New(text, buffer.Typed), attachments: attachments}
@@ -147,7 +147,7 @@ func (o outgoing) message(ctx context.Context, options Options) (session.Message
 		}
 		message.References = append(message.References, ref)
 	}
-	failures = append(failures, attachMedia(ctx, options.Files, &message))
+	failures = append(failures, attachMedia(ctx, options.Attacher, &message))
 	return message, errors.Join(failures...)
 }
 

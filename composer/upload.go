@@ -15,8 +15,8 @@ type Upload struct {
 	Name string // shown on its chip
 	// Read runs in the background. Its error is shown as it is, so it should name the file.
 	Read func(context.Context) (session.Attachment, error)
-	// Otherwise is pasted if the file is refused: the path that named it.
-	Otherwise string
+	// Fallback is pasted if the file is refused: the path that named it.
+	Fallback string
 }
 
 type upload struct {
@@ -65,7 +65,7 @@ func (c *Composer) receive(u upload, file session.Attachment, err error) {
 	}
 	next := e.content
 	if err == nil {
-		err = admit(c.options.Files, next.attachments, file)
+		err = admit(c.options.Attacher, next.attachments, file)
 	}
 	switch {
 	case err == nil:
@@ -73,11 +73,11 @@ func (c *Composer) receive(u upload, file session.Attachment, err error) {
 		if file.Note != "" {
 			c.notice = file.Name + ": " + file.Note
 		}
-	case u.Otherwise != "":
+	case u.Fallback != "":
 		c.closeMenu()
-		next.doc = next.doc.Insert(buffer.Pasted(u.Otherwise))
+		next.doc = next.doc.Insert(buffer.Pasted(u.Fallback))
 	}
-	if err == nil || u.Otherwise != "" {
+	if err == nil || u.Fallback != "" {
 		e.set(next, alone)
 		c.history.settle()
 		c.changed()

@@ -16,7 +16,7 @@ const mostChips = 50
 // they need cleaning before they reach a terminal.
 type View struct {
 	Menu   *Menu // nil when none is open
-	Queue  []Entry
+	Queue  Queue
 	Chips  []Chip
 	Offer  string // an agent's draft that waits to be taken
 	Notice string // why the last input did not work, or a file was refused
@@ -27,14 +27,14 @@ type Mode int
 
 // The modes.
 const (
-	Writing   Mode = iota // a message that goes at once
-	Queueing              // one that waits for the running turn
-	Resuming              // none, and the queue is paused
-	Editing               // an entry of the queue
-	Picking               // a menu has rows
-	Running               // a /command
-	Shell                 // a !command
-	Searching             // a query for history
+	ModeWriting   Mode = iota // a message that goes at once
+	ModeQueueing              // one that waits for the running turn
+	ModeResuming              // none, and the queue is paused
+	ModeEditing               // an entry of the queue
+	ModePicking               // a menu has rows
+	ModeCommand               // a /command
+	ModeShell                 // a !command
+	ModeSearching             // a query for history
 )
 
 // A Menu is the list for @, / or a search of history.
@@ -50,6 +50,14 @@ type MenuRow struct {
 	Group, Text, Detail string
 	Matched             []int // byte offsets in Text
 	Descends            bool  // Complete lists what lies inside
+}
+
+// A Queue says how the messages that wait stand. [Composer.Entry] gives each,
+// so that a frame costs only those that it shows.
+type Queue struct {
+	Len     int
+	Editing int  // the index of the entry being edited, or -1
+	Paused  bool // some entry waits to be resumed
 }
 
 // An Entry is a message in the queue.
@@ -100,25 +108,37 @@ func (c *Composer) View() View {
 	for _, upload := range c.uploads.waiting {
 		view.Chips = append(view.Chips, Chip{Label: upload.Name, State: ChipReading})
 	}
-	for _, e := range c.queue.entries {
-		view.Queue = append(view.Queue, Entry{e.doc.Summary(summaryBytes), len(e.attachments), c.queue.stateOf(e)})
+	q := &c.queue
+	view.Queue = Queue{Len: len(q.entries), Editing: -1}
+	if q.editing != nil {
+		view.Queue.Editing = slices.Index(q.entries, q.editing)
 	}
+	view.Queue.Paused = q.paused && slices.ContainsFunc(q.entries, func(e *entry) bool { return q.stateOf(e) == EntryPaused })
 	return view
 }
 
-// Mode returns the mode.
+// Entry returns an entry of the queue, or the zero one if there is none at i.
+func (c *Composer) Entry(i int) Entry {
+	if i < 0 || i >= len(c.queue.entries) {
+		return Entry{}
+	}
+	e := c.queue.entries[i]
+	return Entry{e.doc.Summary(summaryBytes), len(e.attachments), c.queue.stateOf(e)}
+}
+
+// Mode says what Enter would do now.
 func (c *Composer) Mode() Mode {
 	switch mode := c.mode(); {
-	case mode != Searching && (c.slash != nil || c.mention != nil && !c.mention.unmatched):
-		return Picking
-	case mode != Writing:
+	case mode != ModeSearching && (c.slash != nil || c.mention != nil && !c.mention.unmatched):
+		return ModePicking
+	case mode != ModeWriting:
 		return mode
 	case c.queue.paused && c.draft.blank():
-		return Resuming
+		return ModeResuming
 	case c.options.Session.Status().Running && !c.queue.stopping:
-		return Queueing
+		return ModeQueueing
 	}
-	return Writing
+	return ModeWriting
 }
 
 // mode is Mode as far as the text alone decides it.
@@ -127,15 +147,15 @@ func (c *Composer) mode() Mode {
 	_, _, command := c.commandLine()
 	switch {
 	case c.search != nil:
-		return Searching
+		return ModeSearching
 	case c.queue.editing != nil:
-		return Editing
+		return ModeEditing
 	case shell:
-		return Shell
+		return ModeShell
 	case command:
-		return Running
+		return ModeCommand
 	}
-	return Writing
+	return ModeWriting
 }
 
 func (q *queue) stateOf(e *entry) EntryState {
@@ -204,7 +224,7 @@ func (c *Composer) PickRow(row int) {
 	})
 }
 
-// EditEntry opens an entry of the View's queue.
+// EditEntry opens an entry of the queue.
 func (c *Composer) EditEntry(i int) {
 	c.input(noAction, func() {
 		if i >= 0 && i < len(c.queue.entries) {

@@ -6,12 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
 const (
@@ -130,10 +130,10 @@ func (a *Agent) FaultOf(d Dependency, err error) error {
 // every fault with its line. The agent, never nil, holds what could be read.
 func ParseAgent(path string, data []byte) (*Agent, error) {
 	a := &Agent{source: newSource(path)}
-	text, err := textOf(path, data)
+	text, err := yamlfile.Text(path, data)
 	body := ""
-	if err == nil && strings.EqualFold(filepath.Ext(path), ".md") {
-		text, body, err = a.frontMatter(text)
+	if err == nil && yamlfile.IsMarkdown(path) {
+		text, body, err = yamlfile.FrontMatter(path, text)
 	}
 	if err != nil {
 		return a, err

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"reflect"
 	"slices"
@@ -15,13 +14,14 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
 // What a file may hold once its aliases are written out. Without these, a few
 // lines that repeat each other could stand for gigabytes.
 const (
 	maxValues       = 20_000 // outside schemas, which have limits of their own
-	maxWrittenBytes = 2 * maxFileBytes
+	maxWrittenBytes = 2 * yamlfile.MaxBytes
 )
 
 // A decoder fills a value from YAML. Unlike the library's own, it reports
@@ -34,7 +34,7 @@ type decoder struct {
 }
 
 func (s *source) decode(text string, into any) error {
-	root, err := s.parse(text)
+	root, err := yamlfile.Parse(s.path, text)
 	if err != nil || len(root.Content) == 0 {
 		return err
 	}
@@ -45,26 +45,6 @@ func (s *source) decode(text string, into any) error {
 		return s.faultAt(1, fmt.Errorf("with its aliases written out, the file has over %d values or %d MiB; shorten it", maxValues, maxWrittenBytes>>20))
 	}
 	return errors.Join(d.faults...)
-}
-
-func (s *source) parse(text string) (*yaml.Node, error) {
-	var root, second yaml.Node
-	documents := yaml.NewDecoder(strings.NewReader(text))
-	err := documents.Decode(&root)
-	if err == nil {
-		err = documents.Decode(&second)
-	}
-	switch {
-	case errors.Is(err, io.EOF), err == nil && second.Content[0].Tag == "!!null":
-		return &root, nil
-	case err == nil:
-		return nil, s.faultAt(second.Line, errors.New("a second document starts here; remove the --- line"))
-	}
-	line, message := 1, strings.TrimPrefix(err.Error(), "yaml: ")
-	if _, scanErr := fmt.Sscanf(message, "line %d:", &line); scanErr == nil {
-		_, message, _ = strings.Cut(message, ": ")
-	}
-	return nil, s.faultAt(line, fmt.Errorf("this is not valid YAML: %s; indent with spaces, and quote values that hold a colon or start with a symbol", message))
 }
 
 // spend counts one more value, and reports whether it is within the limits.
@@ -82,7 +62,7 @@ func (d *decoder) fault(node *yaml.Node, format string, args ...any) {
 }
 
 func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
-	if node = unalias(node); !d.spend(len(key) + len(node.Value)) {
+	if node = yamlfile.Unalias(node); !d.spend(len(key) + len(node.Value)) {
 		return
 	}
 	if node.Tag == "!!null" && into.Type() != reflect.TypeFor[*Sandbox]() { // an empty one must not pass for none
@@ -178,7 +158,7 @@ func (d *decoder) field(name, value *yaml.Node, into reflect.Value, key string) 
 	default:
 		d.value(value, field, key)
 		if field.Type() == reflect.TypeFor[string]() && field.String() != "" {
-			if err := Check(name.Value, field.String()); err != nil {
+			if err := CheckValue(name.Value, field.String()); err != nil {
 				d.fault(value, "%w", err)
 			}
 		}

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
 const functionPrefix = "call_function_"
@@ -37,7 +39,7 @@ func FunctionTool(slug string) string { return functionPrefix + strings.ReplaceA
 // The error names every fault with its line.
 func ParseFunction(path string, data []byte) (*Function, error) {
 	f, file := &Function{TimeoutSeconds: 60}, newSource(path)
-	text, err := textOf(path, data)
+	text, err := yamlfile.Text(path, data)
 	if err == nil {
 		err = file.decode(text, f)
 	}
@@ -77,12 +79,11 @@ type Skill struct {
 // ParseSkill reads the content of a SKILL.md. Other programs read these files
 // too, so their keys are no fault.
 func ParseSkill(path string, data []byte) (*Skill, error) {
-	file := newSource(path)
-	text, err := textOf(path, data)
+	text, err := yamlfile.Text(path, data)
 	if err != nil {
 		return nil, err
 	}
-	head, body, err := file.frontMatter(text)
+	head, body, err := yamlfile.FrontMatter(path, text)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func ParseSkill(path string, data []byte) (*Skill, error) {
 		skill.Description, _, _ = strings.Cut(rest, "\n")
 	}
 	if skill.Description = strings.Join(strings.Fields(skill.Description), " "); skill.Description == "" {
-		return nil, file.faultAt(1, errors.New("a description is needed: it tells the model when to load the skill"))
+		return nil, yamlfile.Fault(path, 1, errors.New("a description is needed: it tells the model when to load the skill"))
 	}
 	return skill, nil
 }

@@ -14,15 +14,15 @@ import (
 
 	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
 // serverTypes holds the spellings of other clients too.
 var serverTypes = []string{"stdio", "http", "sse", "streamable-http", "streamable_http", "streamableHttp"}
 
-// LoadMCPServers checks MCPServers, and adds to it the servers of the mcp.json
+// loadMCPServers checks MCPServers, and adds to it the servers of the mcp.json
 // beside the settings file. Of two with one name, the settings file's is kept.
-// The error names every fault with its file and line.
-func (s *Settings) LoadMCPServers() error {
+func (s *Settings) loadMCPServers() error {
 	var faults []error
 	for _, name := range slices.Sorted(maps.Keys(s.MCPServers)) {
 		if key, err := s.MCPServers[name].check(name); err != nil {
@@ -32,7 +32,7 @@ func (s *Settings) LoadMCPServers() error {
 	}
 	file := serversFile{path: filepath.Join(filepath.Dir(s.path), "mcp.json")}
 	var err error
-	if file.text, err = textfile.Read(file.path, maxFileBytes); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if file.text, err = textfile.Read(file.path, yamlfile.MaxBytes); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("cannot read the MCP servers: %w", err)
 	}
 	servers, err := file.servers()
@@ -43,7 +43,7 @@ func (s *Settings) LoadMCPServers() error {
 
 // ParseMCPServers reads the content of an mcp.json. The error names every fault with its line.
 func ParseMCPServers(path string, data []byte) (map[string]MCPServer, error) {
-	text, err := textOf(path, data)
+	text, err := yamlfile.Text(path, data)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +92,7 @@ type member struct {
 }
 
 func (f serversFile) fault(at int, err error) error {
-	return fmt.Errorf("%s:%d: %w", f.path, 1+strings.Count(f.text[:min(at, len(f.text))], "\n"), err)
+	return yamlfile.Fault(f.path, 1+strings.Count(f.text[:min(at, len(f.text))], "\n"), err)
 }
 
 func (f serversFile) servers() (map[string]MCPServer, error) {

@@ -18,10 +18,9 @@ func loadServers(t *testing.T, settings, servers string) (map[string]MCPServer, 
 	}
 	s, err := Load(filepath.Join(dir, "config.yaml"))
 	if err != nil {
-		t.Fatal(err)
+		return nil, err
 	}
-	err = s.LoadMCPServers()
-	return s.MCPServers, err
+	return s.MCPServers, nil
 }
 
 func TestServersOfOtherClientsCanBePasted(t *testing.T) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
 const (
@@ -54,19 +56,12 @@ type jsonWriter struct {
 	deep  bool
 }
 
-func unalias(node *yaml.Node) *yaml.Node {
-	if node.Kind == yaml.AliasNode {
-		return node.Alias
-	}
-	return node
-}
-
 func (w *jsonWriter) write(node *yaml.Node, depth int) {
 	w.nodes, w.deep = w.nodes+1, w.deep || depth > maxSchemaDepth
 	if w.deep || w.nodes > maxSchemaNodes || len(w.out) > maxSchemaBytes {
 		return
 	}
-	switch node = unalias(node); node.Kind {
+	switch node = yamlfile.Unalias(node); node.Kind {
 	case yaml.MappingNode:
 		w.out = append(w.out, '{')
 		seen := map[string]bool{}
@@ -109,14 +104,14 @@ func (w *jsonWriter) literal(node *yaml.Node) {
 }
 
 func (d *decoder) subset(node *yaml.Node) {
-	if node = unalias(node); node.Kind != yaml.MappingNode {
+	if node = yamlfile.Unalias(node); node.Kind != yaml.MappingNode {
 		d.fault(node, "a schema takes lines such as \"type: string\"")
 		return
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
 		if keyword := pair[0].Value; !slices.Contains(schemaKeywords, keyword) {
 			d.fault(pair[0], "the schema keyword %q is not supported; use only %s", keyword, strings.Join(schemaKeywords, ", "))
-		} else if takes, ok := d.keyword(keyword, unalias(pair[1])); !ok {
+		} else if takes, ok := d.keyword(keyword, yamlfile.Unalias(pair[1])); !ok {
 			d.fault(pair[1], "%s takes %s", keyword, takes)
 		}
 	}
@@ -125,7 +120,7 @@ func (d *decoder) subset(node *yaml.Node) {
 func (d *decoder) keyword(name string, value *yaml.Node) (takes string, ok bool) {
 	isList := value.Kind == yaml.SequenceNode
 	all := func(good func(*yaml.Node) bool) bool {
-		return isList && !slices.ContainsFunc(value.Content, func(item *yaml.Node) bool { return !good(unalias(item)) })
+		return isList && !slices.ContainsFunc(value.Content, func(item *yaml.Node) bool { return !good(yamlfile.Unalias(item)) })
 	}
 	switch name {
 	case "type":

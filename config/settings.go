@@ -20,9 +20,8 @@ import (
 
 	"github.com/copane/copane/internal/suggest"
 	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
-
-const maxFileBytes = 1 << 20
 
 // Settings is the content of config.yaml, with defaults for what it leaves out.
 type Settings struct {
@@ -131,23 +130,21 @@ var choices = map[string][]string{
 // Choices returns the values of a key that takes one of a few.
 func Choices(key string) []string { return slices.Clone(choices[key]) }
 
-// Load reads a settings file. A missing file gives the defaults. The error
-// names every fault with its line.
+// Load reads a settings file, and adds to MCPServers those of the mcp.json
+// beside it. A missing file gives the defaults.
 func Load(path string) (*Settings, error) {
 	s := &Settings{Approve: "ask", MaxSteps: 50, AutoCompact: true, Mouse: true, Notify: true, source: newSource(path)}
-	text, err := textfile.Read(path, maxFileBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return s, nil
-	} else if err != nil {
+	text, err := textfile.Read(path, yamlfile.MaxBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot read the settings: %w", err)
 	}
 	if err := s.decode(text, s); err != nil {
 		return nil, err
 	}
-	if _, err := s.Named(s.Use); err != nil {
-		return nil, s.Fault("profile", err)
+	if _, err = s.Named(s.Use); err != nil {
+		err = s.Fault("profile", err)
 	}
-	if err := s.checkVoice(); err != nil {
+	if err := errors.Join(err, s.checkVoice(), s.loadMCPServers()); err != nil {
 		return nil, err
 	}
 	return s, nil
@@ -167,8 +164,9 @@ func (s *Settings) Named(name string) (Profile, error) {
 	return Profile{}, fmt.Errorf("there is no profile %q; %s", name, suggest.Hint(name, slices.Sorted(maps.Keys(s.Profiles))))
 }
 
-// Check says whether a key can take a value, wherever that came from.
-func Check(key, value string) error {
+// CheckValue says why a key of the settings cannot take a value, or returns nil.
+// It is for values from elsewhere than the file, such as a flag.
+func CheckValue(key, value string) error {
 	if options, ok := choices[key]; ok && !slices.Contains(options, value) {
 		return fmt.Errorf("%q is not a value of %s; %s", value, key, suggest.Hint(value, options))
 	}

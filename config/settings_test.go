@@ -78,40 +78,6 @@ func TestFaultsNameTheLineAndTheFix(t *testing.T) {
 	}
 }
 
-func TestSaveProfileKeepsTheRest(t *testing.T) {
-	for _, content := range []string{sample, "# mine\n", "# mine\nprofiles:\n"} {
-		target := write(t, content)
-		link := filepath.Join(t.TempDir(), "config.yaml")
-		if err := os.Symlink(target, link); err != nil {
-			t.Skip(err)
-		}
-		before, _ := Load(link)
-		want := Profile{BaseURL: "http://localhost:8080/v1", Model: "a: b # c"}
-		if err := before.SaveProfile("llama.cpp", want); err != nil {
-			t.Fatal(err)
-		}
-		after, err := Load(target)
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got, _ := after.Named(after.Use); !reflect.DeepEqual(got, want) || !reflect.DeepEqual(after.Profiles, before.Profiles) {
-			t.Errorf("got %+v", after)
-		}
-		if data, _ := os.ReadFile(target); !strings.Contains(string(data), "# mine") {
-			t.Errorf("the comment is gone:\n%s", data)
-		}
-	}
-}
-
-func TestChangingTheModelKeepsTheProfilesComments(t *testing.T) {
-	path := write(t, sample)
-	s, _ := Load(path)
-	err := s.SaveProfile("work", s.Profiles["work"].WithModel("small"))
-	if data, _ := os.ReadFile(path); err != nil || !strings.Contains(string(data), "model: small # the big one\n    api_key_env: WORK_KEY") {
-		t.Errorf("%v:\n%s", err, data)
-	}
-}
-
 func FuzzDecode(f *testing.F) {
 	f.Add(sample)
 	f.Add("profiles: &a\n  x: *a\nallow: &b [*b]")

@@ -1,11 +1,10 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
 // A source is the file that a value was read from.
@@ -25,9 +24,7 @@ func (s *source) Fault(key string, err error) error {
 	return s.faultAt(max(s.lines[key], 1), err)
 }
 
-func (s *source) faultAt(line int, err error) error {
-	return fmt.Errorf("%s:%d: %w", s.path, line, err)
-}
+func (s *source) faultAt(line int, err error) error { return yamlfile.Fault(s.path, line, err) }
 
 // A checker collects the faults that decoding alone does not find.
 type checker struct {
@@ -37,32 +34,4 @@ type checker struct {
 
 func (c *checker) fault(key, format string, args ...any) {
 	c.faults = append(c.faults, c.Fault(key, fmt.Errorf(format, args...)))
-}
-
-func textOf(path string, data []byte) (string, error) {
-	if len(data) > maxFileBytes {
-		return "", fmt.Errorf("%s:1: the file is over %d MiB; shorten it", path, maxFileBytes>>20)
-	}
-	text, encoding := textfile.Decode(data)
-	if encoding == textfile.Binary {
-		return "", fmt.Errorf("%s:1: this is not a text file", path)
-	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
-}
-
-// frontMatter splits Markdown. The head keeps its line numbers.
-func (s *source) frontMatter(text string) (head, body string, err error) {
-	lines := strings.SplitAfter(text, "\n")
-	opened := false
-	for i, line := range lines {
-		switch line = strings.TrimRight(line, " \t\n"); {
-		case line == "---" && opened:
-			return strings.Join(lines[:i], ""), strings.TrimSpace(strings.Join(lines[i+1:], "")), nil
-		case line == "---":
-			opened = true
-		case line != "" && !opened:
-			return "", "", s.faultAt(i+1, errors.New(`start the file with its fields between two "---" lines`))
-		}
-	}
-	return "", "", s.faultAt(1, errors.New(`the fields need a "---" line before and after them`))
 }

@@ -76,9 +76,9 @@ func (f *Files) Caveat() string {
 	return "too many to index; for a deep one, type its folder."
 }
 
-// Used notes that the user has opened or pointed at path. Recent paths head
+// MarkUsed notes that the user has opened or pointed at path. Recent paths head
 // the answer to an empty query, and win among equally good matches.
-func (f *Files) Used(path string) {
+func (f *Files) MarkUsed(path string) {
 	name := f.canonical(path)
 	f.mu.Lock()
 	defer f.mu.Unlock()

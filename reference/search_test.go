@@ -91,7 +91,7 @@ func TestMatchesAreByteOffsets(t *testing.T) {
 func TestRecencyDecidesAmongEquals(t *testing.T) {
 	f := newTree(t, emptyFiles("a/log.go", "b/loop.go", "c/plot.go"))
 	for _, name := range []string{"b/loop.go", "deleted.go", filepath.Join(f.root, "c/plot.go")} {
-		f.Used(name)
+		f.MarkUsed(name)
 	}
 	for query, want := range map[string]string{"lo": "b/loop.go, a/log.go, c/plot.go", "": "c/plot.go, b/loop.go, a/, b/, c/"} {
 		if got := texts(offered(t, f, query)); got != want {

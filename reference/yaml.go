@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
 // maxAliasedNodes bounds what aliases may add to a value: they can form a
@@ -46,7 +48,7 @@ func parseYAML(text string) (node, error) {
 func (n yamlNode) members() iter.Seq[member] { return slices.Values(n.listed()) }
 
 func (n yamlNode) listed() (members []member) {
-	value := unalias(n.Node)
+	value := yamlfile.Unalias(n.Node)
 	if value.Kind == yaml.SequenceNode {
 		for i, item := range value.Content {
 			members = append(members, member{strconv.Itoa(i), yamlNode{item}})
@@ -56,7 +58,7 @@ func (n yamlNode) listed() (members []member) {
 	// A mapping's own keys come first, and hide those that it merges with "<<".
 	keys, merged := map[string]bool{}, map[*yaml.Node]bool{}
 	for queue := []*yaml.Node{value}; len(queue) > 0; queue = queue[1:] {
-		mapping := unalias(queue[0])
+		mapping := yamlfile.Unalias(queue[0])
 		if merged[mapping] {
 			continue
 		}
@@ -66,7 +68,7 @@ func (n yamlNode) listed() (members []member) {
 			continue
 		}
 		for i := 0; i+1 < len(mapping.Content); i += 2 {
-			key, value := unalias(mapping.Content[i]), mapping.Content[i+1]
+			key, value := yamlfile.Unalias(mapping.Content[i]), mapping.Content[i+1]
 			if key.Tag == "!!merge" {
 				queue = append(queue, value)
 			} else if !keys[key.Value] {
@@ -79,18 +81,16 @@ func (n yamlNode) listed() (members []member) {
 }
 
 func (n yamlNode) text() string {
-	value := unalias(n.Node)
+	value := yamlfile.Unalias(n.Node)
 	if value.Kind == yaml.ScalarNode && value.Value != "" {
 		return value.Value
 	}
-	var b strings.Builder
-	encoder := yaml.NewEncoder(&b)
-	encoder.SetIndent(2)
 	budget := maxAliasedNodes
-	if err := errors.Join(encoder.Encode(inlined(value, false, &budget)), encoder.Close()); err != nil {
+	text, err := yamlfile.Format(inlined(value, false, &budget))
+	if err != nil {
 		return fmt.Sprintf("(this value cannot be shown alone; it starts at line %d)", value.Line)
 	}
-	return strings.TrimSuffix(b.String(), "\n")
+	return strings.TrimSuffix(text, "\n")
 }
 
 // inlined copies n with aliases replaced by their values, which lie elsewhere
@@ -111,11 +111,4 @@ func inlined(n *yaml.Node, aliased bool, budget *int) *yaml.Node {
 		clone.Content = append(clone.Content, inlined(child, aliased, budget))
 	}
 	return &clone
-}
-
-func unalias(n *yaml.Node) *yaml.Node {
-	if n.Kind == yaml.AliasNode {
-		return n.Alias
-	}
-	return n
 }

@@ -41,7 +41,7 @@ func (t *turn) act(ctx context.Context, calls []ToolCall) {
 			continue
 		}
 		t.changeAndTell(Event{Call: &call}, func() {
-			t.status.Activity = Activity{Phase: Acting, Tool: call.Name, CallID: call.ID}
+			t.status.Activity = Activity{Phase: PhaseActing, Tool: call.Name, CallID: call.ID}
 		})
 		b.record(call, t.do(ctx, call))
 	}

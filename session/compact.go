@@ -58,7 +58,7 @@ func (s *Session) Compact(focus string) error {
 	})
 }
 
-func isSaid(m Message) bool { return !m.Local && !m.Summary && !m.isNotice() }
+func isSaid(m Message) bool { return !m.Local && !m.Summary && !m.IsNotice() }
 
 // summary returns the index of the summary in force, or -1.
 func (t *transcript) summary() int {
@@ -190,7 +190,7 @@ func (t *turn) compact(ctx context.Context, keep, least int, focus string) error
 	overhead := t.overhead()
 	var job folding
 	t.change(func() {
-		t.status.Activity = Activity{Phase: Compacting}
+		t.status.Activity = Activity{Phase: PhaseCompacting}
 		before := t.transcript.size(overhead)
 		job = folding{runner: t.runner, focus: focus, window: t.status.Window, room: max(before-overhead, 0)}
 		if threshold := t.threshold(); threshold > 0 {

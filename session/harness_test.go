@@ -22,7 +22,7 @@ func says(text string) step {
 	}
 }
 
-func calls(stop Stop, names ...string) step {
+func calls(stop StopReason, names ...string) step {
 	return func(context.Context, func(Delta)) (Reply, error) {
 		reply := Reply{Stop: stop}
 		for i, name := range names {

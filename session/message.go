@@ -63,6 +63,12 @@ type Message struct {
 	Local bool `json:"local,omitempty"`
 }
 
+// IsNotice reports whether the message only carries Notices. It has the user's
+// role, but is not their words.
+func (m Message) IsNotice() bool {
+	return m.Role == User && m.Text == "" && len(m.Attachments) == 0 && len(m.Notices) > 0
+}
+
 // An Attachment is a file that travels with a message, as text or as bytes.
 type Attachment struct {
 	ID        string `json:"id"` // by which a model names it to an action

@@ -27,5 +27,5 @@ func (s *Session) playing() Persona {
 	return Persona{Gate: s.options.Gate, Instructions: s.options.Instructions}
 }
 
-// Spend adds to the conversation's total what was used on its behalf elsewhere.
-func (s *Session) Spend(usage Usage) { s.change(func() { s.status.Total.add(&usage) }) }
+// AddUsage adds to the conversation's total what was used on its behalf elsewhere.
+func (s *Session) AddUsage(usage Usage) { s.change(func() { s.status.Total.add(&usage) }) }

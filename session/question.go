@@ -22,8 +22,8 @@ type asking struct {
 	answered chan []string
 }
 
-// Put waits for the user's answer: one text, or with Multiple at least one.
-func (s *Session) Put(ctx context.Context, question Question) ([]string, error) {
+// AskQuestion waits for the user's answer: one text, or with Multiple at least one.
+func (s *Session) AskQuestion(ctx context.Context, question Question) ([]string, error) {
 	if question.Text = strings.TrimSpace(question.Text); question.Text == "" {
 		return nil, errors.New("the question is blank")
 	}

@@ -19,9 +19,9 @@ func repair(transcript []Message) []Message {
 		last := len(out) - 1
 		switch {
 		case m.Local:
-		case m.isNotice() && last >= 0 && out[last].Role != Assistant:
+		case m.IsNotice() && last >= 0 && out[last].Role != Assistant:
 			out[last].Notices = slices.Concat(out[last].Notices, m.Notices)
-		case m.isNotice():
+		case m.IsNotice():
 			notices = append(notices, m.Notices...)
 		case m.Role == User:
 			m.Notices, notices = slices.Concat(notices, m.Notices), nil

@@ -61,21 +61,21 @@ var ErrRefused = errors.New("the server refused the request")
 // A Reply is the end of a stream.
 type Reply struct {
 	Model     string
-	Stop      Stop
+	Stop      StopReason
 	ToolCalls []ToolCall
 	Usage     *Usage
 	Extra     json.RawMessage // for Message.Extra
 	Window    int             // the model's context window in tokens, if the server has said
 }
 
-// A Stop is why the model stopped.
-type Stop string
+// A StopReason is why the model stopped.
+type StopReason string
 
 // StopLength means that the provider cut the reply short.
 const (
-	StopEnd     Stop = "end"
-	StopToolUse Stop = "toolUse"
-	StopLength  Stop = "length"
+	StopEnd     StopReason = "end"
+	StopToolUse StopReason = "toolUse"
+	StopLength  StopReason = "length"
 )
 
 // A Store keeps one conversation. Its methods are called one at a time, away

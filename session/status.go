@@ -40,12 +40,12 @@ type Phase int
 
 // The phases, in the order of a step.
 const (
-	Waiting Phase = iota // for the first of a reply
-	Thinking
-	Writing
-	Calling // a call's arguments are arriving
-	Acting
-	Compacting
+	PhaseWaiting Phase = iota // for the first of a reply
+	PhaseThinking
+	PhaseWriting
+	PhaseCalling // a call's arguments are arriving
+	PhaseActing
+	PhaseCompacting
 )
 
 // An Ending is how a turn ended.

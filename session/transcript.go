@@ -78,7 +78,7 @@ func (t *transcript) truncate(length int) {
 	dropped := slices.Clone(t.messages[length:])
 	t.messages, t.versions, t.cut = t.messages[:length], t.versions[:length], true
 	for _, m := range dropped {
-		if m.isNotice() || m.Caller != "" && !m.Partial || m.Summary && m.Covers <= length {
+		if m.IsNotice() || m.Caller != "" && !m.Partial || m.Summary && m.Covers <= length {
 			t.add(m)
 		}
 	}
@@ -93,7 +93,7 @@ func (t *transcript) rewind() (asked int, whole *Message, err error) {
 		case m.Role == Tool, len(m.ToolCalls) > 0:
 			t.truncate(i + 1)
 			return -1, whole, nil
-		case m.Role == User && !m.isNotice() && !m.Summary:
+		case m.Role == User && !m.IsNotice() && !m.Summary:
 			t.truncate(i + 1)
 			t.edit(i, func(m *Message) { m.Local, m.Withheld = false, false })
 			return i, whole, nil
@@ -102,9 +102,4 @@ func (t *transcript) rewind() (asked int, whole *Message, err error) {
 		}
 	}
 	return 0, nil, errors.New("there is no message to send again")
-}
-
-// isNotice reports whether a message only carries notices.
-func (m Message) isNotice() bool {
-	return m.Role == User && m.Text == "" && len(m.Attachments) == 0 && len(m.Notices) > 0
 }

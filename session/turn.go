@@ -168,11 +168,11 @@ func (t *turn) stream(ctx context.Context, request Request) (Reply, error) {
 		t.changeAndTell(Event{Delta: &delta}, func() {
 			switch {
 			case delta.Calling != "":
-				t.status.Activity = Activity{Phase: Calling, Tool: delta.Calling}
+				t.status.Activity = Activity{Phase: PhaseCalling, Tool: delta.Calling}
 			case delta.Text != "":
-				t.status.Activity = Activity{Phase: Writing}
+				t.status.Activity = Activity{Phase: PhaseWriting}
 			case delta.Reasoning != "":
-				t.status.Activity = Activity{Phase: Thinking}
+				t.status.Activity = Activity{Phase: PhaseThinking}
 			}
 			if delta.Text != "" || delta.Reasoning != "" {
 				t.openDraft()

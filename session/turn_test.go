@@ -216,11 +216,11 @@ func TestAFailedSaveIsShownAndTriedAgain(t *testing.T) {
 
 func TestAnOutsideCallThatOutlastsItsConversationShowsInTheNext(t *testing.T) {
 	h := newHarness(t, Options{})
-	deed := h.Track("peer", "count", nil)
+	tracked := h.Track("peer", "count", nil)
 	if err := h.Open(nil, nil); err != nil {
 		t.Fatal(err)
 	}
-	deed.Finish(surfaces.Result{Summary: "done"})
+	tracked.Finish(surfaces.Result{Summary: "done"})
 	if m := h.At(0); h.Len() != 1 || m.Caller != "peer" || m.Partial || m.ToolResults[0].Summary != "done" {
 		t.Errorf("got %+v", m)
 	}

@@ -15,9 +15,9 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// attachFile starts reading a file. otherwise is pasted if it is refused.
-func (m *model) attachFile(abs, otherwise string) {
-	m.composer.Upload(composer.Upload{Name: filepath.Base(abs), Otherwise: otherwise, Read: func(ctx context.Context) (session.Attachment, error) {
+// attachFile starts reading a file. fallback is pasted if it is refused.
+func (m *model) attachFile(abs, fallback string) {
+	m.composer.Upload(composer.Upload{Name: filepath.Base(abs), Fallback: fallback, Read: func(ctx context.Context) (session.Attachment, error) {
 		return m.options.Attachments.File(ctx, abs)
 	}})
 }
@@ -82,7 +82,7 @@ func (m *model) filesNamed(args string) (names []string, err error) {
 // pasteIntoDraft attaches dropped files. In a command, a path is an argument.
 func (m *model) pasteIntoDraft(text string) {
 	var paths []string
-	if mode := m.composer.Mode(); mode != composer.Shell && mode != composer.Running && !m.input.Capturing() || mode == composer.Editing {
+	if mode := m.composer.Mode(); mode != composer.ModeShell && mode != composer.ModeCommand && !m.input.Capturing() || mode == composer.ModeEditing {
 		paths = m.options.Attachments.Dropped(text)
 	}
 	if len(paths) == 0 {

@@ -84,10 +84,10 @@ func newModel(options backend.Options) (*model, error) {
 	d := options.Desk
 	m := &model{options: options, desk: d, stage: &d.Workspace.Stage, session: d.Session, waker: newWaker(), profile: colorprofile.ANSI}
 	m.composer = composer.New(composer.Options{
-		Session: d.Session, Sources: d.Sources(), Expand: d.Index.Expand, Files: options.Attachments,
+		Session: d.Session, Sources: d.Sources(), Expand: d.Index.Expand, Attacher: options.Attachments,
 		OnPoint: func(p reference.Pointer) {
 			if p.Kind == d.Index.Kind() {
-				d.Index.Used(p.ID)
+				d.Index.MarkUsed(p.ID)
 			}
 		},
 		Commands: m.slashCommands, Post: m.waker.post, OnChange: m.draftChanged,

@@ -121,7 +121,7 @@ func TestAQuestionTakesNoDraftThatCameBeforeIt(t *testing.T) {
 	m.composer.Insert("about something else")
 	answers := make(chan []string)
 	go func() {
-		answer, _ := m.session.Put(context.Background(), session.Question{Text: "Which?", Choices: []string{"red", " red", "", "blue"}, Multiple: true})
+		answer, _ := m.session.AskQuestion(context.Background(), session.Question{Text: "Which?", Choices: []string{"red", " red", "", "blue"}, Multiple: true})
 		answers <- answer
 	}()
 	for !m.question.Waits() {

@@ -77,10 +77,10 @@ func (m *model) key(msg tea.KeyPressMsg) {
 
 func (m *model) compose(msg tea.KeyPressMsg) {
 	key, mode := msg.String(), m.composer.Mode()
-	sends := m.isKeyOf("composer.send", key) && (mode == composer.Writing || mode == composer.Resuming)
+	sends := m.isKeyOf("composer.send", key) && (mode == composer.ModeWriting || mode == composer.ModeResuming)
 	switch {
 	case m.isKeyOf("composer.send", key) && m.answering():
-		m.question.Reply(m.composer.Take())
+		m.question.Reply(m.composer.TakeText())
 		return
 	case sends && !m.hasModel() && !m.input.Empty():
 		m.modelFlow().Start()
@@ -113,7 +113,7 @@ func (m *model) questionCommands() []pane.Command {
 func (m *model) answering() bool {
 	mode := m.composer.Mode()
 	return m.question.Waits() && !m.question.Begun && !m.waits() && m.composing() &&
-		(mode == composer.Writing || mode == composer.Queueing) && strings.TrimSpace(m.composer.Text()) != ""
+		(mode == composer.ModeWriting || mode == composer.ModeQueueing) && strings.TrimSpace(m.composer.Text()) != ""
 }
 
 // unstack ends a zoom that only lent the top of the screen to another pane.

@@ -132,8 +132,8 @@ func (m *model) state(status session.Status) string {
 		return theme.Warn.Paint(fmt.Sprintf("retry %d/%d in %s", status.Retry.Attempt, status.Retry.Of, wait))
 	case status.Running:
 		doing := [...]string{
-			session.Waiting: "waiting", session.Thinking: "thinking", session.Writing: "writing",
-			session.Calling: "preparing a call", session.Acting: "working", session.Compacting: "summarising",
+			session.PhaseWaiting: "waiting", session.PhaseThinking: "thinking", session.PhaseWriting: "writing",
+			session.PhaseCalling: "preparing a call", session.PhaseActing: "working", session.PhaseCompacting: "summarising",
 		}[status.Phase]
 		return dialog.Spinner() + " " + doing + " " + theme.Muted.Paint(time.Since(status.Started).Truncate(time.Second).String())
 	case status.Last == session.Failed:

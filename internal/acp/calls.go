@@ -19,7 +19,7 @@ const summaryChars = 120
 type call struct {
 	report
 	ours    bool // it is a tool of copane's MCP server, which has a row and a card of its own
-	deed    *session.Deed
+	tracked *session.TrackedCall
 	settled bool
 	failed  bool
 }
@@ -65,7 +65,7 @@ func (t *turn) merge(u wire.ToolCallUpdate) *call {
 	}
 	patch(&c.content, u.Content)
 	patch(&c.output, u.RawOutput)
-	c.ours = c.ours || c.deed == nil && t.isOurs(c.report)
+	c.ours = c.ours || c.tracked == nil && t.isOurs(c.report)
 	return c
 }
 
@@ -120,7 +120,7 @@ func (t *turn) follow(c *call) {
 }
 
 func (t *turn) track(c *call) {
-	if c.deed != nil {
+	if c.tracked != nil {
 		return
 	}
 	args := object{}
@@ -133,7 +133,7 @@ func (t *turn) track(c *call) {
 		args["path"] = subject
 	}
 	t.pause()
-	c.deed = t.options.Desk.Session.Track(t.options.Name, c.label(), args.encode())
+	c.tracked = t.options.Desk.Session.Track(t.options.Name, c.label(), args.encode())
 }
 
 func (t *turn) settle(c *call, result surfaces.Result) {
@@ -143,7 +143,7 @@ func (t *turn) settle(c *call, result surfaces.Result) {
 	}
 	result.Summary = shorten(result.Summary, summaryChars)
 	c.settled, c.failed = true, result.Error != nil
-	c.deed.Finish(result)
+	c.tracked.Finish(result)
 }
 
 // subject is the command, address or file that a call is about, or "".

@@ -34,8 +34,8 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 	if err != nil {
 		return response, err
 	}
-	deed := t.row("read_file", object{"path": path.Name}.encode())
-	if deed == nil {
+	tracked := t.row("read_file", object{"path": path.Name}.encode())
+	if tracked == nil {
 		return response, errNoTurn
 	}
 	first, limit := int(max(deref(request.Line), 1)), int(deref(request.Limit))
@@ -48,7 +48,7 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 			result.Error = &surfaces.Error{Code: surfaces.CodeExecution, Message: err.Error()}
 		}
 	}
-	deed.Finish(surfaces.Result{Summary: path.Name, Error: result.Error, Note: result.Note})
+	tracked.Finish(surfaces.Result{Summary: path.Name, Error: result.Error, Note: result.Note})
 	if result.Error != nil {
 		// Agents look before they create, and know a missing file by this code and these words.
 		if _, err := os.Lstat(path.Abs); result.Started && errors.Is(err, fs.ErrNotExist) {
@@ -116,21 +116,21 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 	if before == after && after != "" && write.Approval == nil && !ws.Guarded(path) {
 		return response, nil
 	}
-	deed := t.row(write.Action, write.Params)
-	if deed == nil {
+	tracked := t.row(write.Action, write.Params)
+	if tracked == nil {
 		return response, errNoTurn
 	}
 	// Half of a write must not be recorded as the text that an undo goes back to.
 	if begun && comesToHold(path, after) {
-		deed.Finish(t.wroteFirst(path, after))
+		tracked.Finish(t.wroteFirst(path, after))
 		return response, nil
 	}
 	result := t.doQuietly(ctx, write)
 	if result.Error != nil && result.Error.Code == surfaces.CodeExecution && (write.Approval != nil || !ws.Guarded(path)) && comesToHold(path, after) {
-		deed.Finish(t.wroteFirst(path, after))
+		tracked.Finish(t.wroteFirst(path, after))
 		return response, nil
 	}
-	if deed.Finish(result); result.Error != nil {
+	if tracked.Finish(result); result.Error != nil {
 		return response, result.Error
 	}
 	if textAt(path.Abs) != after || result.Note != "" { // the user took a part of it, or had changed other lines

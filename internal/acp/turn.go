@@ -49,7 +49,7 @@ func (t *turn) end() {
 	t.order.Lock()
 	defer t.order.Unlock()
 	for _, c := range t.calls {
-		if c.deed != nil && !c.settled {
+		if c.tracked != nil && !c.settled {
 			t.settle(c, surfaces.Result{Error: &surfaces.Error{Code: surfaces.CodeStopped, Message: "The turn ended with no word of how this went."}})
 		}
 	}
@@ -123,12 +123,12 @@ func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result
 }
 
 // row starts one for a call whose outcome takes more than the gate's result to tell. It is nil once the turn is over.
-func (t *turn) row(name string, args json.RawMessage) (deed *session.Deed) {
+func (t *turn) row(name string, args json.RawMessage) (tracked *session.TrackedCall) {
 	t.locked(func() {
 		t.pause()
-		deed = t.options.Desk.Session.Track(t.options.Name, name, args)
+		tracked = t.options.Desk.Session.Track(t.options.Name, name, args)
 	})
-	return deed
+	return tracked
 }
 
 // doQuietly is do without a row.

@@ -73,7 +73,7 @@ type Rule struct {
 
 // Attachments reads the files that travel with a message.
 type Attachments interface {
-	composer.Files
+	composer.Attacher
 	File(ctx context.Context, abs string) (session.Attachment, error)
 	Stream(ctx context.Context, name string, input io.Reader) (session.Attachment, error)
 	// Dropped returns the files that a paste names, if it is nothing but their paths.

@@ -103,7 +103,7 @@ func (a *app) compose(ctx context.Context, f flags) (session.Message, error) {
 	if err != nil {
 		return session.Message{}, err
 	}
-	message, err := composer.Compose(ctx, f.prompt, files, composer.Options{Sources: a.desk.Sources(), Expand: a.desk.Index.Expand, Files: a.attachments()})
+	message, err := composer.Compose(ctx, f.prompt, files, composer.Options{Sources: a.desk.Sources(), Expand: a.desk.Index.Expand, Attacher: a.attachments()})
 	if err != nil {
 		return message, usage(err)
 	}

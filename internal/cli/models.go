@@ -116,7 +116,14 @@ func (m *models) Use(server backend.Server) error {
 	}
 	m.saving.Lock()
 	defer m.saving.Unlock()
-	return m.settings.SaveProfile(server.Name, server.Profile)
+	if err := saveProfile(m.agents.app.home.settingsFile(), server.Name, server.Profile); err != nil {
+		return err
+	}
+	if m.settings.Profiles == nil {
+		m.settings.Profiles = map[string]config.Profile{}
+	}
+	m.settings.Use, m.settings.Profiles[server.Name] = server.Name, server.Profile
+	return nil
 }
 
 func (m *models) connect(server backend.Server) error {

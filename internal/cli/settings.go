@@ -58,7 +58,7 @@ func loadSetup(f flags) (setup, error) {
 	}
 	settings, err := config.Load(h.settingsFile())
 	if err == nil {
-		err = errors.Join(checkRules(settings), settings.LoadMCPServers())
+		err = checkRules(settings)
 	}
 	if err != nil {
 		return setup{}, usage(err)
@@ -100,7 +100,7 @@ func (o *overrides) get(key, flag string) string {
 		source = "COPANE_" + strings.ToUpper(key)
 		value = strings.TrimSpace(os.Getenv(source))
 	}
-	if err := config.Check(key, value); value != "" && err != nil {
+	if err := config.CheckValue(key, value); value != "" && err != nil {
 		o.faults = append(o.faults, fmt.Errorf("%s: %w", source, err))
 	}
 	return value

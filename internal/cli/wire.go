@@ -97,7 +97,7 @@ func givenToken() string { return strings.TrimSpace(os.Getenv(tokenVariable)) }
 func (a *app) listenWire(f flags) (err error) {
 	options := a.wireOptions(f.wire)
 	options.Origins = f.wire.origins
-	options.Join = func(name string) wire.Host { return a.desk.Apps.Join("app", name) }
+	options.Join = func(peer wire.Peer) wire.Host { return a.desk.Apps.Join("app", peer.Name) }
 	if options.TLS, err = f.wire.certificate(); err != nil {
 		return err
 	}
@@ -181,7 +181,7 @@ type runtimeRow struct {
 	fault string
 }
 
-func (r *runtimeRow) host(string) wire.Host { return r }
+func (r *runtimeRow) host(wire.Peer) wire.Host { return r }
 
 // Leave keeps the row, as the runtime is dialled again.
 func (r *runtimeRow) Leave() {}

@@ -100,7 +100,7 @@ func (b *Bundle) Refresh() ([]string, error) {
 	if !b.Spoken() {
 		return nil, b.Fault
 	}
-	text, changed, err := config.Capture(l.Name(b.Path), before, func(id string) (string, error) { return l.skillBody(id, b.Own) })
+	text, changed, err := captureProcedures(l.Name(b.Path), before, func(id string) (string, error) { return l.skillBody(id, b.Own) })
 	if err != nil || len(changed) == 0 {
 		return nil, err
 	}

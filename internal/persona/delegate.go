@@ -88,7 +88,7 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 	}
 	defer context.AfterFunc(ctx, talk.Stop)()
 	status := talk.Wait()
-	a.parent().Spend(status.Total)
+	a.parent().AddUsage(status.Total)
 	call.Summarize(fmt.Sprintf("%s  calls: %d", a.Slug, watch.calls.Load()))
 	switch {
 	case ctx.Err() != nil:
@@ -134,9 +134,9 @@ func (p *progress) hear(event session.Event) {
 	}
 	doing := "thinking"
 	switch status, subject := p.talk.Status(), p.subject.Load(); {
-	case status.Phase == session.Writing:
+	case status.Phase == session.PhaseWriting:
 		doing = "writing"
-	case status.Phase == session.Acting && subject != nil:
+	case status.Phase == session.PhaseActing && subject != nil:
 		doing = strings.TrimSpace(*subject + "  " + status.Progress.Message)
 	}
 	line := fmt.Sprintf("%s (calls: %d) %s", p.name, p.calls.Load(), doing)

@@ -122,7 +122,7 @@ func TestIDFromAnEarlierReplyIsReplaced(t *testing.T) {
 
 func TestStopReasons(t *testing.T) {
 	call := testkit.Call("f", "{}")
-	for want, o := range map[session.Stop]outcome{
+	for want, o := range map[session.StopReason]outcome{
 		session.StopToolUse: play(t, call, testkit.Finish("stop")),
 		session.StopLength:  play(t, call, testkit.Finish("length")),
 		session.StopEnd:     play(t, testkit.Text("x"), testkit.Finish("tool_calls")),

@@ -37,9 +37,9 @@ type draft struct {
 	*client
 	emit func(session.Delta)
 
-	began bool         // something has arrived that only a model's server would send
-	stop  session.Stop // set once the server has said that the reply is whole
-	over  bool         // no more events follow
+	began bool               // something has arrived that only a model's server would send
+	stop  session.StopReason // set once the server has said that the reply is whole
+	over  bool               // no more events follow
 
 	received      int // bytes of events
 	said, thought int // bytes emitted

@@ -10,7 +10,7 @@ import (
 type relayReply struct {
 	Text      *string              `json:"text"`
 	ToolCalls []relayCall          `json:"toolCalls"`
-	Stop      session.Stop         `json:"stop"`
+	Stop      session.StopReason   `json:"stop"`
 	Usage     session.Usage        `json:"usage"`
 	Limits    struct{ Window int } `json:"limits"`
 	Error     json.RawMessage      `json:"error"`

@@ -85,7 +85,7 @@ func TestWhatIsSaidAfterARetryAStopAFailureAndADictatedAnswer(t *testing.T) {
 	s.Wait()
 
 	turn(s.Send(session.Message{Text: "ask me", Spoken: true}))
-	go func() { _, _ = s.Put(t.Context(), session.Question{Text: "Which?"}) }()
+	go func() { _, _ = s.AskQuestion(t.Context(), session.Question{Text: "Which?"}) }()
 	hear("A question is waiting.", "Which?")
 	v.Hush() // as the microphone does
 	asked, _ := s.Question()

@@ -7,29 +7,29 @@ import (
 	"strings"
 )
 
-// A Kind is one of the five ways in which a tree can be invalid.
-type Kind string
+// An ErrorKind is one of the five ways in which a tree can be invalid.
+type ErrorKind string
 
 // Each kind sets Path, and the fields of an [Error] named beside it.
 const (
-	UnknownWidget   Kind = "unknown_widget"   // Name
-	MissingProp     Kind = "missing_prop"     // Widget, Prop
-	WrongPropType   Kind = "wrong_prop_type"  // Widget, Prop, Expected, Got
-	ExtraProp       Kind = "extra_prop"       // Widget, Prop
-	DisallowedChild Kind = "disallowed_child" // Parent, Child; Path is the child's
+	UnknownWidget   ErrorKind = "unknown_widget"   // Name
+	MissingProp     ErrorKind = "missing_prop"     // Widget, Prop
+	WrongPropType   ErrorKind = "wrong_prop_type"  // Widget, Prop, Expected, Got
+	ExtraProp       ErrorKind = "extra_prop"       // Widget, Prop
+	DisallowedChild ErrorKind = "disallowed_child" // Parent, Child; Path is the child's
 )
 
 // An Error is one fault in a tree.
 type Error struct {
-	Kind     Kind   `json:"kind"`
-	Name     string `json:"name,omitempty"`
-	Widget   string `json:"widget,omitempty"`
-	Prop     string `json:"prop,omitempty"`
-	Expected Type   `json:"expected,omitempty"`
-	Got      Type   `json:"got,omitempty"`
-	Parent   string `json:"parent,omitempty"`
-	Child    string `json:"child,omitempty"`
-	Path     Path   `json:"path"`
+	Kind     ErrorKind `json:"kind"`
+	Name     string    `json:"name,omitempty"`
+	Widget   string    `json:"widget,omitempty"`
+	Prop     string    `json:"prop,omitempty"`
+	Expected Type      `json:"expected,omitempty"`
+	Got      Type      `json:"got,omitempty"`
+	Parent   string    `json:"parent,omitempty"`
+	Child    string    `json:"child,omitempty"`
+	Path     Path      `json:"path"`
 }
 
 // Error gives the kind, the place and the fault, on one line.

@@ -3,7 +3,6 @@ package widget_test
 import (
 	"encoding/json"
 	"fmt"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -91,10 +90,17 @@ func TestAnErrorIsAFlatObject(t *testing.T) {
 	}
 }
 
-func TestARegistrySurvivesJSON(t *testing.T) {
-	r, again := registry(t), new(widget.Registry)
-	data, _ := json.Marshal(r)
-	if err := json.Unmarshal(data, again); err != nil || !reflect.DeepEqual(r, again) {
+func TestARegistryIsPublishedInTheProtocolsForm(t *testing.T) {
+	var r widget.Registry
+	r.Add(widget.Schema{Name: "Tab"})
+	r.Add(widget.Schema{
+		Name: "Tabs", Props: map[string]widget.Prop{"active": {Type: widget.TypeNumber}},
+		Children: widget.Children{Kind: widget.OnlyOf, Names: []string{"Tab"}},
+	})
+	const want = `{"widgets":{"Tab":{"name":"Tab","description":"","children":{"kind":"none"},"allow_extra_props":false},` +
+		`"Tabs":{"name":"Tabs","description":"","props":{"active":{"ty":"number","required":false}},` +
+		`"children":{"kind":"only_of","value":["Tab"]},"allow_extra_props":false}}}`
+	if data, err := json.Marshal(r); err != nil || string(data) != want {
 		t.Errorf("%v: %s", err, data)
 	}
 }
@@ -104,20 +110,5 @@ func TestAddingANameAgainReplacesItsSchema(t *testing.T) {
 	r.Add(widget.Schema{Name: "Card"})
 	if errs := r.Validate(parse(t, node("Card", "", node("Tabs", "")))); len(errs) != 1 || errs[0].Kind != widget.DisallowedChild {
 		t.Errorf("got %v", errs)
-	}
-}
-
-func TestAFaultyRegistryIsRefused(t *testing.T) {
-	for _, text := range []string{
-		`{}`,
-		`{"widgets":{"A":{"name":"A","description":""}}}`,
-		`{"widgets":{"A":{"name":"A","children":{"kind":"any"}}}}`,
-		`{"widgets":{"A":{"name":"A","description":"","children":{"kind":"some"}}}}`,
-		`{"widgets":{"A":{"name":"A","description":"","children":{"kind":"only_of"}}}}`,
-		`{"widgets":{"A":{"name":"A","description":"","children":{"kind":"any"},"props":{"a":{"ty":"int"}}}}}`,
-	} {
-		if json.Unmarshal([]byte(text), new(widget.Registry)) == nil {
-			t.Errorf("took %s", text)
-		}
 	}
 }

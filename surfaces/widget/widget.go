@@ -13,7 +13,7 @@ import (
 	"fmt"
 )
 
-// The limits, past which a [*LimitError] is returned.
+// The limits, past which a [*LimitError] is returned. A later version may raise them.
 const (
 	MaxDepth  = 64      // of widgets in widgets, and of values in a prop
 	MaxNodes  = 10_000  // widgets in a tree

@@ -19,7 +19,7 @@ func (arrivals) Leave()                                     {}
 func Example() {
 	// The agent's side, which "copane --listen" is.
 	token, arrived := rand.Text(), make(arrivals)
-	server, err := wire.Listen("0", wire.Options{Token: token, Join: func(string) wire.Host { return arrived }})
+	server, err := wire.Listen("0", wire.Options{Token: token, Join: func(wire.Peer) wire.Host { return arrived }})
 	if err != nil {
 		panic(err)
 	}

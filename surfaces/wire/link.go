@@ -39,7 +39,7 @@ func newLink(s *side, c *conn, name string) *link {
 func (l *link) run() error {
 	defer l.side.release(l)
 	if l.side.Join != nil {
-		l.remotes.open(l.side.Join(l.name))
+		l.remotes.open(l.side.Join(Peer{Name: l.name}))
 		defer l.remotes.close()
 	}
 	defer l.side.ledger.leave(l)

@@ -43,7 +43,7 @@ type Options struct {
 
 	// Join is called for each connection, and returns where its surfaces go.
 	// If it is nil they are ignored.
-	Join func(name string) Host
+	Join func(Peer) Host
 
 	// Origins are the web pages that a server lets in, as in "http://localhost:3000".
 	Origins []string
@@ -57,7 +57,13 @@ type Options struct {
 	OnStatus func(error)
 }
 
-// A Host takes the surfaces of one peer.
+// A Peer is the other side of a connection.
+type Peer struct {
+	// Name is a client's own claim, or a server's host, cut down to a short word.
+	Name string
+}
+
+// A Host takes the surfaces of one peer. Its methods are called one at a time.
 type Host interface {
 	// Mount gets a surface whose handlers call the peer. Its ids, texts and
 	// effects are the peer's own claims, and need not be valid for a gate.

@@ -29,7 +29,7 @@ func (p *Panel) ask(ctx context.Context, call *surfaces.Call) (any, error) {
 		return nil, err
 	}
 	call.Summarize(start(params.Question))
-	answers, err := p.session().Put(ctx, session.Question{Caller: call.Caller, Text: params.Question, Choices: params.Choices, Multiple: params.Multiple})
+	answers, err := p.session().AskQuestion(ctx, session.Question{Caller: call.Caller, Text: params.Question, Choices: params.Choices, Multiple: params.Multiple})
 	switch {
 	case err != nil:
 		return nil, err

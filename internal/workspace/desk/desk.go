@@ -149,7 +149,7 @@ func (d *Desk) happened(event session.Event) {
 }
 
 func (d *Desk) open(path string, line int) error {
-	d.Index.Used(path)
+	d.Index.MarkUsed(path)
 	return d.Viewer.Open(path, line)
 }
 

@@ -50,12 +50,12 @@ func (i *Input) enterCommands() []pane.Command {
 		return i.in(i.command(composer.Enter, sendID, title, hint, "enter"), modes...)
 	}
 	return []pane.Command{
-		i.written(enter("Send the draft", "send", composer.Writing)),
-		i.written(enter("Queue the draft for after this turn", "queue", composer.Queueing)),
-		enter("Resume the paused queue", "resume", composer.Resuming),
-		enter("Save the queued message", "save", composer.Editing),
-		enter("Pick from the menu", "pick", composer.Picking, composer.Searching),
-		enter("Run the /command or !command", "run", composer.Running, composer.Shell),
+		i.written(enter("Send the draft", "send", composer.ModeWriting)),
+		i.written(enter("Queue the draft for after this turn", "queue", composer.ModeQueueing)),
+		enter("Resume the paused queue", "resume", composer.ModeResuming),
+		enter("Save the queued message", "save", composer.ModeEditing),
+		enter("Pick from the menu", "pick", composer.ModePicking, composer.ModeSearching),
+		enter("Run the /command or !command", "run", composer.ModeCommand, composer.ModeShell),
 	}
 }
 
@@ -74,7 +74,7 @@ func (i *Input) hintedCommands() []pane.Command {
 		i.command(composer.Escape, "composer.cancel", "Close the menu, or leave the queued message as it was", "cancel", "esc"),
 		i.command(composer.Steer, steerID, "Steer: send into the running turn", "steer", "ctrl+s"),
 		i.command(composer.OpenPaste, "composer.open_paste", "Open the folded paste", "open paste", "alt+e"),
-		i.in(i.command(composer.Drop, "queue.drop", "Drop the queued message", "drop", "ctrl+x"), composer.Editing),
+		i.in(i.command(composer.Drop, "queue.drop", "Drop the queued message", "drop", "ctrl+x"), composer.ModeEditing),
 		i.command(composer.MoveEarlier, "queue.move_earlier", "Move the queued message up", "move", "shift+up", "alt+k"),
 		i.command(composer.EditEarlier, "queue.edit", "Edit a queued message, from the last up", "edit queue", "alt+up", "ctrl+up", "ctrl+q"),
 		i.written(i.newline("new line")),
@@ -82,7 +82,7 @@ func (i *Input) hintedCommands() []pane.Command {
 	}
 }
 
-func (i *Input) notSearching() bool { return i.composer.Mode() != composer.Searching }
+func (i *Input) notSearching() bool { return i.composer.Mode() != composer.ModeSearching }
 
 func (i *Input) otherCommands() []pane.Command {
 	return []pane.Command{

@@ -33,8 +33,8 @@ func (i *Input) Draw(width, maxHeight int, focused bool) pane.Frame {
 		return lines
 	}
 	notice := fit(drawNotice(view.Notice, width))
-	menu := fit(i.drawMenu(view.Menu, width, max(room-min(len(view.Queue)+len(view.Chips), 2), min(room, 2)), focused))
-	chips := fit(i.drawChips(view.Chips, width, room-min(len(view.Queue), 1)))
+	menu := fit(i.drawMenu(view.Menu, width, max(room-min(view.Queue.Len+len(view.Chips), 2), min(room, 2)), focused))
+	chips := fit(i.drawChips(view.Chips, width, room-min(view.Queue.Len, 1)))
 	queue := fit(i.drawQueue(view.Queue, width, room))
 	offer := fit(i.drawOffer(view.Offer, width))
 	lines := slices.Concat(menu, offer, queue, notice, chips)
@@ -59,7 +59,7 @@ func (i *Input) Draw(width, maxHeight int, focused bool) pane.Frame {
 func (i *Input) drawText(layout composer.Layout, mode composer.Mode, focused bool) []line {
 	lead, plain := theme.Accent+theme.Bold, theme.Plain
 	switch {
-	case mode == composer.Shell:
+	case mode == composer.ModeShell:
 		lead, plain = theme.Warn+theme.Bold, theme.Warn
 	case !focused:
 		lead = theme.Muted
@@ -79,7 +79,7 @@ func (i *Input) drawText(layout composer.Layout, mode composer.Mode, focused boo
 		}
 		lines = append(lines, line{text, func(x int) { i.composer.Place(x-promptWidth, y) }})
 	}
-	if i.composer.Text() == "" && mode != composer.Searching && mode != composer.Editing {
+	if i.composer.Text() == "" && mode != composer.ModeSearching && mode != composer.ModeEditing {
 		lines[0].text += theme.Muted.Paint("Ask, @ to mention, / for commands")
 	}
 	return lines
@@ -87,24 +87,24 @@ func (i *Input) drawText(layout composer.Layout, mode composer.Mode, focused boo
 
 // ruleLabel says what will become of the text, when that is anything but a message sent now.
 func (i *Input) ruleLabel(mode composer.Mode, view composer.View) string {
-	switch queue := view.Queue; {
-	case mode == composer.Picking && i.menuScrolls:
+	switch {
+	case mode == composer.ModePicking && i.menuScrolls:
 		return theme.Muted.Paint(fmt.Sprintf("%d of %d", view.Menu.Selected+1, len(view.Menu.Rows)))
-	case mode == composer.Shell:
+	case mode == composer.ModeShell:
 		return theme.Warn.Paint("shell command")
-	case mode == composer.Searching:
+	case mode == composer.ModeSearching:
 		return theme.Accent.Paint("search earlier messages")
 	case i.Answering:
 		return theme.Agent.Paint("your answer")
-	case mode == composer.Queueing && i.composer.Can(composer.Clear):
+	case mode == composer.ModeQueueing && i.composer.Can(composer.Clear):
 		when := "after this turn"
-		if paused(queue) {
+		if view.Queue.Paused {
 			when = "joins the pause"
 		}
 		return theme.Muted.Paint(fmt.Sprintf("%s %s · %s next step", i.host.KeyOf(sendID), when, i.host.KeyOf(steerID)))
 	}
-	if n := editing(view.Queue); n >= 0 {
-		return theme.Accent.Paint(fmt.Sprintf("editing queued %d of %d · held till saved", n+1, len(view.Queue)))
+	if n := view.Queue.Editing; n >= 0 {
+		return theme.Accent.Paint(fmt.Sprintf("editing queued %d of %d · held till saved", n+1, view.Queue.Len))
 	}
 	return ""
 }

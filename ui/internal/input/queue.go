@@ -11,32 +11,24 @@ import (
 
 const entryRows = 4
 
-func editing(queue []composer.Entry) int {
-	return slices.IndexFunc(queue, func(e composer.Entry) bool { return e.State == composer.EntryEditing })
-}
-
-func paused(queue []composer.Entry) bool {
-	return slices.ContainsFunc(queue, func(e composer.Entry) bool { return e.State == composer.EntryPaused })
-}
-
-func (i *Input) drawQueue(queue []composer.Entry, width, height int) []line {
-	if len(queue) == 0 || height == 0 {
+func (i *Input) drawQueue(queue composer.Queue, width, height int) []line {
+	if queue.Len == 0 || height == 0 {
 		return nil
 	}
 	var footer []line
-	if paused(queue) && editing(queue) < 0 && height > 1 {
+	if queue.Paused && queue.Editing < 0 && height > 1 {
 		resume := fmt.Sprintf("Paused. %s on an empty draft resumes.", i.host.KeyOf(sendID))
 		footer = []line{{text: theme.Warn.Paint(resume)}}
 	}
-	rows := min(len(queue), entryRows, height-len(footer))
-	if rows < len(queue) && rows > 1 {
+	rows := min(queue.Len, entryRows, height-len(footer))
+	if rows < queue.Len && rows > 1 {
 		rows--
-		footer = slices.Insert(footer, 0, line{text: theme.Muted.Paint(fmt.Sprintf("and %d more", len(queue)-rows))})
+		footer = slices.Insert(footer, 0, line{text: theme.Muted.Paint(fmt.Sprintf("and %d more", queue.Len-rows))})
 	}
 	var lines []line
-	from, to := window(&i.queue, len(queue), rows, max(editing(queue), 0))
+	from, to := window(&i.queue, queue.Len, rows, max(queue.Editing, 0))
 	for n := from; n < to; n++ {
-		lines = append(lines, line{drawEntry(n, queue[n], width), func(int) { i.composer.EditEntry(n) }})
+		lines = append(lines, line{drawEntry(n, i.composer.Entry(n), width), func(int) { i.composer.EditEntry(n) }})
 	}
 	return append(lines, footer...)
 }

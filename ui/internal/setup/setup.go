@@ -103,7 +103,7 @@ func (f Flow) askURL() {
 		if answer = strings.TrimSpace(answer); !strings.Contains(answer, "://") {
 			answer = "http://" + answer
 		}
-		if err := config.Check("base_url", answer); err != nil {
+		if err := config.CheckValue("base_url", answer); err != nil {
 			return err
 		}
 		address, _ := url.Parse(answer) // Check has parsed it

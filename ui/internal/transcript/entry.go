@@ -100,7 +100,7 @@ func (e *entry) readResults() (revision uint64) {
 		switch m := s.At(i); {
 		case m.Role == session.Tool:
 			e.results, revision = m.ToolResults, version+1
-		case !m.Local && !isNotice(m):
+		case !m.Local && !isUnsaid(m):
 			return revision
 		}
 	}
@@ -108,9 +108,9 @@ func (e *entry) readResults() (revision uint64) {
 	return revision
 }
 
-// isNotice reports whether a message has the user's role but is not their words.
-func isNotice(m session.Message) bool {
-	return m.Summary || m.Role == session.User && m.Text == "" && len(m.Attachments) == 0
+// isUnsaid reports whether a message has the user's role but is not their words.
+func isUnsaid(m session.Message) bool {
+	return m.Summary || m.IsNotice()
 }
 
 func (e *entry) slots() int { return firstCall + len(e.ToolCalls) }
@@ -184,7 +184,7 @@ func (e *entry) layOut(slot int) []string {
 	switch {
 	case slot == reasoningSlot:
 		return e.reasoningRows()
-	case slot == textSlot && isNotice(e.Message):
+	case slot == textSlot && isUnsaid(e.Message):
 		return e.noticeRows()
 	case slot == textSlot:
 		return e.userRows()

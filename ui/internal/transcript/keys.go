@@ -39,7 +39,7 @@ func (v *View) Commands() []pane.Command {
 		{ID: "transcript.point", Title: "Point at the message", Keys: []string{"@"}, Hint: "point",
 			Enabled: exists, Run: v.point},
 		{ID: "transcript.edit", Title: "Edit the message and send it again", Keys: []string{"e"}, Hint: "edit",
-			Enabled: func() bool { return message().Role == session.User && !isNotice(message().Message) },
+			Enabled: func() bool { return message().Role == session.User && !isUnsaid(message().Message) },
 			Run:     func() { v.host.Edit(v.chosen.message) }},
 		{ID: "transcript.fork", Title: "Fork the conversation after the message", Keys: []string{"f"}, Hint: "fork",
 			Enabled: exists, Run: func() { v.host.Fork(v.endOf(v.chosen.message)) }},
@@ -59,7 +59,7 @@ func (v *View) endOf(message int) int {
 	for i := message + 1; i < v.session.Len() && len(v.entry(message).ToolCalls) > 0; i++ {
 		if m := v.session.At(i); m.Role == session.Tool {
 			return i + 1
-		} else if !m.Local && !isNotice(m) {
+		} else if !m.Local && !isUnsaid(m) {
 			break
 		}
 	}
@@ -125,7 +125,7 @@ func (e *entry) source(slot int) string {
 		return e.Reasoning
 	case slot == endingSlot:
 		return e.Error
-	case slot == textSlot && isNotice(e.Message) && !e.Summary:
+	case slot == textSlot && e.IsNotice():
 		return strings.Join(e.Notices, "\n")
 	case slot == textSlot && e.Role == session.User:
 		return reference.Display(e.Text)

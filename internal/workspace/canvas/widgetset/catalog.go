@@ -92,8 +92,10 @@ func (e entry) schema() widget.Schema {
 		name, required := strings.CutSuffix(name, "*")
 		s.Props[name] = widget.Prop{Type: typeOfShape(shape), Required: required}
 	}
-	if s.Children.Any = e.children == "…"; !s.Children.Any && e.children != "" {
-		s.Children.Only = []string{e.children}
+	if e.children == "…" {
+		s.Children.Kind = widget.AnyChildren
+	} else if e.children != "" {
+		s.Children = widget.Children{Kind: widget.OnlyOf, Names: []string{e.children}}
 	}
 	return s
 }

@@ -1,29 +1,28 @@
-package config
+package definition
 
 import (
 	"errors"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
-// Capture returns the text of a voice definition with the instructions of each
-// procedure that has a source replaced by what read gives for it, and the keys
-// of those that changed. Comments stay, but the YAML may be laid out anew.
-func Capture(path string, data []byte, read func(skill string) (string, error)) (text string, changed []string, err error) {
-	file := newSource(path)
-	if text, err = textOf(path, data); err != nil {
+// captureProcedures returns the text of a voice definition with the instructions
+// of each procedure that has a source replaced by what read gives for it, and the
+// keys of those that changed. Comments stay, but the YAML may be laid out anew.
+func captureProcedures(path string, data []byte, read func(skill string) (string, error)) (text string, changed []string, err error) {
+	if text, err = yamlfile.Text(path, data); err != nil {
 		return "", nil, err
 	}
-	head, markdown := text, strings.EqualFold(filepath.Ext(path), ".md")
+	head, markdown := text, yamlfile.IsMarkdown(path)
 	if markdown {
-		if head, _, err = file.frontMatter(text); err != nil {
+		if head, _, err = yamlfile.FrontMatter(path, text); err != nil {
 			return "", nil, err
 		}
 	}
-	root, err := file.parse(head)
+	root, err := yamlfile.Parse(path, head)
 	if err != nil || len(root.Content) == 0 {
 		return text, nil, err
 	}
@@ -38,22 +37,19 @@ func Capture(path string, data []byte, read func(skill string) (string, error)) 
 			continue
 		}
 		if body, err := read(skill.Value); err != nil {
-			faults = append(faults, file.faultAt(skill.Line, err))
-		} else if capture(unalias(procedure), skill.Value, body) {
+			faults = append(faults, yamlfile.Fault(path, skill.Line, err))
+		} else if capture(yamlfile.Unalias(procedure), skill.Value, body) {
 			changed = append(changed, child(procedure, "key").Value)
 		}
 	}
 	if err := errors.Join(faults...); err != nil || len(changed) == 0 {
 		return text, nil, err
 	}
-	var out strings.Builder
+	fresh, err := yamlfile.Format(root)
 	if markdown {
-		out.WriteString("---\n")
+		fresh = "---\n" + fresh
 	}
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	err = errors.Join(encoder.Encode(root), encoder.Close())
-	return out.String() + text[len(head):], changed, err
+	return fresh + text[len(head):], changed, err
 }
 
 // capture reports whether the procedure is any different for it.
@@ -71,10 +67,10 @@ func capture(procedure *yaml.Node, skill, body string) bool {
 
 // child returns the value of a key, or an empty node.
 func child(mapping *yaml.Node, key string) *yaml.Node {
-	if mapping = unalias(mapping); mapping.Kind == yaml.MappingNode {
+	if mapping = yamlfile.Unalias(mapping); mapping.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(mapping.Content, 2) {
 			if pair[0].Value == key {
-				return unalias(pair[1])
+				return yamlfile.Unalias(pair[1])
 			}
 		}
 	}

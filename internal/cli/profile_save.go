@@ -1,7 +1,6 @@
-package config
+package cli
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -11,47 +10,42 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
-// SaveProfile writes a profile to the file and makes it the one in use. The
-// rest of the file, comments included, stays as it is on disk now.
-func (s *Settings) SaveProfile(name string, profile Profile) error {
-	text, err := textfile.Read(s.path, maxFileBytes)
+// saveProfile writes a profile to the settings file and makes it the one in use.
+// The rest of the file, comments included, stays as it is on disk now.
+func saveProfile(path, name string, profile config.Profile) error {
+	text, err := textfile.Read(path, yamlfile.MaxBytes)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	root, err := s.parse(text)
+	root, err := yamlfile.Parse(path, text)
 	if err != nil {
 		return err
 	}
-	var out bytes.Buffer
+	comments := ""
 	if len(root.Content) == 0 { // nothing but comments, which the parser drops
-		out.WriteString(text)
-		if text != "" {
-			out.WriteString("\n")
+		if comments = text; text != "" {
+			comments += "\n"
 		}
 		root = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{}}}
 	}
 	top := root.Content[0]
-	entry(top, "profile").SetString(name)
+	valueUnder(top, "profile").SetString(name)
 	var fresh yaml.Node
 	if err := fresh.Encode(profile); err != nil {
 		return err
 	}
-	amend(entry(entry(top, "profiles"), name), &fresh)
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(root), encoder.Close()); err != nil {
-		return err
+	amend(valueUnder(valueUnder(top, "profiles"), name), &fresh)
+	if text, err = yamlfile.Format(root); err == nil {
+		err = replaceSettings(path, []byte(comments+text))
 	}
-	if err := replace(s.path, out.Bytes()); err != nil {
+	if err != nil {
 		return fmt.Errorf("cannot save the settings: %w", err)
 	}
-	if s.Profiles == nil {
-		s.Profiles = map[string]Profile{}
-	}
-	s.Use, s.Profiles[name] = name, profile
 	return nil
 }
 
@@ -64,7 +58,7 @@ func amend(node, to *yaml.Node) {
 	wanted := map[string]bool{}
 	for pair := range slices.Chunk(to.Content, 2) {
 		wanted[pair[0].Value] = true
-		amend(entry(node, pair[0].Value), pair[1])
+		amend(valueUnder(node, pair[0].Value), pair[1])
 	}
 	var kept []*yaml.Node
 	for pair := range slices.Chunk(node.Content, 2) {
@@ -75,8 +69,8 @@ func amend(node, to *yaml.Node) {
 	node.Content = kept
 }
 
-// entry returns the value under a key, making the mapping and the key if need be.
-func entry(mapping *yaml.Node, key string) *yaml.Node {
+// valueUnder returns the value under a key, making the mapping and the key if need be.
+func valueUnder(mapping *yaml.Node, key string) *yaml.Node {
 	if mapping.Kind != yaml.MappingNode {
 		*mapping = yaml.Node{Kind: yaml.MappingNode}
 	}
@@ -91,8 +85,8 @@ func entry(mapping *yaml.Node, key string) *yaml.Node {
 	return value
 }
 
-// replace writes a whole file or nothing. A link, as into a folder of dotfiles, stays a link.
-func replace(path string, data []byte) error {
+// replaceSettings writes a whole file or nothing. A link, as into a folder of dotfiles, stays a link.
+func replaceSettings(path string, data []byte) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
