@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/textfile"
 )
 
 // A place is an existing file or folder, judged after resolving links.
@@ -35,8 +36,8 @@ func (f *Files) locate(name string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	_, inside := within(f.root, target)
-	if _, looksInside := within(f.root, named); looksInside && !inside {
+	_, inside := textfile.Within(f.root, target)
+	if _, looksInside := textfile.Within(f.root, named); looksInside && !inside {
 		return place{}, fmt.Errorf("a link leads outside the workspace; to attach its target, type @%s", target)
 	}
 	return place{name: name, named: named, real: target, info: info, outside: !inside}, nil
@@ -59,7 +60,7 @@ func (f *Files) absolute(name string) string {
 // canonical returns the one spelling that pointers use for a path, so that a
 // file has one key: relative if it is inside the root, and clean.
 func (f *Files) canonical(name string) string {
-	if rel, ok := within(f.root, f.absolute(name)); ok {
+	if rel, ok := textfile.Within(f.root, f.absolute(name)); ok {
 		return filepath.ToSlash(rel)
 	}
 	return path.Clean(filepath.ToSlash(name))
@@ -94,11 +95,6 @@ func (f *Files) secrecy(at place) (withheld bool, env string) {
 		}
 	}
 	return f.isPrivate(at), env
-}
-
-func within(dir, abs string) (rel string, ok bool) {
-	rel, err := filepath.Rel(dir, abs)
-	return rel, err == nil && filepath.IsLocal(rel)
 }
 
 func isFolder(name string) bool { return strings.HasSuffix(name, "/") }

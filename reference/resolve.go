@@ -113,7 +113,7 @@ func (f *Files) readFolder(at place) (Content, error) {
 // list leaves out ignored entries, unless there are no others.
 func (f *Files) list(abs string) ([]ignore.Entry, error) {
 	root, rel := abs, "."
-	if inside, ok := within(f.root, abs); ok {
+	if inside, ok := textfile.Within(f.root, abs); ok {
 		root, rel = f.root, inside
 	}
 	entries, err := ignore.List(root, rel)

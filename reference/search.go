@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/textfile"
 )
 
 // Search offers at most 50 paths that hold the characters of query in order,
@@ -82,7 +83,7 @@ func (s search) spelled() string {
 // isOutside reports whether the query leaves the root, so the index cannot help.
 func (s search) isOutside() bool {
 	dir, _ := path.Split(s.query)
-	_, inside := within(s.files.root, s.files.absolute(dir))
+	_, inside := textfile.Within(s.files.root, s.files.absolute(dir))
 	return !inside
 }
 

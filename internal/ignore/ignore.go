@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/copane/copane/internal/textfile"
 )
 
 const gitDir = ".git"
@@ -79,7 +81,7 @@ func locate(root, rel string) (dir folder, ignored bool, err error) {
 	}
 	target := filepath.Join(root, filepath.FromSlash(rel))
 	start := root
-	if inside, err := filepath.Rel(root, target); err != nil || !filepath.IsLocal(inside) {
+	if _, inside := textfile.Within(root, target); !inside {
 		start = target
 	}
 	global, at := globalPatterns(), repositoryRoot(start)

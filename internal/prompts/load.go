@@ -115,8 +115,8 @@ func (l *loader) permitted(path string, isFolder bool) (target string, err error
 	if target, err = realPath(path); err != nil || !l.project {
 		return target, err
 	}
-	switch rel, err := filepath.Rel(l.root, target); {
-	case err != nil || !filepath.IsLocal(rel):
+	switch _, inside := textfile.Within(l.root, target); {
+	case !inside:
 		return "", errors.New("it links outside the project; copy it in instead")
 	case secrets.IsFile(target):
 		return "", errors.New("it is or links to a secret file, which is never used as a prompt")

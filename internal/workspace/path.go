@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/textfile"
 )
 
 // maxLinks bounds a chain of links, as the kernel does.
@@ -53,7 +54,7 @@ func (w *Workspace) ResolveEntry(name string) (Path, error) {
 // At describes an absolute path that is known to hold no link.
 func (w *Workspace) At(abs string) Path {
 	p := Path{Abs: abs, Name: abs}
-	if rel, ok := within(w.Dir, abs); ok {
+	if rel, ok := textfile.Within(w.Dir, abs); ok {
 		p.Name, p.Inside = filepath.ToSlash(rel), true
 	}
 	p.Secret = secrets.IsFile(abs) || w.Owns(abs) || w.Alias(abs) != ""
@@ -71,7 +72,7 @@ func (w *Workspace) Alias(abs string) string {
 	if now, _, err := followLinks(alias); err != nil || now != abs {
 		return ""
 	}
-	if rel, ok := within(w.Dir, alias); ok {
+	if rel, ok := textfile.Within(w.Dir, alias); ok {
 		return filepath.ToSlash(rel)
 	}
 	return alias
@@ -80,7 +81,7 @@ func (w *Workspace) Alias(abs string) string {
 // Owns reports whether a resolved path lies in one of copane's own folders.
 func (w *Workspace) Owns(abs string) bool {
 	return slices.ContainsFunc(w.private, func(dir string) bool {
-		_, ok := within(dir, abs)
+		_, ok := textfile.Within(dir, abs)
 		return ok
 	})
 }
@@ -96,11 +97,6 @@ func (w *Workspace) absolute(name string) string {
 		return name
 	}
 	return w.Dir + string(filepath.Separator) + name
-}
-
-func within(dir, abs string) (rel string, ok bool) {
-	rel, err := filepath.Rel(dir, abs)
-	return rel, err == nil && rel != ".." && !strings.HasPrefix(rel, ".."+string(filepath.Separator))
 }
 
 // followLinks is filepath.EvalSymlinks for a path whose end may not exist yet.

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/copane/copane/internal/textfile"
 )
 
 // A Workspace is what the panes have in common.
@@ -65,7 +67,7 @@ func Open(dir string, private ...string) (*Workspace, error) {
 // Label is the folder as the user would write it, with ~ for their home.
 func (w *Workspace) Label() string {
 	if home, err := os.UserHomeDir(); err == nil {
-		if rel, ok := within(home, w.Dir); ok {
+		if rel, ok := textfile.Within(home, w.Dir); ok {
 			return filepath.Join("~", rel)
 		}
 	}

@@ -275,6 +275,6 @@ func prune(abs, top string) {
 }
 
 func within(dir, abs string) bool {
-	rel, err := filepath.Rel(dir, abs)
-	return err == nil && filepath.IsLocal(rel)
+	_, ok := textfile.Within(dir, abs)
+	return ok
 }
