@@ -8,6 +8,8 @@ import (
 	"iter"
 	"strconv"
 	"strings"
+
+	"github.com/copane/copane/internal/clip"
 )
 
 // A jsonNode is valid JSON. It is taken apart only as far as a path leads, so
@@ -79,13 +81,12 @@ func closingQuote(data []byte, open int) int {
 }
 
 func (n jsonNode) text() string {
-	var b bytes.Buffer
-	// Indenting deep nesting can square the size, and so much is clipped anyway.
-	if len(n) > maxValue {
-		_ = json.Compact(&b, n)
-	} else {
-		_ = json.Indent(&b, n, "", "  ")
+	if len(n) <= maxValue {
+		return clip.Indent(n)
 	}
+	// It will be clipped, so more of it is sent without the spaces.
+	var b bytes.Buffer
+	_ = json.Compact(&b, n) // the whole document was found valid
 	return b.String()
 }
 

@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
@@ -123,7 +124,7 @@ func (f *flow) prepare(ctx context.Context, raw json.RawMessage, revised bool) (
 		ByUser: f.byUser, Revised: revised, flow: f,
 	}}
 	if f.action.Plan == nil {
-		s.plan = Plan{Proposal: Proposal{Text: indented(s.call.Params)}, Run: f.action.Run}
+		s.plan = Plan{Proposal: Proposal{Text: clip.Indent(s.call.Params)}, Run: f.action.Run}
 		return s, nil
 	}
 	s.plan, err = f.action.Plan(ctx, s.call)
@@ -243,12 +244,4 @@ func encode(value any) (json.RawMessage, error) {
 		}
 		return data, nil
 	})
-}
-
-func indented(params json.RawMessage) string {
-	var b bytes.Buffer
-	if err := json.Indent(&b, params, "", "  "); err != nil {
-		return string(params)
-	}
-	return b.String()
 }

@@ -1,14 +1,13 @@
 package acp
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"slices"
 	"strings"
 
 	wire "github.com/coder/acp-go-sdk"
 
+	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workspace"
@@ -116,12 +115,12 @@ func (t *turn) showEdits(p *proposal, r report) {
 
 // inFull is all that the agent has said of a call.
 func inFull(r report) string {
-	var input bytes.Buffer
-	if json.Indent(&input, r.input, "", "  ") != nil || input.Len() <= len("null") {
-		input.Reset()
+	input := clip.Indent(r.input)
+	if len(input) <= len("null") {
+		input = ""
 	}
 	r.output = nil
-	parts := []string{cmp.Or(r.title, r.label()), r.said(), input.String()}
+	parts := []string{cmp.Or(r.title, r.label()), r.said(), input}
 	for _, path := range r.paths() {
 		if !strings.Contains(strings.Join(parts, "\n"), path) {
 			parts = append(parts, path)

@@ -1,14 +1,13 @@
 package archive
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"html"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/reference"
@@ -84,9 +83,8 @@ func (p *page) reference(r reference.Reference) {
 }
 
 func arguments(call session.ToolCall) string {
-	var indented bytes.Buffer
-	if call.Malformed != "" || json.Indent(&indented, call.Args, "", "  ") != nil {
+	if call.Malformed != "" {
 		return call.Malformed
 	}
-	return indented.String()
+	return clip.Indent(call.Args)
 }

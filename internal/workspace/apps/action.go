@@ -63,15 +63,11 @@ func (a *Action) plan(_ context.Context, call *surfaces.Call) (surfaces.Plan, er
 	if a.Fault != nil {
 		return surfaces.Plan{}, fmt.Errorf("%s cannot be used, as %w", a.ID, a.Fault)
 	}
-	var params bytes.Buffer
-	if err := json.Indent(&params, call.Params, "", "  "); err != nil {
-		return surfaces.Plan{}, err
-	}
 	summary := a.remote.ID
 	if string(call.Params) != "{}" {
 		summary += " " + shorten(string(call.Params), summaryChars)
 	}
-	text := fmt.Sprintf("Send %s to %s\n%s", shorten(a.declared.ID, nameChars), a.remote.owner, &params)
+	text := fmt.Sprintf("Send %s to %s\n%s", shorten(a.declared.ID, nameChars), a.remote.owner, clip.Indent(call.Params))
 	return surfaces.Plan{Proposal: surfaces.Proposal{Summary: summary, Text: text}, Run: a.remote.framed(a.run)}, nil
 }
 

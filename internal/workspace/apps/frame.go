@@ -89,9 +89,8 @@ func encode(value any) json.RawMessage {
 // readable is a JSON string's own text, and other JSON indented.
 func readable(data json.RawMessage) string {
 	var text string
-	var indented bytes.Buffer
-	if json.Unmarshal(data, &text) != nil && json.Indent(&indented, data, "", "  ") == nil {
-		return indented.String()
+	if json.Unmarshal(data, &text) != nil {
+		return clip.Indent(data)
 	}
 	return text
 }

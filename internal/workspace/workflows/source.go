@@ -9,6 +9,7 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
+	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/reference"
 )
 
@@ -33,9 +34,7 @@ func Text(value json.RawMessage) string {
 	if bytes.HasPrefix(value, []byte(`"`)) && json.Unmarshal(value, &text) == nil {
 		return text
 	}
-	var b bytes.Buffer
-	_ = json.Indent(&b, value, "", "  ") // no value, no text
-	return b.String()
+	return clip.Indent(value)
 }
 
 // Outcome is the run's result, or else why it has none.

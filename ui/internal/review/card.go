@@ -1,12 +1,11 @@
 package review
 
 import (
-	"bytes"
-	"encoding/json"
 	"path/filepath"
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/surfaces"
@@ -39,11 +38,7 @@ func shownText(card surfaces.Card, text string) string {
 	if text != "" {
 		return text
 	}
-	var params bytes.Buffer
-	if json.Indent(&params, card.Params, "", "  ") != nil {
-		params.Write(card.Params)
-	}
-	return strings.TrimSpace(card.Action + " " + params.String())
+	return strings.TrimSpace(card.Action + " " + clip.Indent(card.Params))
 }
 
 // field returns a labelled value. The value is broken between any two

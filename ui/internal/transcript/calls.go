@@ -1,7 +1,6 @@
 package transcript
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
@@ -47,9 +46,7 @@ func (e *entry) resultRows(i int) []string {
 	name, subject := describe(call)
 	rows := []string{e.callRow(mark(result), name, cmp.Or(result.Summary, subject))}
 	if e.isOpen(firstCall + i) {
-		var args bytes.Buffer
-		_ = json.Indent(&args, call.Args, "", "  ") // on failure there is nothing to show
-		return append(rows, aside(termtext.Break(termtext.Clean(args.String()+"\n"+outcome(result)), width))...)
+		return append(rows, aside(termtext.Break(termtext.Clean(clip.Indent(call.Args)+"\n"+outcome(result)), width))...)
 	}
 	if call.Name == "ask_user" && result.Error == "" {
 		return append(rows, hanging(theme.Accent.Paint("┃ "), termtext.Clean(answerOf(result)), e.view.width)...)
