@@ -19,12 +19,12 @@ const (
 	maxLooked = 20_000
 )
 
-// missing explains that a file is not there, and names some that might be meant.
-func (v *Viewer) missing(p workspace.Path) error {
+// missing explains that a file is not there, and names some that might be meant, or else adds advice.
+func (v *Viewer) missing(p workspace.Path, advice string) error {
 	if near := v.nearNames(p); len(near) > 0 {
 		return fmt.Errorf("%s does not exist. Near names: %s", p.Name, strings.Join(near, ", "))
 	}
-	return fmt.Errorf("%s does not exist; list_files or search_files can find the right path", p.Name)
+	return fmt.Errorf("%s does not exist%s", p.Name, advice)
 }
 
 // nearNames looks in the file's own folder, then through the workspace from the top down.

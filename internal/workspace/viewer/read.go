@@ -44,7 +44,7 @@ func (v *Viewer) planRead(_ context.Context, call *surfaces.Call) (surfaces.Plan
 }
 
 func (v *Viewer) read(ctx context.Context, call *surfaces.Call, p workspace.Path, span Span) (any, error) {
-	doc, err := v.openJudged(p)
+	doc, err := v.openJudged(call, p)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func (v *Viewer) planShow(_ context.Context, call *surfaces.Call) (surfaces.Plan
 }
 
 func (v *Viewer) show(ctx context.Context, call *surfaces.Call, p workspace.Path, lines Span) (any, error) {
-	doc, err := v.openJudged(p)
+	doc, err := v.openJudged(call, p)
 	if err != nil {
 		return nil, err
 	}

@@ -54,19 +54,26 @@ func reading(p workspace.Path) surfaces.Proposal {
 }
 
 // openJudged opens the file that the policy judged, and explains a failure.
-func (v *Viewer) openJudged(p workspace.Path) (*Document, error) {
+// Only a model is told which tool to try next.
+func (v *Viewer) openJudged(call *surfaces.Call, p workspace.Path) (*Document, error) {
+	advice := func(text string) string {
+		if call.ByUser {
+			return ""
+		}
+		return "; " + text
+	}
 	if now, err := v.ws.Resolve(p.Abs); err != nil || now != p {
-		return nil, fmt.Errorf("%s now leads somewhere else; call again", p.Name)
+		return nil, fmt.Errorf("%s now leads somewhere else%s", p.Name, advice("call again"))
 	}
 	doc, err := v.document(p)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, v.missing(p)
+		return nil, v.missing(p, advice("list_files or search_files can find the right path"))
 	}
 	if err == nil {
 		return doc, nil
 	}
 	if info, statErr := os.Stat(p.Abs); statErr == nil && info.IsDir() {
-		return nil, fmt.Errorf("%s is a folder; list_files shows what is in it", p.Name)
+		return nil, fmt.Errorf("%s is a folder%s", p.Name, advice("list_files shows what is in it"))
 	}
 	return nil, fmt.Errorf("cannot read %s: %w", p.Name, workspace.Cause(err))
 }

@@ -70,6 +70,17 @@ func TestAMissingFileSuggestsNearNames(t *testing.T) {
 	f.expect(f.call("read_file", `{"path":"src"}`), "is a folder; list_files")
 }
 
+func TestTheUserIsNotToldToCallTools(t *testing.T) {
+	f := newFixture(t)
+	f.write("src/a.txt", "")
+	for path, want := range map[string]string{"zebra": "zebra does not exist", "src": "src is a folder"} {
+		result := f.gate.DoAsUser(t.Context(), surfaces.Request{Surface: "viewer", Action: "show_file", Params: []byte(`{"path":"` + path + `"}`)})
+		if result.Error == nil || result.Error.Message != want {
+			t.Errorf("got %v, want %q", result.Error, want)
+		}
+	}
+}
+
 func TestAKeyInAnOrdinaryFileIsMaskedEvenInPart(t *testing.T) {
 	f := newFixture(t)
 	f.write("notes.txt", "before\n"+madeUpKey+"after\n")
