@@ -121,12 +121,19 @@ func (db *DB) Delete(id string) error {
 		return err
 	}
 	defer l.release()
-	err = db.write(func(tx *sql.Tx) error {
+	return db.erase("the conversation is deleted, but traces of it", func(tx *sql.Tx) error {
 		var number int64
 		if err := tx.QueryRow(`DELETE FROM conversations WHERE id = ? RETURNING number`, id).Scan(&number); err != nil {
 			return err
 		}
-		if err := indexTitle(tx, number, ""); err != nil {
+		return indexTitle(tx, number, "")
+	})
+}
+
+// erase deletes rows and their traces. traces starts the error for when only the first succeeds.
+func (db *DB) erase(traces string, remove func(*sql.Tx) error) error {
+	err := db.write(func(tx *sql.Tx) error {
+		if err := remove(tx); err != nil {
 			return err
 		}
 		// The index only marks words as deleted, until its parts are merged.
@@ -137,7 +144,7 @@ func (db *DB) Delete(id string) error {
 		return err
 	}
 	if err := db.scrub(); err != nil {
-		return fmt.Errorf("the conversation is deleted, but traces of it may stay on disk until the next deletion: %w", err)
+		return fmt.Errorf("%s may stay on disk until the next deletion: %w", traces, err)
 	}
 	return nil
 }

@@ -3,7 +3,6 @@ package store
 import (
 	"database/sql"
 	"errors"
-	"fmt"
 )
 
 // DeleteRuns removes runs, all or none, as thoroughly as [DB.Delete] does a
@@ -17,22 +16,14 @@ func (db *DB) DeleteRuns(ids []string, conversationsOf func(attempt []byte) []st
 		}
 		defer held.Release()
 	}
-	err := db.write(func(tx *sql.Tx) error {
+	return db.erase("the runs are deleted, but traces of them", func(tx *sql.Tx) error {
 		for _, id := range ids {
 			if err := db.deleteRun(tx, id, conversationsOf); err != nil {
 				return err
 			}
 		}
-		_, err := tx.Exec(`INSERT INTO search (search) VALUES ('optimize')`)
-		return err
+		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if err := db.scrub(); err != nil {
-		return fmt.Errorf("the runs are deleted, but traces of them may stay on disk until the next deletion: %w", err)
-	}
-	return nil
 }
 
 func (db *DB) deleteRun(tx *sql.Tx, id string, conversationsOf func([]byte) []string) error {
