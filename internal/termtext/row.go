@@ -51,7 +51,19 @@ func nextCluster(s string) (cluster string, width int) {
 	if graphemeWidths.Load() {
 		method = ansi.GraphemeWidth
 	}
-	return ansi.FirstGraphemeCluster(s, method)
+	cluster, width = ansi.FirstGraphemeCluster(s, method)
+	// The splitter lets a broken character take in the bytes after it, even controls.
+	for i := 0; i < len(cluster); {
+		r, n := utf8.DecodeRuneInString(cluster[i:])
+		switch broken := r == utf8.RuneError && n == 1; {
+		case broken && i == 0:
+			return s[:1], 1
+		case broken:
+			return ansi.FirstGraphemeCluster(s[:i], method)
+		}
+		i += n
+	}
+	return cluster, width
 }
 
 // sgrLength is the length of the colour sequence that starts s, or 0.

@@ -51,8 +51,10 @@ func FuzzOnlyTextAndColoursGetThrough(f *testing.F) {
 				t.Errorf("%q gave %q", text, row)
 			}
 		}
-		if got := Width(Fit(Line(text), int(width))); got > int(width) {
-			t.Errorf("%q is %d cells, over %d", text, got, width)
+		for _, row := range []string{fitted, Fit(Line(text), int(width))} {
+			if got := Width(row); got != int(width) {
+				t.Errorf("%q is %d cells, not %d", text, got, width)
+			}
 		}
 	})
 }
