@@ -198,6 +198,7 @@ func (m *model) suspend() {
 		return
 	}
 	m.silence()
+	m.waker.suspended.Store(true)
 	m.queued = append(m.queued, tea.Suspend)
 }
 

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/signal"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
@@ -24,6 +25,8 @@ type wakeMsg struct{}
 // backlog forms and none of them ever blocks.
 type waker struct {
 	ring chan struct{}
+	// suspended says that Bubble Tea is stopping the program, and will set the terminal up again itself.
+	suspended atomic.Bool
 
 	mu     sync.Mutex
 	posted []func()
@@ -107,7 +110,9 @@ func (w *waker) deliver(ctx context.Context, done <-chan struct{}, program *tea.
 	for {
 		select {
 		case <-resumed:
-			program.Send(tea.Exec(nothing{}, nil)())
+			if !w.suspended.Swap(false) {
+				program.Send(tea.Exec(nothing{}, nil)())
+			}
 		case <-w.ring:
 			program.Send(wakeMsg{})
 		case <-ctx.Done():

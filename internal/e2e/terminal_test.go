@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/charmbracelet/x/ansi"
+
 	"github.com/copane/copane/internal/testkit"
 )
 
@@ -32,6 +34,9 @@ func TestSuspendingGivesTheShellItsScreenAndComesBackWhole(t *testing.T) {
 	s.WaitFor("shell> fg")
 	s.send("exit")
 	s.exits(0)
+	if entered := strings.Count(s.Raw(), ansi.SetModeAltScreenSaveCursor); entered != 2 {
+		t.Errorf("the alternate screen was entered %d times, want 2", entered)
+	}
 }
 
 func TestWithoutAShellSuspendingIsRefused(t *testing.T) {

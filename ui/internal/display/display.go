@@ -120,14 +120,14 @@ func (d *Display) guard(fn func()) {
 	returned = true
 }
 
-// Restore leaves the alternate screen if the program ended before Bubble Tea knew of it.
+// Restore ends the painting, and leaves the alternate screen if Bubble Tea never knew of it.
 func (d *Display) Restore() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	if d.screen == ours {
-		d.screen = closed
 		_, _ = io.WriteString(d.File, ansi.ResetModeAltScreenSaveCursor+ansi.ShowCursor) // there is nowhere left to report to
 	}
+	d.screen = closed
 }
 
 func (d *Display) show(f frame) {

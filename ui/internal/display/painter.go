@@ -4,15 +4,13 @@ import (
 	"bytes"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/copane/copane/internal/termtext"
 )
-
-// sureBytes is the longest character whose width all terminals agree on. Emoji and joined characters are longer.
-const sureBytes = 3
 
 // A frame is a whole screen.
 type frame struct {
@@ -116,7 +114,7 @@ func (p *painter) skipSame(old, row string) (rest string, x int) {
 
 // writeCell gives a doubtful character exactly its cells, so that borders stay straight in any terminal.
 func writeCell(out *bytes.Buffer, unit string, x, y, cells int) {
-	if unit = termtext.Clean(unit); len(unit) <= sureBytes {
+	if unit = termtext.Clean(unit); isSure(unit, cells) {
 		out.WriteString(unit)
 		return
 	}
@@ -124,6 +122,16 @@ func writeCell(out *bytes.Buffer, unit string, x, y, cells int) {
 	moveTo(out, x, y)
 	out.WriteString(unit)
 	moveTo(out, x+cells, y)
+}
+
+// isSure reports whether terminals agree on a character's width. They differ over emoji, joined characters and wide symbols.
+func isSure(unit string, cells int) bool {
+	const longestNarrow = 3 // bytes
+	if cells == 1 {
+		return len(unit) <= longestNarrow
+	}
+	r, n := utf8.DecodeRuneInString(unit)
+	return n == len(unit) && (r >= '、' && r <= 'ヿ' || r >= '一' && r <= '鿿' || r >= '가' && r <= '힣' || r >= '！' && r <= '～')
 }
 
 func take(out *bytes.Buffer, held, pen string) string {

@@ -95,6 +95,12 @@ func TestABorderStaysPutWhereTheTerminalJoinsAnEmoji(t *testing.T) {
 	}
 }
 
+func TestWhatFollowsAWideSymbolIsPlacedByNumber(t *testing.T) {
+	if got := painted(&painter{}, 10, "☰你好│"); !strings.Contains(got, "☰\x1b[1;3H你好│") {
+		t.Errorf("wrote %q", got)
+	}
+}
+
 func TestColoursAreThoseThatTheTerminalHas(t *testing.T) {
 	for profile, want := range map[colorprofile.Profile]string{
 		colorprofile.TrueColor: "\x1b[0;1;38;2;255;0;0mx",
