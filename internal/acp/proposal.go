@@ -2,6 +2,9 @@ package acp
 
 import (
 	"cmp"
+	"errors"
+	"fmt"
+	"io/fs"
 	"slices"
 	"strings"
 
@@ -76,6 +79,7 @@ func (t *turn) need(p *proposal, access surfaces.Access, names []string) bool {
 func (t *turn) showEdits(p *proposal, r report) {
 	ws := t.options.Desk.Workspace
 	var changes []surfaces.Change
+	unseen := "" // in a bare diff, writing over such a file would pass for making a new one
 	for _, d := range r.diffs() {
 		path, err := ws.Resolve(d.Path)
 		if err != nil {
@@ -84,7 +88,10 @@ func (t *turn) showEdits(p *proposal, r report) {
 		old, replacement := withLF(deref(d.OldText)), withLF(d.NewText)
 		i := slices.IndexFunc(p.edits, func(e edit) bool { return e.path == path })
 		if i < 0 {
-			text := textAt(path.Abs)
+			text, err := textfile.Read(path.Abs, maxFile)
+			if err != nil && !errors.Is(err, fs.ErrNotExist) {
+				unseen += fmt.Sprintf("What %s holds now cannot be shown, and may be replaced: %v\n", path.Name, workspace.Cause(err))
+			}
 			i, p.edits = len(p.edits), append(p.edits, edit{path, text, text})
 		}
 		// ACP means the whole file, but some agents give only the part that changes.
@@ -102,11 +109,11 @@ func (t *turn) showEdits(p *proposal, r report) {
 			changes = append(changes, surfaces.Change{Path: e.path.Name, Before: e.before, After: e.after})
 		}
 	}
-	if len(changes) == 1 {
+	if len(changes) == 1 && unseen == "" {
 		p.Change, p.Text = &changes[0], ""
 		p.Summary = p.Change.Path + " " + diff.Compare(p.Change.Before, p.Change.After).Counts()
-	} else if len(changes) > 1 {
-		p.Text = r.title + "\n"
+	} else if len(changes) > 1 || unseen != "" {
+		p.Text = unseen + r.title + "\n"
 		for _, c := range changes {
 			p.Text += "\n" + diff.Compare(c.Before, c.After).Unified(c.Path, c.Path)
 		}

@@ -239,6 +239,18 @@ func TestSeveralFilesShowInFullOnOneCard(t *testing.T) {
 	r.fileIs("b.txt", "fresh\n")
 }
 
+func TestWritingOverWhatCannotBeShownDoesNotPassForANewFile(t *testing.T) {
+	t.Parallel()
+	for _, content := range []string{"\x00\x01\x02", strings.Repeat("long\n", 1<<20)} {
+		r := newRig(t)
+		r.write("data", content)
+		r.doing(editing(r.path("data"), "", "short\n")).send("go")
+		r.has(r.card().Text, "What data holds now cannot be shown", "+short")
+		r.decide(surfaces.Decision{})
+		r.finish()
+	}
+}
+
 func TestTerminalsAreJobsOfTheRunPane(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
