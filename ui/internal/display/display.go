@@ -23,8 +23,11 @@ import (
 	"github.com/copane/copane/internal/crash"
 )
 
-// gap is the least time between two frames, so that a flood of input is not answered key by key.
-const gap = 2 * time.Millisecond
+// After a burst of frames, each waits a gap, so that a flood of input is not answered key by key.
+const (
+	gap   = 2 * time.Millisecond
+	burst = 4
+)
 
 // A Display is the terminal of one program, which must use the alternate screen.
 type Display struct {
@@ -36,7 +39,7 @@ type Display struct {
 	next    frame
 	screen  screen
 	atomic  bool // the terminal can hold an update back until it is whole
-	wrote   time.Time
+	free    time.Time // from when the next frame may be written
 	due     bool // a timer will write the next frame
 	out     bytes.Buffer
 }
@@ -134,7 +137,7 @@ func (d *Display) show(f frame) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.next = f
-	if wait := gap - time.Since(d.wrote); wait <= 0 {
+	if wait := time.Until(d.free); wait <= 0 {
 		_ = d.write(nil) // a terminal that has gone ends the program through its input
 	} else if !d.due {
 		d.due = true
@@ -193,6 +196,9 @@ func (d *Display) write(said []byte) error {
 		return nil
 	}
 	_, err := d.File.Write(d.out.Bytes())
-	d.wrote = time.Now()
+	if earliest := time.Now().Add(-(burst - 1) * gap); d.free.Before(earliest) {
+		d.free = earliest
+	}
+	d.free = d.free.Add(gap)
 	return err
 }

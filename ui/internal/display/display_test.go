@@ -68,7 +68,7 @@ func TestNothingIsPaintedWhileTheTerminalIsLent(t *testing.T) {
 func TestOfAFloodTheFirstAndLastFramesAreWritten(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		d, wrote := recorded()
-		for _, text := range []string{"first", "between", "last"} {
+		for _, text := range []string{"first", "2", "3", "4", "between", "last"} {
 			d.show(oneRow(text))
 		}
 		if got := wrote(); !strings.Contains(got, "first") || strings.Contains(got, "between") || !strings.Contains(got, "last") {
