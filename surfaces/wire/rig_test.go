@@ -92,7 +92,7 @@ type shelf struct {
 func newShelf() *shelf { return &shelf{Gate: surfaces.NewGate(surfaces.Options{})} }
 
 func (s *shelf) join(Peer) Host { s.peers.Add(1); return s }
-func (s *shelf) Leave()           { s.peers.Add(-1); s.Changed() }
+func (s *shelf) Leave()         { s.peers.Add(-1); s.Changed() }
 
 func (s *shelf) SetStatus(text string, _ bool) { s.status.Store(text); s.Changed() }
 

@@ -38,9 +38,9 @@ type Display struct {
 	painter painter
 	next    frame
 	screen  screen
-	atomic  bool // the terminal can hold an update back until it is whole
+	atomic  bool      // the terminal can hold an update back until it is whole
 	free    time.Time // from when the next frame may be written
-	due     bool // a timer will write the next frame
+	due     bool      // a timer will write the next frame
 	out     bytes.Buffer
 }
 
