@@ -34,6 +34,7 @@ type app struct {
 	cast         *cast
 	workflows    *workflowBackend
 	wires        []interface{ Close() }
+	declined     declinedCalls
 	forgetCrash  func()
 }
 
@@ -104,8 +105,12 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 	}
 	ws.Hide(a.policy.Hidden)
 	a.workflows = &workflowBackend{app: a, headless: f.headless}
+	judge := a.policy.Judge
+	if f.headless {
+		judge = a.declined.watch(judge)
+	}
 	a.desk, err = desk.New(ws, desk.Options{
-		Judge:   a.policy.Judge,
+		Judge:   judge,
 		Private: a.private,
 		Instructions: func(index string) string {
 			text, faults := instructions.Build(ws, filepath.Join(a.home.config, instructions.FileName), index, f.headless)

@@ -19,10 +19,11 @@ import (
 
 // The exit codes. A signal gives 128 plus its number.
 const (
-	exitFailed  = 1
-	exitUsage   = 2
-	exitStopped = 3
-	exitSignal  = 128
+	exitFailed   = 1
+	exitUsage    = 2
+	exitStopped  = 3
+	exitDeclined = 4
+	exitSignal   = 128
 )
 
 // An exit is an error with a code other than exitFailed.

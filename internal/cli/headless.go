@@ -17,6 +17,7 @@ import (
 	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/printer"
 	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
 )
 
 // pipePatience is how long piped input may take before the user is told what is awaited.
@@ -56,7 +57,13 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 func (a *app) runTurn(ctx context.Context, message session.Message, out *printer.Printer) error {
 	talk := a.desk.Session
 	out.Start(a.conversation.id(), a.models.Current().Model, talk.Status().Total)
-	a.desk.Listen(nil, out.Event)
+	a.desk.Listen(nil, func(e session.Event) {
+		// A connected application has a gate of its own, which may have nobody to ask either.
+		if r := e.Result; r != nil && r.Code == surfaces.CodeApprovalRequired && len(a.declined.list()) == 0 {
+			a.declined.add(r.Name + " " + r.Summary)
+		}
+		out.Event(e)
+	})
 	if err := talk.Send(message); err != nil {
 		return err
 	}
@@ -65,13 +72,16 @@ func (a *app) runTurn(ctx context.Context, message session.Message, out *printer
 	if waiting := len(a.cast.Cards()); waiting > 0 {
 		defer warn(fmt.Sprintf("proposals that wait for you: %d; see them with copane --resume %s", waiting, a.conversation.id()))
 	}
-	switch err := out.Finish(status); {
+	declined := a.declined.list()
+	switch err := out.Finish(status, len(declined) > 0); {
 	case err != nil:
 		return fmt.Errorf("cannot write the answer: %w", err)
 	case status.Last == session.Failed:
 		return errors.New(status.Error)
 	case status.Last == session.Stopped && status.Error != "":
 		return exit{exitStopped, errors.New(status.Error)}
+	case status.Last == session.Done && len(declined) > 0:
+		return declinedError(declined)
 	}
 	return ctx.Err()
 }

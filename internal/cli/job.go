@@ -24,10 +24,13 @@ type job struct {
 	Conversation string `json:"conversation"`
 	Model        string `json:"model"`
 	Done         bool   `json:"done"`
+	// DeclinedUnder is the --approve of a run in which a call was declined. The next may have another.
+	DeclinedUnder *string `json:"declined_under,omitempty"`
 	printer.Record
 }
 
-// runJob is runTurn, unless the job is done already. One that failed or was stopped runs again.
+// runJob is runTurn, unless the job is done already. One that failed, was stopped or had a
+// call declined runs again.
 func (a *app) runJob(f flags, message session.Message, out *printer.Printer, runTurn func() error) error {
 	if f.job == "" {
 		return runTurn()
@@ -52,7 +55,7 @@ func (a *app) runJob(f flags, message session.Message, out *printer.Printer, run
 		return err
 	case saved != nil && json.Unmarshal(saved, &j) != nil:
 		return fmt.Errorf("the record of the job %q is damaged; use another id", f.job)
-	case saved != nil && j.Fingerprint != wanted:
+	case saved != nil && j.Fingerprint != wanted && !a.retriesDeclined(j, f, message):
 		return usagef("the job %q was a different request (its text, input, folder, agent or flags); use another id", f.job)
 	case j.Done:
 		return out.Replay(j.Conversation, j.Model, j.Record)
@@ -65,8 +68,22 @@ func (a *app) runJob(f flags, message session.Message, out *printer.Printer, run
 	if a.desk.Session.Status().Ended == 0 || a.desk.Session.Status().Last != session.Done {
 		return err
 	}
-	j.Done, j.Record = true, out.Record()
+	if len(a.declined.list()) > 0 {
+		j.DeclinedUnder = &f.approve
+	} else {
+		j.Done, j.Record = true, out.Record()
+	}
 	return errors.Join(err, a.keepJob(f.job, j))
+}
+
+// retriesDeclined reports whether a request differs from a declined job's only in --approve.
+func (a *app) retriesDeclined(j job, f flags, message session.Message) bool {
+	if j.DeclinedUnder == nil {
+		return false
+	}
+	f.approve = *j.DeclinedUnder
+	then, err := a.fingerprint(f, message)
+	return err == nil && then == j.Fingerprint
 }
 
 func (a *app) keepJob(id string, j job) error {

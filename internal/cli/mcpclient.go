@@ -15,7 +15,7 @@ func (a *app) newMCPClient(headless bool) *client.Client { return client.New(a.m
 func (a *app) mcpOptions(headless bool) client.Options {
 	options := client.Options{
 		Servers: a.settings.MCPServers, Apps: a.desk.Apps,
-		Home: a.home.config, Project: a.desk.Workspace.Dir, Version: version(),
+		Home: a.home.config, Project: a.desk.Workspace.Dir, Version: version(), Ask: a.declined.declineForm,
 	}
 	if !headless {
 		options.Ask = a.desk.Apps.Forms.Ask

@@ -49,7 +49,7 @@ func TestWhateverWouldAskIsDeclinedWithoutAScreen(t *testing.T) {
 		s.fileIs(ledgerPath, ledger)
 		s.model.Reply(fixTotal(), call("run_command", "command", "true"))
 		s.model.Reply(testkit.Text("Finished."))
-		s.has(s.ask(0, "", "-p", "go", "--approve", mode).Stderr, "✗ run_command", "--approve")
+		s.has(s.ask(4, "", "-p", "go", "--approve", mode).Stderr, "✗ run_command", "--approve")
 	}
 	s.has(s.model.Request(2).Result("edit_file"), "APPROVAL_REQUIRED")
 	s.fileIs(ledgerPath, "apples 3\npears 4\ntotal 7\n")

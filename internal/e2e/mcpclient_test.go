@@ -142,7 +142,7 @@ func TestHundredsOfMCPToolsLeaveTheRequestSmall(t *testing.T) {
 	s.model.Reply(testkit.Call("call", `{"surface":"apps","action":"find_actions","params":{"query":"reports 417"}}`))
 	s.model.Reply(callDemo("report_417", "{}"), callDemo("report_1", "{}"))
 	s.model.Reply(testkit.Text("done"))
-	if result := s.user.Run("", s.model.Flags("-p", "hi")...); result.Code != 0 {
+	if result := s.user.Run("", s.model.Flags("-p", "hi")...); result.Code != 4 {
 		t.Fatalf("%+v", result)
 	}
 	requests := s.model.Requests()

@@ -169,7 +169,8 @@ func (p *Printer) widget(id string) {
 }
 
 // Finish writes the end, and returns the first error in writing to stdout.
-func (p *Printer) Finish(status session.Status) error {
+// declined says that a call was declined because nobody could be asked.
+func (p *Printer) Finish(status session.Status, declined bool) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.endLine()
@@ -182,6 +183,9 @@ func (p *Printer) Finish(status session.Status) error {
 	done := event{Type: "done", Status: [...]string{session.Done: "done", session.Failed: "failed", session.Stopped: "stopped"}[status.Last]}
 	if status.Last == session.Done {
 		done.Text = p.answer
+		if declined {
+			done.Status = "declined"
+		}
 	}
 	if total := status.Total; total.Input+total.Output > p.before.Input+p.before.Output {
 		done.Usage = &session.Usage{Input: total.Input - p.before.Input, Output: total.Output - p.before.Output, Cached: total.Cached - p.before.Cached}

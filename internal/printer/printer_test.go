@@ -20,7 +20,7 @@ func turn(t *testing.T, asJSON bool, split int) (stdout string, _ Record) {
 	p.Event(session.Event{Delta: &session.Delta{Text: reply[:split]}})
 	p.Event(session.Event{Delta: &session.Delta{Text: reply[split:]}})
 	p.Event(session.Event{Reply: &session.Message{Text: reply}})
-	if err := p.Finish(session.Status{Last: session.Done}); err != nil {
+	if err := p.Finish(session.Status{Last: session.Done}, false); err != nil {
 		t.Fatal(err)
 	}
 	return out.String(), p.Record()
@@ -51,7 +51,7 @@ func TestAClosedOutputStopsTheTurnOnce(t *testing.T) {
 	stops := 0
 	p := New(writer, io.Discard, true, func() { stops++ }, nil)
 	p.Start("c", "m", session.Usage{})
-	if err := p.Finish(session.Status{}); !errors.Is(err, io.ErrClosedPipe) || stops != 1 {
+	if err := p.Finish(session.Status{}, false); !errors.Is(err, io.ErrClosedPipe) || stops != 1 {
 		t.Errorf("got %v after %d stops", err, stops)
 	}
 }
