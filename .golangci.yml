@@ -35,6 +35,8 @@ linters:
           allow: [$gostd, github.com/copane/copane/internal/cli]
         bubbletea:
           files: [$all, "!${base-path}/ui/**", "!${base-path}/examples/**"]
+          list-mode: lax
+          allow: [charm.land/catwalk]
           deny:
             - pkg: charm.land
               desc: only ui and examples draw

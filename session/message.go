@@ -124,6 +124,8 @@ type Usage struct {
 	Input  int `json:"input"`
 	Output int `json:"output"`
 	Cached int `json:"cached,omitempty"`
-	// Cost is in dollars. It is set only where a price is configured or reported.
+	// Cost is in dollars. It is set only where a price is known or reported.
 	Cost *float64 `json:"cost,omitempty"`
+	// CostEstimated says that some of Cost comes from a list price, not from the server or the settings.
+	CostEstimated bool `json:"costEstimated,omitempty"`
 }

@@ -86,5 +86,6 @@ func (u *Usage) add(more *Usage) {
 			sum += *u.Cost
 		}
 		u.Cost = &sum
+		u.CostEstimated = u.CostEstimated || more.CostEstimated
 	}
 }

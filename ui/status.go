@@ -115,10 +115,8 @@ func gauge(status session.Status, roomy bool) (parts []string) {
 	if cached := status.Usage.Cached; cached > 0 && (roomy || !status.Running) {
 		parts = append(parts, theme.Muted.Paint(clip.Count(cached)+" cached"))
 	}
-	if cost := status.Total.Cost; cost != nil && *cost >= 0.1 {
-		parts = append(parts, fmt.Sprintf("$%.2f", *cost))
-	} else if cost != nil {
-		parts = append(parts, fmt.Sprintf("$%.4f", *cost))
+	if total := status.Total; total.Cost != nil {
+		parts = append(parts, clip.Dollars(*total.Cost, total.CostEstimated))
 	}
 	return parts
 }

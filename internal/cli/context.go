@@ -45,7 +45,11 @@ func (c *conversation) Context() string {
 			r.counted("call of "+call.Name, string(call.Args))
 		}
 	}
-	return fmt.Sprintf("About %d tokens in all, images aside.\n\n%s", clip.Tokens(r.String()), strings.TrimRight(r.String(), "\n"))
+	summary := fmt.Sprintf("About %d tokens in all, images aside.", clip.Tokens(r.String()))
+	if total := c.desk.Session.Status().Total; total.Cost != nil {
+		summary += " Cost so far: " + clip.Dollars(*total.Cost, total.CostEstimated)
+	}
+	return summary + "\n\n" + strings.TrimRight(r.String(), "\n")
 }
 
 func (c *conversation) Carried(message session.Message) string {

@@ -167,7 +167,7 @@ func (m *models) askWindow(server backend.Server) {
 	}
 }
 
-// firstReply runs something in the background once its runner has answered:
+// firstReply runs something in the background once its runner has answered with no window:
 // a local server knows the window only when the model is loaded.
 type firstReply struct {
 	session.Runner
@@ -177,7 +177,7 @@ type firstReply struct {
 
 func (f *firstReply) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
 	reply, err := f.Runner.Run(ctx, request, emit)
-	if err == nil {
+	if err == nil && reply.Window == 0 {
 		f.once.Do(func() { crash.Go(f.then) })
 	}
 	return reply, err

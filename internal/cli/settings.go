@@ -12,6 +12,7 @@ import (
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/endpoint"
+	"github.com/copane/copane/internal/headers"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/proc"
 )
@@ -63,10 +64,7 @@ func loadSetup(f flags) (setup, error) {
 	if err != nil {
 		return setup{}, usage(err)
 	}
-	proc.Withhold(settings.APIKeyEnv, settings.Voice.Transcribe.APIKeyEnv, settings.Voice.Speak.APIKeyEnv)
-	for _, profile := range settings.Profiles {
-		proc.Withhold(profile.APIKeyEnv)
-	}
+	withholdKeys(settings)
 	var o overrides
 	settings.Approve = cmp.Or(o.get("approve", f.approve), settings.Approve)
 	box := o.sandbox(f.sandbox, settings.Sandbox)
@@ -75,6 +73,20 @@ func loadSetup(f flags) (setup, error) {
 		return setup{}, usage(err)
 	}
 	return setup{h, settings, server, box}, nil
+}
+
+// withholdKeys keeps each variable that the settings take a key from out of every command's environment.
+func withholdKeys(settings *config.Settings) {
+	withhold := func(keyVariable string, configured map[string]string) {
+		proc.Withhold(append(headers.KeyVariables(configured), keyVariable)...)
+	}
+	withhold(settings.APIKeyEnv, settings.Headers)
+	for _, profile := range settings.Profiles {
+		withhold(profile.APIKeyEnv, profile.Headers)
+	}
+	for _, engine := range []config.VoiceEngine{settings.Voice.Transcribe, settings.Voice.Speak} {
+		withhold(engine.APIKeyEnv, engine.Headers)
+	}
 }
 
 func checkRules(settings *config.Settings) error {

@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -71,21 +69,9 @@ func (h *workflowHost) runnerFor(wanted config.AgentModel) (session.Runner, erro
 		if err != nil {
 			return nil, err
 		}
-		h.runners[wanted] = windowed{runner, server.ContextWindow}
+		h.runners[wanted] = runner
 	}
 	return h.runners[wanted], nil
-}
-
-// A windowed runner reports the window that its profile sets, so that its agents compact in time.
-type windowed struct {
-	session.Runner
-	window int
-}
-
-func (w windowed) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
-	reply, err := w.Runner.Run(ctx, request, emit)
-	reply.Window = cmp.Or(w.window, reply.Window)
-	return reply, err
 }
 
 // instructions reads the project's files once in an attempt, however many agents it has.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/internal/workflow"
@@ -146,7 +147,7 @@ func took(status workflow.Status, start, end time.Time) string {
 func tokensOf(usage session.Usage) string {
 	text := strconv.Itoa(usage.Input + usage.Output)
 	if usage.Cost != nil {
-		text += fmt.Sprintf(" ($%.4f)", *usage.Cost)
+		text += " (" + clip.Dollars(*usage.Cost, usage.CostEstimated) + ")"
 	}
 	return text
 }

@@ -14,3 +14,15 @@ func Count(tokens int) string {
 	}
 	return fmt.Sprintf("%.1fM", float64(tokens)/1e6)
 }
+
+// Dollars gives a cost to the cent, or more finely while it is small, and marks one that is an estimate.
+func Dollars(cost float64, estimated bool) string {
+	text := fmt.Sprintf("$%.4f", cost)
+	if cost >= 0.1 {
+		text = fmt.Sprintf("$%.2f", cost)
+	}
+	if estimated {
+		text += " est."
+	}
+	return text
+}

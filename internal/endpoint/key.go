@@ -2,7 +2,6 @@ package endpoint
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/catalog"
 	"github.com/copane/copane/internal/proc"
 	"github.com/copane/copane/internal/provider"
 )
@@ -49,9 +49,14 @@ func (k *Keys) Of(p config.Profile) provider.Endpoint {
 func Of(p config.Profile) provider.Endpoint {
 	e := provider.Endpoint{
 		Provider: p.Provider, BaseURL: p.BaseURL, Model: p.Model, Headers: p.Headers,
-		Effort: p.Effort, MaxOutput: p.MaxOutput, Tools: p.Tools, Vision: p.Vision, Price: provider.Price(p.Price),
+		Effort: p.Effort, MaxOutput: p.MaxOutput, Tools: p.Tools, Vision: p.Vision,
+		Window: p.ContextWindow, Price: catalog.Price(p.Price),
 	}
-	switch variable := cmp.Or(p.APIKeyEnv, ImpliedKeyVariable(p.BaseURL)); {
+	variable := p.APIKeyEnv
+	if variable == "" && !holdsKey(p.Headers) {
+		variable = ImpliedKeyVariable(p.BaseURL)
+	}
+	switch {
 	case p.APIKeyCommand != "":
 		e.KeySource = "api_key_command"
 		e.Key = func(ctx context.Context) (string, error) { return keyFromCommand(ctx, p.APIKeyCommand) }
@@ -67,6 +72,17 @@ func Of(p config.Profile) provider.Endpoint {
 		}
 	}
 	return e
+}
+
+// holdsKey reports whether the headers carry the key themselves, so that no other is to go beside it.
+func holdsKey(headers map[string]string) bool {
+	for name := range headers {
+		switch strings.ToLower(name) {
+		case "authorization", "api-key", "x-api-key":
+			return true
+		}
+	}
+	return false
 }
 
 // ImpliedKeyVariable is where the key is if a profile does not say. It never gives a vendor's key to another server.

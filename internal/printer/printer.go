@@ -191,6 +191,7 @@ func (p *Printer) Finish(status session.Status, declined bool) error {
 		done.Usage = &session.Usage{Input: total.Input - p.before.Input, Output: total.Output - p.before.Output, Cached: total.Cached - p.before.Cached}
 		if total.Cost != p.before.Cost {
 			done.Usage.Cost = new(*total.Cost - *cmp.Or(p.before.Cost, new(0.0)))
+			done.Usage.CostEstimated = total.CostEstimated
 		}
 	}
 	p.emit(done)

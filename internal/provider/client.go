@@ -14,11 +14,11 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode"
 
 	"golang.org/x/net/http/httpguts"
 
 	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/headers"
 )
 
 const (
@@ -41,9 +41,12 @@ type client struct {
 	base *url.URL
 	http *http.Client
 
-	mu     sync.Mutex
-	key    string // the last one read, kept after a refusal so that it stays hidden
-	hasKey bool
+	readingKey chan struct{} // full while the key is being read
+
+	mu      sync.Mutex
+	key     string // the last one read
+	hasKey  bool
+	allKeys []string // refused ones too, so that they stay hidden
 }
 
 func newClient(e Endpoint) (*client, error) {
@@ -70,6 +73,7 @@ func newClient(e Endpoint) (*client, error) {
 		ForceAttemptHTTP2:   true,
 	}
 	c := &client{Endpoint: e, wire: format, base: base, http: &http.Client{Transport: transport, CheckRedirect: stayOnServer}}
+	c.readingKey = make(chan struct{}, 1)
 	if e.Debug != nil {
 		c.http.Transport = loggedTransport{transport, c}
 	}
@@ -112,38 +116,6 @@ func stayOnServer(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-func (c *client) loadKey(ctx context.Context) (string, error) {
-	c.mu.Lock()
-	key, known := c.key, c.hasKey
-	c.mu.Unlock()
-	if known || c.Key == nil {
-		return key, nil
-	}
-	key, err := c.Key(ctx)
-	if ctx.Err() != nil {
-		return "", ctx.Err()
-	}
-	if err != nil {
-		return "", failf("Could not read %s: %s", c.keyName(), c.quote(err.Error()))
-	}
-	key = strings.TrimSpace(key)
-	if strings.ContainsFunc(key, unicode.IsControl) {
-		return "", failf("Could not use %s: it holds a line break or a control character. Make it a single line.", c.keyName())
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.key, c.hasKey = key, true
-	return key, nil
-}
-
-// forgetKey makes the next request read the key again, and reports whether there was one.
-func (c *client) forgetKey() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.hasKey = false
-	return c.key != ""
-}
-
 func (c *client) newRequest(ctx context.Context, method string, at *url.URL, body []byte) (*http.Request, error) {
 	key, err := c.loadKey(ctx)
 	if err != nil {
@@ -168,8 +140,8 @@ func (c *client) newRequest(ctx context.Context, method string, at *url.URL, bod
 	if key != "" && (c.Provider != wireAnthropic || !c.isAt(hostAnthropic)) { // gateways to Anthropic differ in which they read
 		request.Header.Set("Authorization", "Bearer "+key)
 	}
-	for name, value := range c.Headers {
-		request.Header.Set(name, value)
+	if err := headers.Set(request.Header, c.Headers); err != nil {
+		return nil, failf("Could not send the request: %s.", c.quote(err.Error()))
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	return request, nil

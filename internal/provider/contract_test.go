@@ -13,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/copane/copane/internal/catalog"
 	"github.com/copane/copane/session"
 )
 
@@ -114,7 +115,7 @@ func TestEveryWireReportsAnOverflow(t *testing.T) {
 
 func TestEveryWireCostsWhatIsConfigured(t *testing.T) {
 	eachWire(t, func(t *testing.T, s *server) {
-		s.Price = Price{Input: 3, Output: 15, Cached: 0.5, CacheWrite: 4}
+		s.Price = catalog.Price{Input: 3, Output: 15, Cached: 0.5, CacheWrite: 4}
 		want := 40*3 + 60*0.5 + 10*15.0
 		if s.provider == wireAnthropic {
 			want += 30 * (4 - 3)

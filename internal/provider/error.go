@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/headers"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/session"
 )
@@ -92,7 +93,7 @@ func hide(text string, secrets []string) string {
 // server might echo it, longest first.
 func (c *client) secrets(more ...string) []string {
 	c.mu.Lock()
-	plain := append([]string{c.key}, more...)
+	plain := slices.Concat(c.allKeys, headers.Keys(c.Headers), more)
 	c.mu.Unlock()
 	if user := c.base.User; user != nil {
 		password, _ := user.Password()

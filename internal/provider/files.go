@@ -84,10 +84,11 @@ func (r *runner) checkSight(ctx context.Context, messages []session.Message) {
 	var shown struct{ Capabilities []string }
 	question, _ := encode(map[string]string{"model": r.Model}) // cannot fail
 	answered := r.lookUp(ctx, r.beside("api/show"), question, &shown)
+	blind := r.publishedAsBlind(ctx)
 	r.memory.Lock()
 	defer r.memory.Unlock()
 	r.askedSight = answered
-	if len(shown.Capabilities) > 0 && !slices.Contains(shown.Capabilities, "vision") {
+	if blind || len(shown.Capabilities) > 0 && !slices.Contains(shown.Capabilities, "vision") {
 		r.learned.quirks |= noImages
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/copane/copane/internal/catalog"
 	"github.com/copane/copane/session"
 )
 
@@ -25,7 +26,8 @@ type Endpoint struct {
 	Key func(context.Context) (string, error)
 	// KeySource completes "the key from ...", such as "OPENAI_API_KEY".
 	KeySource string
-	Headers   map[string]string
+	// Headers may name environment variables, as ${NAME}.
+	Headers map[string]string
 	// Patience is how long the server may stay silent. Zero means five minutes.
 	Patience time.Duration
 
@@ -34,10 +36,12 @@ type Endpoint struct {
 	Effort string
 	// MaxOutput bounds a reply, in tokens. Zero leaves that to the server.
 	MaxOutput int
+	// Window is the context window in tokens. Zero leaves that to the server, or else the catalog.
+	Window int
 	// Tools and Vision say whether the model takes tools and images. Nil means
 	// that they are sent until the server refuses them.
 	Tools, Vision *bool
-	Price         Price
+	Price         catalog.Price
 	// Debug receives the traffic, without credentials. Endpoints may share one.
 	Debug io.Writer
 }

@@ -161,10 +161,10 @@ func TestKeyIsReadLateAndAgainOnlyAfterARefusal(t *testing.T) {
 		t.Fatal("the key was read before any request")
 	}
 	var texts []string
-	for range 3 {
+	for range 2 {
 		texts = append(texts, runRequest(t.Context(), r, session.Request{Messages: []session.Message{ask("hi")}}).text)
 	}
-	if reads != 2 || !slices.Equal(texts, []string{"", "a", "b"}) || model.Request(1).Header.Get("X-Title") != "copane" {
+	if reads != 2 || !slices.Equal(texts, []string{"a", "b"}) || model.Request(1).Header.Get("X-Title") != "copane" {
 		t.Errorf("%d reads, replies %q, headers %v", reads, texts, model.Request(1).Header)
 	}
 }

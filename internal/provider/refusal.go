@@ -92,6 +92,12 @@ func (c complaint) isOverflow() bool {
 		"exceeds the maximum number of tokens", "maximum prompt length", "longer than the maximum model length")
 }
 
+// isBadKey is for the servers that say so with status 400, or in the stream.
+func (c complaint) isBadKey() bool {
+	return c.mentions("api key not valid", "valid api key", "key expired", "key has expired",
+		"token expired", "token has expired", "expiredtoken")
+}
+
 func (c complaint) isUnknownModel() bool {
 	return c.mentions("model") && c.mentions("model_not_found", "not_found_error", "not found", "not exist",
 		"unknown model", "invalid model", "not a valid model", "no such model", "model is required", "provide a model")
@@ -133,7 +139,7 @@ func (c *client) explain(status int, said complaint, wait time.Duration) *Error 
 	case limited:
 		cause, next = "is limiting the rate of requests", waitAdvice(wait)
 		e.Retryable = wait <= maxWait
-	case status == http.StatusUnauthorized, status == http.StatusForbidden, said.mentions("api key not valid", "valid api key"):
+	case status == http.StatusUnauthorized, status == http.StatusForbidden, said.isBadKey():
 		cause, next = c.keyAdvice()
 		e.refused = status == http.StatusForbidden // which is also how a firewall or a moderator says no
 	case said.isOverflow():
@@ -174,16 +180,6 @@ func evidence(status int, said string) string {
 		return " (" + said + ")"
 	}
 	return ""
-}
-
-func (c *client) keyAdvice() (cause, next string) {
-	switch {
-	case c.forgetKey():
-		return "refused " + c.keyName(), "Check that the key is current and may use this model."
-	case c.KeySource != "":
-		return "needs a key, and " + c.keyName() + " is empty", "Set it, then try again."
-	}
-	return "refused access, and no key is set", "Start copane with COPANE_API_KEY set, or give the profile an api_key_env or api_key_command."
 }
 
 func (c *client) urlAdvice() string {

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"net/http"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/copane/copane/session"
@@ -18,6 +19,8 @@ type runner struct {
 	socket   *socket // nil over HTTP
 	attempts int
 	backoff  time.Duration
+
+	vendorWindow atomic.Int64 // of a model in the catalog, once its server has been asked
 
 	memory     sync.Mutex
 	learned    lessons
@@ -60,6 +63,7 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 		if err == nil {
 			accept()
 			r.tell(emit, a.cutWarning(d)...)
+			d.window = r.replyWindow(ctx, d.window)
 			return d.reply(request.Messages), nil
 		}
 		if e, ok := errors.AsType[*Error](err); ok && !d.spoke() {
@@ -82,6 +86,14 @@ func (r *runner) try(ctx context.Context, a *attempt, d *draft) error {
 	if err != nil {
 		return failf("The conversation cannot be sent (%s). Start a new one.", r.quote(err.Error()))
 	}
+	return r.withFreshKey(ctx, func() (bool, error) {
+		*d = draft{client: d.client, emit: d.emit}
+		err := r.transmit(ctx, payload, d)
+		return !d.spoke(), err
+	})
+}
+
+func (r *runner) transmit(ctx context.Context, payload []byte, d *draft) error {
 	stream := r.wire.decoder(d)
 	defer stream.end()
 	if r.socket != nil {

@@ -4,20 +4,21 @@ import (
 	"cmp"
 	"fmt"
 
+	"github.com/copane/copane/internal/catalog"
 	"github.com/copane/copane/session"
 )
 
-// A Price is in dollars for a million tokens. The zero value is no price.
-// Where Cached or CacheWrite is zero, those tokens cost what other input does.
-type Price struct{ Input, Output, Cached, CacheWrite float64 }
-
-// bill returns the reply's usage, with a cost only if one was reported or a price is set.
+// bill returns the reply's usage, with a cost only if one was reported or a price is known.
 func (d *draft) bill() *session.Usage {
 	u, p := d.usage, d.Price
 	if u == (session.Usage{}) {
 		return nil
 	}
-	if u.Cost == nil && p != (Price{}) {
+	if u.Cost == nil && p == (catalog.Price{}) {
+		p = d.published().Price
+		u.CostEstimated = p != (catalog.Price{})
+	}
+	if u.Cost == nil && p != (catalog.Price{}) {
 		fresh := max(u.Input-u.Cached-d.cacheWrites, 0)
 		u.Cost = new((float64(fresh)*p.Input + float64(u.Output)*p.Output +
 			float64(u.Cached)*cmp.Or(p.Cached, p.Input) + float64(d.cacheWrites)*cmp.Or(p.CacheWrite, p.Input)) / 1e6)

@@ -95,7 +95,8 @@ func (c *client) llamaWindow(ctx context.Context) int {
 }
 
 func (c *client) mayBeLocal() bool {
-	return c.Provider != wireRelay && !c.isAt(hostAnthropic, hostGemini, hostOpenAI, hostOpenRouter)
+	return c.Provider != wireRelay && !c.isAt(hostAnthropic, hostGemini, hostOpenAI, hostOpenRouter) &&
+		c.published().Window == 0
 }
 
 // beside is a path of a local server's own API, which stands next to its /v1.

@@ -26,6 +26,7 @@ type operation struct {
 	Output       int      `json:"output"`
 	Cached       int      `json:"cached"`
 	Cost         *float64 `json:"cost"`
+	Estimated    bool     `json:"cost_estimated"`
 }
 
 // dispatch lists an operation, and returns how to settle it.
@@ -38,6 +39,7 @@ func (r *Run) dispatch(op operation) (settle func(Status, session.Usage)) {
 	return func(status Status, used session.Usage) {
 		op.Status, op.Ended = status, time.Now().UnixMilli()
 		op.Input, op.Output, op.Cached, op.Cost = used.Input, used.Output, used.Cached, used.Cost
+		op.Estimated = used.CostEstimated
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.operations[at] = op
@@ -69,6 +71,7 @@ func add(a, b session.Usage, sign int) session.Usage {
 			cost += *a.Cost
 		}
 		a.Cost = &cost
+		a.CostEstimated = a.CostEstimated || b.CostEstimated
 	}
 	return a
 }

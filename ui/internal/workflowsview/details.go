@@ -67,7 +67,7 @@ func (r row) describe() string {
 func tokens(usage session.Usage) string {
 	text := fmt.Sprintf("%s tokens in, %s out", clip.Count(usage.Input), clip.Count(usage.Output))
 	if usage.Cost != nil {
-		text += fmt.Sprintf(" · $%.4f", *usage.Cost)
+		text += " · " + clip.Dollars(*usage.Cost, usage.CostEstimated)
 	}
 	return text
 }

@@ -53,14 +53,15 @@ func (c *client) models(ctx context.Context) ([]string, error) {
 		return nil, nil
 	}
 	var names []string
-	err := c.send(ctx, http.MethodGet, c.listURL(), nil, func(b *body) error {
+	read := func(b *body) error {
 		data, err := readAll(b)
 		if err != nil {
 			return c.cutShort(err)
 		}
 		names, err = c.parseModels(data)
 		return err
-	})
+	}
+	err := c.withFreshKey(ctx, func() (bool, error) { return true, c.send(ctx, http.MethodGet, c.listURL(), nil, read) })
 	slices.Sort(names)
 	return slices.Compact(names), err
 }
