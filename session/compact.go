@@ -81,6 +81,9 @@ func (t *transcript) live(end int) []Message {
 	return append([]Message{t.messages[at]}, rest...)
 }
 
+// request returns the messages of the next request.
+func (t *transcript) request() []Message { return repair(t.live(len(t.messages))) }
+
 // size estimates the tokens of the next request: by the server's last count
 // and what has come since, or by characters where that says more.
 func (t *transcript) size(overhead int) int {
@@ -119,6 +122,9 @@ func estimate(messages ...Message) int {
 		}
 		for _, result := range m.ToolResults {
 			size += framing + len(result.Result) + len(result.Error)
+			for _, pane := range result.Changes {
+				size += framing + len(pane.Value)
+			}
 		}
 	}
 	return size / bytesPerToken
@@ -161,32 +167,32 @@ func (t *turn) compactIfDue(ctx context.Context) {
 		return
 	}
 	err := t.compact(ctx, keptMessages, leastFolded, "")
-	if err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
+	if errors.Is(err, errNothingToCompact) {
+		return // no model was asked, and the newest results can be folded once they have been seen
+	}
+	if err != nil && ctx.Err() == nil {
 		t.Warn(fmt.Sprintf("The conversation is near the model's limit, but was not compacted: %v", err))
 	}
 	t.change(func() { t.compactAbove = t.transcript.size(overhead) + threshold/8 })
 }
 
-// afterOverflow compacts, and returns nil if the request is worth making again.
-func (t *turn) afterOverflow(ctx context.Context, overflow error) error {
-	var sized interface{ ContextWindow() int }
-	if errors.As(overflow, &sized) && sized.ContextWindow() > 0 {
-		t.SetWindow(sized.ContextWindow())
+// compact folds all but the newest keep messages, unless that is under least tokens.
+func (t *turn) compact(ctx context.Context, keep, least int, focus string) error {
+	summary, err := t.summarise(ctx, keep, least, focus)
+	if err != nil {
+		return err
 	}
-	if t.options.NoAutoCompact {
-		return fmt.Errorf("%w To go on with this one, use /compact", overflow)
-	}
-	switch err := t.compact(ctx, 0, 0, ""); {
-	case errors.Is(err, errNothingToCompact):
-		return fmt.Errorf("%w Compacting cannot make room for this message: send less at once", overflow)
-	case err != nil:
-		return fmt.Errorf("%w Compacting did not help, and the history is as it was: %w", overflow, err)
-	}
+	overhead := t.overhead()
+	t.changeAndTell(Event{Compacted: true}, func() {
+		t.transcript.add(summary)
+		t.status.count(summary.Usage)
+		t.status.Usage = Usage{Input: t.transcript.size(overhead)}
+	})
 	return nil
 }
 
-// compact folds all but the newest keep messages, unless that is under least tokens.
-func (t *turn) compact(ctx context.Context, keep, least int, focus string) error {
+// summarise returns the summary that compact adds.
+func (t *turn) summarise(ctx context.Context, keep, least int, focus string) (Message, error) {
 	overhead := t.overhead()
 	var job folding
 	t.change(func() {
@@ -199,45 +205,58 @@ func (t *turn) compact(ctx context.Context, keep, least int, focus string) error
 		if t.asked >= 0 && job.window > 0 && estimate(t.transcript.messages[t.asked]) > job.window {
 			return // nothing can make room for it, so the history is not given up
 		}
-		if job.covers = t.cut(keep, job.room/4); job.covers > 0 {
+		if job.covers = t.cut(keep, job.room/4, t.keptFrom(job.room)); job.covers > 0 {
 			job.messages = repair(t.transcript.live(job.covers))
 			job.request = t.coveredRequest(job.covers)
+			if _, unseen := t.transcript.unseen(); unseen >= 0 && unseen < job.covers && !t.aside {
+				job.quote(t.transcript.messages[unseen])
+			}
 		} else if at := t.transcript.summary(); at >= 0 && keep == 0 {
 			// The summary itself may be too large, such as one made for a larger window.
 			job.covers = t.transcript.messages[at].Covers
 			job.messages = repair(t.transcript.live(job.covers))
 		}
 	})
-	if len(job.messages) == 0 || estimate(job.messages...) < least {
-		return errNothingToCompact
+	if len(job.messages) == 0 || estimate(job.messages...) < least || job.holdsOnlyItsRequest() {
+		return Message{}, errNothingToCompact
 	}
 	summary, err := job.run(ctx, t.relay)
 	switch {
 	case err != nil:
-		return err
-	case estimate(summary) >= estimate(job.messages...):
-		if !slices.ContainsFunc(job.messages, isSaid) {
-			return errNothingToCompact
-		}
-		return errors.New("the summary was no shorter than what it stood for")
+		return Message{}, err
+	case estimate(summary) < estimate(job.messages...):
+		return summary, nil
+	case !slices.ContainsFunc(job.messages, isSaid):
+		return Message{}, errNothingToCompact
 	}
-	t.changeAndTell(Event{Compacted: true}, func() {
-		t.transcript.add(summary)
-		t.status.count(summary.Usage)
-		t.status.Usage = Usage{Input: t.transcript.size(overhead)}
-	})
-	return nil
+	return Message{}, errors.New("the summary was no shorter than what it stood for")
+}
+
+// keptFrom returns the index from which messages may not be folded: what the user has just said, and results that
+// the model has not seen, with their calls. Where those calls would fill the room by themselves, they are folded,
+// and the summary quotes the results. The caller holds mu.
+func (t *turn) keptFrom(room int) int {
+	waiting := t.waitingFrom()
+	reply, results := t.transcript.unseen()
+	if reply < 0 || t.aside {
+		return waiting
+	}
+	besides := estimate(t.transcript.messages[reply:waiting]...) - estimate(t.transcript.messages[results])
+	if besides > max(room/2, leastFolded) {
+		return waiting
+	}
+	return reply
 }
 
 // cut returns the index from which messages stay, or 0 if nothing new would be
-// folded. What stays never starts with a result, and holds any message that
-// still waits for its first reply. The caller holds mu.
-func (t *turn) cut(keep, budget int) int {
+// folded. What stays never starts with a result, and holds all from the index
+// waiting on. The caller holds mu.
+func (t *turn) cut(keep, budget, waiting int) int {
 	messages, from := t.transcript.messages, 0
 	if at := t.transcript.summary(); at >= 0 {
 		from = messages[at].Covers
 	}
-	cut, waiting := len(messages), t.waitingFrom()
+	cut := len(messages)
 	for i, kept := len(messages)-1, 0; i >= from; i-- {
 		m := messages[i]
 		if !isSaid(m) {

@@ -35,11 +35,29 @@ type folding struct {
 	messages []Message
 	covers   int
 	request  string // what the running turn was asked, to be kept word for word
+	unseen   string // results among the messages that the model has yet to read
 	focus    string
 	window   int
 	room     int  // tokens that the history may take
 	bare     bool // the messages were refused, and are down to what was said
 	usage    Usage
+}
+
+// quote has the summary hold the results themselves, clipped to half of the room.
+func (f *folding) quote(results Message) {
+	if results.Withheld {
+		return
+	}
+	chars := max(f.room*2/len(results.ToolResults), smallResult/2)
+	for _, result := range results.clipped(chars).ToolResults {
+		f.unseen += fmt.Sprintf("\n\nYour last call of %s gave:\n%s",
+			result.Name, strings.TrimSpace(result.Error+"\n"+result.Note+"\n"+result.Text()))
+	}
+}
+
+// holdsOnlyItsRequest reports whether a summary would only repeat the messages.
+func (f *folding) holdsOnlyItsRequest() bool {
+	return f.request != "" && len(f.messages) == 1 && estimate(f.messages...) < leastFolded
 }
 
 // run returns the message that stands in for the folded ones.
@@ -63,7 +81,7 @@ func (f *folding) run(ctx context.Context, relay func(Delta)) (Message, error) {
 		case errors.Is(err, ErrOverflow) && refusals < mostRefusals:
 			refusals, size = refusals+1, min(size, len(part)+len(notes))/2
 		case errors.Is(err, ErrRefused) && !f.bare:
-			f.bare, f.messages = true, wordsOnly(f.messages)
+			f.bare, f.unseen, f.messages = true, "", wordsOnly(f.messages)
 			return f.run(ctx, relay)
 		case err != nil:
 			return Message{}, err
@@ -91,6 +109,8 @@ func (f *folding) ask(ctx context.Context, notes, part string, relay func(Delta)
 	switch {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
+	case err == nil && reply.PromptCut:
+		return "", errPromptCut{reply.Window}
 	case err == nil && strings.TrimSpace(text.String()) == "":
 		return "", errors.New("the model wrote an empty summary")
 	}
@@ -100,7 +120,7 @@ func (f *folding) ask(ctx context.Context, notes, part string, relay func(Delta)
 // summary puts the notes with what the user pointed at and attached. Those are
 // folded last: the newest stay whole for as long as they fit, and the rest are named.
 func (f *folding) summary(notes string) Message {
-	m := Message{Role: User, Summary: true, Covers: f.covers, Text: notes}
+	m := Message{Role: User, Summary: true, Covers: f.covers, Text: notes + f.unseen}
 	if f.usage != (Usage{}) {
 		m.Usage = &f.usage
 	}

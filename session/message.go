@@ -46,6 +46,9 @@ type Message struct {
 	// Notices tell the model what happened outside any call, such as the end
 	// of a background job or an undo. They ride on a user or tool message.
 	Notices []string `json:"notices,omitempty"`
+	// Late marks a notice that came while the next reply was on its way. It is sent after that reply, as a
+	// signature or a cache covers the request as it was made.
+	Late bool `json:"late,omitempty"`
 
 	// Error says why the reply failed or is incomplete. The model is told.
 	Error string `json:"error,omitempty"`

@@ -19,7 +19,7 @@ func repair(transcript []Message) []Message {
 		last := len(out) - 1
 		switch {
 		case m.Local:
-		case m.IsNotice() && last >= 0 && out[last].Role != Assistant:
+		case m.IsNotice() && !m.Late && last >= 0 && out[last].Role != Assistant:
 			out[last].Notices = slices.Concat(out[last].Notices, m.Notices)
 		case m.IsNotice():
 			notices = append(notices, m.Notices...)

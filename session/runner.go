@@ -66,6 +66,9 @@ type Reply struct {
 	Usage     *Usage
 	Extra     json.RawMessage // for Message.Extra
 	Window    int             // the model's context window in tokens, if the server has said
+	// PromptCut says that the server read only Window tokens of a longer request, without refusing it.
+	// The session sets such a reply aside, and asks again with less.
+	PromptCut bool
 }
 
 // A StopReason is why the model stopped.

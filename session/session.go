@@ -161,6 +161,7 @@ func (s *Session) begin(prepare func(*turn) error, work func(*turn, context.Cont
 		if t.first = t.asked; t.first < 0 {
 			t.first = len(s.transcript.messages)
 		}
+		t.sent = len(s.transcript.messages)
 		ctx, stop := context.WithCancel(context.Background())
 		s.stop, s.idle = stop, make(chan struct{})
 		s.status.Running, s.status.Started, s.status.Unsent, s.status.Error = true, time.Now(), nil, ""
@@ -182,20 +183,14 @@ func (s *Session) fromUser(message Message) Message {
 func (s *Session) Screen() []surfaces.Observed { return s.playing().Gate.Snapshot(screenBudget) }
 
 // Request returns what the model would be given for the transcript as it stands.
-func (s *Session) Request() Request { return s.requestWithout(nil) }
-
-// requestWithout is Request as if the messages at those indexes were withheld.
-func (s *Session) requestWithout(indexes []int) Request {
+func (s *Session) Request() Request {
 	s.mu.Lock()
-	trial := transcript{messages: s.transcript.messages}
-	if len(indexes) > 0 {
-		trial.messages = slices.Clone(trial.messages)
-	}
-	for _, i := range indexes {
-		trial.messages[i].Withheld = true
-	}
-	messages := repair(trial.live(len(trial.messages)))
+	messages := s.transcript.request()
 	s.mu.Unlock()
+	return s.requestOf(messages)
+}
+
+func (s *Session) requestOf(messages []Message) Request {
 	persona := s.playing()
 	return Request{Instructions: persona.Instructions, Tools: persona.Gate.Tools(), Messages: messages}
 }

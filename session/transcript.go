@@ -79,6 +79,7 @@ func (t *transcript) truncate(length int) {
 	t.messages, t.versions, t.cut = t.messages[:length], t.versions[:length], true
 	for _, m := range dropped {
 		if m.IsNotice() || m.Caller != "" && !m.Partial || m.Summary && m.Covers <= length {
+			m.Late = false
 			t.add(m)
 		}
 	}

@@ -20,6 +20,7 @@ type turn struct {
 	first int // index of its first message
 	asked int // index of the user's message until the model has said something, then -1
 	draft int // index of the reply being streamed, or -1
+	sent  int // how many messages the latest request stood for
 	// replaced is the reply that a retry dropped, until there is a new one.
 	replaced *Message
 	spent    bool // out of steps
@@ -104,11 +105,10 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 // ask gets one reply, with at most one compaction before it and one after an overflow.
 func (t *turn) ask(ctx context.Context) (Reply, error) {
 	t.compactIfDue(ctx)
-	reply, err := t.stream(ctx, t.Request())
+	clipTo := t.resultRoom()
+	reply, err := t.try(ctx, trial{clipTo: clipTo})
 	if errors.Is(err, ErrOverflow) && t.draft < 0 {
-		if err = t.afterOverflow(ctx, err); err == nil {
-			reply, err = t.stream(ctx, t.Request())
-		}
+		reply, err = t.afterOverflow(ctx, err, clipTo)
 	}
 	if errors.Is(err, ErrRefused) && t.draft < 0 {
 		return t.afterRefusal(ctx, err)
@@ -188,9 +188,15 @@ func (t *turn) stream(ctx context.Context, request Request) (Reply, error) {
 
 // openDraft makes sure that there is a draft. The caller holds the lock.
 func (t *turn) openDraft() {
-	if t.draft < 0 {
-		t.draft, t.asked = t.transcript.add(Message{Role: Assistant, Partial: true}), -1
+	if t.draft >= 0 {
+		return
 	}
+	for i := t.sent; i < len(t.transcript.messages); i++ {
+		if t.transcript.messages[i].IsNotice() {
+			t.transcript.edit(i, func(m *Message) { m.Late = true })
+		}
+	}
+	t.draft, t.asked = t.transcript.add(Message{Role: Assistant, Partial: true}), -1
 }
 
 func (t *turn) finishReply(reply Reply, failure string) {

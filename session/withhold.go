@@ -15,24 +15,23 @@ const (
 		"That stays here, but the model is only told that it is missing. The server's answer was: "
 )
 
-// afterRefusal asks again without what the server has never taken, lest one
-// bad result end the conversation. Only if that is the cure is it left out for good.
+// afterRefusal asks again, lest one bad result end the conversation. The refusal may be an overflow in words that
+// nobody knows, so smaller requests come first. Only then is what the server has never taken left out.
 func (t *turn) afterRefusal(ctx context.Context, refusal error) (Reply, error) {
+	trials := t.smallerRequests(ctx)
 	t.mu.Lock()
 	rounds, answered := t.suspects()
 	t.mu.Unlock()
 	for _, suspects := range rounds {
-		reply, err := t.stream(ctx, t.requestWithout(suspects))
-		if err == nil || t.draft >= 0 {
-			t.change(func() {
-				for _, i := range suspects {
-					t.transcript.edit(i, func(m *Message) { m.Withheld = true })
-				}
-			})
+		trials = append(trials, trial{withheld: suspects})
+	}
+	for _, change := range trials {
+		reply, err := t.try(ctx, change)
+		taken := err == nil || t.draft >= 0
+		if taken && len(change.withheld) > 0 {
 			t.Warn(withheldWarning + refusal.Error())
-			return reply, err
 		}
-		if !errors.Is(err, ErrRefused) {
+		if taken || !errors.Is(err, ErrRefused) && !errors.Is(err, ErrOverflow) {
 			return reply, err
 		}
 	}
@@ -40,6 +39,24 @@ func (t *turn) afterRefusal(ctx context.Context, refusal error) (Reply, error) {
 		refusal = fmt.Errorf("%w If something earlier in the conversation is the cause, try /compact, or fork from before it", refusal)
 	}
 	return Reply{}, refusal
+}
+
+// smallerRequests returns the changes to try: the older messages summarised, then the newest results clipped too.
+func (t *turn) smallerRequests(ctx context.Context) (trials []trial) {
+	t.mu.Lock()
+	mayCompact := !t.options.NoAutoCompact && !t.keepsHistory()
+	t.mu.Unlock()
+	var summarised trial
+	if mayCompact {
+		if summary, err := t.summarise(ctx, 0, leastFolded, ""); err == nil {
+			summarised.summary = &summary
+			trials = append(trials, summarised)
+		}
+	}
+	for _, size := range halves(t.longestUnseen(), smallResult/2) {
+		trials = append(trials, trial{summary: summarised.summary, clipTo: size})
+	}
+	return trials
 }
 
 // suspects returns the sets of messages to try without: those after the last
