@@ -45,23 +45,21 @@ func spawn(command, dir string, keys []string) (*process, error) {
 	}
 	err := errors.Join(inErr, outErr)
 	if err == nil {
-		err = p.cmd.Start()
+		err = proc.Start(p.cmd)
 	}
 	if err != nil {
 		input.Close()
 		output.Close()
 		return nil, err
 	}
-	untie := tie(p.cmd.Process.Pid)
 	p.end = sync.OnceFunc(func() {
 		input.Close()
 		proc.End(p.cmd)
 		<-p.exited
-		untie()
 		output.Close()
 	})
 	crash.Go(func() {
-		_ = p.cmd.Wait() // ProcessState has the outcome
+		_ = proc.Wait(p.cmd) // ProcessState has the outcome
 		close(p.exited)
 	})
 	return p, nil

@@ -106,7 +106,7 @@ func (a *agent) execute(ctx context.Context, f *definition.Function, args json.R
 	complaints := &capped{full: func() {}}
 	cmd.Dir, cmd.WaitDelay = f.Dir, proc.Grace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = io.MultiReader(bytes.NewReader(args), strings.NewReader("\n")), answer, complaints
-	if err := cmd.Run(); err != nil {
+	if err := proc.Run(cmd); err != nil {
 		return fmt.Errorf("the function failed (%w): %s", err, quoted(complaints.data[max(len(complaints.data)-quotedChars, 0):]))
 	}
 	return nil

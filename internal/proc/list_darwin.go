@@ -14,3 +14,12 @@ func processes() (pids []int, listed bool) {
 
 // Orphans are reaped at once here, so a zombie never keeps a session waiting.
 func isZombie(int) bool { return false }
+
+// parentOf returns 0 for a process that has gone.
+func parentOf(pid int) int {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(info.Eproc.Ppid)
+}

@@ -4,6 +4,7 @@ package proc
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"strconv"
 )
@@ -20,6 +21,18 @@ func processes() (pids []int, listed bool) {
 
 // isZombie matters in a container, whose first process may never reap orphans.
 func isZombie(pid int) bool {
+	state, _ := status(pid)
+	return state == "Z"
+}
+
+func parentOf(pid int) int {
+	_, parent := status(pid)
+	return parent
+}
+
+// status returns zero values for a process that has gone.
+func status(pid int) (state string, parent int) {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	return bytes.HasPrefix(stat[bytes.LastIndexByte(stat, ')')+1:], []byte(" Z"))
+	_, _ = fmt.Sscan(string(stat[bytes.LastIndexByte(stat, ')')+1:]), &state, &parent)
+	return state, parent
 }

@@ -4,7 +4,9 @@ package proc
 
 import (
 	"context"
+	"os"
 	"os/exec"
+	"runtime"
 	"time"
 
 	"github.com/copane/copane/internal/crash"
@@ -32,6 +34,39 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	cmd.WaitDelay = Grace + time.Second
 	return cmd
 }
+
+// Self is [Command] for this very program, started again with an argument that an init function looks for.
+func Self(argument string) *exec.Cmd {
+	// By this name it is found even after an upgrade, and is not ended along with every "copane".
+	program := "/proc/self/exe"
+	if runtime.GOOS != "linux" {
+		program, _ = os.Executable() // Start fails without one
+	}
+	cmd := Command(context.Background(), program, argument)
+	cmd.Dir = string(os.PathSeparator)
+	return cmd
+}
+
+// Start is cmd.Start for a [Command] that must not outlive copane, even if that is killed outright.
+// Call [Wait] in place of cmd.Wait.
+func Start(cmd *exec.Cmd) error { return start(cmd) }
+
+// Wait is cmd.Wait for a command from [Start].
+func Wait(cmd *exec.Cmd) error {
+	defer reaped(cmd.Process)
+	return cmd.Wait()
+}
+
+// Run is [Start] and then [Wait].
+func Run(cmd *exec.Cmd) error {
+	if err := Start(cmd); err != nil {
+		return err
+	}
+	return Wait(cmd)
+}
+
+// IfKilled has a program run if copane ends before cancel is called. It does nothing on Windows.
+func IfKilled(argv ...string) (cancel func()) { return ifKilled(argv) }
 
 // End asks a started command and its descendants to end, and kills those that
 // are left after [Grace]. It returns once they are gone or killed. A daemon

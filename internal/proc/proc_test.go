@@ -32,7 +32,7 @@ func TestChildrenGetNoCredentials(t *testing.T) {
 }
 
 func TestShellHasASessionOfItsOwn(t *testing.T) {
-	cmd, output := start(t.Context(), t, "echo $$; sleep 999")
+	cmd, output := startLine(t.Context(), t, "echo $$; sleep 999")
 	defer End(cmd)
 	line, _ := output.ReadString('\n')
 	pid, _ := strconv.Atoi(strings.TrimSpace(line))
@@ -59,7 +59,7 @@ func TestCancellingEndsEveryDescendant(t *testing.T) {
 			t.Parallel()
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
-			_, output := start(ctx, t, line)
+			_, output := startLine(ctx, t, line)
 			if _, err := output.ReadString('\n'); err != nil {
 				t.Fatal(err)
 			}
@@ -73,7 +73,7 @@ func TestCancellingEndsEveryDescendant(t *testing.T) {
 }
 
 func TestAProcessMayCleanUpFirst(t *testing.T) {
-	cmd, output := start(t.Context(), t, `trap 'echo tidied; exit' TERM; (echo up; exec sleep 999) & wait`)
+	cmd, output := startLine(t.Context(), t, `trap 'echo tidied; exit' TERM; (echo up; exec sleep 999) & wait`)
 	if _, err := output.ReadString('\n'); err != nil {
 		t.Fatal(err)
 	}
@@ -83,7 +83,7 @@ func TestAProcessMayCleanUpFirst(t *testing.T) {
 	}
 }
 
-func start(ctx context.Context, t *testing.T, line string) (*exec.Cmd, *bufio.Reader) {
+func startLine(ctx context.Context, t *testing.T, line string) (*exec.Cmd, *bufio.Reader) {
 	t.Helper()
 	r, w, err := os.Pipe()
 	if err != nil {

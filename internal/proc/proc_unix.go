@@ -4,6 +4,7 @@ package proc
 
 import (
 	"context"
+	"errors"
 	"os"
 	"os/exec"
 	"slices"
@@ -27,36 +28,49 @@ func shell(ctx context.Context, line string) *exec.Cmd {
 func detached() *syscall.SysProcAttr { return &syscall.SysProcAttr{Setsid: true} }
 
 func end(leader *os.Process) {
+	if !reused(leader) {
+		endSessions(leader.Pid)
+	}
+}
+
+func left(leader *os.Process) bool { return !reused(leader) && len(groups(leader.Pid)) > 0 }
+
+// reused reports whether a reaped leader's id has gone to another process, and so names another session.
+func reused(leader *os.Process) bool {
+	return errors.Is(leader.Signal(syscall.Signal(0)), os.ErrProcessDone) && exists(leader.Pid) && !isZombie(leader.Pid)
+}
+
+func exists(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
+
+func endSessions(sessions ...int) {
 	// A stopped process acts on TERM only once it runs again.
-	signal(leader.Pid, unix.SIGTERM, unix.SIGCONT)
-	for deadline := time.Now().Add(Grace); len(groups(leader.Pid)) > 0; <-time.After(lookAgain) {
+	signal(sessions, unix.SIGTERM, unix.SIGCONT)
+	for deadline := time.Now().Add(Grace); len(groups(sessions...)) > 0; <-time.After(lookAgain) {
 		if time.Now().After(deadline) {
-			signal(leader.Pid, unix.SIGKILL)
+			signal(sessions, unix.SIGKILL)
 			return
 		}
 	}
 }
 
-func left(leader *os.Process) bool { return len(groups(leader.Pid)) > 0 }
-
-func signal(session int, signals ...unix.Signal) {
-	for _, group := range groups(session) {
+func signal(sessions []int, signals ...unix.Signal) {
+	for _, group := range groups(sessions...) {
 		for _, sig := range signals {
 			_ = unix.Kill(-group, sig) // it may have ended meanwhile
 		}
 	}
 }
 
-// groups lists the live process groups of a session. There can be several:
+// groups lists the live process groups of some sessions. One can have several:
 // timeout(1) and shells with job control make their own.
-func groups(session int) []int {
-	var found []int
+func groups(sessions ...int) []int {
 	pids, listed := processes()
-	if !listed && unix.Kill(-session, 0) == nil {
-		return []int{session}
+	if !listed {
+		return slices.DeleteFunc(slices.Clone(sessions), func(id int) bool { return unix.Kill(-id, 0) != nil })
 	}
+	var found []int
 	for _, pid := range pids {
-		if sid, err := unix.Getsid(pid); err != nil || sid != session || isZombie(pid) {
+		if !isIn(sessions, pid) || isZombie(pid) {
 			continue
 		}
 		if group, err := unix.Getpgid(pid); err == nil && group > 1 && !slices.Contains(found, group) {
@@ -64,4 +78,9 @@ func groups(session int) []int {
 		}
 	}
 	return found
+}
+
+func isIn(sessions []int, pid int) bool {
+	id, err := unix.Getsid(pid)
+	return err == nil && slices.Contains(sessions, id)
 }

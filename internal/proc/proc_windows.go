@@ -6,7 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"strconv"
+	"sync"
 	"syscall"
+	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
@@ -21,6 +23,35 @@ func shell(ctx context.Context, line string) *exec.Cmd {
 func detached() *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{CreationFlags: windows.CREATE_NEW_PROCESS_GROUP | windows.CREATE_NO_WINDOW}
 }
+
+// jobObject ends its processes when its one handle closes, which happens when copane ends in any way.
+var jobObject = sync.OnceValues(func() (windows.Handle, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return 0, err
+	}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return job, err
+})
+
+func start(cmd *exec.Cmd) error {
+	if err := cmd.Start(); err != nil {
+		return err
+	}
+	if job, err := jobObject(); err == nil {
+		_ = cmd.Process.WithHandle(func(process uintptr) {
+			_ = windows.AssignProcessToJobObject(job, windows.Handle(process)) // it may have ended already
+		})
+	}
+	return nil
+}
+
+func reaped(*os.Process) {}
+
+func ifKilled([]string) (cancel func()) { return func() {} }
 
 func left(*os.Process) bool { return false }
 

@@ -64,7 +64,9 @@ func wrapDocker(l *launch) error {
 	}
 	l.cmd.Args = slices.Concat(l.cmd.Args, args, []string{"--entrypoint", l.argv[0], cmp.Or(l.spec.Image, defaultImage)}, l.argv[1:])
 	// A container outlives a client that was killed. It must be gone before the guards are.
+	callOff := proc.IfKilled(l.program, "rm", "--force", name)
 	l.cleanups = slices.Insert(l.cleanups, 0, func() {
+		defer callOff()
 		ctx, cancel := context.WithTimeout(context.Background(), removeTime)
 		defer cancel()
 		_ = proc.Command(ctx, l.program, "rm", "--force", name).Run() // it has usually removed itself

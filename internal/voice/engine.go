@@ -147,7 +147,7 @@ func (e engines) command(ctx context.Context, words []string, file string) *exec
 func (e engines) run(ctx context.Context, words []string, file string, input []byte) (string, error) {
 	cmd, output := e.command(ctx, words, file), &tail{}
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(input), output
-	if err := cmd.Run(); err != nil {
+	if err := proc.Run(cmd); err != nil {
 		return "", failure(cmd, err)
 	}
 	if filepath.Base(cmd.Path) == "espeak-ng" && strings.HasPrefix(lastWords(cmd), "error:") { // its exit code is 0 all the same

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/copane/copane/internal/proc"
 )
 
 // transcribeTime allows for a large model on a slow processor.
@@ -72,7 +74,7 @@ func (t *take) listen(ctx context.Context, e engines, recorder []string, changed
 	}}
 	cmd := e.command(t.recording, recorder, "")
 	cmd.Stdout = audio
-	if err := cmd.Run(); err != nil && t.recording.Err() == nil {
+	if err := proc.Run(cmd); err != nil && t.recording.Err() == nil {
 		return "", failure(cmd, err)
 	}
 	t.finish()

@@ -12,7 +12,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"time"
 
@@ -47,7 +46,6 @@ func start(ctx context.Context, s config.MCPServer, home string, log *tail) (*pr
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	endWithParent(cmd)
 	p := &process{cmd: cmd, log: log, exited: make(chan struct{})}
 	switch err := p.launch(); {
 	case errors.Is(err, exec.ErrDot):
@@ -79,21 +77,14 @@ func (p *process) launch() (err error) {
 	stdout, written := io.Pipe()
 	// The delay ends the wait for a descendant that holds the output open.
 	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = written, p.log, proc.Grace
-	started := make(chan error)
-	crash.Go(func() {
-		// On Linux the child is killed when the thread that started it ends.
-		runtime.LockOSThread()
-		defer runtime.UnlockOSThread()
-		err := p.cmd.Start()
-		if started <- err; err == nil {
-			_ = p.cmd.Wait() // explain reads the outcome
-			close(p.exited)
-		}
-		_ = written.Close() // closing a pipe never fails
-	})
-	if err := <-started; err != nil {
+	if err := proc.Start(p.cmd); err != nil {
 		return err
 	}
+	crash.Go(func() {
+		_ = proc.Wait(p.cmd) // explain reads the outcome
+		close(p.exited)
+		_ = written.Close() // closing a pipe never fails
+	})
 	var sifted *io.PipeWriter
 	p.messages, sifted = io.Pipe()
 	crash.Go(func() {

@@ -107,13 +107,13 @@ func spawn(cmd *exec.Cmd, dir string) (*process, error) {
 	}
 	defer output.Close()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	if err := cmd.Start(); err != nil {
+	if err := proc.Start(cmd); err != nil {
 		pipe.Close()
 		return nil, err
 	}
 	p := &process{cmd: cmd, pipe: pipe, exited: make(chan struct{}), drained: make(chan struct{})}
 	crash.Go(func() {
-		_ = cmd.Wait() // ProcessState has the outcome
+		_ = proc.Wait(cmd) // ProcessState has the outcome
 		close(p.exited)
 	})
 	return p, nil
