@@ -254,7 +254,9 @@ func (w widgets) Pointer(id string) (reference.Pointer, bool) {
 
 func (m *model) hasModel() bool { return m.options.Models.Current().Model != "" }
 
-func (m *model) modelFlow() setup.Flow { return setup.Flow{Host: m, Models: m.options.Models} }
+func (m *model) modelFlow() setup.Flow {
+	return setup.Flow{Host: m, Models: m.options.Models, External: m.external}
+}
 
 func (m *model) takeTour() {
 	m.wantsTour = true

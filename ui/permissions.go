@@ -1,6 +1,7 @@
 package ui
 
 import (
+	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/theme"
 )
@@ -19,8 +20,20 @@ var modes = map[string]struct {
 
 func (m *model) nextMode() {
 	next := modes[m.options.Permissions.Mode()].next
+	state, external := m.externalState()
+	name := m.options.Models.Current().Name
+	meaning := modes[next].meaning
+	switch {
+	case next == "plan" && state.NoPlanMode:
+		next = modes[next].next
+		meaning = name + " has no plan mode, so the mode is " + next + "."
+	case external && state.Control == backend.ControlGate:
+		meaning += " What " + name + " takes for reading runs unasked."
+	case external:
+		meaning = "The mode is " + next + ". It holds only for what " + name + " asks."
+	}
 	m.options.Permissions.SetMode(next)
-	m.Say(modes[next].meaning)
+	m.Say(meaning)
 }
 
 func (m *model) permissions() {

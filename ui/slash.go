@@ -23,7 +23,7 @@ func (m *model) slashCommands() []composer.Command {
 		commands = append(commands, composer.Command{Name: c.slash[0], Aliases: c.slash[1:], Args: c.args, Summary: c.Title, Run: run})
 	}
 	slices.SortFunc(commands, func(a, b composer.Command) int { return strings.Compare(a.Name, b.Name) })
-	return slices.Concat(commands, m.prompts.commands, m.appCommands())
+	return m.withExternalCommands(slices.Concat(commands, m.prompts.commands, m.appCommands()))
 }
 
 // prompts are the user's own commands, as last read.

@@ -80,13 +80,16 @@ func (m *model) news(status session.Status) string {
 }
 
 func (m *model) statusText(status session.Status) string {
-	mode, current := m.options.Permissions.Mode(), m.options.Models.Current()
+	current := m.options.Models.Current()
 	parts := []string{
-		(theme.Bold + modes[mode].style).Paint(mode),
+		m.modeLabel(),
 		termtext.TruncateLeft(termtext.Line(cmp.Or(current.Model, "no model")), min(modelCells, m.screen.width/5)),
 	}
 	if current.Effort != "" {
 		parts[1] += " " + theme.Muted.Paint(current.Effort)
+	}
+	if state, _ := m.externalState(); state.Model != "" && m.screen.width >= roomy {
+		parts[1] += " " + theme.Muted.Paint(termtext.Truncate(termtext.Line(state.Model), modelCells))
 	}
 	if m.options.Sandbox != nil && m.options.Sandbox() != "" {
 		parts[0] += theme.Muted.Paint(" · ") + theme.Good.Paint(m.options.Sandbox())

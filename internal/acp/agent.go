@@ -4,16 +4,19 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/workspace/desk"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -39,6 +42,10 @@ type Options struct {
 
 	Desk  *desk.Desk
 	Judge func(surfaces.Intent) surfaces.Verdict
+	// Mode returns the user's, which without it is ask. Call [Agent.ModeChanged] after it has changed.
+	Mode func() policy.Mode
+	// Headless says that there is no status line, and that a message's text is all typed, so it may be a command.
+	Headless bool
 	// Conversation returns the id of the one that is open.
 	Conversation func() string
 	// Server returns the words of a command that serves MCP, with calls going to [Agent.Do].
@@ -51,9 +58,13 @@ type Agent struct {
 	// busy is held from the start of a prompt until the agent has answered it, even after a stop.
 	busy chan struct{}
 
-	mark    mark     // belongs to whoever holds busy, as do the next two
-	planned string   // the id of the widget that shows the plan
-	untold  []string // what came of its requests, where ACP had no room to say
+	mark    mark                // belongs to whoever holds busy, as do the next three
+	planned string              // the id of the widget that shows the plan
+	untold  []string            // what came of its requests, where ACP had no room to say
+	unsent  []wire.ContentBlock // what had to wait, as the prompt was a command
+
+	model atomic.Pointer[string] // the id of the one that the user chose
+	typed sync.Map               // the lines that the user typed as the agent's commands
 
 	mu     sync.Mutex
 	link   *link
@@ -61,7 +72,12 @@ type Agent struct {
 }
 
 // New starts nothing.
-func New(options Options) *Agent { return &Agent{options: options, busy: make(chan struct{}, 1)} }
+func New(options Options) *Agent {
+	if options.Mode == nil {
+		options.Mode = func() policy.Mode { return policy.Ask }
+	}
+	return &Agent{options: options, busy: make(chan struct{}, 1)}
+}
 
 // KeepsHistory tells the session that compacting is the agent's own business.
 func (a *Agent) KeepsHistory() {}
@@ -106,6 +122,7 @@ func (a *Agent) Try(ctx context.Context) error {
 		}
 		return err
 	})
+	a.ModeChanged()
 	return err
 }
 
@@ -135,12 +152,12 @@ func (a *Agent) prepare(ctx context.Context, emit func(session.Delta), open func
 	switch {
 	case err == nil:
 		return l, nil
+	case errors.As(err, new(refused)):
 	case errors.Is(err, slow):
 		l.close(slow.Error())
 		err = errors.New(l.death())
 	case ctx.Err() != nil:
-		l.fault.CompareAndSwap(nil, new("it was stopped while it started"))
-		crash.Go(l.end)
+		l.abandon("it was stopped while it started")
 	default:
 		err = l.explain(err)
 		l.close("it failed to start")
@@ -179,6 +196,7 @@ func (l *link) initialize(ctx context.Context) error {
 		return fmt.Errorf("%s speaks version %d of ACP and copane version %d; update whichever is older", l.agent.options.Name, about.ProtocolVersion, wire.ProtocolVersionNumber)
 	}
 	l.about = about
+	l.program.Store(new(deref(about.AgentInfo).Name))
 	return err
 }
 
@@ -189,21 +207,28 @@ func (a *Agent) Run(ctx context.Context, request session.Request, emit func(sess
 	}
 	var th thread
 	l, err := a.prepare(ctx, emit, func(ctx context.Context, l *link) (err error) {
-		th, err = l.thread(ctx, request.Messages, emit)
-		return err
+		l.endInterlude()
+		if th, err = l.thread(ctx, request.Messages, emit); err != nil {
+			return err
+		}
+		return l.enterMode(ctx, emit)
 	})
 	if err != nil {
 		a.release()
 		return session.Reply{}, err
 	}
-	prompt := wire.PromptRequest{SessionId: th.Session, Prompt: l.prompt(th, emit)}
+	blocks, command := l.prompt(ctx, th, emit)
 	t := l.begin(ctx, th.Session, emit)
-	answered := send[wire.PromptResponse](l, wire.AgentMethodSessionPrompt, prompt)
+	answered := send[wire.PromptResponse](l, wire.AgentMethodSessionPrompt, wire.PromptRequest{SessionId: th.Session, Prompt: blocks})
 	select {
 	case answer := <-answered:
 		defer a.release()
+		if command && answer.err == nil {
+			t.locked(t.allowSilence)
+		}
 		return a.conclude(t, th.mark, answer)
 	case <-ctx.Done():
+		l.turn.Store(nil)
 		t.end()
 		a.mark = th.mark
 		crash.Go(func() {
@@ -231,7 +256,7 @@ func (l *link) cancel(t *turn, answered <-chan answer[wire.PromptResponse]) {
 }
 
 func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse]) (session.Reply, error) {
-	t.end()
+	t.link.rest(t)
 	reply := session.Reply{Model: a.options.Name, Stop: session.StopEnd}
 	reply.Usage, reply.Window = t.usage(answer.value.Usage, &next.Spent)
 	if t.spoke { // or else the session takes the message back
@@ -244,7 +269,7 @@ func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse])
 		}
 		return reply, err
 	}
-	next.Plan = a.planned
+	next.Plan, next.Model = a.planned, cmp.Or(deref(a.model.Load()), next.Model)
 	reply.Extra, _ = json.Marshal(extra{&next}) // its fields always encode
 	switch answer.value.StopReason {
 	case wire.StopReasonMaxTokens:
@@ -254,6 +279,9 @@ func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse])
 	case wire.StopReasonRefusal:
 		return reply, fmt.Errorf("%s refused to go on. Try asking in another way", a.options.Name)
 	case wire.StopReasonCancelled:
+		if t.refusedAny { // Codex ends its turn at a refusal, and waits to be told what to do instead
+			break
+		}
 		return reply, fmt.Errorf("%s stopped by itself. Send a message to go on", a.options.Name)
 	}
 	return reply, nil

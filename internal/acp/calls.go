@@ -20,6 +20,7 @@ type call struct {
 	report
 	ours    bool // it is a tool of copane's MCP server, which has a row and a card of its own
 	tracked *session.TrackedCall
+	asked   bool // for permission
 	settled bool
 	failed  bool
 }
@@ -28,14 +29,14 @@ func started(c *wire.SessionUpdateToolCall) wire.ToolCallUpdate {
 	return wire.ToolCallUpdate{
 		ToolCallId: c.ToolCallId, Name: wire.PatchFromPtr(c.Name), Title: wire.PatchSet(c.Title), Kind: wire.PatchSet(c.Kind),
 		Status: wire.PatchSet(c.Status), Locations: wire.PatchSet(c.Locations), Content: wire.PatchSet(c.Content),
-		RawInput: wire.PatchSet(c.RawInput), RawOutput: wire.PatchSet(c.RawOutput),
+		RawInput: wire.PatchSet(c.RawInput), RawOutput: wire.PatchSet(c.RawOutput), Meta: wire.PatchSet(c.Meta),
 	}
 }
 
 func changed(c *wire.SessionToolCallUpdate) wire.ToolCallUpdate {
 	return wire.ToolCallUpdate{
 		ToolCallId: c.ToolCallId, Name: c.Name, Title: c.Title, Kind: c.Kind, Status: c.Status,
-		Locations: c.Locations, Content: c.Content, RawInput: c.RawInput, RawOutput: c.RawOutput,
+		Locations: c.Locations, Content: c.Content, RawInput: c.RawInput, RawOutput: c.RawOutput, Meta: c.Meta,
 	}
 }
 
@@ -65,6 +66,14 @@ func (t *turn) merge(u wire.ToolCallUpdate) *call {
 	}
 	patch(&c.content, u.Content)
 	patch(&c.output, u.RawOutput)
+	if meta, _ := u.Meta.Value(); len(meta) > 0 {
+		c.meta, _ = json.Marshal(meta) // it has just been decoded
+	}
+	if t.link.isGemini() && c.kind == wire.ToolKindExecute && len(c.input) == 0 {
+		if input, known := geminiInput(c.report); known {
+			c.input = input.encode()
+		}
+	}
 	c.ours = c.ours || c.tracked == nil && t.isOurs(c.report)
 	return c
 }
@@ -82,22 +91,14 @@ func overlay(under, over json.RawMessage) json.RawMessage {
 	return bytes.TrimSpace(both.Bytes())
 }
 
-// isOurs knows the names that agents give to a tool of an MCP server. A title
-// may be the model's own words, so only a call of no particular kind counts.
+// isOurs reports whether a call is of a tool of copane's MCP server.
 func (t *turn) isOurs(r report) bool {
-	if r.kind != "" && r.kind != wire.ToolKindOther {
-		return false
+	tool := r.toolOf(serverName)
+	if tool == "" || tool == "read" {
+		return tool != ""
 	}
-	ids := []string{"read"}
-	for _, surface := range t.options.Desk.Gate.Surfaces() {
-		for _, action := range surface.Actions {
-			if apps.Shared(surface.ID) {
-				ids = append(ids, action.ID)
-			}
-		}
-	}
-	return slices.ContainsFunc(ids, func(id string) bool {
-		return slices.Contains([]string{"mcp__" + serverName + "__" + id, serverName + "_" + id, id + " (" + serverName + " MCP Server)"}, cmp.Or(r.name, r.title))
+	return slices.ContainsFunc(t.options.Desk.Gate.Surfaces(), func(s surfaces.Surface) bool {
+		return apps.Shared(s.ID) && slices.ContainsFunc(s.Actions, func(a surfaces.Action) bool { return a.ID == tool })
 	})
 }
 
@@ -109,6 +110,7 @@ func (t *turn) follow(c *call) {
 	case c.ours:
 	case done && (!c.settled || c.failed): // also what it did although it was refused
 		t.settle(c, surfaces.Result{Data: quote(c.said())})
+		t.noteUnasked(c)
 	case c.settled:
 	case c.status == wire.ToolCallStatusFailed:
 		t.settle(c, surfaces.Result{Error: &surfaces.Error{Code: surfaces.CodeExecution, Message: cmp.Or(c.said(), "It failed.")}})

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -53,6 +54,43 @@ func (l *link) explain(err error) error {
 	return fmt.Errorf("%s reported an error: %s", name, l.detail(refusal))
 }
 
+// keySignIn returns the way to sign in with a key, if the agent has asked for
+// that and was given one. Codex reads its key only then. Gemini CLI's way is
+// left alone: it reads its key unasked, and would delete a Google sign-in.
+func (l *link) keySignIn(err error) (methodID string) {
+	if refusal, ok := errors.AsType[*wire.RequestError](err); !ok || refusal.Code != codeAuthRequired {
+		return ""
+	}
+	for _, way := range l.authMethods() {
+		if slices.ContainsFunc(keyVariables[way.ID], l.hasVariable) {
+			return way.ID
+		}
+	}
+	return ""
+}
+
+// keyVariables are those that each way of signing in reads.
+var keyVariables = map[string][]string{
+	"api-key":        {"CODEX_API_KEY", "OPENAI_API_KEY"},
+	"codex-api-key":  {"CODEX_API_KEY"},
+	"openai-api-key": {"OPENAI_API_KEY"},
+}
+
+// hasVariable also looks at the command, which is a shell line and may set one itself.
+func (l *link) hasVariable(name string) bool {
+	sets := func(entry string) bool { return strings.HasPrefix(entry, name+"=") && entry != name+"=" }
+	words := strings.Fields(l.agent.options.Command)
+	return slices.ContainsFunc(words, sets) || slices.ContainsFunc(l.cmd.Env, sets) && !slices.Contains(words, name)
+}
+
+type authMethod struct{ ID, Name, Description string }
+
+func (l *link) authMethods() (ways []authMethod) {
+	data, _ := json.Marshal(l.about.AuthMethods) // they have just been decoded
+	_ = json.Unmarshal(data, &ways)              // every kind has these fields
+	return ways
+}
+
 func (l *link) detail(refusal *wire.RequestError) string {
 	var data struct{ Message, Details, Error string }
 	_ = json.Unmarshal(refusal.Data, &data) // data of any other shape is shown as it is
@@ -65,11 +103,8 @@ func (l *link) detail(refusal *wire.RequestError) string {
 }
 
 func (l *link) waysIn() (list string) {
-	for _, method := range l.about.AuthMethods {
-		var way struct{ Name, Description string }
-		if data, err := json.Marshal(method); err == nil && json.Unmarshal(data, &way) == nil {
-			list += "\n- " + strings.TrimSuffix(way.Name+": "+way.Description, ": ")
-		}
+	for _, way := range l.authMethods() {
+		list += "\n- " + strings.TrimSuffix(way.Name+": "+way.Description, ": ")
 	}
 	if list != "" {
 		list = " It offers:" + list

@@ -48,12 +48,17 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 			result.Error = &surfaces.Error{Code: surfaces.CodeExecution, Message: err.Error()}
 		}
 	}
+	_, err = os.Lstat(path.Abs)
+	missing := result.Error != nil && result.Started && errors.Is(err, fs.ErrNotExist)
+	if missing && t.link.isGemini() { // it reads a file before it creates it, and takes any error as fatal
+		tracked.Finish(surfaces.Result{Summary: path.Name + " (new)"})
+		return response, nil
+	}
 	tracked.Finish(surfaces.Result{Summary: path.Name, Error: result.Error, Note: result.Note})
+	if missing { // agents know a missing file by this code and these words
+		return response, &wire.RequestError{Code: codeNotFound, Message: "Resource not found: " + result.Error.Message}
+	}
 	if result.Error != nil {
-		// Agents look before they create, and know a missing file by this code and these words.
-		if _, err := os.Lstat(path.Abs); result.Started && errors.Is(err, fs.ErrNotExist) {
-			return response, &wire.RequestError{Code: codeNotFound, Message: "Resource not found: " + result.Error.Message}
-		}
 		return response, result.Error
 	}
 	if !ws.Guarded(path) { // or else it would ask again
@@ -103,6 +108,7 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 		return response, err
 	}
 	t.own.adopt()
+	t.locked(func() { t.judged[path.Abs] = true })
 	before, after := textAt(path.Abs), withLF(request.Content)
 	begun := false // the agent is writing the file too
 	write := t.withApproval(surfaces.Request{

@@ -79,7 +79,7 @@ func (r *rig) restart(command string) {
 		r.agent.Close()
 	}
 	r.agent = New(Options{
-		Command: command, Name: "fake", Desk: r.Desk, Judge: r.policy.Judge, Keys: []string{"OPENAI_API_KEY", "COPANE_API_KEY"},
+		Command: command, Name: "fake", Desk: r.Desk, Judge: r.policy.Judge, Mode: r.policy.Mode, Keys: []string{"OPENAI_API_KEY", "COPANE_API_KEY"},
 		Conversation: func() string { return r.conversation.Load().(string) },
 		Server:       func() ([]string, error) { return []string{"copane", "mcp"}, nil },
 	})

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,10 +28,17 @@ type link struct {
 	about     wire.InitializeResponse
 	terminals terminals
 
-	turn    atomic.Pointer[turn] // nil between prompts
-	updates atomic.Int64
-	fault   atomic.Pointer[string] // why copane ended it, if it did
-	gone    chan struct{}
+	program     atomic.Pointer[string] // the name that the agent gives itself
+	offers      offers
+	listed      signal        // a session has named its commands
+	settingMode chan struct{} // held while a mode is set
+
+	routing   sync.Mutex // held while an update is shown
+	interlude atomic.Pointer[interlude]
+	turn      atomic.Pointer[turn] // nil between prompts
+	updates   atomic.Int64
+	fault     atomic.Pointer[string] // why copane ended it, if it did
+	gone      chan struct{}
 
 	// The rest belongs to whoever holds Agent.busy.
 	spare   wire.SessionId // opened, and told nothing yet
@@ -38,7 +46,7 @@ type link struct {
 }
 
 func newLink(a *Agent, p *process) *link {
-	l := &link{process: p, agent: a, gone: make(chan struct{})}
+	l := &link{process: p, agent: a, gone: make(chan struct{}), listed: make(signal, 1), settingMode: make(chan struct{}, 1)}
 	rest, pass := io.Pipe()
 	l.conn = wire.NewConnection(l.handle, p.input, rest)
 	l.conn.SetLogger(slog.New(slog.DiscardHandler))
@@ -62,6 +70,7 @@ func newLink(a *Agent, p *process) *link {
 		p.end()
 		_ = pass.Close()
 		l.terminals.stopAll(a, nil)
+		l.endInterlude()
 		close(l.gone)
 	})
 	return l
@@ -92,12 +101,19 @@ func (l *link) read(pass io.Writer) {
 	}
 }
 
-// update drops what comes between prompts, such as the replay of a loaded session.
+// update drops what belongs to no turn or interlude: the replay of a loaded session, and what follows a stop.
 func (l *link) update(params json.RawMessage) {
 	l.updates.Add(1)
 	var note wire.SessionNotification
-	if t := l.turn.Load(); t != nil && json.Unmarshal(params, &note) == nil && note.SessionId == t.session {
+	if json.Unmarshal(params, &note) != nil || l.takeSettings(note, params) {
+		return
+	}
+	l.routing.Lock()
+	defer l.routing.Unlock()
+	if t := l.turn.Load(); t != nil && note.SessionId == t.session {
 		t.update(note.Update)
+	} else if i := l.interlude.Load(); i != nil && note.SessionId == i.session {
+		i.update(note.Update)
 	}
 }
 
@@ -106,6 +122,12 @@ func (l *link) close(why string) {
 	l.fault.CompareAndSwap(nil, &why)
 	l.end()
 	<-l.gone
+}
+
+// abandon is close without the wait.
+func (l *link) abandon(why string) {
+	l.fault.CompareAndSwap(nil, &why)
+	crash.Go(l.end)
 }
 
 func (l *link) ended() bool {

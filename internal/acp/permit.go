@@ -9,6 +9,8 @@ import (
 
 	wire "github.com/coder/acp-go-sdk"
 
+	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -35,6 +37,13 @@ func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest
 	var now call
 	t.locked(func() {
 		c = t.merge(request.ToolCall)
+		c.asked = true
+		// A plan that the agent wants to carry out is its answer, and must not go with the card.
+		if plan := c.said(); c.kind == wire.ToolKindSwitchMode && plan != "" {
+			t.pause()
+			t.say(session.Delta{Text: plan})
+			t.pause()
+		}
 		if c.ours = c.ours && t.isOurs(c.report); !c.ours {
 			t.track(c)
 		}
@@ -60,6 +69,7 @@ func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest
 	if refusal, refused := errors.AsType[*surfaces.Error](err); refused {
 		kinds = []wire.PermissionOptionKind{wire.PermissionOptionKindRejectOnce}
 		t.locked(func() {
+			t.refusedAny = true
 			t.settle(c, surfaces.Result{Error: refusal})
 			// ACP has no room for a reason, so that goes with the next message.
 			t.untold = append(t.untold, fmt.Sprintf("About your request for %s %s: %s", now.label(), shorten(t.subject(now.report), summaryChars), refusal.Message))
@@ -85,6 +95,9 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 		Caller: t.options.Name, Surface: "acp", Action: kindOf(r), Title: r.title,
 		Effect: surfaces.EffectMutate, Confirm: true, Params: json.RawMessage(`{}`), Proposal: p.Proposal,
 	}
+	if r.kind == wire.ToolKindSwitchMode && t.options.Mode() == policy.Plan {
+		return &surfaces.Error{Code: surfaces.CodeDenied, Message: "Plan mode stays on until the user switches the mode."}
+	}
 	if !p.certain && !t.restricts(intent) {
 		intent.Needs = nil
 	}
@@ -92,6 +105,11 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 	if err != nil {
 		return err
 	}
+	t.locked(func() {
+		for _, need := range p.Needs {
+			t.judged[need.Target] = t.judged[need.Target] || need.Access == surfaces.AccessWrite
+		}
+	})
 	if !asked {
 		t.expect(p.edits)
 		return nil

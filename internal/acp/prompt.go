@@ -1,6 +1,7 @@
 package acp
 
 import (
+	"context"
 	"encoding/base64"
 	"fmt"
 	"slices"
@@ -28,24 +29,35 @@ const (
 	handover = "This conversation has messages that you have not seen. They follow as a record, for context: do not act on them again."
 )
 
-func (l *link) prompt(th thread, emit func(session.Delta)) (blocks []wire.ContentBlock) {
+// prompt makes the blocks to send, and reports whether they are a command of the agent's.
+func (l *link) prompt(ctx context.Context, th thread, emit func(session.Delta)) (blocks []wire.ContentBlock, command bool) {
 	a := l.agent
 	if th.opening {
 		blocks = append(blocks, wire.TextBlock(greeting+"\n\n"))
+	} else {
+		blocks = a.unsent
 	}
+	a.unsent = nil
 	if len(th.missed) > 0 {
 		text, count := history(th.missed)
 		blocks = append(blocks, wire.TextBlock(text))
 		emit(session.Delta{Warning: handedOver(a.options.Name, th, count)})
 	}
 	if len(th.fresh) == 0 {
-		return append(blocks, wire.TextBlock("Go on from there."))
+		return append(blocks, wire.TextBlock("Go on from there.")), false
 	}
-	for _, m := range th.fresh {
+	for i, m := range th.fresh {
+		// An agent knows a command only at the start of a prompt, and takes all that follows as its arguments.
+		if i == len(th.fresh)-1 && l.isCommand(ctx, m) {
+			a.unsent, a.untold = blocks, append(a.untold, m.Notices...)
+			m.Notices, m.Screen = nil, nil
+			return l.message(m, emit), true
+		}
 		m.Notices, a.untold = slices.Concat(a.untold, m.Notices), nil
+		m.Text = asText(m.Text)
 		blocks = append(blocks, l.message(m, emit)...)
 	}
-	return blocks
+	return blocks, false
 }
 
 func handedOver(name string, th thread, count int) string {

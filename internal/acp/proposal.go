@@ -35,13 +35,7 @@ func (t *turn) propose(r report) proposal {
 	p := proposal{Proposal: surfaces.Proposal{Summary: shorten(cmp.Or(t.subject(r), r.title), summaryChars), Text: inFull(r)}}
 	switch r.kind {
 	case wire.ToolKindExecute:
-		// A title is often the command, and sometimes words about it.
-		command := cmp.Or(r.command(), r.title)
-		dir, err := t.options.Desk.Workspace.Resolve(r.field("cwd", "workdir", "directory", "dir_path"))
-		p.Dir, p.Needs = dir.Abs, []surfaces.Need{{Access: surfaces.AccessRun, Target: command}}
-		if p.certain = r.command() != "" && err == nil; p.certain {
-			p.Text = command
-		}
+		t.showCommand(&p, r)
 	case wire.ToolKindFetch:
 		if address := r.field("url"); address != "" {
 			p.Text, p.Needs, p.certain = address, []surfaces.Need{{Access: surfaces.AccessFetch, Target: address}}, true
@@ -59,6 +53,29 @@ func (t *turn) propose(r report) proposal {
 		t.need(&p, surfaces.AccessRead, r.paths())
 	}
 	return p
+}
+
+// The fields of a command's input that name its folder, and those that do not change what it may do.
+var (
+	dirFields      = []string{"cwd", "workdir", "directory", "dir_path"}
+	harmlessFields = []string{"description", "reason", "timeout", "timeout_ms", "run_in_background", "is_background"}
+)
+
+// showCommand puts only the command on the card if that is all of the request.
+// With more, such as Codex's leave to use the network, a rule for the command does not cover it.
+func (t *turn) showCommand(p *proposal, r report) {
+	// A title is often the command, and sometimes words about it.
+	command := cmp.Or(r.command(), r.title)
+	dir, err := t.options.Desk.Workspace.Resolve(r.field(dirFields...))
+	p.Dir, p.Needs = dir.Abs, []surfaces.Need{{Access: surfaces.AccessRun, Target: command}}
+	p.certain = r.command() != "" && err == nil && r.hasOnly(slices.Concat([]string{"command"}, dirFields, harmlessFields)...)
+	if p.certain {
+		p.Text = command
+	}
+	if address := r.field("url"); address != "" {
+		p.Summary = shorten(cmp.Or(r.title, address), summaryChars)
+		p.Needs = append(p.Needs, surfaces.Need{Access: surfaces.AccessFetch, Target: address})
+	}
 }
 
 // need adds an access to each of some files, and reports whether there are any and all could be placed.
@@ -98,10 +115,15 @@ func (t *turn) showEdits(p *proposal, r report) {
 		switch e := &p.edits[i]; {
 		case old == "" || old == e.after:
 			e.after = replacement
-		case strings.Count(e.after, old) == 1:
-			e.after = strings.Replace(e.after, old, replacement, 1)
+		case strings.Count(e.after, old) == 1, r.replacesAll() && strings.Contains(e.after, old):
+			e.after = strings.ReplaceAll(e.after, old, replacement)
 		default:
 			changes = append(changes, surfaces.Change{Path: path.Name, Before: old, After: replacement})
+		}
+	}
+	for _, need := range p.Needs { // such as the file that a patch moves away
+		if len(p.edits) > 0 && !slices.ContainsFunc(p.edits, func(e edit) bool { return e.path.Abs == need.Target }) {
+			unseen += fmt.Sprintf("It also changes or removes %s, in a way that it does not show.\n", ws.At(need.Target).Name)
 		}
 	}
 	for _, e := range p.edits {

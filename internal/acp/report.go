@@ -14,12 +14,12 @@ import (
 
 // A report is what the agent has said so far of one of its own tool calls.
 type report struct {
-	name, title   string
-	kind          wire.ToolKind
-	status        wire.ToolCallStatus
-	locations     []wire.ToolCallLocation
-	content       []wire.ToolCallContent
-	input, output json.RawMessage
+	name, title         string
+	kind                wire.ToolKind
+	status              wire.ToolCallStatus
+	locations           []wire.ToolCallLocation
+	content             []wire.ToolCallContent
+	input, output, meta json.RawMessage
 }
 
 // label is the name on a call's row.
@@ -40,6 +40,65 @@ func (r report) field(names ...string) (text string) {
 		}
 	}
 	return text
+}
+
+// hasOnly reports whether the call's input has no fields but these. One that is null or false does not count.
+func (r report) hasOnly(names ...string) bool {
+	var input map[string]json.RawMessage
+	_ = json.Unmarshal(r.input, &input) // ACP leaves its shape to the agent
+	for name, value := range input {
+		if !slices.Contains(names, name) && string(value) != "null" && string(value) != "false" {
+			return false
+		}
+	}
+	return true
+}
+
+// replacesAll reports whether an edit changes every match, which its diff does not show.
+func (r report) replacesAll() bool {
+	var input struct {
+		Snake bool `json:"replace_all"`
+		Camel bool `json:"replaceAll"`
+	}
+	_ = json.Unmarshal(r.input, &input) // ACP leaves its shape to the agent
+	return input.Snake || input.Camel
+}
+
+// toolOf returns the tool of an MCP server that the call is of, or "". A title
+// may be the model's own words, so it counts only on a call of no particular kind.
+func (r report) toolOf(server string) string {
+	if tool := r.field("tool"); r.kind == wire.ToolKindExecute && r.field("server") == server { // Codex
+		if r.hasOnly("server", "tool", "arguments") && (r.title == server+": "+tool || r.title == "mcp."+server+"."+tool) {
+			return tool
+		}
+	}
+	if r.kind != "" && r.kind != wire.ToolKindOther {
+		return ""
+	}
+	var meta struct {
+		Gemini struct {
+			MCP struct {
+				Server string `json:"server_name"`
+				Tool   string `json:"tool_name"`
+			}
+		} `json:"gemini-cli"`
+	}
+	if json.Unmarshal(r.meta, &meta) == nil && meta.Gemini.MCP.Server != "" {
+		if meta.Gemini.MCP.Server != server {
+			return ""
+		}
+		return meta.Gemini.MCP.Tool
+	}
+	name := cmp.Or(r.name, r.title)
+	for _, prefix := range []string{"mcp__" + server + "__", server + "_"} {
+		if tool, ok := strings.CutPrefix(name, prefix); ok {
+			return tool
+		}
+	}
+	if tool, ok := strings.CutSuffix(name, " ("+server+" MCP Server)"); ok {
+		return tool
+	}
+	return ""
 }
 
 func (r report) command() string {

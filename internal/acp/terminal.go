@@ -3,14 +3,13 @@ package acp
 import (
 	"context"
 	"fmt"
-	"os"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
 	"unicode/utf8"
 
 	wire "github.com/coder/acp-go-sdk"
-	"mvdan.cc/sh/v3/syntax"
 
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/secrets"
@@ -19,10 +18,6 @@ import (
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
-
-// inert variables only mark an agent's command or calm its output. They are
-// left out, so that the user's rules match the command as they would any other.
-var inert = []string{"CLAUDECODE", "GEMINI_CLI", "AGENT", "PAGER", "GIT_PAGER", "NO_COLOR", "TERM"}
 
 // A terminal is a job of the Run pane that the agent started, and has its id.
 type terminal struct {
@@ -84,22 +79,18 @@ func (t *turn) createTerminal(ctx context.Context, request wire.CreateTerminalRe
 	if err != nil {
 		return response, err
 	}
-	command := request.Command // with no arguments, agents mean a shell line
-	if len(request.Args) > 0 {
-		command = shellLine(append([]string{command}, request.Args...))
+	elsewhere := dir.Abs
+	if elsewhere == ws.Dir {
+		elsewhere = ""
 	}
-	exports, err := exportsOf(request.Env)
+	c, err := lineFor(runtime.GOOS, request, elsewhere)
 	if err != nil {
 		return response, err
 	}
-	line := exports + command
-	if dir.Abs != ws.Dir {
-		line = "cd " + quoteWords(dir.Abs) + " && {\n" + line + "\n}"
-	}
 	result := t.do(ctx, t.withApproval(surfaces.Request{
-		Surface: string(workspace.Run), Action: "run_command", Params: object{"command": line, "background": true}.encode(),
+		Surface: string(workspace.Run), Action: "run_command", Params: object{"command": c.line, "background": true}.encode(),
 	}, func(a approved) bool {
-		return a.need == surfaces.Need{Access: surfaces.AccessRun, Target: command} && a.dir == dir.Abs && exports == ""
+		return a.need == surfaces.Need{Access: surfaces.AccessRun, Target: c.command} && a.dir == dir.Abs && !c.setsEnv
 	}))
 	if result.Error != nil {
 		return response, result.Error
@@ -118,18 +109,6 @@ func (t *turn) createTerminal(ctx context.Context, request wire.CreateTerminalRe
 		all.stopAll(t.Agent, t)
 	}
 	return wire.CreateTerminalResponse{TerminalId: wire.TerminalId(term.id)}, nil
-}
-
-func exportsOf(env []wire.EnvVariable) (lines string, _ error) {
-	for _, v := range env {
-		if !syntax.ValidName(v.Name) {
-			return "", wire.NewInvalidParams(fmt.Sprintf("%.40q cannot name a variable", v.Name))
-		}
-		if !slices.Contains(inert, v.Name) && os.Getenv(v.Name) != v.Value {
-			lines += "export " + v.Name + "=" + quoteWords(v.Value) + "\n"
-		}
-	}
-	return lines, nil
 }
 
 // startedAs reads the answer of run_command: what it says of a command that the user changed, then the job's id.

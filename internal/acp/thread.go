@@ -1,11 +1,13 @@
 package acp
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	wire "github.com/coder/acp-go-sdk"
@@ -29,6 +31,7 @@ type mark struct {
 	Asked time.Time `json:"asked"`
 	Spent float64   `json:"spent,omitempty"` // dollars, as the agent counts for the session
 	Plan  string    `json:"plan,omitempty"`  // the id of its widget
+	Model string    `json:"model,omitempty"` // the id of the one that the user chose
 }
 
 // extra is how a mark rides on a reply.
@@ -51,7 +54,7 @@ func (a *Agent) lastMark() mark {
 	if a.mark.Conversation == blank.Conversation {
 		return a.mark
 	}
-	a.planned, a.untold = "", nil
+	a.planned, a.untold, a.unsent = "", nil, nil
 	talk := a.options.Desk.Session
 	for i := talk.Len() - 1; i >= 0; i-- {
 		var e extra
@@ -87,7 +90,10 @@ func (l *link) thread(ctx context.Context, messages []session.Message, emit func
 		}
 		unseen, th.opening, th.Spent = messages, true, 0
 	}
-	l.current = th.Session
+	if l.current != th.Session {
+		l.current = th.Session
+		l.restoreModel(ctx, cmp.Or(deref(l.agent.model.Load()), th.Model), emit)
+	}
 	split := len(unseen)
 	for split > 0 && isUsers(unseen[split-1]) {
 		split--
@@ -103,24 +109,57 @@ func (l *link) thread(ctx context.Context, messages []session.Message, emit func
 
 func (l *link) newSession(ctx context.Context, emit func(session.Delta)) (id wire.SessionId, err error) {
 	if id, l.spare = l.spare, ""; id != "" {
+		l.offers.activate(id)
 		return id, nil
 	}
-	opened, err := ask[wire.NewSessionResponse](ctx, l, wire.AgentMethodSessionNew, wire.NewSessionRequest{Cwd: l.folder(), McpServers: l.servers(emit)})
-	return opened.SessionId, err
+	return l.open(ctx, wire.AgentMethodSessionNew, "", l.servers(emit))
+}
+
+// open makes a session the active one: a new one, or with an id an earlier one.
+func (l *link) open(ctx context.Context, method string, id wire.SessionId, servers []wire.McpServer) (wire.SessionId, error) {
+	request := object{"cwd": l.agent.options.Desk.Workspace.Dir, "mcpServers": servers}
+	if id != "" {
+		request["sessionId"] = id
+	}
+	if meta := l.sessionMeta(); meta != nil {
+		request["_meta"] = meta
+	}
+	opened, err := ask[sessionSettings](ctx, l, method, request)
+	if way := l.keySignIn(err); way != "" {
+		if _, err = ask[json.RawMessage](ctx, l, wire.AgentMethodAuthenticate, object{"methodId": way}); err == nil {
+			opened, err = ask[sessionSettings](ctx, l, method, request)
+		}
+	}
+	if err != nil {
+		return "", err
+	}
+	id = cmp.Or(id, opened.SessionID)
+	l.offers.edit(id, func(o *offer) { o.take(opened) })
+	l.offers.activate(id)
+	return id, nil
+}
+
+// sessionMeta has Claude Code ask although its own settings, or a project's, allow a call: its ask rules outrank those.
+func (l *link) sessionMeta() object {
+	if !strings.Contains(deref(l.program.Load()), "claude-agent-acp") {
+		return nil
+	}
+	rules := object{"ask": []string{"Edit(./**)", "Bash", "PowerShell", "WebFetch"}}
+	return object{"claudeCode": object{"options": object{"settings": object{"permissions": rules}}}}
 }
 
 // reopen reports whether the agent has taken up an earlier session. Why it could not hardly matters: a new one follows.
 func (l *link) reopen(ctx context.Context, id wire.SessionId, emit func(session.Delta)) bool {
-	can, request := l.about.AgentCapabilities, wire.LoadSessionRequest{SessionId: id, Cwd: l.folder(), McpServers: l.servers(emit)}
+	can, servers := l.about.AgentCapabilities, l.servers(emit)
 	if can.SessionCapabilities.Resume != nil {
-		if _, err := ask[json.RawMessage](ctx, l, wire.AgentMethodSessionResume, request); err == nil {
+		if _, err := l.open(ctx, wire.AgentMethodSessionResume, id, servers); err == nil {
 			return true
 		}
 	}
 	if !can.LoadSession {
 		return false
 	}
-	if _, err := ask[json.RawMessage](ctx, l, wire.AgentMethodSessionLoad, request); err != nil {
+	if _, err := l.open(ctx, wire.AgentMethodSessionLoad, id, servers); err != nil {
 		return false
 	}
 	for range replayRounds {
@@ -131,8 +170,6 @@ func (l *link) reopen(ctx context.Context, id wire.SessionId, emit func(session.
 	}
 	return true
 }
-
-func (l *link) folder() string { return l.agent.options.Desk.Workspace.Dir }
 
 func (l *link) servers(emit func(session.Delta)) []wire.McpServer {
 	words, err := l.agent.options.Server()

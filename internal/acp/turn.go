@@ -15,27 +15,38 @@ import (
 // A turn is one prompt, and all that the agent does about it.
 type turn struct {
 	*Agent
-	link    *link
-	session wire.SessionId
-	id      string // the gate's
-	ctx     context.Context
-	cancel  context.CancelFunc
-	own     ownWrites
+	link         *link
+	session      wire.SessionId
+	id           string // the gate's
+	conversation string
+	ctx          context.Context
+	cancel       context.CancelFunc
+	own          ownWrites
 
 	// order keeps text and rows in order, and guards the rest. Nothing is emitted once ctx has ended.
-	order    sync.Mutex
-	emit     func(session.Delta)
-	spoke    bool // the transcript has something of this turn
-	inText   bool // its last message is still open
-	message  wire.MessageId
-	calls    map[wire.ToolCallId]*call
-	approved []approved
-	used     *wire.SessionUsageUpdate
+	order      sync.Mutex
+	emit       func(session.Delta)
+	spoke      bool // the transcript has something of this turn
+	inText     bool // its last message is still open
+	message    wire.MessageId
+	calls      map[wire.ToolCallId]*call
+	approved   []approved
+	used       *wire.SessionUsageUpdate
+	judged     map[string]bool // the files whose change has come to the gate
+	refusedAny bool
+}
+
+func (l *link) newTurn(ctx context.Context, id wire.SessionId, emit func(session.Delta)) *turn {
+	t := &turn{
+		Agent: l.agent, link: l, session: id, conversation: l.agent.options.Conversation(), emit: emit,
+		calls: map[wire.ToolCallId]*call{}, judged: map[string]bool{},
+	}
+	t.ctx, t.cancel = context.WithCancel(ctx)
+	return t
 }
 
 func (l *link) begin(ctx context.Context, id wire.SessionId, emit func(session.Delta)) *turn {
-	t := &turn{Agent: l.agent, link: l, session: id, emit: emit, calls: map[wire.ToolCallId]*call{}}
-	t.ctx, t.cancel = context.WithCancel(ctx)
+	t := l.newTurn(ctx, id, emit)
 	t.id = t.options.Desk.Gate.BeginTurn(t.ctx)
 	l.turn.Store(t)
 	return t
@@ -43,7 +54,6 @@ func (l *link) begin(ctx context.Context, id wire.SessionId, emit func(session.D
 
 // end withdraws the turn's cards, and settles the rows that the agent left open.
 func (t *turn) end() {
-	t.link.turn.Store(nil)
 	t.cancel()
 	t.own.adopt()
 	t.order.Lock()
@@ -110,6 +120,13 @@ func (t *turn) say(delta session.Delta) {
 func (t *turn) pause() {
 	t.spoke, t.inText, t.message = true, false, ""
 	t.emit(session.Delta{Break: true})
+}
+
+// allowSilence keeps a turn with no words from counting as an empty reply. The caller holds the lock.
+func (t *turn) allowSilence() {
+	if !t.spoke {
+		t.pause()
+	}
 }
 
 // do passes a request through the gate in the agent's name, with a row.

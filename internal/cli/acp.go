@@ -92,6 +92,7 @@ func (as *agents) get(choice backend.Server) *acp.Agent {
 	a, e := as.app, &external{}
 	options := agentOptions(choice, as.typed)
 	options.Desk, options.Judge, options.Conversation, options.Server = a.desk, a.policy.Judge, a.conversation.id, e.server
+	options.Mode, options.Headless = a.policy.Mode, a.workflows.headless
 	e.Agent = acp.New(options)
 	e.listen = func() (*server.Server, error) { return a.listenMCP("", e.Do) }
 	if as.open == nil {
@@ -99,6 +100,22 @@ func (as *agents) get(choice backend.Server) *acp.Agent {
 	}
 	as.open[choice.ACP] = e
 	return e.Agent
+}
+
+// inUse returns the agent that answers now, or nil.
+func (as *agents) inUse() backend.External {
+	if choice := as.app.models.Current(); choice.ACP != "" {
+		return as.get(choice)
+	}
+	return nil
+}
+
+func (as *agents) modeChanged() {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	for _, e := range as.open {
+		e.ModeChanged()
+	}
 }
 
 func (e *external) server() ([]string, error) {

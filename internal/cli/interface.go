@@ -66,8 +66,9 @@ func (a *app) interfaceOptions() backend.Options {
 	return backend.Options{
 		Input: os.Stdin, Output: os.Stdout,
 		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
-		Permissions: permissions{a.policy}, Attachments: a.attachments(), Prompts: a.prompts,
-		Agents: a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
+		Permissions: permissions{a.policy, a.models.agents}, Attachments: a.attachments(), Prompts: a.prompts,
+		External: a.models.agents.inUse,
+		Agents:   a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
 	}
 }
 

@@ -6,11 +6,17 @@ import (
 )
 
 // permissions is the policy as the interface sees it.
-type permissions struct{ policy *policy.Policy }
+type permissions struct {
+	policy *policy.Policy
+	agents *agents
+}
 
 func (p permissions) Mode() string { return string(p.policy.Mode()) }
 
-func (p permissions) SetMode(mode string) { p.policy.SetMode(policy.Mode(mode)) }
+func (p permissions) SetMode(mode string) {
+	p.policy.SetMode(policy.Mode(mode))
+	p.agents.modeChanged()
+}
 
 func (p permissions) Rules() []backend.Rule {
 	var rules []backend.Rule

@@ -18,6 +18,12 @@ const variable = "ACPTEST_DIR"
 type Script struct {
 	// Capabilities is the JSON of agentCapabilities.
 	Capabilities string
+	// Name is what it calls itself, and AuthMethod the id of its way to sign in, which it then requires.
+	Name, AuthMethod string
+	// Session is JSON for more fields of the answer that opens a session, such as its modes.
+	Session string
+	// After holds the steps that follow its answer to a method. Before holds those that precede it.
+	Before, After map[string][]Step
 	// Refuse maps a method to the JSON of its error.
 	Refuse map[string]string
 	// Turns holds the steps for a prompt whose last text starts with the key. Any other gets "Heard.".
@@ -60,6 +66,9 @@ func Crash(stderr string) Step { return Step{Kind: "crash", Name: stderr} }
 
 // AwaitCancel waits for session/cancel.
 func AwaitCancel() Step { return Step{Kind: "await"} }
+
+// Await answers the next request for a method.
+func Await(method string) Step { return Step{Kind: "serve", Name: method} }
 
 // Hang never answers again, and ignores a closed input and SIGTERM.
 func Hang() Step { return Step{Kind: "hang"} }

@@ -38,6 +38,7 @@ type fake struct {
 	terminal string
 	count    int
 	stopped  bool
+	signedIn bool
 }
 
 // Serve is the agent, in a test binary that was started as one. In any other it skips.
@@ -80,25 +81,42 @@ func (f *fake) next() (m message) {
 }
 
 func (f *fake) answer(m message) {
-	if refusal := f.Refuse[m.Method]; refusal != "" {
+	refusal := f.Refuse[m.Method]
+	f.signedIn = f.signedIn || m.Method == "authenticate"
+	if f.AuthMethod != "" && !f.signedIn && m.Method != "initialize" {
+		refusal = `{"code":-32000,"message":"Authentication required"}`
+	}
+	if refusal != "" {
 		fmt.Printf(`{"jsonrpc":"2.0","id":%s,"error":%s}`+"\n", m.ID, refusal)
 		return
 	}
 	var p params
 	must(json.Unmarshal(m.Params, &p))
-	result := "{}"
+	for _, step := range f.Before[m.Method] {
+		f.step(p.SessionID, step)
+	}
+	result, more := "{}", ""
+	if f.Session != "" {
+		more = "," + f.Session
+	}
 	switch f.count++; m.Method {
 	case "initialize":
-		result = `{"protocolVersion":1,"agentCapabilities":` + cmp.Or(f.Capabilities, "{}") + `,"authMethods":[{"id":"a","name":"Log in","description":"Run fake login"}]}`
+		result = fmt.Sprintf(`{"protocolVersion":1,"agentCapabilities":%s,"agentInfo":{"name":%q,"version":"1"},`+
+			`"authMethods":[{"id":%q,"name":"Log in","description":"Run fake login"}]}`,
+			cmp.Or(f.Capabilities, "{}"), f.Name, cmp.Or(f.AuthMethod, "a"))
 	case "session/new":
-		f.opened, result = p, fmt.Sprintf(`{"sessionId":"s%d-%d"}`, os.Getpid(), f.count)
+		p.SessionID = fmt.Sprintf("s%d-%d", os.Getpid(), f.count)
+		f.opened, result = p, fmt.Sprintf(`{"sessionId":%q%s}`, p.SessionID, more)
 	case "session/load":
-		f.opened = p
+		f.opened, result = p, "{"+f.Session+"}"
 		f.step(p.SessionID, Say("Replayed."))
 	case "session/prompt":
 		result = fmt.Sprintf(`{"stopReason":%q}`, f.turn(p))
 	}
 	fmt.Printf(`{"jsonrpc":"2.0","id":%s,"result":%s}`+"\n", m.ID, result)
+	for _, step := range f.After[m.Method] {
+		f.step(p.SessionID, step)
+	}
 }
 
 func (f *fake) turn(p params) (stopReason string) {
@@ -140,6 +158,12 @@ func (f *fake) step(session string, s Step) {
 		for !f.stopped {
 			f.next()
 		}
+	case "serve":
+		m := f.next()
+		for m.Method != s.Name {
+			m = f.next()
+		}
+		f.answer(m)
 	case "hang":
 		signal.Ignore(syscall.SIGTERM)
 		crash.After(time.Minute, func() { os.Exit(1) }) // should the test fail to end it

@@ -25,6 +25,8 @@ type Host interface {
 type Flow struct {
 	Host   Host
 	Models backend.Models
+	// External returns the external agent in use, if Models.Current is one.
+	External func() backend.External
 }
 
 // Start opens the list of servers.
@@ -32,6 +34,9 @@ func (f Flow) Start() {
 	items := f.items()
 	if current := f.Models.Current(); current.Model != "" && current.ACP == "" {
 		items = append(items, dialog.Item{Text: "Reasoning effort", Detail: cmp.Or(current.Effort, ownEffort), Pick: f.chooseEffort})
+	} else if current.ACP != "" {
+		own := dialog.Item{Text: "Models of " + current.Name, Detail: f.External().State().Model, Pick: func() { f.ChooseAgentModel("") }}
+		items = slices.Insert(items, 0, own)
 	}
 	f.Host.Open(dialog.NewPicker("Choose a model", items))
 }
@@ -42,6 +47,8 @@ func (f Flow) Named(name string) error {
 	servers := f.Models.Servers()
 	i := slices.IndexFunc(servers, func(s backend.Server) bool { return strings.EqualFold(s.Name, name) })
 	switch {
+	case name != "" && i < 0 && server.ACP != "":
+		f.ChooseAgentModel(name)
 	case name == "" || i < 0 && server.BaseURL == "":
 		f.Start()
 	case i >= 0 && servers[i].Model == "":
