@@ -28,6 +28,8 @@ type Options struct {
 	Conversation Conversation
 	Permissions  Permissions
 	Attachments  Attachments
+	// External returns the external agent in use, or nil. It may itself be nil.
+	External func() External
 	// Agents may be nil.
 	Agents Agents
 	// Voice may be nil.
