@@ -59,12 +59,12 @@ func (r crLines) Read(p []byte) (int, error) {
 
 // readLines returns the lines from..to with their numbers. env is the file's
 // path if it is a .env file, where a value may have begun on any earlier line.
-func readLines(ctx context.Context, text io.Reader, from, to int, env string) (Content, error) {
+func readLines(ctx context.Context, text io.Reader, from, to, maxBytes int, env string) (Content, error) {
 	first := max(1, from-keyLines)
 	if env != "" {
 		first = 1
 	}
-	lines, last, full, err := readWindow(ctx, text, first, from, to)
+	lines, last, full, err := readWindow(ctx, text, first, from, to, maxBytes)
 	if err != nil {
 		return Content{}, err
 	}
@@ -92,8 +92,10 @@ func readLines(ctx context.Context, text io.Reader, from, to int, env string) (C
 // readWindow returns the lines from first to a little past to, and the number
 // of the last one read. It stops early, and reports full, once the range holds
 // more than can be sent. Memory is bounded however long the lines are.
-func readWindow(ctx context.Context, text io.Reader, first, from, to int) (lines []string, last int, full bool, err error) {
-	reader := bufio.NewReaderSize(text, headBytes)
+func readWindow(
+	ctx context.Context, text io.Reader, first, from, to, maxBytes int,
+) (lines []string, last int, full bool, err error) {
+	reader := bufio.NewReaderSize(text, maxBytes)
 	inRange, midLine := 0, false
 	for last < to+keyLines && !full {
 		if err := ctx.Err(); err != nil {
@@ -111,7 +113,7 @@ func readWindow(ctx context.Context, text io.Reader, first, from, to int) (lines
 			}
 			if last >= from && last <= to {
 				inRange += len(line) + 1
-				full = more || inRange > headBytes
+				full = more || inRange > maxBytes
 			}
 		}
 		midLine = more

@@ -29,7 +29,7 @@ type Reference struct {
 	Note string `json:"note,omitempty"`
 	// Masked says that secrets were taken out of the value.
 	Masked bool `json:"masked,omitempty"`
-	// Clipped says that the value was cut at the limit.
+	// Clipped says that the value is only a part of the content.
 	Clipped bool `json:"clipped,omitempty"`
 	// Digest identifies the whole content, to tell later whether it has changed.
 	Digest string `json:"digest,omitempty"`

@@ -24,13 +24,18 @@ const headBytes = 128 << 10
 // Resolve reads a file, some of its lines, one of its fields, or the names in
 // a folder, with secrets masked. Of a long file it reads only the start.
 func (f *Files) Resolve(ctx context.Context, p Pointer) (Content, error) {
+	return f.resolve(ctx, p, headBytes)
+}
+
+// resolve reads about maxBytes of a file or of a range of its lines.
+func (f *Files) resolve(ctx context.Context, p Pointer, maxBytes int) (Content, error) {
 	if err := ctx.Err(); err != nil {
 		return Content{}, err
 	}
 	var content Content
 	at, err := f.locate(p.ID)
 	if err == nil {
-		content, err = f.read(ctx, at, p.Path)
+		content, err = f.read(ctx, at, p.Path, maxBytes)
 	}
 	if err != nil {
 		return Content{}, fmt.Errorf("%s: %w", p.ID, cause(err))
@@ -41,7 +46,7 @@ func (f *Files) Resolve(ctx context.Context, p Pointer) (Content, error) {
 	return content, nil
 }
 
-func (f *Files) read(ctx context.Context, at place, part string) (Content, error) {
+func (f *Files) read(ctx context.Context, at place, part string, maxBytes int) (Content, error) {
 	from, to, isRange := parseAnchor(part)
 	isField := part != "" && !isRange
 	withheld, env := f.secrecy(at)
@@ -64,7 +69,7 @@ func (f *Files) read(ctx context.Context, at place, part string) (Content, error
 		return Content{}, err
 	}
 	defer file.Close()
-	head, err := io.ReadAll(io.LimitReader(file, headBytes+1))
+	head, err := io.ReadAll(io.LimitReader(file, int64(maxBytes)+1))
 	if err != nil {
 		return Content{}, err
 	}
@@ -73,18 +78,18 @@ func (f *Files) read(ctx context.Context, at place, part string) (Content, error
 		return Content{Note: fmt.Sprintf("A binary file of %s, not shown.", size(info)), Version: version(info)}, nil
 	}
 	if isRange {
-		return readLines(ctx, decoded(head, file, encoding), from, to, env)
+		return readLines(ctx, decoded(head, file, encoding), from, to, maxBytes, env)
 	}
-	return fileStart(head, info, env), nil
+	return fileStart(head, len(head) > maxBytes, info, env), nil
 }
 
-func fileStart(head []byte, info fs.FileInfo, env string) (content Content) {
+func fileStart(head []byte, partial bool, info fs.FileInfo, env string) (content Content) {
 	text, _ := textfile.Decode(head)
 	content.Text, content.Masked = secrets.Mask(env, withLF(text))
 	switch {
 	case text == "":
 		content.Note = "The file is empty."
-	case len(head) > headBytes:
+	case partial:
 		content.Note = fmt.Sprintf("This is only the start of a file of %s.", size(info))
 		content.Version = version(info)
 	}

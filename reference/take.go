@@ -12,8 +12,14 @@ import (
 	"github.com/copane/copane/internal/secrets"
 )
 
-// maxValue is the most characters of content that a reference carries.
-const maxValue = 20_000
+const (
+	// maxValue is the most characters of content that a reference carries, unless it is fitted to more room.
+	maxValue = 20_000
+	// minValue is the fewest characters that a value is cut to.
+	minValue = 2000
+	// maxRoom is the most bytes that a value is fitted to.
+	maxRoom = 4 << 20
+)
 
 // Take makes a snapshot of what p points at: the text and the public fields,
 // with private keys masked, clipped at 20,000 characters. Content with a note
@@ -28,25 +34,65 @@ func Take(ctx context.Context, source Source, p Pointer) (Reference, error) {
 	if err != nil {
 		return ref, err
 	}
+	return snapshot(p, content, maxValue), nil
+}
+
+// Fit takes a clipped reference again, for a message that has room for that many bytes. A file, or a part of one,
+// comes whole if it fits. Otherwise the value stays clipped, and is made shorter if the room is less. The digest
+// stays that of [Take], so that the two can be compared.
+func Fit(ctx context.Context, source Source, ref Reference, room int) (Reference, error) {
+	if !ref.Clipped || ref.Value == nil {
+		return ref, nil
+	}
+	room = min(room, maxRoom)
+	var content Content
+	var err error
+	files, isFile := source.(*Files)
+	if isFile {
+		// UTF-16 takes up to twice the bytes of the text that is sent.
+		content, err = files.resolve(ctx, ref.Pointer, max(2*room, headBytes))
+	} else {
+		content, err = source.Resolve(ctx, ref.Pointer)
+	}
+	if err != nil {
+		return ref, err
+	}
+	fitted := snapshot(ref.Pointer, content, max(room, minValue))
+	if !isFile || fitted.Clipped || fitted.Value != nil && len(*fitted.Value) > room {
+		fitted = snapshot(ref.Pointer, content, min(max(runesIn(*ref.Value, room), minValue), maxValue))
+	}
+	fitted.Digest = ref.Digest
+	return fitted, nil
+}
+
+// runesIn counts the characters in the first bytes of text.
+func runesIn(text string, bytes int) int {
+	return utf8.RuneCountInString(text[:min(max(bytes, 0), len(text))])
+}
+
+// snapshot masks content, and clips it at limit characters.
+func snapshot(p Pointer, content Content, limit int) Reference {
+	ref := Reference{Pointer: p}
 	// Masking comes first: a clip could cut the marker off a key.
 	text, masked := secrets.Mask("", content.public())
 	ref.Masked = masked || content.Masked
 	ref.Note = content.Note
 	ref.Digest = digest(text, content.Version)
 	if text == "" && content.Note != "" {
-		return ref, nil
+		return ref
 	}
-	if head, cut := clip.Runes(text, maxValue); cut {
+	ref.Clipped = content.Version != ""
+	if head, cut := clip.Runes(text, limit); cut {
 		size := ""
 		if content.Version == "" {
 			size = fmt.Sprintf(" of %d", utf8.RuneCountInString(text))
 		}
-		ref.Note = sentences(ref.Note, fmt.Sprintf("Cut at %d%s characters; read a narrower part for the rest.", maxValue, size))
+		ref.Note = sentences(ref.Note, fmt.Sprintf("Cut at %d%s characters; read a narrower part for the rest.", limit, size))
 		text, ref.Clipped = head+"…", true
 	}
 	text = strings.ToValidUTF8(text, "\uFFFD")
 	ref.Value = &text
-	return ref, nil
+	return ref
 }
 
 // public returns all of c that may leave the machine: a line a field, then the text.

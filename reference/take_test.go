@@ -3,8 +3,11 @@ package reference
 import (
 	"context"
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 // fixed is a source of one content.
@@ -66,5 +69,35 @@ func TestKeyAcrossTheClipIsMasked(t *testing.T) {
 func TestTakeRefusesAnotherKind(t *testing.T) {
 	if ref, err := Take(t.Context(), fixed{}, File("a")); err == nil || ref.Pointer != File("a") {
 		t.Errorf("got %+v, %v", ref, err)
+	}
+}
+
+func TestAClippedFileIsFittedToTheRoom(t *testing.T) {
+	dir, text := t.TempDir(), strings.Repeat("好 is a line\n", 30_000)
+	if err := os.WriteFile(filepath.Join(dir, "big.txt"), []byte(text), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	files := NewFiles(dir, FilesOptions{})
+	for _, c := range []struct {
+		pointer     Pointer
+		room, chars int
+		clipped     bool
+	}{
+		{File("big.txt"), len(text), 360_000, false},
+		{File("big.txt"), len(text) - 1, maxValue + 1, true},
+		{File("big.txt"), 1000 * 14, 12_000 + 1, true},
+		{File("big.txt"), -5, minValue + 1, true},
+		{Lines("big.txt", 10_000, 29_999), 1 << 20, 20_000 * 18, false},
+		{Lines("big.txt", 10_000, 29_999), 100_000, maxValue + 1, true},
+	} {
+		ref := take(t, files, c.pointer)
+		got, err := Fit(t.Context(), files, ref, c.room)
+		if err != nil {
+			t.Fatal(err)
+		}
+		chars := utf8.RuneCountInString(*got.Value)
+		if chars != c.chars || got.Clipped != c.clipped || (got.Note != "") != c.clipped || got.Digest != ref.Digest {
+			t.Errorf("%s in %d bytes: %d characters, with the note %q", c.pointer.Key(), c.room, chars, got.Note)
+		}
 	}
 }
