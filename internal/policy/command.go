@@ -77,10 +77,37 @@ func (j *judgement) command(c shell.Command) {
 			texts[i] = "\x00"
 		}
 	}
-	if j.rules.allows(verbRun, func(r *rule) bool { return (!c.Risky || r.words.exact()) && r.words.match(texts) }) {
-		return
+	reason := unallowed + shell.Cite(shell.Join(words))
+	for _, r := range j.rules.rules {
+		if r.Deny || r.verb != verbRun || !r.words.match(texts) {
+			continue
+		}
+		risk, beyond := r.unnamed(c)
+		if !beyond {
+			return
+		}
+		reason = fmt.Sprintf("the rule %q does not cover %s", r.Text, shell.Cite(risk.Name))
 	}
-	j.ask(unallowed+shell.Cite(shell.Join(words)), commandSuggestion(c))
+	j.ask(reason, commandSuggestion(c))
+}
+
+// unnamed returns a risk of the command that a matching rule leaves to a
+// wildcard. Each word of the rule answers for one risk.
+func (r *rule) unnamed(c shell.Command) (_ shell.Risk, found bool) {
+	anyProgram := len(r.words) == 1 && r.words[0] == nil
+	unused := slices.Clone(r.words)
+	for _, risk := range c.Risks {
+		i := slices.IndexFunc(unused, func(g glob) bool {
+			return g != nil && strings.HasPrefix(g[0], risk.Name) && g.match(c.Args[risk.At].Text)
+		})
+		switch {
+		case i >= 0:
+			unused[i] = nil
+		case !anyProgram || risk.Runs():
+			return risk, true
+		}
+	}
+	return shell.Risk{}, false
 }
 
 func commandSuggestion(c shell.Command) string {

@@ -87,7 +87,8 @@ func (r *reader) run(c Command, dir string) exit {
 	}
 	r.depth++
 	defer func() { r.depth-- }()
-	if c.Risky = hasRiskyOption(c.Args); c.Risky {
+	c.Risks = risks(c.Args)
+	if slices.ContainsFunc(c.Risks, Risk.Runs) {
 		r.opaque(Join(c.Args))
 	}
 	r.Commands = append(r.Commands, r.located(c, dir))

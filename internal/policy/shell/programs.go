@@ -20,14 +20,10 @@ const (
 	writers = "rm rmdir unlink shred mv ln link tee touch mkdir mkfifo truncate chmod chown chgrp dd install rsync patch"
 	// takePatterns are given expressions that look like paths.
 	takePatterns = "grep egrep fgrep rg sed awk jq yq tr"
-	// riskyOptions make a harmless program run another, or write where it is told.
-	riskyOptions = "pre hostname-bin exec toolexec vettool ldflags extld compress-program ext-diff upload-pack receive-pack " +
-		"open-files-in-pager output fprint fprint0 fprintf fls config script-shell"
 
-	// Any arguments to these are much the same kind of act.
-	steady      = "cd pwd ls tree cat head tail wc grep rg diff cmp stat file du df which echo true false sleep basename dirname cut tr jq mkdir pytest gofmt"
-	steadyTools = "go cargo git npm pnpm yarn dotnet swift zig mix ruff golangci-lint"
-	steadyVerbs = "test build vet check clippy fmt lint doc list version status diff log show blame ls-files rev-parse add commit"
+	// steady programs do much the same with any arguments, but for their [Risk]s.
+	steady = "cd pwd ls tree cat head tail wc grep rg diff cmp stat file du df which echo true false sleep basename " +
+		"dirname cut tr jq mkdir pytest gofmt"
 
 	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 )
@@ -45,25 +41,14 @@ func listed(word, list string) bool {
 // as "go test" does. It is 0 where the rest could make it do anything.
 func (c Command) Stem() int {
 	switch {
-	case c.Risky || len(c.Args) == 0:
+	case len(c.Risks) > 0 || len(c.Args) == 0:
 		return 0
 	case listed(c.Args[0].Text, steady):
 		return 1
-	case len(c.Args) > 1 && listed(c.Args[0].Text, steadyTools) && listed(c.Args[1].Text, steadyVerbs):
+	case len(c.Args) > 1 && listed(c.Args[1].Text, everyday(c.Args[0].Text)):
 		return 2
 	}
 	return 0
-}
-
-func hasRiskyOption(args []Word) bool {
-	program := Program(args[0].Text)
-	return listed(program, steadyTools+" rg sort find") && slices.ContainsFunc(args[1:], func(arg Word) bool {
-		option, _, _ := strings.Cut(arg.Text, "=")
-		if program == "find" && option == "-exec" {
-			return false // its command is read like any other
-		}
-		return strings.HasPrefix(option, "-") && listed(strings.TrimLeft(option, "-"), riskyOptions)
-	}) || program == "git" && len(args) > 1 && args[1].Text == "-c"
 }
 
 // isInlineCode reports whether an interpreter's program is in the line or its
@@ -92,14 +77,16 @@ func writes(program string, args []Word) func(i int) bool {
 		if all = hasOption('t', "--t") || hasOption('l', "--l"); !all {
 			return func(i int) bool { return !slices.ContainsFunc(args[i+1:], isOperand) }
 		}
-	case "go", "sort", "curl", "tree", "cc", "gcc", "clang":
+	case "curl", "cc", "gcc", "clang":
 		return func(i int) bool { return strings.HasPrefix(args[i].Text, "-o") || i > 0 && args[i-1].Text == "-o" }
-	case "sed", "perl":
+	case "perl":
 		all = hasOption('i', "--in")
-	case "gofmt", "prettier":
-		all = hasOption('w', "--write")
 	}
-	return func(int) bool { return all }
+	line := slices.Concat([]Word{{Text: program}}, args)
+	found := risks(line)
+	return func(i int) bool {
+		return all || slices.ContainsFunc(found, func(r Risk) bool { return r.writesAt(line, i+1) })
+	}
 }
 
 func isOperand(w Word) bool { return !strings.HasPrefix(w.Text, "-") }

@@ -37,8 +37,8 @@ type Line struct {
 type Command struct {
 	Env  []Word // NAME=value
 	Args []Word // the program first; none in a plain assignment
-	// Risky says that an option makes it do more than its name suggests.
-	Risky bool
+	// Risks are the arguments that make it do more than its name suggests.
+	Risks []Risk
 	// Guess marks words that only may be run. They can be refused, but need no leave.
 	Guess bool
 }
