@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"sync"
@@ -28,17 +29,25 @@ const (
 type Watcher struct {
 	onChange func(paths []string)
 	closed   chan struct{}
+	// replaced says that Set found another folder in the place of a watched one.
+	replaced chan struct{}
 
 	mu     sync.Mutex
 	notify *fsnotify.Watcher
 	wanted map[string]bool
+	// watched holds each folder as it was when its watch began. The system does
+	// not report that a folder is deleted while some process is still in it.
+	watched map[string]fs.FileInfo
 }
 
 // New returns a watcher of no folders. onChange gets the sorted paths that
 // changed, one batch at a time, on the watcher's goroutine; it may call Set.
 // The path of a watched folder itself means that anything in it may have changed.
 func New(onChange func(paths []string)) *Watcher {
-	return &Watcher{onChange: onChange, closed: make(chan struct{})}
+	return &Watcher{
+		onChange: onChange, closed: make(chan struct{}), replaced: make(chan struct{}, 1),
+		watched: map[string]fs.FileInfo{},
+	}
 }
 
 // Set names the folders to watch from now on. One that is missing, or is
@@ -57,11 +66,17 @@ func (w *Watcher) Set(dirs []string) {
 		w.notify = notify
 		crash.Go(func() { w.run(notify) })
 	}
+	before := w.wanted
 	w.wanted = make(map[string]bool, len(dirs))
 	for _, dir := range dirs {
 		w.wanted[filepath.Clean(dir)] = true
 	}
-	w.align()
+	if slices.ContainsFunc(w.align(), func(dir string) bool { return before[dir] }) {
+		select {
+		case w.replaced <- struct{}{}:
+		default:
+		}
+	}
 }
 
 // Close ends the watching. It does not wait for a call of onChange that has begun.
@@ -91,7 +106,11 @@ func (w *Watcher) isClosed() bool {
 func (w *Watcher) align() (begun []string) {
 	needed := map[string]bool{} // holds every watch that exists
 	for _, dir := range w.notify.WatchList() {
-		needed[dir] = false
+		if w.isSame(dir) {
+			needed[dir] = false
+		} else {
+			_ = w.notify.Remove(dir) // it fails only if the folder took the watch with it
+		}
 	}
 	for dir := range w.wanted {
 		_, watched := needed[dir]
@@ -104,31 +123,61 @@ func (w *Watcher) align() (begun []string) {
 			_ = w.notify.Remove(dir) // it fails only if the folder took the watch with it
 		}
 	}
+	maps.DeleteFunc(w.watched, func(dir string, _ fs.FileInfo) bool { return !needed[dir] })
 	return begun
 }
 
-// watchNearest reports whether dir itself is now watched.
+func (w *Watcher) isSame(dir string) bool {
+	now, err := os.Stat(dir)
+	return err == nil && os.SameFile(now, w.watched[dir])
+}
+
+func isEmpty(dir string) bool {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return true
+	}
+	defer folder.Close()
+	names, _ := folder.Readdirnames(1)
+	return len(names) == 0
+}
+
+// watchNearest reports whether dir itself is now watched. Only an empty folder
+// can be deleted, so only then is its parent watched too, to hear of that.
 func (w *Watcher) watchNearest(dir string, needed map[string]bool) bool {
-	add := func() error {
-		if _, watched := needed[dir]; watched {
-			return nil
+	err := w.add(dir, needed)
+	parent := filepath.Dir(dir)
+	mayGo := errors.Is(err, fs.ErrNotExist) || err == nil && isEmpty(dir)
+	if mayGo && parent != dir {
+		w.watchNearest(parent, needed)
+		if err == nil && !w.isSame(dir) {
+			_ = w.notify.Remove(dir) // it went before its parent was watched
+			delete(needed, dir)
 		}
-		return w.notify.Add(dir)
-	}
-	err := add()
-	if parent := filepath.Dir(dir); errors.Is(err, fs.ErrNotExist) && parent != dir && w.watchNearest(parent, needed) {
-		err = add() // it may have appeared before its parent was watched
-	}
-	if err == nil {
-		needed[dir] = true
+		err = w.add(dir, needed) // it may have appeared before its parent was watched
 	}
 	return err == nil
+}
+
+func (w *Watcher) add(dir string, needed map[string]bool) error {
+	if _, watched := needed[dir]; !watched {
+		info, err := os.Stat(dir)
+		if err == nil {
+			err = w.notify.Add(dir)
+		}
+		if err != nil {
+			return err
+		}
+		w.watched[dir] = info
+	}
+	needed[dir] = true
+	return nil
 }
 
 func (w *Watcher) run(notify *fsnotify.Watcher) {
 	var delivered time.Time
 	for {
-		changed, lost := gather(notify)
+		changed, lost := w.gather(notify)
 		paths := w.relevant(changed, lost)
 		if w.isClosed() {
 			return
@@ -147,7 +196,7 @@ func (w *Watcher) run(notify *fsnotify.Watcher) {
 }
 
 // gather waits for one batch of events. lost says that some may be missing.
-func gather(notify *fsnotify.Watcher) (changed map[string]bool, lost bool) {
+func (w *Watcher) gather(notify *fsnotify.Watcher) (changed map[string]bool, lost bool) {
 	changed = map[string]bool{}
 	var due <-chan time.Time
 	for open := true; open; {
@@ -156,6 +205,8 @@ func gather(notify *fsnotify.Watcher) (changed map[string]bool, lost bool) {
 		case event, open = <-notify.Events:
 			changed[event.Name] = true
 		case _, open = <-notify.Errors:
+			lost = true
+		case <-w.replaced:
 			lost = true
 		case <-due:
 			open = false

@@ -265,7 +265,7 @@ func (v *Viewer) begin(doc *Document, place Place) {
 		v.watcher.Set(nil)
 		return
 	}
-	v.watcher.Set([]string{filepath.Dir(doc.Path.Abs)})
+	v.watcher.Set([]string{filepath.Dir(doc.Path.Abs), v.ws.Dir}) // the workspace may be moved away whole
 	if doc.info != nil && !doc.isCurrent() {
 		crash.Go(v.Reload) // it changed before the watch began
 	}
