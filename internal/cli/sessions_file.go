@@ -3,7 +3,6 @@ package cli
 import (
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -156,26 +155,42 @@ func importSessionCommand() *cobra.Command {
 }
 
 func readExport(cmd *cobra.Command, path string) (summary store.Summary, messages []session.Message, err error) {
-	var data []byte
-	switch {
-	case path != "-":
-		data, err = textfile.ReadBytes(path, archive.MaxBytes)
-	case term.IsTerminal(os.Stdin.Fd()):
-		path, err = "standard input", errors.New("it is a terminal; pipe an export in, or name a file")
-	default:
+	input := os.Stdin
+	if path == "-" {
 		path = "standard input"
-		data, err = awaitInput(cmd.Context(), func() ([]byte, error) { return io.ReadAll(io.LimitReader(os.Stdin, archive.MaxBytes+1)) })
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("there is no such file; check the name")
+		if term.IsTerminal(input.Fd()) {
+			err = errors.New("it is a terminal; pipe an export in, or name a file")
+		}
+	} else if input, err = openExport(path); err == nil {
+		defer input.Close()
 	}
 	if err == nil {
-		summary, messages, err = archive.Parse(data)
+		type export struct {
+			summary  store.Summary
+			messages []session.Message
+		}
+		var read export
+		read, err = awaitInput(cmd.Context(), func() (e export, err error) {
+			e.summary, e.messages, err = archive.Read(input)
+			return e, err
+		})
+		summary, messages = read.summary, read.messages
 	}
 	if err != nil {
 		err = usagef("cannot import %s: %w", path, err)
 	}
 	return summary, messages, err
+}
+
+func openExport(path string) (*os.File, error) {
+	file, info, err := textfile.Open(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, errors.New("there is no such file; check the name")
+	case err == nil && info.Size() > archive.MaxBytes:
+		return nil, errors.Join(fmt.Errorf("it is larger than the limit of %d MiB", archive.MaxBytes>>20), file.Close())
+	}
+	return file, err
 }
 
 func importSession(summary store.Summary, messages []session.Message) (id string, err error) {
