@@ -24,3 +24,17 @@ func TestAGrantWithAFolderHoldsOnlyThere(t *testing.T) {
 	_, request = s.asScout(echo, "--as", "me")
 	s.has(request.Result(echoTool), `{"text":"x"}`)
 }
+
+func TestABareGrantCoversOnlyTheUsersOwnFunction(t *testing.T) {
+	s := newScene(t)
+	s.withEcho()
+	echo := []testkit.Step{call(echoTool, "text", "x")}
+	s.user.WriteFile(ownConfig, "grants: {me: [echo-back]}")
+	output, request := s.asScout(echo, "--as", "me")
+	s.has(output, "not_granted", "echo-back@"+s.user.Dir)
+	s.has(request.Result(echoTool), "no tool")
+
+	s.user.WriteFile("~/.config/copane/functions/echo-back.yaml", echoSchemas+"command: [cat]\n")
+	_, request = s.asScout(echo, "--as", "me")
+	s.has(request.Result(echoTool), `{"text":"x"}`)
+}

@@ -43,7 +43,7 @@ func newFrontDesk(t *testing.T, settings string) *scene {
 	s.user.WriteFile(deskPath, frontDesk)
 	s.user.WriteFile(refundsPath, "---\ndescription: Refunds\n---\nRefund within 30 days.\n")
 	s.user.WriteFile(".copane/functions/order-lookup.yaml", orderLookup)
-	s.user.WriteFile(settingsPath, "grants: {me: [order-lookup]}\n"+settings)
+	s.user.WriteFile(settingsPath, "grants: {me: [order-lookup@"+s.user.Dir+"]}\n"+settings)
 	s.has(s.shell(1, "agents", "validate"), "desk.yaml:9", "agents refresh")
 	s.has(s.shell(0, "agents", "refresh", "desk"), "refund")
 	s.has(s.shell(0, "agents", "apply", "--yes", "desk"), "captured from the skill refunds", "find_order is the function order-lookup; parameter order_id as number")

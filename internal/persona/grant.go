@@ -11,11 +11,11 @@ import (
 )
 
 // granted reports whether a function may be called here. A grant is NAME@FOLDER
-// for one project, or NAME for whatever goes by that name in any.
-func (h *Host) granted(function string) bool {
+// for one project, or NAME for the user's own function of that name.
+func (h *Host) granted(f *definition.Function) bool {
 	return slices.ContainsFunc(h.Grants, func(grant string) bool {
 		name, folder, scoped := strings.Cut(grant, "@")
-		return name == function && (!scoped || isFolder(folder, h.Desk.Workspace.Dir))
+		return name == f.Slug && (!scoped && f.Own || scoped && isFolder(folder, h.Desk.Workspace.Dir))
 	})
 }
 

@@ -74,7 +74,7 @@ func (a *agent) lacksItself(d config.Dependency) string {
 		return noIdentity
 	case a.Missing[d] != "":
 		return a.Missing[d]
-	case isFunction && !a.granted(d.ID):
+	case isFunction && !a.granted(a.Functions[d.ID]):
 		return notGranted
 	case d.Kind == config.KindSubagent && a.depth() >= maxDepth:
 		return tooDeep
