@@ -1,6 +1,7 @@
 package webpage
 
 import (
+	"cmp"
 	"context"
 	"net"
 	"net/http"
@@ -10,7 +11,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"syscall"
+	"time"
 )
+
+const lookupTime = 2 * time.Second
 
 // A network makes requests. Whoever permits a name does not see its address,
 // so a name reaches a private one only if that is permitted too.
@@ -36,12 +40,40 @@ func (n network) RoundTrip(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	transport := &http.Transport{Proxy: http.ProxyURL(proxy), DisableKeepAlives: true, ForceAttemptHTTP2: true}
-	if proxy == nil { // a proxy looks the name up itself
+	if proxy == nil {
 		transport.DialContext = func(ctx context.Context, protocol, address string) (net.Conn, error) {
 			return n.dial(ctx, protocol, address, request.URL)
 		}
+	} else if err := n.checkName(request.Context(), request.URL); err != nil {
+		return nil, err
 	}
 	return transport.RoundTrip(request)
+}
+
+// checkName is for a request through a proxy, which looks the name up for
+// itself. Many such networks answer no look-ups, so a failure says nothing.
+func (n network) checkName(ctx context.Context, named *url.URL) error {
+	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	defer cancel()
+	addresses, _ := n.resolver.LookupNetIP(ctx, "ip", named.Hostname())
+	var withheld error
+	for _, ip := range addresses {
+		if !hidesPrivate(named.Hostname(), ip) {
+			continue
+		}
+		direct := withAddress(named, ip.Unmap())
+		if slices.Contains(n.permitted, hostOf(direct)) {
+			return nil
+		}
+		withheld = cmp.Or[error](withheld, privateError{direct})
+	}
+	return withheld
+}
+
+func withAddress(named *url.URL, ip netip.Addr) *url.URL {
+	direct := *named
+	direct.Host = strings.TrimSuffix(net.JoinHostPort(ip.String(), named.Port()), ":")
+	return &direct
 }
 
 // dial judges each address as it is about to be connected to, since a second look-up could give another.
@@ -52,15 +84,12 @@ func (n network) dial(ctx context.Context, protocol, address string, named *url.
 		if err != nil || !hidesPrivate(named.Hostname(), to.Addr()) {
 			return err
 		}
-		direct := *named
-		if direct.Host = address; named.Port() == "" {
-			direct.Host = address[:strings.LastIndexByte(address, ':')]
-		}
-		if slices.Contains(n.permitted, hostOf(&direct)) {
+		direct := withAddress(named, to.Addr())
+		if slices.Contains(n.permitted, hostOf(direct)) {
 			return nil
 		}
-		withheld.CompareAndSwap(nil, &direct)
-		return privateError{&direct}
+		withheld.CompareAndSwap(nil, direct)
+		return privateError{direct}
 	}}
 	conn, err := dialer.DialContext(ctx, protocol, address)
 	if direct := withheld.Load(); err != nil && direct != nil {

@@ -60,7 +60,8 @@ func TestANameReachesAPrivateAddressOnlyIfThatIsPermitted(t *testing.T) {
 		{name: "declined", host: "docs.test", answer: errors.New("declined"), asked: []string{server.URL + "/a"}},
 		{name: "approved", host: "docs.test", asked: []string{server.URL + "/a"}},
 		{name: "plainly local", host: "app.localhost"},
-		{name: "through a proxy", host: "docs.test", proxy: own},
+		{name: "through a proxy", host: "docs.test", proxy: own, asked: []string{server.URL + "/a"}},
+		{name: "declined through a proxy", host: "docs.test", proxy: own, answer: errors.New("declined"), asked: []string{server.URL + "/a"}},
 	} {
 		requests.Store(0)
 		var asked []string
