@@ -146,6 +146,16 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, parent string) {
 }
 
 func (d *decoder) field(name, value *yaml.Node, into reflect.Value, key string) {
+	if server, ok := into.Addr().Interface().(*MCPServer); ok {
+		takes, err := server.narrow(name.Value, value.Decode)
+		if err != nil {
+			d.fault(value, "%s takes %s", key, takes)
+		}
+		if takes != "" {
+			d.spend(len(server.EnabledTools) + len(server.DisabledTools))
+			return
+		}
+	}
 	fields := fieldsOf(into)
 	field, ok := fields[name.Value]
 	switch {

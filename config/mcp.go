@@ -36,6 +36,13 @@ func (s *Settings) loadMCPServers() error {
 		return fmt.Errorf("cannot read the MCP servers: %w", err)
 	}
 	servers, err := file.servers()
+	for _, name := range slices.Sorted(maps.Keys(s.MCPServers)) {
+		if servers[name].narrowed() && !s.MCPServers[name].Disabled {
+			faults = append(faults, s.Fault("mcpServers."+name, fmt.Errorf(
+				"%s switches off the MCP server %q or some of its tools, and this entry would replace that; keep one of the two",
+				file.path, name)))
+		}
+	}
 	maps.Copy(servers, s.MCPServers)
 	s.MCPServers = servers
 	return errors.Join(append(faults, err)...)
@@ -81,7 +88,8 @@ func isServerURL(address string) bool {
 	return strings.Contains(address, "${") || err == nil && u.Hostname() != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
-// A serversFile is JSON that other clients read too, so their keys are no fault.
+// A serversFile is JSON that other clients read too, so their keys are no fault,
+// unless they may be meant to forbid something.
 type serversFile struct{ path, text string }
 
 // A member is a key and value of a JSON object. Its value starts at the offset at.
@@ -104,32 +112,44 @@ func (f serversFile) servers() (map[string]MCPServer, error) {
 		return servers, f.fault(max(int(syntax.Offset)-1, 0), fmt.Errorf("this is not valid JSON: %w; it takes no comments, and no comma before a bracket", syntax))
 	}
 	top := member{value: json.RawMessage(f.text)}.members()
-	i := slices.IndexFunc(top, func(m member) bool { return m.key == "mcpServers" || m.key == "servers" })
-	if i < 0 && (top == nil || len(top) > 0) || i >= 0 && top[i].members() == nil {
+	isList := func(m member) bool { return m.key == "mcpServers" || m.key == "servers" }
+	beside := slices.DeleteFunc(slices.Clone(top), isList)
+	lists := slices.DeleteFunc(slices.Clone(top), func(m member) bool { return !isList(m) })
+	if top == nil || len(top) > 0 && len(lists) == 0 || slices.ContainsFunc(lists, func(m member) bool { return m.members() == nil }) {
 		return servers, f.fault(0, errors.New(`write the servers as {"mcpServers": {"name": {"command": "..."}}}`))
-	} else if i < 0 {
-		return servers, nil
 	}
 	var faults []error
-	for _, entry := range top[i].members() {
-		server, err := f.server(entry)
-		if _, twice := servers[entry.key]; twice {
-			err = f.fault(entry.at, fmt.Errorf("the MCP server %q is listed twice; remove one", entry.key))
+	for _, list := range lists {
+		for _, entry := range list.members() {
+			server, err := f.server(entry)
+			if _, twice := servers[entry.key]; twice {
+				err = f.fault(entry.at, fmt.Errorf("the MCP server %q is listed twice; remove one", entry.key))
+			}
+			servers[entry.key], faults = server, append(faults, err)
 		}
-		servers[entry.key], faults = server, append(faults, err)
+	}
+	for _, m := range beside {
+		faults = append(faults, f.switchOff(servers, m))
 	}
 	return servers, errors.Join(faults...)
 }
 
 func (f serversFile) server(entry member) (m MCPServer, _ error) {
 	places := map[string]int{}
+	if field, twice := repeated(entry.members()); twice {
+		return m, f.fault(field.at, fmt.Errorf("%s of the MCP server %q is set twice; remove one", field.key, entry.key))
+	}
 	for _, field := range entry.members() {
 		if field.key == "serverUrl" || field.key == "httpUrl" {
 			field.key = "url"
 		}
 		places[field.key] = field.at
-		if takes, err := m.set(field); err != nil {
+		switch takes, err := m.set(field); {
+		case err != nil:
 			return m, f.fault(field.at, fmt.Errorf("%s of the MCP server %q takes %s", field.key, entry.key, takes))
+		case takes == "" && field.mayNarrow():
+			return m, f.fault(field.at, fmt.Errorf(`%q of the MCP server %q is not read, and may be meant to forbid something; `+
+				`use "disabled", "enabledTools" or "disabledTools", or remove it`, field.key, entry.key))
 		}
 	}
 	if key, err := m.check(entry.key); err != nil {
@@ -159,10 +179,8 @@ func (m *MCPServer) set(field member) (takes string, err error) {
 			m.Args = append(m.Args, string(w))
 		}
 		return `a list, as in ["-y", "name"]`, err
-	case field.key == "disabled":
-		return "true or false", json.Unmarshal(field.value, &m.Disabled)
 	}
-	return "", nil
+	return m.narrow(field.key, func(into any) error { return json.Unmarshal(field.value, into) })
 }
 
 // A word is text, or a number or boolean written without quotes.

@@ -111,6 +111,10 @@ type MCPServer struct {
 	URL      string            `yaml:"url"`
 	Headers  map[string]string `yaml:"headers"`
 	Disabled bool              `yaml:"disabled"`
+	// EnabledTools, unless empty, names the only tools to offer, and DisabledTools
+	// those never to offer. A * in a name stands for any text.
+	EnabledTools  []string `yaml:"enabledTools"`
+	DisabledTools []string `yaml:"disabledTools"`
 }
 
 // Attachments limits what one message carries. Zero means the default.
@@ -144,10 +148,27 @@ func Load(path string) (*Settings, error) {
 	if _, err = s.Named(s.Use); err != nil {
 		err = s.Fault("profile", err)
 	}
-	if err := errors.Join(err, s.checkVoice(), s.loadMCPServers()); err != nil {
+	if err := errors.Join(err, s.checkDeny(text), s.checkVoice(), s.loadMCPServers()); err != nil {
 		return nil, err
 	}
 	return s, nil
+}
+
+// checkDeny finds rules on lines without a dash, which YAML joins into one that matches nothing.
+func (s *Settings) checkDeny(text string) error {
+	lines := strings.Split(text, "\n")
+	for i, rule := range s.Deny {
+		at := s.lines[fmt.Sprint("deny.", i)]
+		if at >= len(lines) {
+			continue
+		}
+		next := strings.TrimSpace(lines[at])
+		isRule, _ := regexp.MatchString(`^(run|read|write|fetch|action) `, next)
+		if isRule && strings.Contains(rule, " "+next) {
+			return s.faultAt(at+1, errors.New(`this line goes on from the rule above it; start each rule with "- "`))
+		}
+	}
+	return nil
 }
 
 // Named returns a profile. The empty name gives the one at the top level.

@@ -130,11 +130,14 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 	if err != nil {
 		return err
 	}
+	if err := a.checkIn(a.desk); err != nil {
+		return usage(err)
+	}
 	a.desk.Run.Confine(a.sandboxes)
 	a.models = &models{settings: a.settings, session: a.desk.Session, agents: &agents{app: a, typed: f.acp}}
 	if f.debug != "" {
 		// It is written unbuffered, and stays open until the program ends.
-		if a.models.debug, err = os.OpenFile(f.debug, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+		if a.models.debug, err = openDebugLog(f.debug); err != nil {
 			return usagef("--debug: %w", err)
 		}
 	}

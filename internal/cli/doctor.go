@@ -10,6 +10,7 @@ import (
 	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/desk"
 )
 
 func doctorCommand() *cobra.Command {
@@ -89,5 +90,10 @@ func countRules(s setup) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return len(p.Rules()), nil
+	d, err := desk.New(ws, desk.Options{Instructions: func(string) string { return "" }})
+	if err != nil {
+		return 0, err
+	}
+	defer d.Close()
+	return len(p.Rules()), s.checkIn(d)
 }

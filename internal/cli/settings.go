@@ -57,6 +57,9 @@ func loadSetup(f flags) (setup, error) {
 	if err != nil {
 		return setup{}, err
 	}
+	if err := h.misplaced(); err != nil {
+		return setup{}, usage(err)
+	}
 	settings, err := config.Load(h.settingsFile())
 	if err == nil {
 		err = checkRules(settings)
@@ -91,15 +94,15 @@ func withholdKeys(settings *config.Settings) {
 
 func checkRules(settings *config.Settings) error {
 	var faults []error
-	check := func(key string, rules []string) {
+	each := func(key string, rules []string, check func(string) error) {
 		for i, rule := range rules {
-			if err := policy.Check(rule); err != nil {
+			if err := check(rule); err != nil {
 				faults = append(faults, settings.Fault(key+"."+strconv.Itoa(i), err))
 			}
 		}
 	}
-	check("allow", settings.Allow)
-	check("deny", settings.Deny)
+	each("allow", settings.Allow, policy.Check)
+	each("deny", settings.Deny, policy.CheckDeny)
 	return errors.Join(faults...)
 }
 

@@ -105,7 +105,12 @@ func keyFromCommand(ctx context.Context, line string) (string, error) {
 	defer cancel()
 	cmd := proc.Shell(ctx, line)
 	cmd.Dir, _ = os.UserHomeDir() // a relative name must not find a project's script
-	output, err := cmd.Output()
+	var output keyOutput
+	cmd.Stdout = &output
+	err := cmd.Run()
+	if len(output) > maxKeyOutput {
+		return "", fmt.Errorf("api_key_command printed over %d KiB; it must print the key on its first line", maxKeyOutput>>10)
+	}
 	if err != nil {
 		return "", fmt.Errorf("api_key_command failed (%w); try it in a shell", err)
 	}
@@ -114,4 +119,17 @@ func keyFromCommand(ctx context.Context, line string) (string, error) {
 		return "", errors.New("api_key_command printed nothing; try it in a shell")
 	}
 	return string(bytes.TrimSpace(key)), nil
+}
+
+const maxKeyOutput = 64 << 10
+
+// keyOutput fails once it holds too much, which closes the command's pipe.
+type keyOutput []byte
+
+func (o *keyOutput) Write(p []byte) (int, error) {
+	*o = append(*o, p...)
+	if len(*o) > maxKeyOutput {
+		return 0, bytes.ErrTooLarge
+	}
+	return len(p), nil
 }

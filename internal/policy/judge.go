@@ -39,10 +39,19 @@ func (p *Policy) Judge(intent surfaces.Intent) surfaces.Verdict {
 			j.denyInPlan()
 		}
 		if intent.NeedsApproval() && !j.rules.allows(verbAction, names) {
-			j.ask(name+" makes a change that must be confirmed", verbAction+" "+name)
+			j.ask(name+" makes a change that must be confirmed", actionSuggestion(intent))
 		}
 	}
 	return j.verdict()
+}
+
+// actionSuggestion offers nothing for what an external agent may change. Its actions
+// are whole kinds, so the rule from one command's card would allow any command.
+func actionSuggestion(intent surfaces.Intent) string {
+	if intent.Surface == "acp" && !slices.Contains([]string{"read", "search", "think"}, intent.Action) {
+		return ""
+	}
+	return verbAction + " " + intent.Surface + "." + intent.Action
 }
 
 // A judgement gathers what is found about the parts of one intent.

@@ -3,6 +3,7 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -39,6 +40,33 @@ type rule struct {
 func Check(rule string) error {
 	_, err := parse(rule)
 	return err
+}
+
+// CheckDeny is [Check] for a deny rule that was written by hand. It also
+// refuses one that is valid, but would not refuse what it seems to.
+func CheckDeny(text string) error {
+	r, err := parse(text)
+	if err != nil {
+		return err
+	}
+	has := func(expression string) bool {
+		found, _ := regexp.MatchString(expression, r.target) // the expressions are valid
+		return found
+	}
+	isPath := r.verb == verbRead || r.verb == verbWrite
+	switch {
+	case has(`(,| -) ?(run|read|write|fetch|action) `):
+		err = errors.New("it holds more than one rule; give each a line of its own that starts with a dash")
+	case r.verb == verbRun && has(`^([^ ]+|git [^ ]+):\*$`):
+		err = errors.New(`write " *" in place of ":*"`)
+	case isPath && has(`^\$\{?[A-Z]`):
+		err = errors.New(`variables are not filled in; write the full path, or "~/" for your home folder`)
+	case isPath && has(`\{.*,.*\}`):
+		err = errors.New("the only wildcards are * and **; write a rule for each name in the braces")
+	default:
+		return nil
+	}
+	return fmt.Errorf("the deny rule %q would not hold: %w", text, err)
 }
 
 func parse(text string) (*rule, error) {

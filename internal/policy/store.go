@@ -90,7 +90,36 @@ func (doc document) check(text, project string) error {
 	// A misspelt "deny" must not pass for no rules.
 	strict := json.NewDecoder(strings.NewReader(text))
 	strict.DisallowUnknownFields()
-	return cmp.Or(strict.Decode(new(document)), doc.Projects[project].check())
+	repeats := repeatedKey(json.NewDecoder(strings.NewReader(text)), 0)
+	return cmp.Or(strict.Decode(new(document)), repeats, doc.Projects[project].check())
+}
+
+// repeatedKey reads a value of valid JSON. Of two lists with one key, decoding would drop the first.
+func repeatedKey(d *json.Decoder, depth int) error {
+	const projectsDepth = 1 // the keys there are paths, and the others are read in any case
+	open, err := d.Token()
+	if open != json.Delim('{') && open != json.Delim('[') {
+		return err
+	}
+	seen := map[string]bool{}
+	for d.More() {
+		if open == json.Delim('{') {
+			token, _ := d.Token()
+			key, _ := token.(string)
+			if depth != projectsDepth {
+				key = strings.ToLower(key)
+			}
+			if seen[key] {
+				return fmt.Errorf("the key %q is repeated", key)
+			}
+			seen[key] = true
+		}
+		if err := repeatedKey(d, depth+1); err != nil {
+			return err
+		}
+	}
+	_, err = d.Token()
+	return err
 }
 
 // update changes the project's rules as they are on disk now.

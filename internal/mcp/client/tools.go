@@ -30,6 +30,7 @@ func (l *link) offerTools(ctx context.Context) (count int, err error) {
 			return 0, err
 		}
 	}
+	tools = slices.DeleteFunc(tools, func(tool *mcp.Tool) bool { return !isOffered(l.expanded, tool.Name) })
 	listed, err := json.Marshal(tools)
 	if err != nil || bytes.Equal(listed, l.offered) {
 		return len(tools), err

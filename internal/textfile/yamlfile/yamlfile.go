@@ -57,11 +57,11 @@ func Parse(path, text string) (*yaml.Node, error) {
 	var root, second yaml.Node
 	documents := yaml.NewDecoder(strings.NewReader(text))
 	err := documents.Decode(&root)
-	if err == nil {
+	for err == nil && (second.Content == nil || second.Content[0].Tag == "!!null") { // empty ones hold nothing
 		err = documents.Decode(&second)
 	}
 	switch {
-	case errors.Is(err, io.EOF), err == nil && second.Content[0].Tag == "!!null":
+	case errors.Is(err, io.EOF):
 		return &root, nil
 	case err == nil:
 		return nil, Fault(path, second.Line, errors.New("a second document starts here; remove the --- line"))
