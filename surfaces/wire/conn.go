@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"sync"
 	"time"
 
@@ -17,11 +18,11 @@ var (
 	errClosed   = errors.New("the other side closed the connection")
 )
 
-// A conn is a WebSocket in one of the two framings. Sending never blocks: one
+// A conn is a transport in one of the two framings. Sending never blocks: one
 // goroutine writes, and a peer that falls too far behind is dropped.
 type conn struct {
-	ws       *websocket.Conn
-	socketIO bool
+	transport transport
+	socketIO  bool
 	// pings is false only for a Socket.IO client, which answers them.
 	pings bool
 	// silence is how long a peer may send nothing, not even a pong.
@@ -39,20 +40,14 @@ type conn struct {
 }
 
 // newConn returns a conn that lasts until ctx ends, or end is called.
-func newConn(ctx context.Context, ws *websocket.Conn, socketIO bool) *conn {
+func newConn(ctx context.Context, t transport, socketIO bool) *conn {
 	c := &conn{
-		ws: ws, socketIO: socketIO, pings: true, silence: pingInterval + pingTimeout,
+		transport: t, socketIO: socketIO, pings: true, silence: pingInterval + pingTimeout,
 		wake: make(chan struct{}, 1), acks: map[int64]func(members){},
 	}
 	c.ctx, c.end = context.WithCancelCause(ctx)
-	context.AfterFunc(c.ctx, c.hangUp)
+	context.AfterFunc(c.ctx, t.close)
 	return c
-}
-
-func (c *conn) hangUp() {
-	// The peer may be gone or stuck, and nothing is left to do about that.
-	_ = c.ws.WriteControl(websocket.CloseMessage, websocket.FormatCloseMessage(websocket.CloseGoingAway, ""), time.Now().Add(closeTimeout))
-	_ = c.ws.Close()
 }
 
 // run hands each event to handle, in order, and returns why the connection ended.
@@ -65,8 +60,10 @@ func (c *conn) run(handle func(packet)) error {
 }
 
 func (c *conn) readAll(handle func(packet)) error {
-	c.ws.SetReadLimit(maxFrame)
-	c.ws.SetPongHandler(func(string) error { return c.ws.SetReadDeadline(time.Now().Add(c.silence)) })
+	c.transport.setReadLimit(maxFrame)
+	if ws, ok := c.transport.(webSocket); ok {
+		ws.SetPongHandler(func(string) error { return ws.SetReadDeadline(time.Now().Add(c.silence)) })
+	}
 	frames := frameRate()
 	for c.ctx.Err() == nil {
 		p, size, err := c.read(time.Now().Add(c.silence))
@@ -91,14 +88,10 @@ func (c *conn) readAll(handle func(packet)) error {
 }
 
 func (c *conn) read(deadline time.Time) (p packet, size int, err error) {
-	if err := c.ws.SetReadDeadline(deadline); err != nil {
-		return p, 0, err
-	}
-	format, frame, err := c.ws.ReadMessage()
+	frame, err := c.transport.read(deadline)
 	switch {
 	case err != nil:
 		return p, 0, explain(err)
-	case format != websocket.TextMessage:
 	case c.socketIO:
 		p = parseSocketIO(frame)
 	default:
@@ -142,10 +135,10 @@ func (c *conn) writeAll() error {
 }
 
 func (c *conn) ping() error {
-	if c.socketIO {
-		return c.write([]byte(socketIOPing))
+	if ws, ok := c.transport.(webSocket); ok && !c.socketIO {
+		return ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout))
 	}
-	return c.ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout))
+	return c.write([]byte(socketIOPing))
 }
 
 func (c *conn) flush() error {
@@ -153,24 +146,21 @@ func (c *conn) flush() error {
 	frames := c.queue
 	c.queue = nil
 	c.mu.Unlock()
-	for _, frame := range frames {
-		if err := c.write(frame); err != nil {
+	for batch := range slices.Chunk(frames, maxBatch) {
+		if err := c.write(batch...); err != nil {
 			return err
 		}
 		c.mu.Lock()
-		c.backlog -= len(frame)
+		for _, frame := range batch {
+			c.backlog -= len(frame)
+		}
 		c.mu.Unlock()
 	}
 	return nil
 }
 
 // write is for the handshake, and after it only for the writing goroutine.
-func (c *conn) write(frame []byte) error {
-	if err := c.ws.SetWriteDeadline(time.Now().Add(writeTimeout)); err != nil {
-		return err
-	}
-	return c.ws.WriteMessage(websocket.TextMessage, frame)
-}
+func (c *conn) write(frames ...[]byte) error { return c.transport.write(frames...) }
 
 func (c *conn) post(frame []byte) {
 	c.mu.Lock()

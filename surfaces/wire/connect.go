@@ -116,7 +116,7 @@ func (c *Client) dial() (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	conn := newConn(c.side.ctx, ws, c.socketIO)
+	conn := newConn(c.side.ctx, webSocket{ws}, c.socketIO)
 	if c.socketIO {
 		err = c.join(conn)
 	}
@@ -166,7 +166,7 @@ func (c *Client) quote(words string) string {
 // join opens the main Socket.IO namespace.
 func (c *Client) join(conn *conn) error {
 	conn.pings = false
-	conn.ws.SetReadLimit(maxHandshake)
+	conn.transport.setReadLimit(maxHandshake)
 	deadline := time.Now().Add(handshakeTimeout)
 	for {
 		p, _, err := conn.read(deadline)

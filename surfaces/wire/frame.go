@@ -80,8 +80,11 @@ func (p packet) plain() []byte {
 
 // The frames of Engine.IO 4 that have no body.
 const (
-	socketIOPing = "2"
-	socketIOPong = "3"
+	socketIOClose   = "1"
+	socketIOPing    = "2"
+	socketIOPong    = "3"
+	socketIOUpgrade = "5"
+	socketIONoop    = "6"
 )
 
 // socketIOPrefix is the Engine.IO type of a kind, and then its Socket.IO type.
@@ -92,7 +95,7 @@ func socketIOPrefix(k kind) string {
 // parseSocketIO reads type, then "/namespace,", then ack id, then JSON.
 func parseSocketIO(frame []byte) packet {
 	p := packet{ack: noAck}
-	if string(frame) == "1" {
+	if string(frame) == socketIOClose {
 		p.kind = kindClose
 	}
 	for k := kindOpen; k <= kindAck; k++ {

@@ -29,6 +29,7 @@ const (
 	maxRequests    = 16  // from the peer, not yet answered
 	maxCalls       = 128 // to the peer, with its jobs
 	maxAcks        = 256
+	maxBatch       = 16 // frames in one answer to a poll, which is all that some clients take
 	maxSurfaces    = 32
 	maxMembers     = 500 // actions and observations of one surface
 )
@@ -37,6 +38,7 @@ const (
 	handshakeTimeout = 10 * time.Second
 	writeTimeout     = 10 * time.Second
 	closeTimeout     = 100 * time.Millisecond
+	noopGap          = 100 * time.Millisecond
 	pingInterval     = 25 * time.Second
 	pingTimeout      = 20 * time.Second
 	firstRedial      = time.Second

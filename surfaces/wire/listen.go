@@ -37,6 +37,8 @@ type Server struct {
 	side *side
 	http *http.Server
 	url  string
+
+	pollers pollers
 }
 
 // Listen starts a server. The address is "host:port"; a bare port, or ":port",
@@ -115,25 +117,82 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	path, query := strings.TrimSuffix(r.URL.Path, "/"), r.URL.Query()
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	trusted := strings.EqualFold(scheme, "Bearer") && s.isToken(strings.TrimSpace(token))
-	foreign := func(origin string) bool { return !slices.Contains(s.side.Origins, strings.ToLower(origin)) }
-	switch {
-	case slices.ContainsFunc(r.Header.Values("Origin"), foreign):
+	if !s.admitOrigin(w, r) {
 		http.Error(w, "this Origin is not allowed; a client that is not a browser should send none", http.StatusForbidden)
+		return
+	}
+	upgrades := websocket.IsWebSocketUpgrade(r)
+	polls := !upgrades && query.Get("transport") == "polling"
+	switch {
 	case path != plainPath && path != socketIOPath:
 		http.Error(w, "OUI is served at "+plainPath+" and "+socketIOPath+"/", http.StatusNotFound)
 	case path == plainPath && !trusted:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		http.Error(w, wrongToken+"; send it as Authorization: Bearer", http.StatusUnauthorized)
-	case path == socketIOPath && (query.Get("EIO") != "4" || query.Get("transport") != "websocket"):
-		http.Error(w, `use Socket.IO 4 with transports: ["websocket"]`, http.StatusBadRequest)
+	case path == socketIOPath && (query.Get("EIO") != "4" || !polls && query.Get("transport") != "websocket"):
+		http.Error(w, "use Socket.IO 4, over WebSocket or HTTP long-polling", http.StatusBadRequest)
+	case r.Method == http.MethodOptions:
+		w.Header().Set("Access-Control-Allow-Headers", r.Header.Get("Access-Control-Request-Headers"))
+		w.WriteHeader(http.StatusNoContent)
+	case r.Method != http.MethodGet && (r.Method != http.MethodPost || !query.Has("sid")):
+		http.Error(w, "a connection begins with GET", http.StatusBadRequest)
+	case path == socketIOPath && query.Has("sid"):
+		s.resume(w, r, query.Get("sid"), polls)
 	case len(s.side.connected()) >= maxConnections:
 		http.Error(w, tooMany, http.StatusServiceUnavailable)
+	case path == socketIOPath && polls:
+		p := s.pollers.open(s.side.ctx)
+		if p == nil {
+			http.Error(w, tooMany, http.StatusServiceUnavailable)
+			return
+		}
+		crash.Go(func() { s.greet(newConn(p.ctx, p, true), trusted, query.Get("name")) })
+		p.serve(w, r)
 	default:
-		upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }} // checked above
-		if ws, err := upgrader.Upgrade(w, r, nil); err == nil {
+		if ws, ok := upgrade(w, r); ok {
 			crash.Go(func() { s.greet(newConn(s.side.ctx, ws, path == socketIOPath), trusted, query.Get("name")) })
 		}
 	}
+}
+
+// admitOrigin reports whether a request may go on, and lets an allowed page read the answer.
+func (s *Server) admitOrigin(w http.ResponseWriter, r *http.Request) bool {
+	for _, origin := range r.Header.Values("Origin") {
+		if !slices.Contains(s.side.Origins, strings.ToLower(origin)) {
+			return false
+		}
+	}
+	origin := r.Header.Get("Origin")
+	if origin == "" {
+		// A browser sends none for another site's image, script or frame.
+		site := r.Header.Get("Sec-Fetch-Site")
+		return site != "cross-site" && site != "same-site"
+	}
+	w.Header().Set("Access-Control-Allow-Origin", origin)
+	w.Header().Set("Access-Control-Allow-Credentials", "true")
+	return true
+}
+
+// resume serves a later request of a session that began by polling. The session's id is its secret.
+func (s *Server) resume(w http.ResponseWriter, r *http.Request, id string, polls bool) {
+	p := s.pollers.find(id)
+	switch {
+	case p == nil:
+		http.Error(w, "this session is unknown or has ended", http.StatusBadRequest)
+	case polls:
+		p.serve(w, r)
+	default:
+		if ws, ok := upgrade(w, r); ok {
+			crash.Go(func() { p.upgrade(ws) })
+		}
+	}
+}
+
+// upgrade has answered the request if it fails.
+func upgrade(w http.ResponseWriter, r *http.Request) (_ webSocket, ok bool) {
+	upgrader := websocket.Upgrader{CheckOrigin: func(*http.Request) bool { return true }} // admitOrigin has checked it
+	ws, err := upgrader.Upgrade(w, r, nil)
+	return webSocket{ws}, err == nil
 }
 
 // isToken compares digests, so that not even the length shows in the time taken.
@@ -154,6 +213,7 @@ func (s *Server) greet(c *conn, trusted bool, name string) {
 			return
 		}
 		name = cmp.Or(auth.text("name"), name)
+		c.transport.setReadLimit(maxFrame) // before a polling client hears that it may send
 		c.post(packet{kind: kindJoin, payload: encode(map[string]string{"sid": rand.Text()})}.socketIO())
 	}
 	if l := s.side.admit(c, name); l != nil {
@@ -163,14 +223,18 @@ func (s *Server) greet(c *conn, trusted bool, name string) {
 
 // awaitJoin opens an Engine.IO session, and returns the client's auth data.
 func awaitJoin(c *conn) (members, error) {
+	id, upgrades := rand.Text(), []string{}
+	if p, ok := c.transport.(*poller); ok {
+		id, upgrades = p.id, []string{"websocket"}
+	}
+	c.transport.setReadLimit(maxHandshake)
 	opening := encode(map[string]any{
-		"sid": rand.Text(), "upgrades": []string{}, "maxPayload": maxFrame,
+		"sid": id, "upgrades": upgrades, "maxPayload": maxFrame,
 		"pingInterval": pingInterval.Milliseconds(), "pingTimeout": pingTimeout.Milliseconds(),
 	})
 	if err := c.write(packet{kind: kindOpen, payload: opening}.socketIO()); err != nil {
 		return nil, err
 	}
-	c.ws.SetReadLimit(maxHandshake)
 	p, _, err := c.read(time.Now().Add(handshakeTimeout))
 	switch {
 	case err != nil:
