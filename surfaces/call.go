@@ -17,6 +17,7 @@ type Call struct {
 
 	files map[string][]File
 	flow  *flow // nil in a call that no gate made
+	hear  func(Progress)
 }
 
 // Decode reads the params into v.
@@ -39,6 +40,21 @@ func (c *Call) Report(p Progress) {
 	if c.flow != nil {
 		c.flow.report(p)
 	}
+	if c.hear != nil {
+		c.hear(p)
+	}
+}
+
+// WithProgress returns a copy of the call whose reports also go to hear, even after the request is answered.
+func (c *Call) WithProgress(hear func(Progress)) *Call {
+	heard := *c
+	heard.hear = func(p Progress) {
+		if c.hear != nil {
+			c.hear(p)
+		}
+		hear(p)
+	}
+	return &heard
 }
 
 // Require asks for something more that the handler has found it needs. It is

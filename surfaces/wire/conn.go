@@ -219,16 +219,16 @@ func (c *conn) acked(p packet) {
 	}
 }
 
-// A receipt is the body of an ack.
+// A receipt is the body of most acks.
 type receipt struct {
 	OK     bool   `json:"ok"`
 	Reason string `json:"reason,omitempty"`
 }
 
 // ack reports whether the event wanted one.
-func (c *conn) ack(p packet, r receipt) bool {
+func (c *conn) ack(p packet, body any) bool {
 	if p.ack != noAck {
-		c.post(packet{kind: kindAck, ack: p.ack, payload: encode(r)}.socketIO())
+		c.post(packet{kind: kindAck, ack: p.ack, payload: encode(body)}.socketIO())
 	}
 	return p.ack != noAck
 }

@@ -22,6 +22,8 @@ type Client struct {
 	url      *url.URL
 	socketIO bool
 	redial   chan struct{}
+	// dialled ends with the first attempt to connect, or when that has been waited for long enough.
+	dialled context.Context
 }
 
 // Connect dials a ws:// or wss:// URL in the background. Whenever that fails or
@@ -41,7 +43,9 @@ func Connect(address string, options Options) (*Client, error) {
 	if c.side, err = newSide(options); err != nil {
 		return nil, err
 	}
-	crash.GoIn(&c.side.work, c.keepConnected)
+	var attempted context.CancelFunc
+	c.dialled, attempted = context.WithTimeout(c.side.ctx, refreshWait)
+	crash.GoIn(&c.side.work, func() { c.keepConnected(attempted) })
 	return c, nil
 }
 
@@ -56,6 +60,15 @@ func (c *Client) Reconnect() {
 	}
 	for _, l := range c.side.connected() {
 		l.end(errors.New("connecting afresh"))
+	}
+}
+
+// Refresh is like [Server.Refresh]. It also waits up to 2 seconds for the first attempt to connect.
+func (c *Client) Refresh(ctx context.Context) {
+	select {
+	case <-c.dialled.Done():
+		c.side.refresh(ctx)
+	case <-ctx.Done():
 	}
 }
 
@@ -91,9 +104,10 @@ func parseURL(address, name string) (u *url.URL, socketIO bool, err error) {
 	return u, socketIO, nil
 }
 
-func (c *Client) keepConnected() {
+func (c *Client) keepConnected(attempted func()) {
 	for delay := firstRedial; c.side.ctx.Err() == nil; delay = min(2*delay, longestRedial) {
 		l, err := c.dial()
+		attempted()
 		if l != nil {
 			c.side.report(nil)
 			began := time.Now()

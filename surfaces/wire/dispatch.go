@@ -1,12 +1,9 @@
 package wire
 
 import (
-	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/json"
+	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/copane/copane/internal/crash"
@@ -19,59 +16,12 @@ const codeUnavailable = "SURFACE_UNAVAILABLE"
 type target struct {
 	*remote
 	action     string
+	declared   members
 	jobTimeout time.Duration
+	// confirms says that the application's own user must approve each call.
+	confirms bool
 	// noFinal says that the work's end is published elsewhere, and no second result comes.
 	noFinal bool
-}
-
-type request struct {
-	RequestID     string          `json:"requestId"`
-	SurfaceID     string          `json:"surfaceId"`
-	ActionID      string          `json:"actionId"`
-	Params        json.RawMessage `json:"params"`
-	Timestamp     int64           `json:"timestamp"`
-	KnownSurfaces string          `json:"knownSurfaces,omitempty"`
-}
-
-// calls are the requests to a peer that wait for a result.
-type calls struct {
-	mu    sync.Mutex
-	byID  map[string]*call
-	known string // the peer's latest surfacesHash
-}
-
-// A call has room for one of each answer, so a peer's repeats are dropped.
-type call struct {
-	receipt, interim, final chan members
-}
-
-func (cs *calls) open(id string) (c *call, known string) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	if len(cs.byID) >= maxCalls {
-		return nil, ""
-	}
-	if cs.byID == nil {
-		cs.byID = map[string]*call{}
-	}
-	cs.byID[id] = &call{make(chan members, 1), make(chan members, 1), make(chan members, 1)}
-	return cs.byID[id], cs.known
-}
-
-func (cs *calls) close(id string) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	delete(cs.byID, id)
-}
-
-// answered returns the call that a result is for, or nil.
-func (cs *calls) answered(result members) *call {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	if hash := result.text("surfacesHash"); isID(hash) {
-		cs.known = hash
-	}
-	return cs.byID[result.text("requestId")]
 }
 
 func failure(code, format string, args ...any) error {
@@ -79,126 +29,103 @@ func failure(code, format string, args ...any) error {
 }
 
 // dispatch is the handler of every remote action.
-func (l *link) dispatch(ctx context.Context, t target, params json.RawMessage) (any, error) {
+//
+// Over Socket.IO the application is asked for an approval first, as a relay
+// does. The plain framing has no such event of its own, and its applications
+// may prompt when the request comes, so there they are asked once they refuse.
+func (l *link) dispatch(ctx context.Context, t target, from *surfaces.Call) (any, error) {
+	if t.confirms && l.socketIO {
+		approval, err := l.askApproval(ctx, t, from)
+		switch {
+		case errors.Is(err, errAsksItself):
+			return l.send(ctx, t, from, nil)
+		case err != nil:
+			return nil, err
+		}
+		return l.sendApproved(ctx, t, from, approval)
+	}
+	value, refused := l.send(ctx, t, from, nil)
+	if !lacksApproval(refused) {
+		return value, refused
+	}
+	approval, err := l.askApproval(ctx, t, from)
+	switch {
+	case errors.Is(err, errAsksItself):
+		return value, refused
+	case err != nil:
+		return nil, err
+	}
+	return l.sendApproved(ctx, t, from, approval)
+}
+
+func lacksApproval(err error) bool {
+	fault, ok := errors.AsType[*surfaces.Error](err)
+	return ok && fault.Code == surfaces.CodeApprovalRequired
+}
+
+// sendApproved gives the application time to store its grant. One that reads the
+// grant and the request together may handle the request first, so a refusal gets
+// a second try. That is safe: nothing ran, and a grant can be used only once.
+func (l *link) sendApproved(ctx context.Context, t target, from *surfaces.Call, a surfaces.Approval) (any, error) {
+	pause(ctx, grantDelay)
+	value, err := l.send(ctx, t, from, &a)
+	if (lacksApproval(err) || errors.Is(err, errRefused)) && pause(ctx, grantRetryDelay) {
+		return l.send(ctx, t, from, &a)
+	}
+	return value, err
+}
+
+// send makes one request, and returns its outcome or a *surfaces.Pending.
+func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval *surfaces.Approval) (any, error) {
 	select {
 	case t.turn <- struct{}{}:
 		defer func() { <-t.turn }()
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	id := rand.Text()
-	c, known := l.calls.open(id)
-	if c == nil {
-		return nil, failure(codeBusy, "Not sent: %d calls to this application are unfinished. Wait for one to end.", maxCalls)
+	r := request{SurfaceID: t.id, ActionID: t.action, Params: from.Params, TurnID: from.TurnID, Approval: approval}
+	c, err := l.start(ctx, r, t.alive, filesOf(t, from))
+	if err != nil {
+		return nil, err
 	}
-	r := request{id, t.id, t.action, orJSON(params, "{}"), time.Now().UnixMilli(), known}
-	result, err := l.send(ctx, t, c, r)
-	if err != nil || !result.flag("interim") || !result.flag("success") || t.noFinal {
-		l.calls.close(id)
-		return outcomeOf(result, err)
+	limit := callTimeout
+	if t.confirms && approval == nil { // the application may be asking its user
+		limit = receivedTimeout
+	}
+	result, err := l.await(ctx, c, limit, from.Report)
+	if err == nil {
+		l.learn(result)
+	}
+	if err != nil || !result.flag("interim") || !result.flag("success") {
+		l.calls.close(c)
+		return outcomeOf(result.members, err)
+	}
+	if t.noFinal {
+		l.calls.close(c)
+		return noted(dataOf(result.members), onlyStarted), nil
 	}
 	// The timer frees the call's place even if nobody waits for the job.
-	expiry := crash.After(t.jobTimeout, func() { l.calls.close(id) })
-	return &surfaces.Pending{Data: dataOf(result), Wait: func(ctx context.Context, _ *surfaces.Call) (any, error) {
+	expiry := crash.After(t.jobTimeout, func() { l.calls.close(c) })
+	c.started = result.members
+	return &surfaces.Pending{Data: dataOf(c.started), Wait: func(ctx context.Context, from *surfaces.Call) (any, error) {
 		defer expiry.Stop()
-		defer l.calls.close(id)
-		return outcomeOf(l.await(ctx, t, &call{final: c.final}, t.jobTimeout))
+		defer l.calls.close(c)
+		return l.awaitJob(ctx, c, t.jobTimeout, from.Report)
 	}}, nil
 }
 
-func (l *link) send(ctx context.Context, t target, c *call, r request) (members, error) {
-	if ctx.Err() != nil {
-		return nil, ctx.Err()
+func (l *link) awaitJob(ctx context.Context, c *call, limit time.Duration, report reporter) (any, error) {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	if !l.discovery.announces.Load() {
+		crash.Go(func() { l.pollStatus(ctx, c) })
 	}
-	if l.ctx.Err() != nil || t.alive.Err() != nil {
-		return nil, failure(codeUnavailable, "Not sent: the application or its surface has gone.")
+	result, err := l.await(ctx, c, limit, report)
+	if errors.Is(err, errNoFinal) {
+		return noted(dataOf(c.started), onlyStarted), nil
 	}
-	if err := l.emit(eventRequest, r, func(ack members) { c.receipt <- ack }); err != nil {
-		return nil, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
+	if err == nil {
+		l.learn(result)
 	}
-	return l.await(ctx, t, c, callTimeout)
-}
-
-// await returns the next result of a call.
-func (l *link) await(ctx context.Context, t target, c *call, limit time.Duration) (members, error) {
-	const unknown = "It may have done the work: check before trying again."
-	timeout := time.After(limit)
-	var lost error
-	for lost == nil {
-		select {
-		case result := <-c.interim:
-			return result, nil
-		case result := <-c.final:
-			return result, nil
-		case ack := <-c.receipt:
-			if reason := refusal(ack); reason != "" {
-				return nil, failure(surfaces.CodeDenied, "The application refused the request: %s", reason)
-			} else if ack.flag("ok") {
-				limit, timeout = receivedTimeout, time.After(receivedTimeout)
-			}
-		case <-timeout:
-			lost = failure(surfaces.CodeTimeout, "The application did not answer within %v. %s", limit, unknown)
-		case <-l.ctx.Done():
-			lost = failure(codeUnavailable, "The application disconnected before it answered. %s", unknown)
-		case <-t.alive.Done():
-			lost = failure(codeUnavailable, "The application removed the surface before it answered. %s", unknown)
-		case <-ctx.Done():
-			lost = ctx.Err()
-		}
-	}
-	select { // a peer may answer and leave in one breath
-	case result := <-c.final:
-		return result, nil
-	default:
-		return nil, lost
-	}
-}
-
-// received passes a result to its call, after the values that it reports. The
-// surfaces that it may list are left to the announcements, which come in order.
-func (l *link) received(result members) {
-	c := l.calls.answered(result)
-	if c == nil {
-		return
-	}
-	cut := map[[2]string]bool{}
-	for _, place := range result.object("fit").objects("observations") {
-		cut[[2]string{place.text("surface"), place.text("observation")}] = true
-	}
-	for surface, raw := range result.object("observations") {
-		values := as[members](raw)
-		for id := range values {
-			if !cut[[2]string{surface, id}] {
-				l.remotes.update(surface, id, values.value(id), result.number("timestamp"))
-			}
-		}
-	}
-	next := c.final
-	if result.flag("interim") {
-		next = c.interim
-	}
-	select {
-	case next <- result:
-	default:
-	}
-}
-
-func outcomeOf(result members, err error) (any, error) {
-	if err != nil || result.flag("success") {
-		return dataOf(result), err
-	}
-	fault := result.object("error")
-	message := cmp.Or(fault.text("message"), result.text("error"), "The application reported a failure without a reason.")
-	return dataOf(result), &surfaces.Error{Code: cmp.Or(brief(fault.text("code")), surfaces.CodeExecution), Message: shorten(message, maxMessage)}
-}
-
-// dataOf says so when the peer left the data out, as nothing would read as "no data".
-func dataOf(result members) any {
-	if data := result.value("data"); data != nil {
-		return data
-	}
-	if size := result.object("fit").object("data").number("bytes"); size > 0 {
-		return fmt.Sprintf("The result, of %.0f bytes, was too large to send. Ask for less.", size)
-	}
-	return nil
+	return outcomeOf(result.members, err)
 }

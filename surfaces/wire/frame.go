@@ -21,18 +21,41 @@ const (
 	eventRefused event = "x-surface:refused"
 )
 
+// The events of the reference implementation's relay.
+const (
+	eventApprovalRequired event = "agent:approval_required"
+	eventDecide           event = "approval:decide"
+	eventSubscribe        event = "subscribe"
+	eventUnsubscribe      event = "unsubscribe"
+)
+
+// Extensions for what the protocol leaves to the host.
+const (
+	eventApprovalDecided   event = "x-approval:decided"
+	eventApprovalWithdrawn event = "x-approval:withdrawn"
+	eventAsksItself        event = "x-approval:on_request"
+	eventAttachmentRequest event = "x-attachment:request"
+	eventAttachmentData    event = "x-attachment:data"
+)
+
 func (e event) socketIOName() string {
 	switch e {
 	case eventRequest:
 		return "oui:dispatch"
 	case eventUpdate:
 		return "oui:observation"
+	case eventApprovalRequired, eventDecide, eventSubscribe, eventUnsubscribe:
+		return string(e)
 	}
 	return "oui:" + string(e)
 }
 
 func socketIOEvent(name string) event {
-	for _, e := range []event{eventRequest, eventResult, eventUpdate, eventPull, eventRegister, eventDeregister, eventRefused} {
+	for _, e := range []event{
+		eventRequest, eventResult, eventUpdate, eventPull, eventRegister, eventDeregister, eventRefused,
+		eventApprovalRequired, eventDecide, eventSubscribe, eventUnsubscribe,
+		eventApprovalDecided, eventApprovalWithdrawn, eventAsksItself, eventAttachmentRequest, eventAttachmentData,
+	} {
 		if e.socketIOName() == name {
 			return e
 		}

@@ -7,14 +7,16 @@ import (
 
 // Sizes, in bytes.
 const (
-	maxFrame     = 1_000_000 // Socket.IO's default, and within the specification's 1 MB
-	maxHandshake = 16 << 10  // a frame from a peer that has not shown the token
-	maxToken     = 4096
-	maxID        = 200
-	maxMessage   = 8 << 10  // the text of an error
-	maxBacklog   = 16 << 20 // written, and not yet taken by one peer
-	maxHeld      = 8 << 20  // one peer's manifests and values
-	maxKeptData  = 8 << 20  // results kept for repeats
+	maxFrame      = 1_000_000 // Socket.IO's default, and within the specification's 1 MB
+	maxHandshake  = 16 << 10  // a frame from a peer that has not shown the token
+	maxToken      = 4096
+	maxID         = 200
+	maxMessage    = 8 << 10   // the text of an error
+	maxBacklog    = 16 << 20  // written, and not yet taken by one peer
+	maxHeld       = 8 << 20   // one peer's manifests and values
+	maxChunk      = 512 << 10 // of an attachment, so that it fits a frame in base64
+	maxAttachment = 64 << 20  // that we fetch
+	maxKeptData   = 8 << 20   // results kept for repeats
 
 	resultBudget      = 480 << 10
 	observationBudget = 256 << 10
@@ -51,8 +53,18 @@ const (
 	// A peer that gave a receipt is known to be at work, or to be asking its user.
 	receivedTimeout = 5 * time.Minute
 	jobTimeout      = time.Hour
-	// An action may remove its own surface, and then its result follows the news of that.
-	removalGrace = 2 * time.Second
+	// An action may remove its own surface, and then its result follows the news
+	// of that, by as much as the 5 seconds that an application waits to settle.
+	removalGrace = 6 * time.Second
+
+	approvalLife    = 5 * time.Minute
+	grantDelay      = 100 * time.Millisecond
+	grantRetryDelay = time.Second
+
+	announceWait = 250 * time.Millisecond // before a new peer is asked for its surfaces
+	refreshWait  = 2 * time.Second
+	queryTimeout = 10 * time.Second
+	statusGap    = time.Second
 )
 
 // A rate is a token bucket for one goroutine.

@@ -15,22 +15,29 @@ const callerPrefix = "ws/"
 // A link is one connection that has shown the token, in both of its roles.
 type link struct {
 	*conn
-	side *side
-	name string
+	side  *side
+	name  string
+	began time.Time
 
 	// What is offered to the peer.
 	requests rate
 	running  chan struct{} // one element for each request that is not yet answered
 	telling  sync.Mutex    // held from reading the surfaces' state until it is sent, so that news stays in order
 	told     state
+	fetches  fetches
 
 	// What the peer offers.
-	remotes remotes
-	calls   calls
+	remotes   remotes
+	calls     calls
+	approvals approvals
+	discovery discovery
 }
 
 func newLink(s *side, c *conn, name string) *link {
-	l := &link{conn: c, side: s, name: cleanName(name), requests: requestRate(), running: make(chan struct{}, maxRequests)}
+	l := &link{
+		conn: c, side: s, name: cleanName(name), began: time.Now(),
+		requests: requestRate(), running: make(chan struct{}, maxRequests),
+	}
 	l.remotes.link = l
 	return l
 }
@@ -41,6 +48,7 @@ func (l *link) run() error {
 	if l.side.Join != nil {
 		l.remotes.open(l.side.Join(Peer{Name: l.name}))
 		defer l.remotes.close()
+		l.probe()
 	}
 	defer l.side.ledger.leave(l)
 	changes, unwatch := l.side.Gate.Watch()
@@ -58,16 +66,33 @@ func (l *link) handle(p packet) {
 	case eventRequest:
 		l.accept(p, body)
 		return
+	case eventDecide:
+		l.decide(p, body)
+		return
+	case eventAttachmentRequest:
+		l.serveAttachment(p, body)
+		return
+	case eventSubscribe: // requests go to the connection that has the surface, so it is in every room
+		l.ack(p, subscribed{OK: true, Joined: append([]string{}, as[[]string](body["rooms"])...)})
+		return
+	case eventUnsubscribe:
+	case eventApprovalRequired: // a gate asks its own user when the request comes
+		l.tell(eventAsksItself, news{ApprovalID: shorten(body.text("approvalId"), maxID)})
+	case eventAsksItself:
+		l.asksItself(body.text("approvalId"))
+	case eventAttachmentData:
+		l.chunkArrived(as[chunk](p.payload))
 	case eventResult:
 		l.received(body)
 	case eventPull:
 		l.pulled(body)
 	case eventRegister:
+		l.discovery.announces.Store(true)
 		err = l.remotes.register(body["surface"])
 	case eventDeregister:
 		l.remotes.deregister(body.text("surfaceId"))
 	case eventUpdate:
-		l.remotes.update(body.text("surfaceId"), body.text("observationId"), body.value("value"), body.number("timestamp"))
+		l.observed(body.text("surfaceId"), body.text("observationId"), body.value("value"), body.number("timestamp"))
 	case eventRefused:
 		l.side.report(fmt.Errorf("the surface %s was refused: %s", brief(body.text("surfaceId")), brief(body.text("reason"))))
 	default:
@@ -80,7 +105,19 @@ func (l *link) handle(p packet) {
 	}
 }
 
-// news is the payload of every event but a request and a result.
+type subscribed struct {
+	OK     bool     `json:"ok"`
+	Joined []string `json:"joined"`
+}
+
+// reply answers an event by its ack, or if it wanted none, by the event e.
+func (l *link) reply(to packet, e event, body any) {
+	if !l.ack(to, body) {
+		_ = l.emit(e, body, nil) // every reply is bounded to fit a frame
+	}
+}
+
+// news is the payload of the events that only inform.
 type news struct {
 	Surface       json.RawMessage `json:"surface,omitempty"`
 	SurfaceID     string          `json:"surfaceId,omitempty"`
@@ -88,6 +125,7 @@ type news struct {
 	Value         json.RawMessage `json:"value,omitempty"`
 	Fit           *fit            `json:"fit,omitempty"`
 	RequestID     string          `json:"requestId,omitempty"`
+	ApprovalID    string          `json:"approvalId,omitempty"`
 	Reason        string          `json:"reason,omitempty"`
 	Timestamp     int64           `json:"timestamp"`
 }

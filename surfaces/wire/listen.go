@@ -2,6 +2,7 @@ package wire
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"crypto/subtle"
@@ -79,6 +80,10 @@ func Listen(address string, options Options) (*Server, error) {
 
 // URL returns the address of the plain framing, such as ws://127.0.0.1:7411/oui/v1.
 func (s *Server) URL() string { return s.url }
+
+// Refresh asks the peers that do not announce for their surfaces and values, and
+// waits up to 2 seconds for them. Call it before an agent's turn.
+func (s *Server) Refresh(ctx context.Context) { s.side.refresh(ctx) }
 
 // Close ends every connection, and waits for the requests that this stops.
 func (s *Server) Close() {

@@ -45,7 +45,9 @@ func (l *link) actionOf(r *remote, declared members) surfaces.Action {
 		Input: declared.value("input"), Effect: surfaces.Effect(declared.text("effect")),
 		Confirm: declared.flag("confirm"), Async: declared.flag("async") || polling != nil,
 	}
-	for _, prose := range [][2]string{{"usage", "Usage"}, {"preconditions", "Preconditions"}, {"input", "Takes"}} {
+	for _, prose := range [][2]string{
+		{"usage", "Usage"}, {"preconditions", "Preconditions"}, {"estimatedDuration", "Duration"}, {"input", "Takes"},
+	} {
 		if text := declared.text(prose[0]); text != "" {
 			a.Description += "\n" + prose[1] + ": " + text
 		}
@@ -53,10 +55,14 @@ func (l *link) actionOf(r *remote, declared members) surfaces.Action {
 	if declared.text("input") != "" { // the index form has a summary in place of the schema
 		a.Input = json.RawMessage(`{"type":"object"}`)
 	}
-	t := target{remote: r, action: a.ID, jobTimeout: jobTimeout, noFinal: polling.value("subscribe") != nil}
+	t := target{
+		remote: r, action: a.ID, declared: declared, jobTimeout: jobTimeout,
+		confirms: surfaces.Intent{Effect: a.Effect, Confirm: a.Confirm}.NeedsApproval(),
+		noFinal:  polling.value("subscribe") != nil,
+	}
 	if limit := max(polling.number("maxDurationMs"), declared.number("maxDurationMs")); limit > 0 {
 		t.jobTimeout = millis(limit, jobTimeout) + callTimeout
 	}
-	a.Run = func(ctx context.Context, call *surfaces.Call) (any, error) { return l.dispatch(ctx, t, call.Params) }
+	a.Run = func(ctx context.Context, call *surfaces.Call) (any, error) { return l.dispatch(ctx, t, call) }
 	return a
 }

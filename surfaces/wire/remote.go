@@ -92,6 +92,22 @@ func (rs *remotes) register(text json.RawMessage) error {
 	return err
 }
 
+// setAll makes the surfaces those of a list.
+func (rs *remotes) setAll(manifests []members) {
+	rs.mu.Lock()
+	held := slices.Collect(maps.Keys(rs.byID))
+	rs.mu.Unlock()
+	for _, id := range held {
+		if !slices.ContainsFunc(manifests, func(m members) bool { return m.text("id") == id }) {
+			rs.deregister(id)
+		}
+	}
+	// One more than the limit is enough to have its refusal shown.
+	for _, manifest := range manifests[:min(len(manifests), maxSurfaces+1)] {
+		_ = rs.register(encode(manifest)) // it tells the peer and the user
+	}
+}
+
 func (rs *remotes) replace(id string, manifest members, text json.RawMessage) error {
 	r := rs.byID[id]
 	switch {

@@ -106,7 +106,7 @@ func (l *link) perform(e *entry, request surfaces.Request) {
 // withdrawn before its handler starts has not run, so a resend starts it afresh.
 func (l *link) attempt(e *entry, request surfaces.Request) (result surfaces.Result, wanted bool) {
 	for {
-		ctx, cancel := context.WithCancel(l.side.ctx)
+		ctx, cancel := context.WithCancel(context.WithValue(l.side.ctx, linkKey{}, l))
 		l.side.ledger.bind(e, cancel)
 		result = l.side.Do(ctx, request)
 		withdrawn := ctx.Err() != nil && !result.Started && result.Error != nil && result.Error.Code == surfaces.CodeStopped

@@ -9,6 +9,7 @@ package wire
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/tls"
 	"errors"
 	"maps"
@@ -80,6 +81,8 @@ type side struct {
 	ctx    context.Context
 	stop   context.CancelFunc
 	ledger ledger
+	// conversation stands where a relay names one. A peer has no need of the real id.
+	conversation string
 
 	// work counts goroutines, so that nothing is called back after close.
 	work sync.WaitGroup
@@ -101,7 +104,7 @@ func newSide(options Options) (*side, error) {
 	if options.Offer == nil {
 		options.Offer = func(string) bool { return true }
 	}
-	s := &side{Options: options, links: map[*link]bool{}}
+	s := &side{Options: options, conversation: rand.Text(), links: map[*link]bool{}}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s, nil
 }

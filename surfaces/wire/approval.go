@@ -1,0 +1,190 @@
+package wire
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/copane/copane/surfaces"
+	"github.com/copane/copane/surfaces/internal/oui"
+)
+
+var (
+	errAsksItself = errors.New("the application asks its user when the request comes")
+	errDeclined   = failure(surfaces.CodeDenied, "Not run: the user declined it in the application.")
+)
+
+// approvals are the questions that a peer's user has not answered. Only the
+// application can grant a call, on its own user's word; we name the call and its hash.
+type approvals struct {
+	mu   sync.Mutex
+	byID map[string]question
+}
+
+type question struct {
+	argsHash string
+	outcome  chan error // nil for an approval
+}
+
+func (a *approvals) add(id string, q question) bool {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if len(a.byID) >= maxCalls {
+		return false
+	}
+	if a.byID == nil {
+		a.byID = map[string]question{}
+	}
+	a.byID[id] = q
+	return true
+}
+
+// take removes a question, so that it has one outcome.
+func (a *approvals) take(id string) (q question, open bool) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	q, open = a.byID[id]
+	delete(a.byID, id)
+	return q, open
+}
+
+type approvalRequired struct {
+	TurnID         string  `json:"turnId,omitempty"`
+	ConversationID string  `json:"conversationId"`
+	ApprovalID     string  `json:"approvalId"`
+	Tool           string  `json:"tool"`
+	SurfaceID      string  `json:"x-surfaceId"`
+	Effect         string  `json:"effect"`
+	Destructive    bool    `json:"destructive"`
+	Preview        preview `json:"preview"`
+	ExpiresAt      int64   `json:"expiresAt"`
+	Timestamp      int64   `json:"timestamp"`
+}
+
+type preview struct {
+	Title       string     `json:"title"`
+	Consequence string     `json:"consequence,omitempty"`
+	Arguments   []argument `json:"arguments"`
+	Readback    string     `json:"readback"`
+}
+
+type argument struct {
+	Name  string `json:"name"`
+	Label string `json:"label"`
+	Value string `json:"value"`
+}
+
+// A decided is the reply to a decision. For an approval it is what the application keeps as its grant.
+type decided struct {
+	OK         bool   `json:"ok"`
+	ApprovalID string `json:"approvalId"`
+	Decision   string `json:"decision,omitempty"`
+	Token      string `json:"token,omitempty"`
+	ArgsHash   string `json:"argsHash,omitempty"`
+	ExpiresAt  int64  `json:"expiresAt,omitempty"`
+	Channel    string `json:"channel,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	Error      string `json:"error,omitempty"`
+}
+
+// askApproval has the application put a call to its user, and waits for the decision.
+func (l *link) askApproval(ctx context.Context, t target, from *surfaces.Call) (surfaces.Approval, error) {
+	params, _ := oui.Parse(orJSON(from.Params, "{}")) // the gate has checked them
+	approval := surfaces.Approval{ID: rand.Text(), ArgsHash: oui.ArgsHash(params)}
+	q := question{approval.ArgsHash, make(chan error, 1)}
+	if !l.approvals.add(approval.ID, q) {
+		return approval, failure(codeBusy, "Not sent: %d calls wait for this application's user.", maxCalls)
+	}
+	now := time.Now()
+	err := l.emit(eventApprovalRequired, approvalRequired{
+		TurnID: from.TurnID, ConversationID: l.side.conversation, ApprovalID: approval.ID,
+		Tool: t.action, SurfaceID: t.id, Effect: cmp.Or(t.declared.text("effect"), "write"),
+		Destructive: t.declared.flag("confirm"), Preview: previewOf(t, oui.AsObject(params), from),
+		ExpiresAt: now.Add(approvalLife).UnixMilli(), Timestamp: now.UnixMilli(),
+	}, nil)
+	if err != nil {
+		l.approvals.take(approval.ID)
+		return approval, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
+	}
+	from.Report(surfaces.Progress{Message: "Waiting for you to confirm it in the application"})
+	defer from.Report(surfaces.Progress{})
+	select {
+	case err = <-q.outcome:
+		return approval, err
+	case <-time.After(approvalLife):
+		err = failure(surfaces.CodeTimeout, "Not run: nobody confirmed it in the application within %v.", approvalLife)
+	case <-l.ctx.Done():
+		err = failure(codeUnavailable, "Not run: the application disconnected before its user decided.")
+	case <-t.alive.Done():
+		err = failure(codeUnavailable, "Not run: the application removed the surface before its user decided.")
+	case <-ctx.Done():
+		err = ctx.Err()
+	}
+	l.approvals.take(approval.ID)
+	l.tell(eventApprovalWithdrawn, news{ApprovalID: approval.ID})
+	return approval, err
+}
+
+// previewOf takes every word but the values from the application's own declaration.
+func previewOf(t target, params *oui.Object, from *surfaces.Call) preview {
+	p := preview{
+		Title: cmp.Or(t.declared.text("title"), t.action), Consequence: t.declared.text("description"),
+		Arguments: []argument{},
+	}
+	properties, said := t.declared.object("input").object("properties"), []string{p.Title}
+	for name, value := range params.All() {
+		a := argument{Name: name, Label: cmp.Or(properties.object(name).text("title"), name)}
+		text, isText := value.(string)
+		var fileNames []string
+		for _, file := range from.Files(name) {
+			fileNames = append(fileNames, file.Name)
+		}
+		switch {
+		case len(fileNames) > 0:
+			a.Value = strings.Join(fileNames, ", ")
+		case isText:
+			a.Value = text
+		default:
+			a.Value = string(oui.Encode(value))
+		}
+		p.Arguments, said = append(p.Arguments, a), append(said, a.Label+": "+a.Value)
+	}
+	p.Readback = strings.Join(said, ". ") + "."
+	return p
+}
+
+// decide takes the word of the application's user. The reply is queued ahead of the request that it allows.
+func (l *link) decide(p packet, body members) {
+	id, decision := shorten(body.text("approvalId"), maxID), body.text("decision")
+	refuse := func(reason, words string) {
+		l.reply(p, eventApprovalDecided, decided{ApprovalID: id, Reason: reason, Error: words})
+	}
+	if decision != "approve" && decision != "decline" {
+		refuse("invalid", `the decision must be "approve" or "decline"`)
+		return
+	}
+	q, open := l.approvals.take(id)
+	if !open {
+		refuse("unknown", "no such approval is waiting: it was decided or withdrawn, or it has expired")
+		return
+	}
+	reply, outcome := decided{OK: true, ApprovalID: id, Decision: decision}, errDeclined
+	if decision == "approve" {
+		// A relay's token starts the next turn. Here the turn goes on, so nothing redeems it.
+		reply.Token, reply.ArgsHash, reply.Channel = rand.Text(), q.argsHash, "ui"
+		reply.ExpiresAt, outcome = time.Now().Add(approvalLife).UnixMilli(), nil
+	}
+	l.reply(p, eventApprovalDecided, reply)
+	q.outcome <- outcome
+}
+
+// asksItself takes a peer's word that it wants the request without a grant.
+func (l *link) asksItself(approvalID string) {
+	if q, open := l.approvals.take(approvalID); open {
+		q.outcome <- errAsksItself
+	}
+}

@@ -1,0 +1,217 @@
+package wire
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/copane/copane/surfaces"
+)
+
+var (
+	errRefused = failure(surfaces.CodeDenied, "The application refused the request")
+	errNoFinal = errors.New("no final result will come")
+)
+
+type request struct {
+	RequestID     string             `json:"requestId"`
+	SurfaceID     string             `json:"surfaceId"`
+	ActionID      string             `json:"actionId"`
+	Params        json.RawMessage    `json:"params"`
+	Timestamp     int64              `json:"timestamp"`
+	TurnID        string             `json:"turnId,omitempty"`
+	Approval      *surfaces.Approval `json:"approval,omitempty"`
+	KnownSurfaces string             `json:"knownSurfaces,omitempty"`
+}
+
+// calls are the requests to a peer that wait for a result.
+type calls struct {
+	mu       sync.Mutex
+	byID     map[string]*call
+	received uint64 // results so far
+}
+
+// A call has room for one of each answer, so a peer's repeats are dropped.
+type call struct {
+	request
+	alive context.Context          // ends soon after its surface is removed
+	files map[string]surfaces.File // by id, for the peer to fetch while the call is open
+
+	receipt        chan members
+	status         chan json.RawMessage // the latest value of its status observation
+	interim, final chan answer
+
+	// The rest belongs to whoever awaits it.
+	started members // the interim result, once it is a job
+	noFinal bool    // its status has said that no final result will come
+}
+
+// An answer is a peer's result, and its place among those of the connection.
+type answer struct {
+	members
+	serial uint64
+}
+
+func (cs *calls) open(c *call) bool {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	if len(cs.byID) >= maxCalls {
+		return false
+	}
+	if cs.byID == nil {
+		cs.byID = map[string]*call{}
+	}
+	cs.byID[c.RequestID] = c
+	return true
+}
+
+func (cs *calls) close(c *call) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	delete(cs.byID, c.RequestID)
+}
+
+// answered returns the call that a result is for, or nil.
+func (cs *calls) answered(result members) (*call, answer) {
+	cs.mu.Lock()
+	defer cs.mu.Unlock()
+	cs.received++
+	return cs.byID[result.text("requestId")], answer{result, cs.received}
+}
+
+// start sends a request. The caller closes the call.
+func (l *link) start(
+	ctx context.Context, r request, alive context.Context, files map[string]surfaces.File,
+) (*call, error) {
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if l.ctx.Err() != nil || alive.Err() != nil {
+		return nil, failure(codeUnavailable, "Not sent: the application or its surface has gone.")
+	}
+	r.RequestID, r.Params, r.Timestamp = rand.Text(), orJSON(r.Params, "{}"), time.Now().UnixMilli()
+	r.KnownSurfaces = l.discovery.knownHash()
+	c := &call{
+		request: r, alive: alive, files: files,
+		receipt: make(chan members, 1), status: make(chan json.RawMessage, 1),
+		interim: make(chan answer, 1), final: make(chan answer, 1),
+	}
+	if !l.calls.open(c) {
+		return nil, failure(codeBusy, "Not sent: %d calls to this application are unfinished. Wait for one to end.", maxCalls)
+	}
+	if err := l.emit(eventRequest, r, func(ack members) { c.receipt <- ack }); err != nil {
+		l.calls.close(c)
+		return nil, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
+	}
+	return c, nil
+}
+
+// query makes a request on our own behalf, which changes nothing.
+func (l *link) query(ctx context.Context, surface, action string, params json.RawMessage) (answer, error) {
+	ctx, done := context.WithTimeout(ctx, queryTimeout)
+	defer done()
+	c, err := l.start(ctx, request{SurfaceID: surface, ActionID: action, Params: params}, l.ctx, nil)
+	if err != nil {
+		return answer{}, err
+	}
+	defer l.calls.close(c)
+	return l.await(ctx, c, queryTimeout, func(surfaces.Progress) {})
+}
+
+// await returns the first result of a call, or the final one of a job.
+func (l *link) await(ctx context.Context, c *call, limit time.Duration, report reporter) (answer, error) {
+	const unknown = "It may have done the work: check before trying again."
+	timeout, isJob := time.After(limit), c.started != nil
+	var lost error
+	for lost == nil {
+		select {
+		case result := <-c.interim:
+			if result.value("progress") != nil {
+				report(progressOf(encode(members{"progress": result.value("progress")})))
+			}
+			if !isJob || !result.flag("success") {
+				return result, nil
+			}
+		case result := <-c.final:
+			return result, nil
+		case status := <-c.status:
+			report(progressOf(status))
+			c.noFinal = endsWithoutResult(as[members](status))
+		case ack := <-c.receipt:
+			if reason := refusal(ack); reason != "" && !isJob {
+				return answer{}, fmt.Errorf("%w: %s", errRefused, reason)
+			}
+			if ack.flag("ok") && !isJob {
+				limit, timeout = receivedTimeout, time.After(receivedTimeout)
+			}
+		case <-timeout:
+			lost = failure(surfaces.CodeTimeout, "The application did not answer within %v. %s", limit, unknown)
+		case <-l.ctx.Done():
+			lost = failure(codeUnavailable, "The application disconnected before it answered. %s", unknown)
+		case <-c.alive.Done():
+			lost = failure(codeUnavailable, "The application removed the surface before it answered. %s", unknown)
+		case <-ctx.Done():
+			lost = ctx.Err()
+		}
+		if isJob && c.noFinal {
+			lost = errNoFinal
+		}
+	}
+	select { // a peer may answer and leave in one breath
+	case result := <-c.final:
+		return result, nil
+	default:
+		return answer{}, lost
+	}
+}
+
+// received passes a result to its call, after the values that it reports.
+func (l *link) received(body members) {
+	c, result := l.calls.answered(body)
+	if l.discovery.announces.Load() {
+		l.discovery.setKnownHash(result.text("surfacesHash"))
+	}
+	if c == nil {
+		return
+	}
+	l.takeValues(body)
+	next := c.final
+	if result.flag("interim") {
+		next = c.interim
+	}
+	select {
+	case next <- result:
+	default:
+	}
+}
+
+// takeValues keeps the observations of a result. Of one that was cut to fit, a
+// peer that announces has sent the whole, and from any other the part is all there is.
+func (l *link) takeValues(result members) {
+	cut := map[[2]string]bool{}
+	for _, place := range result.object("fit").objects("observations") {
+		cut[[2]string{place.text("surface"), place.text("observation")}] = true
+	}
+	for surface, raw := range result.object("observations") {
+		values := as[members](raw)
+		for id := range values {
+			value := values.value(id)
+			if cut[[2]string{surface, id}] {
+				if l.discovery.announces.Load() {
+					continue
+				}
+				value = encode(noted(value, "The application shortened this value to fit."))
+			}
+			l.observed(surface, id, value, result.number("timestamp"))
+		}
+	}
+}
+
+func (l *link) observed(surface, observation string, value json.RawMessage, at float64) {
+	l.calls.setStatus(observation, value)
+	l.remotes.update(surface, observation, value, at)
+}

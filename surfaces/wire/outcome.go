@@ -1,0 +1,54 @@
+package wire
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"github.com/copane/copane/surfaces"
+)
+
+const onlyStarted = "The work was started, and the application does not report how it ends. Check before relying on it."
+
+// outcomeOf turns a peer's result into what a handler returns.
+func outcomeOf(result members, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	data := dataOf(result)
+	if result.flag("success") {
+		if string(result["settled"]) == "false" {
+			data = noted(data, "The application was still busy when it answered, so what it shows may yet change.")
+		}
+		return data, nil
+	}
+	fault := result.object("error")
+	message := cmp.Or(fault.text("message"), result.text("error"), "The application reported a failure without a reason.")
+	if details := fault.value("details"); details != nil {
+		message += " Details: " + string(details)
+	}
+	code := cmp.Or(brief(fault.text("code")), surfaces.CodeExecution)
+	return data, &surfaces.Error{Code: code, Message: shorten(message, maxMessage)}
+}
+
+// dataOf says so when the peer left the data out, as nothing would read as "no data".
+func dataOf(result members) any {
+	if data := result.value("data"); data != nil {
+		return data
+	}
+	if size := result.object("fit").object("data").number("bytes"); size > 0 {
+		return fmt.Sprintf("The result, of %.0f bytes, was too large to send. Ask for less.", size)
+	}
+	if delivery := result.object("delivery"); slices.Contains(as[[]string](delivery["omitted"]), "data") {
+		return "The application left out the result's data: " + brief(delivery.text("reason"))
+	}
+	return nil
+}
+
+// A notedData is data that would mislead without its note.
+type notedData struct {
+	Note string `json:"note"`
+	Data any    `json:"data,omitempty"`
+}
+
+func noted(data any, note string) notedData { return notedData{note, data} }
