@@ -41,10 +41,12 @@ func (r *Remote) newAction(id string, declared surfaces.Action) *Action {
 		a.Fault = errors.New("it has no handler")
 	}
 	// An attachment is the user's file, so even a read asks before it is handed one.
-	a.Asks = r.isMCP || declared.Confirm || declared.Effect.Writes() || bytes.Contains(a.Input, []byte("oui-attachment"))
+	a.Asks = r.isMCP || declared.Confirm || declared.Effect.Writes() || a.takesFiles()
 	a.line = sync.OnceValue(a.indexLine)
 	return a
 }
+
+func (a *Action) takesFiles() bool { return bytes.Contains(a.Input, []byte("oui-attachment")) }
 
 // guarded has no Title, which keeps it out of the palette and off the keys.
 func (a *Action) guarded() surfaces.Action {
@@ -59,7 +61,7 @@ func (a *Action) guarded() surfaces.Action {
 }
 
 // plan sends nothing to the peer, and takes no word of the card from it but its names.
-func (a *Action) plan(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
+func (a *Action) plan(ctx context.Context, call *surfaces.Call) (surfaces.Plan, error) {
 	if a.Fault != nil {
 		return surfaces.Plan{}, fmt.Errorf("%s cannot be used, as %w", a.ID, a.Fault)
 	}
@@ -67,8 +69,8 @@ func (a *Action) plan(_ context.Context, call *surfaces.Call) (surfaces.Plan, er
 	if string(call.Params) != "{}" {
 		summary += " " + shorten(string(call.Params), summaryChars)
 	}
-	text := fmt.Sprintf("Send %s to %s\n%s", shorten(a.declared.ID, nameChars), a.remote.owner, clip.Indent(call.Params))
-	return surfaces.Plan{Proposal: surfaces.Proposal{Summary: summary, Text: text}, Run: a.remote.framed(a.run)}, nil
+	proposal := surfaces.Proposal{Summary: summary, Text: a.cardText(ctx, call.Params)}
+	return surfaces.Plan{Proposal: proposal, Run: a.followed(a.remote.framed(a.run))}, nil
 }
 
 func (a *Action) run(ctx context.Context, call *surfaces.Call) (any, error) {
@@ -96,13 +98,6 @@ func (a *Action) indexLine() string {
 // Run does an action as the user, and returns its answer as text.
 func (r *Registry) Run(ctx context.Context, a *Action, params json.RawMessage, onProgress func(surfaces.Progress)) (string, error) {
 	result := r.gate.DoAsUser(ctx, surfaces.Request{Surface: a.remote.ID, Action: a.ID, Params: params, OnProgress: onProgress})
-	if result.Final != nil {
-		select {
-		case result = <-result.Final:
-		case <-ctx.Done():
-			return "", ctx.Err()
-		}
-	}
 	if result.Error != nil {
 		return "", result.Error
 	}

@@ -4,6 +4,7 @@
 package apps
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -19,12 +20,15 @@ const KindMCP = "mcp"
 // A Registry is the state of the Apps pane.
 type Registry struct {
 	Forms *canvas.Forms
+	// Attachment finds a file of the user's, so that a card can name it.
+	Attachment func(ctx context.Context, id string) (surfaces.File, error)
 
 	ws   *workspace.Workspace
 	gate *surfaces.Gate
 
 	mu      sync.Mutex
 	apps    []*App
+	jobs    []*job // oldest first
 	version uint64
 }
 

@@ -64,14 +64,19 @@ func (r *Remote) data(value any) any {
 	return fmt.Sprintf("<%s from=%q note=%q>\n%s\n</%s>", tag, r.ID, dataNote, strings.TrimSuffix(text, "\n"), tag)
 }
 
-// failure keeps the peer's code only if it looks like one, and does not pass for the user's refusal.
+// failure keeps the peer's code only if it looks like one, and does not pass for
+// a refusal by copane's user or gate. Any other goes into the quoted text.
 func (r *Remote) failure(err error) error {
-	code := surfaces.CodeExecution
-	if own, ok := errors.AsType[*surfaces.Error](err); ok && own.Code != "" && own.Code != surfaces.CodeDenied &&
-		len(own.Code) <= codeBytes && strings.Trim(own.Code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" {
-		code = own.Code
+	code, said := surfaces.CodeExecution, err.Error()
+	if own, ok := errors.AsType[*surfaces.Error](err); ok && own.Code != "" && own.Code != surfaces.CodeDenied {
+		if own.Code != surfaces.CodeApprovalRequired && len(own.Code) <= codeBytes &&
+			strings.Trim(own.Code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" {
+			code = own.Code
+		} else {
+			said = own.Code + ": " + said
+		}
 	}
-	said, _ := clip.Runes(err.Error(), errorChars)
+	said, _ = clip.Runes(said, errorChars)
 	return &surfaces.Error{Code: code, Message: fmt.Sprintf("%s failed: %q\nThe quoted text is %s.", r.ID, said, dataNote)}
 }
 

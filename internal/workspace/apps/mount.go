@@ -26,6 +26,8 @@ type Remote struct {
 	owner   string // the peer, as a card names it
 	isMCP   bool
 	unmount func()
+
+	registry *Registry
 }
 
 // Mount offers a surface of the peer to agents, until unmount or Leave. Its ids
@@ -86,7 +88,7 @@ func (a *App) drop(which func(*Remote) bool) {
 func (a *App) adopt(s surfaces.Surface) (*Remote, surfaces.Surface) {
 	remote := &Remote{
 		ID: surfaceID(a.state.Kind, s.ID), About: shorten(cmp.Or(s.Description, s.Name), aboutChars),
-		own: s.ID, owner: "the application " + a.state.Name, isMCP: a.state.Kind == KindMCP,
+		own: s.ID, owner: "the application " + a.state.Name, isMCP: a.state.Kind == KindMCP, registry: a.registry,
 	}
 	if remote.isMCP {
 		remote.owner = "the MCP server " + a.state.Name

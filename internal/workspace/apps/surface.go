@@ -58,7 +58,7 @@ func (r sight) surface() surfaces.Surface {
 			Description: "Search their actions by keywords.",
 			Input: json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","maxLength":200}},
 				"required":["query"],"additionalProperties":false}`),
-		}},
+		}, r.waitAction()},
 		Observations: []surfaces.Observation{
 			{ID: "connected", Description: "The surfaces that are connected, and their actions.", Value: r.connected},
 			{ID: "state", Description: "What connected applications show.", Value: r.observed},
