@@ -51,6 +51,9 @@ type Options struct {
 	NoAutoCompact bool
 	// Unattended says that nobody can be asked, so a spent budget ends the turn.
 	Unattended bool
+	// Refresh, if set, runs before a message is sent, to update observations that
+	// have to be asked for. It may wait, and reports whether there are any.
+	Refresh func(context.Context) bool
 	// OnEvent hears of every change, on any goroutine. The turn waits for it,
 	// so it must not call Wait or Open.
 	OnEvent func(Event)
@@ -130,7 +133,19 @@ func (s *Session) Send(message Message) error {
 	return s.begin(func(t *turn) error {
 		t.asked = s.transcript.add(message)
 		return nil
-	}, (*turn).steps)
+	}, func(t *turn, ctx context.Context) string {
+		t.refreshScreen(ctx)
+		return t.steps(ctx)
+	})
+}
+
+// refreshScreen retakes the pane state of the message that began the turn, which no model has seen yet.
+func (t *turn) refreshScreen(ctx context.Context) {
+	if t.options.Refresh == nil || !t.options.Refresh(ctx) || t.options.Caller != "" {
+		return
+	}
+	screen := t.Screen()
+	t.change(func() { t.transcript.edit(t.asked, func(m *Message) { m.Screen = screen }) })
 }
 
 // Retry asks again. A turn that broke off goes on from its last finished step,

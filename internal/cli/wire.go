@@ -113,6 +113,7 @@ func (a *app) listenWire(f flags) (err error) {
 	a.wires = append(a.wires, server)
 	row := a.desk.Apps.Join("listening", server.URL())
 	row.SetStatus("for agents and applications", false)
+	row.SetRefresh(server.Refresh)
 	a.disclose(row, "Listening at", server.URL(), options.Token, f.headless)
 	return nil
 }
@@ -150,6 +151,7 @@ func (a *app) connectWire(f flags) error {
 	r.App = a.desk.Apps.Join("runtime", client.URL())
 	r.SetStatus("connecting", false)
 	r.SetReconnect(client.Reconnect)
+	r.SetRefresh(client.Refresh)
 	a.disclose(r.App, "Connecting to", client.URL(), options.Token, f.headless)
 	return nil
 }

@@ -34,6 +34,8 @@ type event struct {
 	Result json.RawMessage `json:"result,omitempty"`
 	Error  string          `json:"error,omitempty"`
 	Code   string          `json:"code,omitempty"`
+	// Running marks the result of a call whose work goes on.
+	Running bool `json:"running,omitempty"`
 
 	Message string         `json:"message,omitempty"`
 	Status  string         `json:"status,omitempty"`
@@ -138,7 +140,10 @@ func (p *Printer) endLine() {
 }
 
 func (p *Printer) result(r session.ToolResult) {
-	p.emit(event{Type: "toolResult", ID: r.ID, Name: r.Name, Result: r.Result, Error: r.Error, Code: r.Code})
+	running := r.Background == session.BackgroundRunning
+	p.emit(event{
+		Type: "toolResult", ID: r.ID, Name: r.Name, Result: r.Result, Error: r.Error, Code: r.Code, Running: running,
+	})
 	row := strings.TrimSpace(r.Name + " " + r.Summary)
 	cause, _, _ := strings.Cut(r.Error, "\n")
 	switch {
@@ -148,6 +153,8 @@ func (p *Printer) result(r session.ToolResult) {
 		return
 	case r.Error != "":
 		row = "✗ " + row + ": " + cause
+	case running:
+		row = "◌ " + row + ": not finished"
 	default:
 		row = "✓ " + row
 	}

@@ -53,6 +53,8 @@ type Connection struct {
 	Resources  []Resource
 	Prompts    []Prompt
 	Reconnect  func() // nil if it cannot be asked to
+
+	refresh func(context.Context)
 }
 
 // New returns a registry that mounts in gate.
@@ -117,6 +119,23 @@ func (a *App) SetLog(text string) {
 // SetReconnect sets what the user's wish to connect afresh calls. It must not block.
 func (a *App) SetReconnect(reconnect func()) {
 	a.registry.change(func() { a.state.Reconnect = reconnect })
+}
+
+// SetRefresh sets what asks the connection's applications for their state before a turn.
+func (a *App) SetRefresh(refresh func(context.Context)) {
+	a.registry.change(func() { a.state.refresh = refresh })
+}
+
+// Refresh calls what SetRefresh has set, and reports whether there was any.
+func (r *Registry) Refresh(ctx context.Context) (asked bool) {
+	connections, _ := r.Connections()
+	for _, c := range connections {
+		if c.refresh != nil {
+			c.refresh(ctx)
+			asked = true
+		}
+	}
+	return asked
 }
 
 // Leave takes the connection and all that it offered away.

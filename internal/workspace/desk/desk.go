@@ -84,6 +84,7 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Run = run.New(ws)
 	d.Canvas = canvas.New(ws, canvas.Options{OnRecord: options.OnRecord})
 	d.Apps = apps.New(ws, d.Gate)
+	d.Apps.Attachment = d.attachment
 	d.Workflows = workflows.New(ws, options.Workflows)
 	d.Agent = agent.New(ws, func() *session.Session { return d.Session })
 	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Canvas.Surface(), d.Apps.Surface(), d.Workflows.Surface(), d.Agent.Surface()} {
@@ -93,6 +94,7 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	}
 	talk := options.Session
 	talk.Gate, talk.Instructions, talk.OnEvent = d.Gate, options.Instructions(d.Gate.Index()+"\n"+d.Canvas.Index()), d.happened
+	talk.Refresh = d.Apps.Refresh
 	d.Session = session.New(talk)
 	ws.OnChange(d.changed)
 	return d, nil
