@@ -35,7 +35,7 @@ func newMount(s Surface) *mount {
 		if len(a.Input) == 0 {
 			a.Input = json.RawMessage(oui.NoParams)
 		}
-		m.actions = append(m.actions, &action{a, sync.OnceValues(func() (*schema, error) { return compile(a.Input) })})
+		m.actions = append(m.actions, &action{a, sync.OnceValues(func() (*schema, error) { return compile(a) })})
 	}
 	return m
 }

@@ -21,17 +21,24 @@ type schema struct {
 	resolved *jsonschema.Resolved
 }
 
-func compile(input json.RawMessage) (*schema, error) {
-	tree, err := oui.Parse(input)
+func compile(a Action) (*schema, error) {
+	tree, err := oui.Parse(a.Input)
 	if err != nil {
 		return nil, err
 	}
+	resolved, err := resolve(a.Input)
+	if err != nil && a.ChecksParams {
+		resolved, err = resolve(json.RawMessage("{}"))
+	}
+	return &schema{oui.AsObject(tree), resolved}, err
+}
+
+func resolve(input json.RawMessage) (*jsonschema.Resolved, error) {
 	var s jsonschema.Schema
 	if err := json.Unmarshal(input, &s); err != nil {
 		return nil, err
 	}
-	resolved, err := s.Resolve(nil)
-	return &schema{oui.AsObject(tree), resolved}, err
+	return s.Resolve(nil)
 }
 
 // validate returns the params as the handler will get them. If lenient, an

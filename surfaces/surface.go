@@ -68,6 +68,9 @@ type Action struct {
 	// Admit, if set, sees the params before the schema does, to refuse those
 	// that would cost too much to check.
 	Admit func(params json.RawMessage) error
+	// ChecksParams says that the handler checks the params too, as another
+	// program does. An Input that the gate cannot compile is then no fault.
+	ChecksParams bool
 
 	// Run serves an action whose params say all that it would do.
 	Run Handler

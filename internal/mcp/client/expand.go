@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"os"
 	"slices"
 	"strings"
@@ -31,8 +30,10 @@ func expand(s config.MCPServer, project string) (config.MCPServer, *strings.Repl
 	for i, arg := range s.Args {
 		s.Args[i] = e.text(arg)
 	}
-	if u, err := url.Parse(s.URL); err == nil && u.Host != "" { // a key may be in the path or the query
-		e.hidden[s.URL], e.hidden[u.String()] = u.Scheme+"://"+u.Host, u.Scheme+"://"+u.Host
+	if u, ok := webAddress(s.URL); ok {
+		e.hideKeysIn(u)
+		delete(e.hidden, u.Host) // a variable may have given it, and the server's links start with it
+		delete(e.hidden, u.Hostname())
 	}
 	var pairs []string
 	for _, secret := range slices.SortedFunc(maps.Keys(e.hidden), func(a, b string) int { return len(b) - len(a) }) {
@@ -102,9 +103,11 @@ func (e *expander) value(inside string) string {
 	return value
 }
 
-// hide spares a path, such as HOME's, which results must be able to name.
+// hide spares a path, such as HOME's, and the address of a service. Results must be able to name what is below them.
 func (e *expander) hide(value, name string) {
-	if _, err := os.Stat(value); err != nil && len(value) >= shortestSecret {
+	if u, ok := webAddress(value); ok && !soundsSecret(name) {
+		e.hideKeysIn(u)
+	} else if _, err := os.Stat(value); err != nil && len(value) >= shortestSecret {
 		e.hidden[value] = "${" + name + "}"
 	}
 }

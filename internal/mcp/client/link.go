@@ -7,6 +7,7 @@ import (
 	"iter"
 	"net/url"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"time"
 
@@ -123,7 +124,7 @@ func (l *link) explain(err error) error {
 	case l.web != nil:
 		err = l.web.explain(err)
 	}
-	return errors.New(l.mask.Replace(err.Error()))
+	return l.masked(err)
 }
 
 // failure is explain for one request, which may have been stopped or refused.
@@ -134,7 +135,17 @@ func (l *link) failure(ctx context.Context, err error) error {
 	if l.ctx.Err() != nil || errors.Is(err, mcp.ErrConnectionClosed) {
 		return fmt.Errorf("the connection to %s ended; the user can reconnect it in the Apps pane", l.name)
 	}
-	return errors.New(l.mask.Replace(err.Error()))
+	return l.masked(err)
+}
+
+// masked also shortens the URL that net/http quotes in an error, as a key in it may not look like one.
+func (l *link) masked(err error) error {
+	text := err.Error()
+	if l.web != nil {
+		origin := l.web.origin
+		text = strings.ReplaceAll(text, strconv.Quote(origin.String()), origin.Scheme+"://"+origin.Host)
+	}
+	return errors.New(l.mask.Replace(text))
 }
 
 func (l *link) capabilities() mcp.ServerCapabilities {

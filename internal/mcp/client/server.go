@@ -146,7 +146,7 @@ func (l *link) follow() error {
 			return err
 		case <-changed:
 			if err := l.refresh(); err != nil {
-				l.app.SetStatus("its lists are out of date: "+l.mask.Replace(err.Error()), true)
+				l.app.SetStatus("its lists are out of date: "+l.masked(err).Error(), true)
 			}
 			changed, rested = nil, time.After(rest)
 		case <-rested:
@@ -167,7 +167,7 @@ func (l *link) refresh() error {
 	count := func(noun string, n int, err error) {
 		switch {
 		case err != nil:
-			counts = append(counts, fmt.Sprintf("no %ss (%s)", noun, l.mask.Replace(err.Error())))
+			counts = append(counts, fmt.Sprintf("no %ss (%s)", noun, l.masked(err)))
 		case n == 1:
 			counts = append(counts, "1 "+noun)
 		case n > 1 || noun == "tool":

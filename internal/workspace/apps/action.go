@@ -56,7 +56,7 @@ func (a *Action) guarded() surfaces.Action {
 	}
 	return surfaces.Action{
 		ID: a.ID, Description: a.remote.quoted(a.Description), Input: a.Input,
-		Effect: effect, Confirm: a.Asks, Async: a.declared.Async, Plan: a.plan,
+		Effect: effect, Confirm: a.Asks, Async: a.declared.Async, ChecksParams: true, Plan: a.plan,
 	}
 }
 

@@ -133,7 +133,7 @@ func TestABadSchemaSpoilsOneAction(t *testing.T) {
 	f.mount(KindMCP, "mixed", with("broken", `{"type":`), with("odd", `{"type":7}`), with("fine", `{}`),
 		with("foreign", `{"$schema":"http://json-schema.org/draft-04/schema#","properties":{"to":{"type":"string","pattern":"^(?!x)"}}}`))
 	has(t, f.do("mcp-mixed", "broken", ""), "cannot be used")
-	has(t, f.do("mcp-mixed", "odd", ""), "cannot be used")
+	has(t, f.do("mcp-mixed", "odd", ""), "ran")
 	has(t, f.do("mcp-mixed", "fine", ""), "ran")
 	has(t, f.do("mcp-mixed", "foreign", `{"to":"a"}`), "ran")
 	has(t, f.do("mcp-mixed", "foreign", `{"to":1}`), surfaces.CodeInvalidParams)

@@ -1,0 +1,61 @@
+package client
+
+import (
+	"cmp"
+	"net/url"
+	"strings"
+)
+
+// shortestKey is the length from which a part of a URL that is not plain words is taken for a key.
+const shortestKey = 12
+
+func webAddress(text string) (*url.URL, bool) {
+	u, err := url.Parse(text)
+	return u, err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
+// hideKeysIn hides the parts of a URL that may be a key. The rest stays, as the server's own links start with it.
+func (e *expander) hideKeysIn(u *url.URL) {
+	user, password, _ := strings.Cut(u.User.String(), ":")
+	e.hideKey(user+":", password, true)
+	e.hideKey("", user, false)
+	previous := ""
+	for segment := range strings.SplitSeq(u.EscapedPath(), "/") {
+		e.hideKey("", segment, len(segment) >= shortestSecret && (previous == "key" || previous == "token"))
+		previous = segment
+	}
+	for pair := range strings.SplitSeq(u.RawQuery, "&") {
+		name, value, _ := strings.Cut(pair, "=")
+		e.hideKey("", name, false)
+		e.hideKey(name+"=", value, soundsSecret(name))
+	}
+}
+
+// hideKey hides a value, with and without its escapes, if it is named as a key or looks like one.
+// A short one could be any word, so it is hidden only after its prefix.
+func (e *expander) hideKey(prefix, value string, named bool) {
+	if value == "" || !named && !looksRandom(value) {
+		return
+	}
+	if len(value) >= shortestSecret {
+		prefix = ""
+	}
+	plain, _ := url.PathUnescape(value) // empty if it has a stray percent sign
+	for _, form := range []string{prefix + value, prefix + cmp.Or(plain, value)} {
+		e.hidden[form] = cmp.Or(e.hidden[form], prefix+"[key]")
+	}
+}
+
+// looksRandom reports whether text is long, and is not short words in lower case, such as "issue-tracker-v2".
+func looksRandom(text string) bool {
+	if len(text) < shortestKey {
+		return false
+	}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("-_.", r) }) {
+		rest := strings.TrimLeft(word, "abcdefghijklmnopqrstuvwxyz")
+		if len(word) > 16 || len(rest) > 4 || strings.Trim(rest, "0123456789") != "" {
+			return true
+		}
+	}
+	return false
+}
