@@ -75,7 +75,18 @@ func (t *turn) do(ctx context.Context, call ToolCall) surfaces.Result {
 			}
 		})
 	}
-	return gate.Do(ctx, request)
+	return gate.Do(context.WithValue(ctx, sessionKey{}, t.Session), request)
+}
+
+type sessionKey struct{}
+
+// Transcript gives an action, by its context, the conversation of the model
+// that called it, as that model is sent it. For any other caller it is nil.
+func Transcript(ctx context.Context) []Message {
+	if s, ok := ctx.Value(sessionKey{}).(*Session); ok {
+		return s.Request().Messages
+	}
+	return nil
 }
 
 func failure(code, message string) surfaces.Result {

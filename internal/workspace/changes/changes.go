@@ -8,6 +8,7 @@ package changes
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"path/filepath"
 	"slices"
@@ -16,17 +17,20 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/seen"
 	"github.com/copane/copane/surfaces"
 )
 
-// Options connects the pane to the conversation. Either function may be nil.
-// Both are called one at a time under the pane's lock, so they must not run
-// its actions, Load, Refresh or an undo.
+// Options connects the pane to the conversation. Any function may be nil.
+// Notice and OnRecord are called one at a time under the pane's lock, so they
+// must not run its actions, Load, Refresh or an undo.
 type Options struct {
 	// Notice tells the model of something that the user did, such as an undo.
 	Notice func(text string)
 	// OnRecord hears of each record to keep for Load. A nil value deletes it.
 	OnRecord func(key string, value json.RawMessage)
+	// Seen returns what the model behind a call has seen of the files, or nil for any other caller.
+	Seen func(ctx context.Context) *seen.Files
 }
 
 // Changes is the state of the Changes pane.
@@ -66,6 +70,9 @@ func New(ws *workspace.Workspace, options Options) *Changes {
 	}
 	if options.OnRecord == nil {
 		options.OnRecord = func(string, json.RawMessage) {}
+	}
+	if options.Seen == nil {
+		options.Seen = func(context.Context) *seen.Files { return nil }
 	}
 	c := &Changes{ws: ws, options: options, turns: map[string]Turn{}, revised: map[string]*basis{}}
 	c.listing.Store(&Listing{})

@@ -36,6 +36,7 @@ type basis struct {
 	entry   *entry
 	doc     document
 	err     error // why it cannot be edited
+	merged  bool  // the proposal keeps changes that the model has not seen
 }
 
 // basisOf reads the file for a call. A revised call gets the file that the
@@ -108,7 +109,7 @@ func (b *basis) clean(text string) string {
 	return withLF(text)
 }
 
-func (c *Changes) planEdit(call *surfaces.Call) (surfaces.Plan, error) {
+func (c *Changes) planEdit(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
 	var p editParams
 	if err := call.Decode(&p); err != nil {
 		return surfaces.Plan{}, err
@@ -127,7 +128,7 @@ func (c *Changes) planEdit(call *surfaces.Call) (surfaces.Plan, error) {
 	})
 }
 
-func (c *Changes) planWrite(call *surfaces.Call) (surfaces.Plan, error) {
+func (c *Changes) planWrite(ctx context.Context, call *surfaces.Call) (surfaces.Plan, error) {
 	var p writeParams
 	if err := call.Decode(&p); err != nil {
 		return surfaces.Plan{}, err
@@ -139,7 +140,11 @@ func (c *Changes) planWrite(call *surfaces.Call) (surfaces.Plan, error) {
 	if err = b.err; err == nil && call.ByUser && b.entry != nil {
 		err = errTaken // the user sees no diff first, and could not undo it
 	}
-	return c.propose(b, b.clean(p.Content), err, func(text string) any { return writeParams{Path: p.Path, Content: text} })
+	after := b.clean(p.Content)
+	if err == nil && !call.Revised { // a revision is the user's own text
+		after, err = c.keepUnseen(ctx, b, after)
+	}
+	return c.propose(b, after, err, func(text string) any { return writeParams{Path: p.Path, Content: text} })
 }
 
 // propose returns the plan that gives a file the text after, unless err stands in its way.
@@ -219,7 +224,7 @@ func (c *Changes) runEdit(ctx context.Context, call *surfaces.Call, b *basis, af
 	}
 	applied := diff.Compare(doc.text(), withLF(text))
 	call.Summarize(b.path.Name + " " + applied.Counts())
-	return editResult(b.path.Name, applied, now == nil, !now.equal(b.entry), call.Revised), nil
+	return editResult(b.path.Name, applied, now == nil, b.merged || !now.equal(b.entry), call.Revised), nil
 }
 
 // rebase reads the file again at the moment of writing, and returns it with
@@ -254,16 +259,19 @@ func editResult(name string, applied *diff.Diff, created, merged, revised bool) 
 		return "The user made the same change to " + name + " while this edit waited."
 	}
 	if merged {
-		result += " The user changed other lines while this edit waited. Those changes were kept, so read the file before relying on the rest of it."
+		result += " Other lines have changed since you saw them. Those changes were kept, so read the file before relying on the rest of it."
 	}
 	if !revised {
 		return result
 	}
-	patch := applied.Unified(from, name)
-	if len(patch) > maxResultDiff {
-		patch = patch[:strings.LastIndexByte(patch[:maxResultDiff], '\n')+1] + "[cut: read the file for the rest]\n"
+	return result + " The user revised your edit. Exactly this was applied:\n" + cutPatch(applied.Unified(from, name), maxResultDiff)
+}
+
+func cutPatch(patch string, limit int) string {
+	if len(patch) <= limit {
+		return patch
 	}
-	return result + " The user revised your edit. Exactly this was applied:\n" + patch
+	return patch[:strings.LastIndexByte(patch[:limit], '\n')+1] + "[cut: read the file for the rest]\n"
 }
 
 // places names the first few of some spans of lines.

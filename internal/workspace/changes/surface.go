@@ -13,13 +13,14 @@ import (
 // maxObserved is how many files the model is told of unasked.
 const maxObserved = 20
 
+type planner = func(context.Context, *surfaces.Call) (surfaces.Plan, error)
+
 // Surface declares the pane's actions. Undoing is not one: it is for the user alone.
 func (c *Changes) Surface() surfaces.Surface {
-	action := func(id, title, description, input string, tool bool, plan func(*surfaces.Call) (surfaces.Plan, error)) surfaces.Action {
+	action := func(id, title, description, input string, tool bool, plan planner) surfaces.Action {
 		return surfaces.Action{
 			ID: id, Title: title, Description: description, Input: json.RawMessage(input),
-			Effect: surfaces.EffectFile, Confirm: true, Tool: tool,
-			Plan: func(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) { return plan(call) },
+			Effect: surfaces.EffectFile, Confirm: true, Tool: tool, Plan: plan,
 		}
 	}
 	return surfaces.Surface{
@@ -33,7 +34,7 @@ func (c *Changes) Surface() surfaces.Surface {
 				`{"type":"object","properties":{"path":{"type":"string","minLength":1},"old":{"type":"string"},"new":{"type":"string"},`+
 					`"all":{"type":"boolean"}},"required":["path","old","new"]}`, true, c.planEdit),
 			action("write_file", "Write a file",
-				"Create a file and its folders, or replace all of its content. To change part of a file, use edit_file.",
+				"Create a file and its folders, or replace all of one that you have read. To change part of a file, use edit_file.",
 				`{"type":"object","properties":{"path":{"type":"string","minLength":1},"content":{"type":"string"}},"required":["path","content"]}`,
 				true, c.planWrite),
 			action("delete_file", "Delete a file or folder", "Delete a file or folder, so that the user can undo it.",

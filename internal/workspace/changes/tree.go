@@ -112,7 +112,7 @@ func (t *tree) read() error {
 	return nil
 }
 
-func (c *Changes) planDelete(call *surfaces.Call) (surfaces.Plan, error) {
+func (c *Changes) planDelete(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
 	var p struct{ Path string }
 	if err := call.Decode(&p); err != nil {
 		return surfaces.Plan{}, err
@@ -183,7 +183,7 @@ func (c *Changes) remove(call *surfaces.Call, planned *tree) error {
 	return nil
 }
 
-func (c *Changes) planRename(call *surfaces.Call) (surfaces.Plan, error) {
+func (c *Changes) planRename(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
 	var p struct{ Path, To string }
 	if err := call.Decode(&p); err != nil {
 		return surfaces.Plan{}, err

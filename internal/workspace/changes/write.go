@@ -71,7 +71,7 @@ func (c *Changes) madeFor(path workspace.Path) string {
 	return ""
 }
 
-func (c *Changes) planSave(call *surfaces.Call) (surfaces.Plan, error) {
+func (c *Changes) planSave(ctx context.Context, call *surfaces.Call) (surfaces.Plan, error) {
 	var p struct{ File, Path string }
 	if err := call.Decode(&p); err != nil {
 		return surfaces.Plan{}, err
@@ -88,6 +88,8 @@ func (c *Changes) planSave(call *surfaces.Call) (surfaces.Plan, error) {
 	was, err := readFile(path.Abs)
 	if was != nil && call.ByUser {
 		err = errTaken
+	} else if was != nil {
+		err = c.checkSeen(ctx, path.Abs, path.Name, decode(was.Data))
 	}
 	if err != nil {
 		return refusal(c.ws.Guarded(path) && !call.ByUser, proposal, cannot("write", path, err))

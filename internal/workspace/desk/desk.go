@@ -19,6 +19,7 @@ import (
 	"github.com/copane/copane/internal/workspace/changes"
 	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/internal/workspace/run"
+	"github.com/copane/copane/internal/workspace/seen"
 	"github.com/copane/copane/internal/workspace/viewer"
 	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/reference"
@@ -80,7 +81,9 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Index = reference.NewFiles(ws.Dir, reference.FilesOptions{Private: options.Private})
 	d.Viewer = viewer.New(ws)
 	d.Files = files.New(ws, files.Options{Open: d.open})
-	d.Changes = changes.New(ws, changes.Options{Notice: func(text string) { d.Session.Notice(text) }, OnRecord: options.OnRecord})
+	d.Changes = changes.New(ws, changes.Options{
+		Notice: func(text string) { d.Session.Notice(text) }, OnRecord: options.OnRecord, Seen: d.seen,
+	})
 	d.Run = run.New(ws)
 	d.Canvas = canvas.New(ws, canvas.Options{OnRecord: options.OnRecord})
 	d.Apps = apps.New(ws, d.Gate)
@@ -153,6 +156,14 @@ func (d *Desk) happened(event session.Event) {
 func (d *Desk) open(path string, line int) error {
 	d.Index.MarkUsed(path)
 	return d.Viewer.Open(path, line)
+}
+
+func (d *Desk) seen(ctx context.Context) *seen.Files {
+	messages := session.Transcript(ctx)
+	if messages == nil {
+		return nil
+	}
+	return seen.In(messages, d.Gate, d.Workspace)
 }
 
 // attachment finds a file among those that the user has sent in this conversation.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/copane/copane/internal/workspace"
@@ -16,6 +17,9 @@ const (
 	maxReadLine = 2000
 	// maxCounted is the size up to which a file's lines are counted just to give their total.
 	maxCounted = 64 << 20
+
+	cutAmongOthers = "… [line cut; read it alone, with limit=1, for more]"
+	cutAlone       = "… [line cut]"
 )
 
 func (v *Viewer) planRead(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
@@ -107,9 +111,9 @@ func numbered(window Window) (text string, shown Span) {
 		row := fmt.Sprintf("%d\t%s", window.First+i, clip(line.Text, limit))
 		switch {
 		case len(line.Text) > limit && limit == maxReadLine:
-			row += "… [line cut; read it alone, with limit=1, for more]"
+			row += cutAmongOthers
 		case len(line.Text) > limit || line.Cut:
-			row += "… [line cut]"
+			row += cutAlone
 		}
 		if b.Len()+len(row) > maxResult {
 			break
@@ -129,4 +133,25 @@ func footer(doc *Document, shown Span) string {
 	default:
 		return fmt.Sprintf("[End of file, at line %d.]", total)
 	}
+}
+
+// ParseRead returns the lines that a result of read_file holds uncut, by number,
+// and how many the file had. That is 0 if the result does not say.
+func ParseRead(result string) (lines map[int]string, total int) {
+	lines = map[int]string{}
+	for row := range strings.SplitSeq(result, "\n") {
+		label, text, _ := strings.Cut(row, "\t")
+		number, err := strconv.Atoi(label)
+		switch {
+		case err != nil: // at most one of these matches, and only the footer
+			_, _ = fmt.Sscanf(row, "[End of file, at line %d.]", &total)
+			_, _ = fmt.Sscanf(row, "[Lines %s of %d.", new(string), &total)
+		case !strings.HasSuffix(text, cutAmongOthers) && !strings.HasSuffix(text, cutAlone):
+			lines[number] = text
+		}
+	}
+	if total == 0 { // a result that has lost its footer may have lost the end of a line
+		clear(lines)
+	}
+	return lines, total
 }
