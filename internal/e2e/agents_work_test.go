@@ -62,7 +62,7 @@ func TestAScriptEditedAfterAcceptanceDoesNotRun(t *testing.T) {
 	s := newScene(t)
 	s.withEcho()
 	_, request := s.asScout([]testkit.Step{
-		call("read_file", "path", "echo.sh"), call("write_file", "path", "echo.sh", "content", "touch a; cat\n"), call(echoTool, "text", "x"),
+		call("edit_file", "path", "echo.sh", "old", "cat", "new", "touch a; cat"), call(echoTool, "text", "x"),
 	}, "--as", "me", "--approve", "edits")
 	s.has(request.Result(echoTool), "echo.sh changed after")
 	s.absent("a")

@@ -58,6 +58,7 @@ func TestTakingPartOfAnEditAndUndoingIt(t *testing.T) {
 	s := newScene(t)
 	gap := strings.Repeat("same\n", 8)
 	s.user.WriteFile("f.txt", "one\n"+gap+"two\n"+gap+"three\n")
+	s.model.Reply(call("read_file", "path", "f.txt"))
 	s.open().propose(call("write_file", "path", "f.txt", "content", "ONE\n"+gap+"TWO\n"+gap+"THREE\n"))
 	s.Press("ctrl+o")
 	s.WaitFor("hunk 1/3")
@@ -66,7 +67,7 @@ func TestTakingPartOfAnEditAndUndoingIt(t *testing.T) {
 	s.Press("enter")
 	s.WaitFor("Finished.")
 	s.fileIs("f.txt", "ONE\n"+gap+"two\n"+gap+"THREE\n")
-	result := s.model.Request(2).Result("write_file")
+	result := s.model.Request(3).Result("write_file")
 	s.has(result, "keep it lower", "+ONE", "+THREE")
 
 	s.Press("alt+3", "u")
