@@ -76,7 +76,7 @@ func TestTakingPartOfAnEditAndUndoingIt(t *testing.T) {
 	s.WaitUntil(func(string) bool { return strings.HasPrefix(s.user.ReadFile("f.txt"), "one\n") })
 	s.Press("esc")
 	s.answer("and now?", "Noted.")
-	s.has(s.model.Request(3).LastUser(), "undid")
+	s.has(s.model.Request(4).LastUser(), "undid")
 	s.fileIs("f.txt", "one\n"+gap+"two\n"+gap+"THREE\n")
 }
 
