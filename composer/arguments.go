@@ -44,10 +44,15 @@ func (c *Composer) writePrompt(cmd *Command, args string) (content, error) {
 			return typed
 		})
 	}
+	text, err := cmd.write(args)
+	doc := buffer.Quote(text, func(p reference.Pointer) bool { return staged[p.Key()] != nil })
+	return content{doc, draft.attachments, staged, draft.spoken}, err
+}
+
+func (cmd Command) write(args string) (string, error) {
 	text, err := cmd.Prompt(strings.TrimSpace(args))
 	if err == nil && strings.TrimSpace(text) == "" {
 		err = errors.New("/" + cmd.Name + " gives no text")
 	}
-	doc := buffer.Quote(text, func(p reference.Pointer) bool { return staged[p.Key()] != nil })
-	return content{doc, draft.attachments, staged, draft.spoken}, err
+	return text, err
 }

@@ -29,6 +29,9 @@ type Options struct {
 	Expand func(string) string
 	// Attacher checks attachments against limits, and reads images that are pointed at.
 	Attacher Attacher
+	// Room says how many bytes of text a message may hold, so that a long file can go whole.
+	// It runs in the background, and only for a reference that was clipped. It may be nil.
+	Room func(context.Context) (bytes int, known bool)
 	// OnPoint hears of each thing that the user points at.
 	OnPoint func(reference.Pointer)
 	// Commands lists what / offers. Of two with one name, the first wins.

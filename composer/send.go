@@ -274,6 +274,11 @@ func (c *Composer) deliver(e *entry, message session.Message, unread error) {
 	if unread != nil {
 		s.Note(unread.Error())
 	}
+	for _, ref := range message.References {
+		if ref.Clipped && ref.Value != nil {
+			s.Note("Only the start of @" + ref.Label + " was sent.")
+		}
+	}
 	c.changed()
 	c.advance()
 }

@@ -53,6 +53,11 @@ func (c *Composer) read(s *snapshot) {
 	p := s.Pointer
 	crash.Go(func() {
 		ref, file, err := c.look(c.ctx, p)
+		if err == nil { // the chip shows what a message of this reference alone would carry
+			alone := session.Message{References: []reference.Reference{ref}}
+			err = fitClipped(c.ctx, c.options, &alone)
+			ref = alone.References[0]
+		}
 		c.post(c.ctx, func() {
 			if s.failed = err != nil; s.failed {
 				c.notice = unreadable(p, err).Error()
@@ -94,7 +99,7 @@ func unreadable(p reference.Pointer, err error) error {
 }
 
 // Compose turns text that the user typed into a message, with a fresh snapshot
-// for each token and each @path. Of the options it uses Sources, Expand and
+// for each token and each @path. Of the options it uses Sources, Expand, Room and
 // Attacher. The error joins those of the references that could not be read; the
 // message holds them as pointers.
 func Compose(ctx context.Context, text string, attachments []session.Attachment, options Options) (session.Message, error) {
@@ -102,6 +107,26 @@ func Compose(ctx context.Context, text string, attachments []session.Attachment,
 	for _, token := range out.doc.Tokens() {
 		out.pointed = append(out.pointed, reference.Reference{Pointer: token.Pointer})
 	}
+	return out.message(ctx, options)
+}
+
+// ComposePrompt is [Compose] for the message that a command's Prompt writes. Only
+// the tokens and @paths in args attach anything, never those in the prompt's own text.
+func ComposePrompt(
+	ctx context.Context, cmd Command, args string, attachments []session.Attachment, options Options,
+) (session.Message, error) {
+	if options.Expand != nil {
+		args = options.Expand(args)
+	}
+	out := outgoing{attachments: attachments}
+	for _, span := range reference.Parse(args) {
+		out.pointed = append(out.pointed, reference.Reference{Pointer: span.Pointer})
+	}
+	text, err := cmd.write(args)
+	if err != nil {
+		return session.Message{}, err
+	}
+	out.doc = buffer.New(text, buffer.Quoted)
 	return out.message(ctx, options)
 }
 
@@ -148,6 +173,7 @@ func (o outgoing) message(ctx context.Context, options Options) (session.Message
 		message.References = append(message.References, ref)
 	}
 	failures = append(failures, attachMedia(ctx, options.Attacher, &message))
+	failures = append(failures, fitClipped(ctx, options, &message))
 	return message, errors.Join(failures...)
 }
 

@@ -85,6 +85,7 @@ func newModel(options backend.Options) (*model, error) {
 	m := &model{options: options, desk: d, stage: &d.Workspace.Stage, session: d.Session, waker: newWaker(), profile: colorprofile.ANSI}
 	m.composer = composer.New(composer.Options{
 		Session: d.Session, Sources: d.Sources(), Expand: d.Index.Expand, Attacher: options.Attachments,
+		Room: options.Room,
 		OnPoint: func(p reference.Pointer) {
 			if p.Kind == d.Index.Kind() {
 				d.Index.MarkUsed(p.ID)

@@ -36,6 +36,8 @@ type Options struct {
 	Voice Voice
 	// Prompts reads the user's own commands. It runs in the background, again and again.
 	Prompts func() ([]composer.Command, []error)
+	// Room is composer.Options.Room.
+	Room func(context.Context) (bytes int, known bool)
 
 	// Sandbox names the sandbox in force in a few words, or returns "". It may be nil.
 	Sandbox func() string

@@ -4,24 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
 	"os"
 	"slices"
 	"strings"
-	"time"
 
-	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/attach"
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/endpoint"
 	"github.com/copane/copane/internal/printer"
+	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
-
-// pipePatience is how long piped input may take before the user is told what is awaited.
-const pipePatience = 3 * time.Second
 
 func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	s, err := loadSetup(f)
@@ -46,10 +39,12 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 		return err
 	}
 	a.awaitMCPServers(ctx)
-	message, err := a.compose(ctx, f)
+	message, request, err := a.compose(ctx, f)
 	if err != nil {
 		return err
 	}
+	f.prompt = request
+	defer a.warnOfJobs()
 	out := printer.New(os.Stdout, os.Stderr, f.json, a.desk.Session.Stop, a.desk.Canvas)
 	return a.runJob(f, message, out, func() error { return a.runTurn(ctx, message, out) })
 }
@@ -107,39 +102,12 @@ func noModel(s setup, prompt string) error {
 
 func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
 
-// compose makes the message. Only the text of -p is searched for @paths, never what is piped.
-func (a *app) compose(ctx context.Context, f flags) (session.Message, error) {
-	files, err := a.attachments().named(ctx, f.attach)
-	if err != nil {
-		return session.Message{}, err
-	}
-	message, err := composer.Compose(ctx, f.prompt, files, composer.Options{Sources: a.desk.Sources(), Expand: a.desk.Index.Expand, Attacher: a.attachments()})
-	if err != nil {
-		return message, usage(err)
-	}
-	piped, err := a.readPiped(ctx)
-	if err == nil {
-		err = a.attachments().Admit(message.Attachments, piped)
-		message.Attachments = append(message.Attachments, piped)
-	}
-	switch {
-	case err != nil && !errors.Is(err, attach.ErrEmpty):
-		return message, usage(err)
-	case message.Text == "" && len(message.Attachments) == 0:
-		return message, usagef(`there is nothing to send; give -p some text: copane -p "your question"`)
-	}
-	for _, file := range message.Attachments {
-		if file.Note != "" && (file.Text != "" || strings.HasPrefix(file.MediaType, "image/")) { // of the rest, the provider warns
-			warn(file.Name + ": " + file.Note)
+// warnOfJobs names the jobs that closing the app is about to stop.
+func (a *app) warnOfJobs() {
+	jobs, _ := a.desk.Run.Jobs()
+	for _, job := range jobs {
+		if job.Alive() {
+			warn(fmt.Sprintf("job %s was still running, and is stopped: %.200s", job.ID, termtext.Line(job.Command)))
 		}
 	}
-	return message, nil
-}
-
-func (a *app) readPiped(ctx context.Context) (file session.Attachment, err error) {
-	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&fs.ModeCharDevice != 0 {
-		return file, attach.ErrEmpty
-	}
-	defer crash.After(pipePatience, func() { warn("waiting for the end of the piped input; if there is none, add </dev/null") }).Stop()
-	return awaitInput(ctx, func() (session.Attachment, error) { return a.attachments().Stream(ctx, "stdin", os.Stdin) })
 }

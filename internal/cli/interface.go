@@ -67,6 +67,7 @@ func (a *app) interfaceOptions() backend.Options {
 		Input: os.Stdin, Output: os.Stdout,
 		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
 		Permissions: permissions{a.policy, a.models.agents}, Attachments: a.attachments(), Prompts: a.prompts,
+		Room:     a.models.room,
 		External: a.models.agents.inUse,
 		Agents:   a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
 	}

@@ -153,7 +153,9 @@ func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(
 	if err != nil {
 		return usage(err)
 	}
-	return f.finish(cmd, run.Wait())
+	ended := run.Wait()
+	a.warnOfJobs()
+	return f.finish(cmd, ended)
 }
 
 func progressLine(text string) {

@@ -119,6 +119,9 @@ func TestAnMCPServerJoinsTheChat(t *testing.T) {
 			s.has(s.lastRequest().LastUser(), "weather in Oslo")
 			s.lacks(s.lastRequest().LastUser(), "# Sample")
 			s.quit()
+
+			sent, _ := s.sentFor("", "/demo:args-prompt Bergen")
+			s.has(sent, "weather in Bergen")
 		})
 	}
 }

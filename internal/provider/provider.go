@@ -8,6 +8,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
@@ -95,15 +96,15 @@ func Models(ctx context.Context, e Endpoint) ([]string, error) {
 	return c.models(ctx)
 }
 
-// Window returns the model's context window in tokens, or 0 if the server does
-// not say. Ollama and LM Studio know it only once the model is loaded.
+// Window returns the model's context window in tokens, or 0 if neither the server
+// nor the catalog says. Ollama and LM Studio know it only once the model is loaded.
 func Window(ctx context.Context, e Endpoint) int {
 	c, err := newClient(e)
 	if err != nil {
 		return 0
 	}
 	defer c.http.CloseIdleConnections()
-	return c.window(ctx)
+	return cmp.Or(c.window(ctx), c.published().Window)
 }
 
 // Probe checks that the model answers, with a tiny request that it does not
