@@ -191,6 +191,9 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 	}
 	rows := []string{termtext.Truncate((theme.Bold+theme.Warn).Paint("? ")+title, inner)}
 	keys := termtext.Wrap(m.cardKeys(inner), inner)
+	if key := m.KeyOf(putBackID); m.followsCut() && m.isKeyOf("approval.approve", key) {
+		keys = append(keys, termtext.Wrap(theme.Muted.Paint("The next "+key+" puts back what you cut."), inner)...)
+	}
 	if card.Change == nil || !diffShows {
 		body, more := a.body(inner, max(height-len(keys)-3, 1))
 		if rows = append(rows, body...); more > 0 {

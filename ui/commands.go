@@ -35,6 +35,7 @@ func (m *model) globalCommands() []command {
 		keyed("approval.approve", "Approve what waits", m.approve, "ctrl+y").when(m.waits).motion(),
 		keyed("approval.decline", "Decline what waits", m.decline, "ctrl+n").when(m.waits).motion(),
 		keyed("approval.review", "Review what waits: hunks, edits, rules", m.openReview, "ctrl+o").when(m.waits),
+		keyed(putBackID, "Right after a cut: put the text back", m.putBack, "ctrl+y").when(m.followsCut).motion(),
 		keyed("escape", "Close a menu, leave a pane, or stop the turn", m.escape, "esc").motion(),
 		keyed("palette", "Command palette", m.palette, "ctrl+p").motion(),
 		keyed("help", "Help: keys, commands and actions", m.help, "f1", "?").as("help"),

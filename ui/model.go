@@ -68,6 +68,9 @@ type model struct {
 	attention attention
 	message   message
 
+	cutIn   pane.View // where text was cut, while only caret moves have followed
+	strayAt time.Time // when the last key was dropped as stray typing; zero if it was not
+
 	browsing   bool // the focus is in the transcript, not the composer
 	draftTimer *time.Timer
 	interrupt  interrupt
@@ -105,7 +108,7 @@ func newModel(options backend.Options) (*model, error) {
 		workspace.Files:   filesview.New(m, d.Files, d.Index),
 		workspace.Viewer:  viewerview.New(m, d.Viewer),
 		workspace.Changes: changesview.New(m, d.Changes),
-		workspace.Run:     runview.New(m, d.Run),
+		workspace.Run:     runview.New(m, d.Run, options.IsEveryday),
 		workspace.Canvas:  m.canvas,
 		workspace.Apps:    m.newApps(),
 	}

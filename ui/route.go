@@ -39,8 +39,10 @@ func (m *model) table(view pane.View) []pane.Command {
 // key gives chords to the root first, and whatever could be typing to the
 // focused view first. In the composer, typing reaches nothing else.
 func (m *model) key(msg tea.KeyPressMsg) {
-	m.userActed()
 	key, presses := msg.String(), m.interrupt.presses
+	strayAt, cutIn, putsBack := m.strayAt, m.cutIn, m.followsCut() && m.isKeyOf(putBackID, key)
+	m.cutIn = nil
+	m.userActed()
 	defer func() {
 		if m.interrupt.presses == presses {
 			m.interrupt = interrupt{}
@@ -49,9 +51,13 @@ func (m *model) key(msg tea.KeyPressMsg) {
 	if m.isKeyOf("escape", key) && m.silence() {
 		return
 	}
+	if putsBack {
+		m.putBack()
+		return
+	}
 	if d := m.dialogs.Top(); d != nil {
 		switch {
-		case d.Key(msg), m.keys.Run(d.Commands(), key):
+		case d.Key(msg), m.dropsStray(msg, strayAt, d.Commands()), m.keys.Run(d.Commands(), key):
 		case m.isKeyOf(recordID, key) && m.listening(): // esc would close nothing, and lose what was said
 			m.Fail(m.voice().Toggle())
 		case m.isKeyOf("suspend", key):
@@ -69,7 +75,10 @@ func (m *model) key(msg tea.KeyPressMsg) {
 	case !typing && !m.keys.Binds(m.table(view), key) && m.runGlobal(key):
 	case view == m.input:
 		m.compose(msg)
-	case view.Key(msg), m.keys.Run(m.table(view), key):
+		m.trackCut(view, key, cutIn)
+	case view.Key(msg):
+		m.trackCut(view, key, cutIn)
+	case m.dropsStray(msg, strayAt, m.table(view), m.globalTable()), m.keys.Run(m.table(view), key):
 	case typing:
 		m.runGlobal(key)
 	}
@@ -135,7 +144,7 @@ func (m *model) isKeyOf(id, key string) bool {
 
 func (m *model) paste(text string) {
 	m.userActed()
-	m.interrupt = interrupt{}
+	m.interrupt, m.cutIn = interrupt{}, nil
 	switch d := m.dialogs.Top(); {
 	case d != nil && d.Paste(text), d == nil && !m.composing() && m.focused().Paste(text):
 		return
@@ -147,6 +156,7 @@ func (m *model) paste(text string) {
 
 func (m *model) userActed() {
 	m.attention.lastInput, m.pointer.selected = time.Now(), false
+	m.strayAt = time.Time{}
 	m.message.dismiss()
 }
 

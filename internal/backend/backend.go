@@ -39,6 +39,9 @@ type Options struct {
 	// Room is composer.Options.Room.
 	Room func(context.Context) (bytes int, known bool)
 
+	// IsEveryday reports whether a shell line is known to delete and overwrite nothing. It may be nil.
+	IsEveryday func(line string) bool
+
 	// Sandbox names the sandbox in force in a few words, or returns "". It may be nil.
 	Sandbox func() string
 

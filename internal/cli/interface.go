@@ -68,8 +68,8 @@ func (a *app) interfaceOptions() backend.Options {
 		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
 		Permissions: permissions{a.policy, a.models.agents}, Attachments: a.attachments(), Prompts: a.prompts,
 		Room:     a.models.room,
-		External: a.models.agents.inUse,
-		Agents:   a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
+		External: a.models.agents.inUse, IsEveryday: a.policy.IsEveryday,
+		Agents: a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
 	}
 }
 

@@ -35,6 +35,7 @@ func TestABareGrantCoversOnlyTheUsersOwnFunction(t *testing.T) {
 	s.has(request.Result(echoTool), "no tool")
 
 	s.user.WriteFile("~/.config/copane/functions/echo-back.yaml", echoSchemas+"command: [cat]\n")
+	s.command(0, "agents", "apply", "--yes")
 	_, request = s.asScout(echo, "--as", "me")
 	s.has(request.Result(echoTool), `{"text":"x"}`)
 }

@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"os"
+	"strings"
 	"testing"
 
 	"github.com/copane/copane/internal/testkit"
@@ -28,14 +29,18 @@ func TestSettingsThatWouldNotHoldStopTheStartAndFailTheDoctor(t *testing.T) {
 		{ownConfig, "deny: [action run.run_comand]", "action run.run_command"},
 		{ownConfig, "deny: [action notes.*]\nmcpServers: {notes: {disabled: true}}", "action mcp-notes.*"},
 	} {
-		s := newScene(t)
-		s.user.WriteFile(c.file, c.text)
-		run := s.user.Run("", s.model.Flags("-p", "hi")...)
-		doctor := s.user.Run("", append([]string{"doctor", "--json"}, s.model.Flags()...)...)
-		if run.Code != 2 || doctor.Code != 1 {
-			t.Errorf("%s: %s: exit %d, and %d from the doctor", c.file, c.text, run.Code, doctor.Code)
-		}
-		s.has(run.Stderr, c.want)
+		t.Run(c.want, func(t *testing.T) {
+			s := newScene(t)
+			s.user.WriteFile(c.file, c.text)
+			run := s.user.Run("", s.model.Flags("-p", "hi")...)
+			s.model.Reply(testkit.Text("OK"))
+			doctor := s.user.Run("", append([]string{"doctor", "--json"}, s.model.Flags()...)...)
+			if run.Code != 2 || doctor.Code != 1 {
+				t.Errorf("%s: %s: exit %d, and %d from the doctor", c.file, c.text, run.Code, doctor.Code)
+			}
+			s.has(run.Stderr, c.want)
+			s.has(doctor.Stdout, strings.ReplaceAll(c.want, `"`, `\"`))
+		})
 	}
 }
 
@@ -59,21 +64,26 @@ func TestFilesThatForbidNothingDoNotStopTheStart(t *testing.T) {
 }
 
 func TestWhatIsSwitchedOffInMCPJSONDoesNotRun(t *testing.T) {
-	for keys, want := range map[string]string{`"enabled": false`: "", `"excludeTools": ["P*"]`: "", `"tools": ["other"]`: "", `"tools": ["*"]`: "pong"} {
-		s := newScene(t)
-		s.user.WriteFile("~/.config/copane/tiny.sh", tinyServer)
-		s.user.WriteFile("~/.config/copane/mcp.json", `{"mcpServers": {"tiny": {"command": "sh", "args": ["tiny.sh"], `+keys+`}}}`)
-		s.model.Reply(call("call", "surface", "mcp-tiny", "action", "ping"))
-		s.model.Reply(testkit.Text("Done."))
-		s.user.Run("", s.model.Flags("-p", "hi", "--approve", "all")...)
-		if result := s.model.Request(2).Result("call"); want == "" {
-			s.lacks(result, "pong")
-		} else {
-			s.has(result, want)
-		}
-		if keys == `"enabled": false` {
-			s.absent("~/.config/copane/started")
-		}
+	for keys, want := range map[string]string{
+		`"enabled": false`: "", `"excludeTools": ["P*"]`: "", `"tools": ["other"]`: "", `"tools": ["*"]`: "pong",
+	} {
+		t.Run(keys, func(t *testing.T) {
+			s := newScene(t)
+			s.user.WriteFile("~/.config/copane/tiny.sh", tinyServer)
+			s.user.WriteFile("~/.config/copane/mcp.json",
+				`{"mcpServers": {"tiny": {"command": "sh", "args": ["tiny.sh"], `+keys+`}}}`)
+			s.model.Reply(call("call", "surface", "mcp-tiny", "action", "ping"))
+			s.model.Reply(testkit.Text("Done."))
+			s.user.Run("", s.model.Flags("-p", "hi", "--approve", "all")...)
+			if result := s.model.Request(2).Result("call"); want == "" {
+				s.lacks(result, "pong")
+			} else {
+				s.has(result, want)
+			}
+			if keys == `"enabled": false` {
+				s.absent("~/.config/copane/started")
+			}
+		})
 	}
 }
 

@@ -39,6 +39,15 @@ func (j *judgement) line(text, dir string) {
 	}
 }
 
+// IsEveryday reports whether a line, run in the workspace, has only commands
+// such as ls and go test, and names no file that it would write.
+func (p *Policy) IsEveryday(text string) bool {
+	line := shell.Read(text, p.ws.Dir, p.ws.Dir)
+	return len(line.Doubts) == 0 &&
+		!slices.ContainsFunc(line.Commands, func(c shell.Command) bool { return c.Stem() == 0 }) &&
+		!slices.ContainsFunc(line.Files, func(f shell.File) bool { return f.Write })
+}
+
 // resolve falls back on the name, as a command could not open such a path either.
 func (j *judgement) resolve(name string) workspace.Path {
 	p, err := j.ws.Resolve(name)

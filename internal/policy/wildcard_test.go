@@ -85,3 +85,15 @@ func TestAFileThatAnOptionWritesIsHeldToDenyRules(t *testing.T) {
 		"gofmt --w a.txt", "ruff check --fix a.txt", "find . -fprint a.txt")
 	lines(t, p, allow, "git diff --output=b.txt a.txt", "gofmt -l a.txt", "sort a.txt")
 }
+
+func TestAnEverydayLineDeletesAndOverwritesNothing(t *testing.T) {
+	p := with(t, sample(t), Ask)
+	for line, want := range map[string]bool{
+		"go test ./... 2>&1 | tail -20": true, "cd src && ls": true, "git diff": true,
+		"rm a.txt": false, "git checkout .": false, "gofmt -w .": false, "ls > a.txt": false, "./deploy": false, "$cmd": false,
+	} {
+		if p.IsEveryday(line) != want {
+			t.Errorf("%s: want %v", line, want)
+		}
+	}
+}

@@ -4,6 +4,7 @@ package field
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"charm.land/bubbles/v2/textinput"
 	tea "charm.land/bubbletea/v2"
@@ -18,7 +19,9 @@ const maxBytes = 100_000
 // A Field holds a line of text being typed.
 type Field struct {
 	input   textinput.Model
-	refused bool // the last input was a paste that did not fit
+	refused bool   // the last input was a paste that did not fit
+	cut     string // what the last cuts removed
+	cutting bool   // the last key was a cut
 }
 
 // New returns a field that holds text, with the caret at its end.
@@ -34,17 +37,49 @@ func New(text string) *Field {
 // Text returns what the field holds.
 func (f *Field) Text() string { return f.input.Value() }
 
-var editingKeys = strings.Fields(`left right home end backspace delete ctrl+a ctrl+e ctrl+b ctrl+f ctrl+h ctrl+d
-	ctrl+k ctrl+u ctrl+w alt+b alt+f alt+d alt+backspace alt+left alt+right ctrl+left ctrl+right`)
+// Cuts reports whether a key removes text that Ctrl+Y then puts back.
+func Cuts(key string) bool { return listed(key, "ctrl+k ctrl+u ctrl+w alt+d alt+backspace") }
+
+// Moves reports whether a key only moves the caret.
+func Moves(key string) bool {
+	return listed(key, "left right home end ctrl+a ctrl+e ctrl+b ctrl+f alt+b alt+f alt+left alt+right ctrl+left ctrl+right")
+}
+
+func listed(key, keys string) bool { return slices.Contains(strings.Fields(keys), key) }
 
 // Key applies a key that types or edits, and reports whether it was one.
 func (f *Field) Key(key tea.KeyPressMsg) bool {
-	if key.Text == "" && !slices.Contains(editingKeys, key.String()) {
+	name := key.String()
+	f.refused = false
+	switch {
+	case Cuts(name):
+		f.cutWith(key)
+	case listed(name, "ctrl+y alt+y") && f.cut != "":
+		f.Paste(f.cut)
+	case key.Text != "", Moves(name), listed(name, "backspace delete ctrl+h ctrl+d"):
+		f.input, _ = f.input.Update(key)
+	default:
 		return false
 	}
-	f.refused = false
-	f.input, _ = f.input.Update(key)
+	f.cutting = Cuts(name)
 	return true
+}
+
+// cutWith keeps what a key removes. Cuts in a row add up.
+func (f *Field) cutWith(key tea.KeyPressMsg) {
+	before, caret := []rune(f.Text()), f.input.Position()
+	f.input, _ = f.input.Update(key)
+	from := f.input.Position()
+	part := string(before[from : from+len(before)-utf8.RuneCountInString(f.Text())])
+	switch {
+	case part == "":
+	case !f.cutting:
+		f.cut = part
+	case from < caret:
+		f.cut = part + f.cut
+	default:
+		f.cut += part
+	}
 }
 
 // Paste inserts text at the caret, all of it or none. Line breaks become spaces.

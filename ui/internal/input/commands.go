@@ -15,6 +15,18 @@ const (
 	dismissID = "offer.dismiss"
 )
 
+// The commands that cut text, and those that only move the caret.
+var (
+	CutIDs = []string{
+		"composer.kill_word_left", "composer.kill_word_right", "composer.kill_to_space",
+		"composer.kill_to_line_start", "composer.kill_to_line_end",
+	}
+	MoveIDs = []string{
+		"composer.up", "composer.down", "composer.left", "composer.right", "composer.word_left", "composer.word_right",
+		"composer.line_start", "composer.line_end", "composer.start", "composer.end",
+	}
+)
+
 // Commands returns the key table. Hints come in the order in which they matter.
 func (i *Input) Commands() []pane.Command {
 	return slices.Concat(i.enterCommands(), i.hintedCommands(), i.otherCommands(), i.motions())

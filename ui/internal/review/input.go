@@ -1,6 +1,7 @@
 package review
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -54,7 +55,7 @@ func (r *Review) table() []pane.Command {
 		{ID: "review.allow", Title: "Allow this kind for the conversation", Keys: []string{"A"}, Hint: "allow in this chat", Enabled: allowable, Run: func() { r.allow(false) }},
 		{ID: "review.allow_project", Title: "Allow this kind for the project", Keys: []string{"P"}, Hint: "allow in project", Enabled: allowable, Run: func() { r.allow(true) }},
 		{ID: "review.reset", Title: "Go back to the agent's proposal", Keys: []string{"u"}, Hint: "start over",
-			Enabled: when(func(d *draft) bool { return d.edited || d.outcome().rejections > 0 }), Run: func() { r.draft.reset() }},
+			Enabled: when(func(d *draft) bool { return d.edited || d.outcome().rejections > 0 }), Run: r.reset},
 	}
 	for _, motion := range pane.Motions(r.scroll, r.pageRows) {
 		motion.Enabled = always
@@ -104,6 +105,15 @@ func (r *Review) rejectWithReason() {
 	r.ask("Why reject this hunk? The agent is told.", d.reasons[hunk], func(reason string) {
 		d.view.Select(hunk)
 		d.mark(true, strings.TrimSpace(reason), 1)
+	})
+}
+
+func (r *Review) reset() {
+	d, body := r.draft, pane.Paragraph("Your edits, rejections and reasons in this review are dropped.")
+	r.host.Confirm("Go back to the agent's proposal?", "start over", body, func() {
+		if r.waits(d) {
+			d.reset()
+		}
 	})
 }
 
@@ -164,7 +174,8 @@ func (r *Review) allow(project bool) {
 	}
 	body := func(width int) []string {
 		rules, _ := textRows(strings.Join(d.card.Rules, "\n"), width)
-		const words = "The agent will not ask again for what these rules cover. /permissions lists and revokes them."
+		words := "The agent will not ask again for what these rules cover. " + reach(d.card.Rules) +
+			"/permissions lists and revokes them."
 		return append(append(rules, ""), termtext.Wrap(theme.Muted.Paint(words), width)...)
 	}
 	r.host.Confirm(title, "allow", body, func() {
@@ -183,6 +194,22 @@ func (r *Review) allow(project bool) {
 			}
 		})
 	})
+}
+
+// reach says what a wildcard covers, where its text does not.
+func reach(rules []string) (words string) {
+	has := func(verb, wildcard string) bool {
+		return slices.ContainsFunc(rules, func(rule string) bool {
+			return strings.HasPrefix(rule, verb) && strings.HasSuffix(rule, wildcard)
+		})
+	}
+	if has("run ", " *") {
+		words += "* is any arguments, except options that write, force or run something else. "
+	}
+	if has("write ", "/**") {
+		words += "** is every file under that folder, to create, change or delete. "
+	}
+	return words
 }
 
 func (r *Review) scroll(rows int) {

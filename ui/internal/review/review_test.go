@@ -134,7 +134,10 @@ func TestAnEditedProposalIsShownBeforeItIsApplied(t *testing.T) {
 	if contains(t, d.Note, "hunk 1 of 3", "by hand"); *d.Revision != threeParts("a", "mine", "C") {
 		t.Errorf("got %q", *d.Revision)
 	}
-	if panetest.Press(f, "u"); f.Decision() != (surfaces.Decision{Approve: true}) {
+	if panetest.Press(f, "u"); f.Decision().Revision == nil {
+		t.Error("a letter dropped the edit without a question")
+	}
+	if f.host.Answer(""); f.Decision() != (surfaces.Decision{Approve: true}) {
 		t.Errorf("after starting over: %+v", f.Decision())
 	}
 }

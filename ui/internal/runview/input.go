@@ -46,8 +46,15 @@ func (v *View) with(do func(run.Job)) func() {
 
 func (v *View) stop(j run.Job) { v.host.Act("stop_command", map[string]string{"id": j.ID}) }
 
+// runAgain asks first, unless the line is known to delete and overwrite nothing.
 func (v *View) runAgain(j run.Job) {
-	v.host.Act("run_command", map[string]string{"command": j.Command})
+	again := func() { v.host.Act("run_command", map[string]string{"command": j.Command}) }
+	v.host.Go(func() func() {
+		if v.isEveryday != nil && v.isEveryday(j.Command) {
+			return again
+		}
+		return func() { v.host.Confirm("Run this command again?", "run", pane.Paragraph(j.Command), again) }
+	})
 }
 
 func (v *View) showNeighbour(by int) { v.showJob(v.list.Cursor + by) }

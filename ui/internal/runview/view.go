@@ -18,6 +18,8 @@ const maxJobRows = 5
 type View struct {
 	host  pane.Host
 	state *run.Run
+	// isEveryday says which lines are run again without a question. It may be nil.
+	isEveryday func(line string) bool
 
 	jobs     []run.Job
 	list     pane.List
@@ -28,8 +30,8 @@ type View struct {
 }
 
 // New returns the view of state.
-func New(host pane.Host, state *run.Run) *View {
-	return &View{host: host, state: state, output: output{width: 1, height: 1}}
+func New(host pane.Host, state *run.Run, isEveryday func(line string) bool) *View {
+	return &View{host: host, state: state, isEveryday: isEveryday, output: output{width: 1, height: 1}}
 }
 
 // Title counts the jobs that are running.

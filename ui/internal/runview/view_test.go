@@ -40,7 +40,7 @@ func newRig(t testing.TB) *rig {
 	host := panetest.NewHost(gate)
 	host.Keys = map[string]string{"move.bottom": "G", "run.new": "n"}
 	ws.OnChange(host.Redraw)
-	return &rig{New(host, state), t, host, ws.Dir}
+	return &rig{New(host, state, func(string) bool { return true }), t, host, ws.Dir}
 }
 
 func (r *rig) until(holds func() bool) {

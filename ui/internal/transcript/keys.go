@@ -40,10 +40,35 @@ func (v *View) Commands() []pane.Command {
 			Enabled: exists, Run: v.point},
 		{ID: "transcript.edit", Title: "Edit the message and send it again", Keys: []string{"e"}, Hint: "edit",
 			Enabled: func() bool { return message().Role == session.User && !isUnsaid(message().Message) },
-			Run:     func() { v.host.Edit(v.chosen.message) }},
+			Run:     v.edit},
 		{ID: "transcript.fork", Title: "Fork the conversation after the message", Keys: []string{"f"}, Hint: "fork",
-			Enabled: exists, Run: func() { v.host.Fork(v.endOf(v.chosen.message)) }},
+			Enabled: exists, Run: v.fork},
 	}...)
+}
+
+func (v *View) edit() {
+	const words = "It goes back to the draft, in a copy of this conversation that ends before it."
+	message := v.chosen.message
+	v.confirmFork("Edit this message in a fork?", "edit", words, func() { v.host.Edit(message) })
+}
+
+func (v *View) fork() {
+	const words = "You go on in a copy of this conversation that ends with this message."
+	end := v.endOf(v.chosen.message)
+	v.confirmFork("Fork after this message?", "fork", words, func() { v.host.Fork(end) })
+}
+
+// confirmFork does nothing if a compaction has moved the message while the question was open.
+func (v *View) confirmFork(title, verb, words string, yes func()) {
+	message := v.chosen.message
+	serial := v.entry(message).serial
+	v.host.Confirm(title, verb, pane.Paragraph(words+" The original stays under /sessions."), func() {
+		if message >= v.session.Len() || v.entry(message).serial != serial {
+			v.host.Say("The conversation has changed. Choose the message again.")
+			return
+		}
+		yes()
+	})
 }
 
 func (v *View) point() {
