@@ -279,7 +279,11 @@ func TestOnPathPrefersAnAgentsPresentName(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if got, want := OnPath(), []Known{{"Claude Code", "claude-agent-acp"}, {"Gemini CLI", "gemini --acp"}}; !slices.Equal(got, want) {
+	want := []Known{
+		{"Claude Code", "claude-agent-acp", "@agentclientprotocol/claude-agent-acp"},
+		{"Gemini CLI", "gemini --acp", "@google/gemini-cli"},
+	}
+	if got := OnPath(); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }

@@ -7,24 +7,30 @@ import (
 	"strings"
 )
 
-// A Known is an agent that copane looks for by name.
-type Known struct{ Name, Command string }
+// A Known is an agent that copane looks for by name, and the npm package that provides it.
+type Known struct{ Name, Command, Package string }
 
-// known has an agent's present command before any that it had earlier.
-var known = []Known{
-	{"Claude Code", "claude-agent-acp"},
-	{"Claude Code", "claude-code-acp"},
-	{"Codex", "codex-acp"},
-	{"Gemini CLI", "gemini --acp"},
-	{"opencode", "opencode acp"},
+// Program is the file that the agent's command starts.
+func (k Known) Program() string {
+	program, _, _ := strings.Cut(k.Command, " ")
+	return program
+}
+
+// KnownAgents has an agent's present command before any that it had earlier.
+var KnownAgents = []Known{
+	{"Claude Code", "claude-agent-acp", "@agentclientprotocol/claude-agent-acp"},
+	{"Claude Code", "claude-code-acp", "@zed-industries/claude-code-acp"},
+	{"Codex", "codex-acp", "@agentclientprotocol/codex-acp"},
+	{"Gemini CLI", "gemini --acp", "@google/gemini-cli"},
+	{"opencode", "opencode acp", "opencode-ai"},
 }
 
 // OnPath returns the known agents that are installed. It starts none.
 func OnPath() []Known {
 	var found []Known
-	for _, agent := range known {
-		program, _, _ := strings.Cut(agent.Command, " ")
-		if _, err := exec.LookPath(program); err == nil && !slices.ContainsFunc(found, func(k Known) bool { return k.Name == agent.Name }) {
+	for _, agent := range KnownAgents {
+		_, err := exec.LookPath(agent.Program())
+		if err == nil && !slices.ContainsFunc(found, func(k Known) bool { return k.Name == agent.Name }) {
 			found = append(found, agent)
 		}
 	}

@@ -11,6 +11,8 @@ import (
 type Server struct {
 	Name   string
 	Detail string
+	// Steps is set on one that cannot be used yet, and tells the user how to set it up.
+	Steps string
 	config.Profile
 }
 
@@ -18,8 +20,8 @@ type Server struct {
 type Models interface {
 	// Current is what answers now. Its Model is empty while there is nothing.
 	Current() Server
-	// Servers lists the saved profiles, the services that have a key in the
-	// environment, and the usual local servers.
+	// Servers lists the saved profiles, the services and agents that are at hand,
+	// the usual local servers, and last the services and agents that are not set up.
 	Servers() []Server
 	List(context.Context, Server) ([]string, error)
 	// Test asks the server's model for a word.

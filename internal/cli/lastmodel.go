@@ -32,7 +32,7 @@ func (m *models) fallBackOn(saved json.RawMessage) error {
 		return nil
 	}
 	server := backend.Server{Name: endpoint.Host(last.BaseURL), Profile: config.Profile{Provider: last.Provider, BaseURL: last.BaseURL, Model: last.Model}}
-	for _, known := range m.Servers() {
+	for _, known := range m.usableServers() {
 		if known.BaseURL == last.BaseURL && known.Provider == last.Provider {
 			server = backend.Server{Name: known.Name, Profile: known.WithModel(last.Model)}
 			break

@@ -6,14 +6,12 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/acp"
 	"github.com/copane/copane/internal/backend"
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/endpoint"
@@ -54,38 +52,6 @@ func (m *models) profiles() map[string]config.Profile {
 // frozen is the choice as it stands now, for looking up servers only.
 func (m *models) frozen() *models {
 	return &models{settings: &config.Settings{Profiles: m.profiles()}, current: m.Current()}
-}
-
-func (m *models) Servers() []backend.Server {
-	var servers []backend.Server
-	add := func(server backend.Server, detail string) {
-		if !slices.ContainsFunc(servers, func(s backend.Server) bool { return s.Name == server.Name }) {
-			server.Detail = detail
-			servers = append(servers, server)
-		}
-	}
-	profiles := m.profiles()
-	for _, name := range slices.Sorted(maps.Keys(profiles)) {
-		profile := profiles[name]
-		if profile.ACP != "" {
-			add(agentServer(name, profile), "agent: "+profile.ACP)
-			continue
-		}
-		profile.BaseURL = cmp.Or(profile.BaseURL, endpoint.VendorURL(profile.Provider))
-		add(backend.Server{Name: name, Profile: profile}, endpoint.Host(profile.BaseURL))
-	}
-	for _, vendor := range endpoint.Vendors {
-		if os.Getenv(vendor.APIKeyEnv) != "" {
-			add(backend.Server{Name: vendor.Name, Profile: vendor.Profile}, "with your "+vendor.APIKeyEnv)
-		}
-	}
-	for _, agent := range acp.OnPath() {
-		add(agentServer(agent.Name, config.Profile{ACP: agent.Command}), "agent: "+agent.Command)
-	}
-	for _, local := range endpoint.Local {
-		add(backend.Server{Name: local.Name, Profile: local.Profile}, endpoint.Host(local.BaseURL))
-	}
-	return servers
 }
 
 func (m *models) List(ctx context.Context, server backend.Server) ([]string, error) {
@@ -193,7 +159,7 @@ func (m *models) endpoint(server backend.Server) provider.Endpoint {
 func (m *models) serverFor(wanted config.AgentModel) (backend.Server, error) {
 	server := m.Current()
 	if name := string(wanted.Provider); name != "" && !strings.EqualFold(name, server.Name) {
-		servers := m.Servers()
+		servers := m.usableServers()
 		switch i := slices.IndexFunc(servers, func(s backend.Server) bool { return strings.EqualFold(s.Name, name) }); {
 		case i >= 0:
 			server = servers[i]

@@ -11,17 +11,26 @@ import (
 
 // A Known server needs no profile of the user's.
 type Known struct {
-	Name string
+	Name    string
+	KeyPage string // where its user gets a key
 	config.Profile
 }
 
 var (
 	// Vendors are the services that a key in the environment is enough for.
 	Vendors = []Known{
-		{Name: "Anthropic", Profile: config.Profile{Provider: "anthropic", BaseURL: "https://api.anthropic.com/v1", APIKeyEnv: "ANTHROPIC_API_KEY"}},
-		{Name: "OpenAI", Profile: config.Profile{Provider: "responses", BaseURL: "https://api.openai.com/v1", APIKeyEnv: "OPENAI_API_KEY"}},
-		{Name: "Gemini", Profile: config.Profile{BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", APIKeyEnv: "GEMINI_API_KEY"}},
-		{Name: "OpenRouter", Profile: config.Profile{BaseURL: "https://openrouter.ai/api/v1", APIKeyEnv: "OPENROUTER_API_KEY"}},
+		{Name: "Anthropic", KeyPage: "https://platform.claude.com/settings/keys", Profile: config.Profile{
+			Provider: "anthropic", BaseURL: "https://api.anthropic.com/v1", APIKeyEnv: "ANTHROPIC_API_KEY",
+		}},
+		{Name: "OpenAI", KeyPage: "https://platform.openai.com/api-keys", Profile: config.Profile{
+			Provider: "responses", BaseURL: "https://api.openai.com/v1", APIKeyEnv: "OPENAI_API_KEY",
+		}},
+		{Name: "Gemini", KeyPage: "https://aistudio.google.com/apikey", Profile: config.Profile{
+			BaseURL: "https://generativelanguage.googleapis.com/v1beta/openai", APIKeyEnv: "GEMINI_API_KEY",
+		}},
+		{Name: "OpenRouter", KeyPage: "https://openrouter.ai/keys", Profile: config.Profile{
+			BaseURL: "https://openrouter.ai/api/v1", APIKeyEnv: "OPENROUTER_API_KEY",
+		}},
 	}
 	// Local are servers at their usual ports.
 	Local = []Known{

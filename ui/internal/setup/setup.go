@@ -44,7 +44,7 @@ func (f Flow) Start() {
 // Named goes straight to a saved profile, or to a model of the present server.
 func (f Flow) Named(name string) error {
 	server := f.Models.Current()
-	servers := f.Models.Servers()
+	servers := f.usable()
 	i := slices.IndexFunc(servers, func(s backend.Server) bool { return strings.EqualFold(s.Name, name) })
 	switch {
 	case name != "" && i < 0 && server.ACP != "":
@@ -83,7 +83,7 @@ func (f Flow) chooseEffort() {
 func (f Flow) items() []dialog.Item {
 	current := f.Models.Current()
 	servers := f.Models.Servers()
-	held := slices.IndexFunc(servers, func(s backend.Server) bool { return s.Name == current.Name })
+	held := slices.IndexFunc(servers, func(s backend.Server) bool { return s.Name == current.Name && s.Steps == "" })
 	if current.BaseURL+current.ACP != "" && held < 0 {
 		servers, held = append([]backend.Server{current}, servers...), 0
 	}
@@ -91,6 +91,10 @@ func (f Flow) items() []dialog.Item {
 	for i, server := range servers {
 		if i == held {
 			server = current
+		}
+		if server.Steps != "" {
+			items = append(items, dialog.Item{Text: server.Name, Detail: server.Detail, Pick: func() { f.setUp(server) }})
+			continue
 		}
 		if server.ACP != "" { // an agent brings its own model
 			server.Detail = "agent: " + server.ACP
@@ -103,6 +107,19 @@ func (f Flow) items() []dialog.Item {
 		})
 	}
 	return append(items, dialog.Item{Text: "Another URL", Detail: "any OpenAI-compatible server", Pick: f.askURL})
+}
+
+func (f Flow) usable() []backend.Server {
+	return slices.DeleteFunc(f.Models.Servers(), func(s backend.Server) bool { return s.Steps != "" })
+}
+
+// setUp says what a server still needs, unless the user has seen to that since the list was made.
+func (f Flow) setUp(server backend.Server) {
+	if slices.ContainsFunc(f.usable(), func(s backend.Server) bool { return s.Name == server.Name }) {
+		f.Host.Fail(f.Named(server.Name))
+		return
+	}
+	f.Host.Open(dialog.Text("Set up "+server.Name, server.Steps))
 }
 
 func (f Flow) askURL() {
@@ -121,7 +138,8 @@ func (f Flow) askURL() {
 		f.chooseModel(server)
 		return nil
 	})
-	prompt.Help = "Such as http://localhost:8000/v1. If it needs a key, start copane with COPANE_API_KEY set."
+	prompt.Help = "Such as http://localhost:8000/v1. If it needs a key, start copane with COPANE_API_KEY set. " +
+		"For Azure OpenAI, Bedrock or Vertex AI, copy a profile from the manual's providers.md."
 	f.Host.Open(prompt)
 }
 
