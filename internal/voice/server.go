@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/headers"
 )
 
 const (
@@ -25,19 +26,32 @@ const (
 	maxAnswerBytes = 32 << 20
 )
 
+// modelOf is the model that is set, or else the default for that server. OpenAI is withdrawing the names that
+// compatible servers have copied from it, and those servers do not know its new ones.
+func modelOf(server config.VoiceEngine, atOpenAI, elsewhere string) string {
+	if strings.HasSuffix("."+strings.ToLower(hostOf(server.BaseURL)), ".api.openai.com") {
+		return cmp.Or(server.Model, atOpenAI)
+	}
+	return cmp.Or(server.Model, elsewhere)
+}
+
 func (e engines) askForText(ctx context.Context, wav []byte) (string, error) {
 	var body bytes.Buffer // which takes every write
 	form := multipart.NewWriter(&body)
-	_ = form.WriteField("model", cmp.Or(e.Transcribe.Model, "whisper-1"))
+	model, languageField := modelOf(e.Transcribe, "gpt-transcribe", "whisper-1"), "language"
+	if strings.HasPrefix(model, "gpt-transcribe") {
+		languageField = "languages[]"
+	}
+	_ = form.WriteField("model", model)
 	if language, _, _ := strings.Cut(e.Language, "-"); language != "" {
-		_ = form.WriteField("language", language)
+		_ = form.WriteField(languageField, language)
 	}
 	file, _ := form.CreatePart(textproto.MIMEHeader{
 		"Content-Disposition": {multipart.FileContentDisposition("file", "speech.wav")}, "Content-Type": {"audio/wav"},
 	})
 	_, _ = file.Write(wav)
 	_ = form.Close()
-	data, err := e.post(ctx, e.Transcribe, "audio/transcriptions", form.FormDataContentType(), body.Bytes())
+	data, err := e.ask(ctx, e.Transcribe, post("audio/transcriptions", form.FormDataContentType(), body.Bytes()))
 	if err != nil {
 		return "", err
 	}
@@ -49,18 +63,42 @@ func (e engines) askForText(ctx context.Context, wav []byte) (string, error) {
 }
 
 func (e engines) askForAudio(ctx context.Context, text string) ([]byte, error) {
+	model, voice := modelOf(e.Speak, "gpt-realtime-2.1-mini", "tts-1"), cmp.Or(e.Name, "alloy")
+	if strings.HasPrefix(model, "gpt-realtime") {
+		return e.ask(ctx, e.Speak, readAloud(model, voice, text))
+	}
 	body, _ := json.Marshal(map[string]string{ // strings always encode
-		"model": cmp.Or(e.Speak.Model, "tts-1"), "voice": cmp.Or(e.Name, "alloy"), "input": text, "response_format": "wav",
+		"model": model, "voice": voice, "input": text, "response_format": "wav",
 	})
-	wav, err := e.post(ctx, e.Speak, "audio/speech", "application/json", body)
+	wav, err := e.ask(ctx, e.Speak, post("audio/speech", "application/json", body))
 	if err == nil && !bytes.HasPrefix(wav, []byte("RIFF")) {
 		err = fmt.Errorf("%s answered with no WAV audio; check voice.speak.base_url", hostOf(e.Speak.BaseURL))
 	}
 	return wav, err
 }
 
-// post asks once more after a refusal, if there is then another key.
-func (e engines) post(ctx context.Context, server config.VoiceEngine, path, mediaType string, body []byte) ([]byte, error) {
+// An exchange is one request and its answer. It follows no redirect, so that neither the key nor the speech
+// reaches another server.
+type exchange func(ctx context.Context, baseURL string, header http.Header) (status int, answer []byte, err error)
+
+// ask tries once more after a refusal, if there is then another key.
+func (e engines) ask(ctx context.Context, server config.VoiceEngine, request exchange) ([]byte, error) {
+	configured := http.Header{}
+	if err := headers.Set(configured, server.Headers); err != nil {
+		return nil, err
+	}
+	secrets := slices.AppendSeq(headers.Keys(server.Headers), maps.Values(server.Headers))
+	send := func(key string) (int, []byte, error) {
+		ctx, cancel := context.WithTimeout(ctx, requestTime)
+		defer cancel()
+		header := http.Header{}
+		if key != "" {
+			header.Set("Authorization", "Bearer "+key)
+		}
+		maps.Copy(header, configured)
+		secrets = append(secrets, key)
+		return request(ctx, server.BaseURL, header)
+	}
 	var load func(context.Context) (string, error)
 	if e.key != nil {
 		load = e.key(server)
@@ -72,11 +110,10 @@ func (e engines) post(ctx context.Context, server config.VoiceEngine, path, medi
 	if err != nil {
 		return nil, err
 	}
-	status, data, err := send(ctx, server, key, path, mediaType, body)
-	if status == http.StatusUnauthorized {
+	status, data, err := send(key)
+	if status == http.StatusUnauthorized || status == http.StatusForbidden {
 		if fresh, unread := load(ctx); unread == nil && fresh != key {
-			key = fresh
-			status, data, err = send(ctx, server, key, path, mediaType, body)
+			status, data, err = send(fresh)
 		}
 	}
 	if cause, ok := errors.AsType[*url.Error](err); ok {
@@ -90,39 +127,34 @@ func (e engines) post(ctx context.Context, server config.VoiceEngine, path, medi
 	case status/100 == 3:
 		return nil, fmt.Errorf("%s redirects, and the request was not sent on; correct its base_url", host)
 	case status != http.StatusOK:
-		return nil, fmt.Errorf("%s answered %d: %s", host, status, complaint(status, data, append(slices.Collect(maps.Values(server.Headers)), key)))
+		return nil, fmt.Errorf("%s answered %d: %s", host, status, complaint(status, data, secrets))
 	case len(data) > maxAnswerBytes:
 		return nil, fmt.Errorf("%s sent more than %d MiB", host, maxAnswerBytes>>20)
 	}
 	return data, nil
 }
 
-// send follows no redirect, so that neither the key nor the speech reaches another server.
-func send(ctx context.Context, server config.VoiceEngine, key, path, mediaType string, body []byte) (int, []byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, requestTime)
-	defer cancel()
-	address, err := url.JoinPath(server.BaseURL, path)
-	if err != nil {
-		return 0, nil, err
+func post(path, mediaType string, body []byte) exchange {
+	return func(ctx context.Context, baseURL string, header http.Header) (int, []byte, error) {
+		address, err := url.JoinPath(baseURL, path)
+		if err != nil {
+			return 0, nil, err
+		}
+		request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+		if err != nil {
+			return 0, nil, err
+		}
+		request.Header.Set("Content-Type", mediaType)
+		maps.Copy(request.Header, header)
+		client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+		response, err := client.Do(request)
+		if err != nil {
+			return 0, nil, err
+		}
+		defer response.Body.Close()
+		data, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
+		return response.StatusCode, data, err
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
-	if err != nil {
-		return 0, nil, err
-	}
-	if request.Header.Set("Content-Type", mediaType); key != "" {
-		request.Header.Set("Authorization", "Bearer "+key)
-	}
-	for name, value := range server.Headers {
-		request.Header.Set(name, value)
-	}
-	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
-	response, err := client.Do(request)
-	if err != nil {
-		return 0, nil, err
-	}
-	defer response.Body.Close()
-	data, err := io.ReadAll(io.LimitReader(response.Body, maxAnswerBytes+1))
-	return response.StatusCode, data, err
 }
 
 func complaint(status int, data []byte, secrets []string) string {

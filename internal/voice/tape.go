@@ -40,9 +40,7 @@ func (t *tape) Write(data []byte) (int, error) {
 // split returns the body of the format chunk, and the whole samples. A stream's own lengths are guesses.
 func split(data []byte) (format, samples []byte) {
 	if !bytes.HasPrefix(data, []byte("RIFF")) {
-		le := binary.LittleEndian
-		format = le.AppendUint32(le.AppendUint32([]byte{1, 0, 1, 0}, sampleRate), sampleRate*2)
-		return append(format, 2, 0, 16, 0), data[:len(data)&^1]
+		return monoFormat(sampleRate), data[:len(data)&^1]
 	}
 	for rest := data[min(12, len(data)):]; len(rest) >= 8; {
 		name, size, body := string(rest[:4]), uint64(binary.LittleEndian.Uint32(rest[4:])), rest[8:]
@@ -78,7 +76,17 @@ func (t *tape) wav() ([]byte, error) {
 	case peak(samples) <= 1: // dither
 		return nil, errors.New("the recording is silent; check that the microphone is on, and that this terminal may use it")
 	}
+	return wavFile(format, samples), nil
+}
+
+// monoFormat is the body of the format chunk for 16-bit samples on one channel.
+func monoFormat(rate uint32) []byte {
+	le := binary.LittleEndian
+	return append(le.AppendUint32(le.AppendUint32([]byte{1, 0, 1, 0}, rate), rate*2), 2, 0, 16, 0)
+}
+
+func wavFile(format, samples []byte) []byte {
 	size := func(n int) []byte { return binary.LittleEndian.AppendUint32(nil, uint32(n)) }
 	return slices.Concat([]byte("RIFF"), size(20+len(format)+len(samples)), []byte("WAVEfmt "), size(len(format)), format,
-		[]byte("data"), size(len(samples)), samples), nil
+		[]byte("data"), size(len(samples)), samples)
 }
