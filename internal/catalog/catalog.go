@@ -29,20 +29,25 @@ type Model struct {
 type Price struct{ Input, Output, Cached, CacheWrite float64 }
 
 type vendor struct {
-	host, path string // the host is a pattern for [path.Match]
-	prefix     string // that its API may put before a model's name
-	models     map[string]Model
+	hosts  []string // patterns for [path.Match]
+	path   string
+	prefix string // that a model's name may or may not have
+	models map[string]Model
 }
 
 // unlisted holds the addresses that catwalk leaves to its user.
 var unlisted = map[catwalk.InferenceProvider]vendor{
-	catwalk.InferenceProviderAnthropic:     {host: "api.anthropic.com"},
-	catwalk.InferenceProviderOpenAI:        {host: "api.openai.com"},
-	catwalk.InferenceProviderGemini:        {host: "generativelanguage.googleapis.com", prefix: "models/"},
-	catwalk.InferenceProviderAzure:         {host: "*.openai.azure.com"},
-	catwalk.InferenceProviderBedrock:       {host: "bedrock-runtime.us-*-[0-9].amazonaws.com"},
-	catwalk.InferenceProviderBedrockEurope: {host: "bedrock-runtime.eu-*-[0-9].amazonaws.com"},
-	catwalk.InferenceProviderVertexAI:      {host: "*aiplatform.googleapis.com", prefix: "google/"},
+	"anthropic": {hosts: []string{"api.anthropic.com"}},
+	"openai":    {hosts: []string{"api.openai.com"}},
+	"gemini":    {hosts: []string{"generativelanguage.googleapis.com"}, prefix: "models/"},
+	"azure":     {hosts: []string{"*.openai.azure.com"}},
+	"vertexai":  {hosts: []string{"aiplatform.googleapis.com", "*-aiplatform.googleapis.com"}, prefix: "google/"},
+	"bedrock": {
+		hosts: []string{"bedrock-mantle.us-*.api.aws", "bedrock-runtime.us-*.amazonaws.com"}, prefix: "us.",
+	},
+	"bedrock-europe": {
+		hosts: []string{"bedrock-mantle.eu-*.api.aws", "bedrock-runtime.eu-*.amazonaws.com"}, prefix: "eu.",
+	},
 }
 
 // visionUnrecorded are the vendors of whose models catwalk marks none as seeing, though some do.
@@ -62,8 +67,12 @@ func Lookup(base *url.URL, name string) Model {
 	if base.Scheme != "https" || cmp.Or(base.Port(), "443") != "443" || !isDomain {
 		return Model{}
 	}
+	matches := func(pattern string) bool {
+		matched, _ := path.Match(pattern, host) // the patterns are well formed
+		return matched
+	}
 	for _, v := range vendors() {
-		if matched, _ := path.Match(v.host, host); matched && strings.HasPrefix(base.Path+"/", v.path+"/") {
+		if slices.ContainsFunc(v.hosts, matches) && strings.HasPrefix(base.Path+"/", v.path+"/") {
 			name = strings.TrimPrefix(name, v.prefix)
 			return cmp.Or(v.models[name], v.models[undated(name)])
 		}
@@ -79,7 +88,7 @@ func load() []vendor {
 	for _, provider := range embedded.GetAll() {
 		v := unlisted[provider.ID]
 		if address, err := url.Parse(provider.APIEndpoint); err == nil && address.Host != "" {
-			v.host, v.path = address.Host, strings.TrimSuffix(address.Path, "/v1")
+			v.hosts, v.path = []string{address.Host}, strings.TrimSuffix(address.Path, "/v1")
 		}
 		v.models = make(map[string]Model, len(provider.Models))
 		for _, listed := range provider.Models {
@@ -91,8 +100,9 @@ func load() []vendor {
 			if listed.DefaultMaxTokens < listed.ContextWindow { // some repeat the window here
 				model.Output = int(listed.DefaultMaxTokens)
 			}
-			v.models[listed.ID] = model
-			alias := undated(listed.ID)
+			name := strings.TrimPrefix(listed.ID, v.prefix)
+			alias := undated(name)
+			v.models[name] = model
 			v.models[alias] = cmp.Or(v.models[alias], model)
 		}
 		all = append(all, v)

@@ -51,7 +51,7 @@ func TestTheCloudsAreKnownInAnyRegion(t *testing.T) {
 		window        int
 	}{
 		{"https://mine.openai.azure.com/openai/v1", "gpt-5", 400000},
-		{"https://bedrock-runtime.us-west-2.amazonaws.com/anthropic/v1", "us.anthropic.claude-opus-5", 1000000},
+		{"https://bedrock-mantle.us-west-2.api.aws/anthropic/v1", "anthropic.claude-opus-5", 1000000},
 		{"https://europe-west4-aiplatform.googleapis.com/v1/projects/p", "google/gemini-2.5-pro", 1048576},
 	} {
 		if got := lookup(t, c.address, c.name).Window; got != c.window {
@@ -75,12 +75,12 @@ func TestALocalServerDoesNotLoadTheList(t *testing.T) {
 // This holds what a new version of the list could break.
 func TestEveryVendorHasAnAddressAndSoundFigures(t *testing.T) {
 	for _, v := range vendors() {
-		if v.host == "" || len(v.models) == 0 {
-			t.Errorf("the vendor at %q has %d models", v.host, len(v.models))
+		if len(v.hosts) == 0 || len(v.models) == 0 {
+			t.Errorf("the vendor at %q has %d models", v.hosts, len(v.models))
 		}
 		for name, m := range v.models {
 			if m.Window <= m.Output || m.Price.Cached > m.Price.Input || m.Price.Input < 0 {
-				t.Errorf("%s at %s is %+v", name, v.host, m)
+				t.Errorf("%s at %s is %+v", name, v.hosts, m)
 			}
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -74,11 +75,11 @@ func Of(p config.Profile) provider.Endpoint {
 	return e
 }
 
-// holdsKey reports whether the headers carry the key themselves, so that no other is to go beside it.
+// holdsKey reports whether a header takes the key from a variable, so that no other key is to go beside it.
 func holdsKey(headers map[string]string) bool {
-	for name := range headers {
-		switch strings.ToLower(name) {
-		case "authorization", "api-key", "x-api-key":
+	for name, value := range headers {
+		isForKey := slices.Contains([]string{"authorization", "api-key", "x-api-key"}, strings.ToLower(name))
+		if isForKey && strings.Contains(value, "${") {
 			return true
 		}
 	}

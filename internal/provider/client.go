@@ -133,7 +133,7 @@ func (c *client) newRequest(ctx context.Context, method string, at *url.URL, bod
 	}
 	if c.Provider == wireAnthropic {
 		request.Header.Set("Anthropic-Version", "2023-06-01")
-		if key != "" {
+		if key != "" && !strings.HasPrefix(c.base.Host, "bedrock-") { // which refuses a key in both headers
 			request.Header.Set("X-Api-Key", key)
 		}
 	}
