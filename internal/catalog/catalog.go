@@ -35,19 +35,21 @@ type vendor struct {
 	models map[string]Model
 }
 
-// unlisted holds the addresses that catwalk leaves to its user.
-var unlisted = map[catwalk.InferenceProvider]vendor{
-	"anthropic": {hosts: []string{"api.anthropic.com"}},
-	"openai":    {hosts: []string{"api.openai.com"}},
-	"gemini":    {hosts: []string{"generativelanguage.googleapis.com"}, prefix: "models/"},
-	"azure":     {hosts: []string{"*.openai.azure.com"}},
-	"vertexai":  {hosts: []string{"aiplatform.googleapis.com", "*-aiplatform.googleapis.com"}, prefix: "google/"},
-	"bedrock": {
-		hosts: []string{"bedrock-mantle.us-*.api.aws", "bedrock-runtime.us-*.amazonaws.com"}, prefix: "us.",
-	},
-	"bedrock-europe": {
-		hosts: []string{"bedrock-mantle.eu-*.api.aws", "bedrock-runtime.eu-*.amazonaws.com"}, prefix: "eu.",
-	},
+// unlisted returns the addresses that catwalk leaves to its user.
+func unlisted() map[catwalk.InferenceProvider]vendor {
+	return map[catwalk.InferenceProvider]vendor{
+		"anthropic": {hosts: []string{"api.anthropic.com"}},
+		"openai":    {hosts: []string{"api.openai.com"}},
+		"gemini":    {hosts: []string{"generativelanguage.googleapis.com"}, prefix: "models/"},
+		"azure":     {hosts: []string{"*.openai.azure.com"}},
+		"vertexai":  {hosts: []string{"aiplatform.googleapis.com", "*-aiplatform.googleapis.com"}, prefix: "google/"},
+		"bedrock": {
+			hosts: []string{"bedrock-mantle.us-*.api.aws", "bedrock-runtime.us-*.amazonaws.com"}, prefix: "us.",
+		},
+		"bedrock-europe": {
+			hosts: []string{"bedrock-mantle.eu-*.api.aws", "bedrock-runtime.eu-*.amazonaws.com"}, prefix: "eu.",
+		},
+	}
 }
 
 // visionUnrecorded are the vendors of whose models catwalk marks none as seeing, though some do.
@@ -85,8 +87,9 @@ func undated(name string) string { return dateSuffix().ReplaceAllString(name, ""
 // load puts longer paths first, as one host may serve two plans, one below the other.
 func load() []vendor {
 	var all []vendor
+	addresses := unlisted()
 	for _, provider := range embedded.GetAll() {
-		v := unlisted[provider.ID]
+		v := addresses[provider.ID]
 		if address, err := url.Parse(provider.APIEndpoint); err == nil && address.Host != "" {
 			v.hosts, v.path = []string{address.Host}, strings.TrimSuffix(address.Path, "/v1")
 		}

@@ -85,3 +85,10 @@ func TestEveryVendorHasAnAddressAndSoundFigures(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkLoad(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		load()
+	}
+}
