@@ -25,6 +25,7 @@ type mount struct {
 type action struct {
 	Action
 	schema func() (*schema, error)
+	strict bool
 }
 
 func newMount(s Surface) *mount {
@@ -35,7 +36,8 @@ func newMount(s Surface) *mount {
 		if len(a.Input) == 0 {
 			a.Input = json.RawMessage(oui.NoParams)
 		}
-		m.actions = append(m.actions, &action{a, sync.OnceValues(func() (*schema, error) { return compile(a) })})
+		compiled := sync.OnceValues(func() (*schema, error) { return compile(a) })
+		m.actions = append(m.actions, &action{Action: a, schema: compiled, strict: s.Strict})
 	}
 	return m
 }

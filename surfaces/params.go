@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -52,6 +53,9 @@ func (a *action) validate(raw json.RawMessage, lenient bool) (*oui.Object, error
 	if err == nil {
 		params, err = tidyObject(params, s.tree, lenient)
 	}
+	if err == nil && a.strict {
+		err = checkListed(params, s.tree)
+	}
 	if err == nil {
 		err = s.resolved.Validate(oui.Plain(params))
 	}
@@ -59,6 +63,37 @@ func (a *action) validate(raw json.RawMessage, lenient bool) (*oui.Object, error
 		return nil, failure(CodeInvalidParams, "Invalid params for %s: %s. It takes: %s.", a.ID, problem(err), oui.SummarizeInput(s.tree))
 	}
 	return params, nil
+}
+
+// checkListed names each param that the schema does not list.
+func checkListed(params, schema *oui.Object) error {
+	if names := unlisted(params, schema, ""); len(names) > 0 {
+		return fmt.Errorf("unknown param %s, so nothing was done", listOf(names, strconv.Quote))
+	}
+	return nil
+}
+
+// unlisted returns the paths of the members that have no place in the schema, such as "actions[0].id".
+func unlisted(value oui.Value, schema *oui.Object, at string) (paths []string) {
+	switch value := value.(type) {
+	case *oui.Object:
+		properties := schema.Object("properties")
+		if properties == nil {
+			return nil
+		}
+		for name, member := range value.All() {
+			path := strings.TrimPrefix(at+".", ".") + oui.Clip(name, 80)
+			if !properties.Has(name) {
+				paths = append(paths, path)
+			}
+			paths = append(paths, unlisted(member, properties.Object(name), path)...)
+		}
+	case []oui.Value:
+		for i := 0; i < len(value) && schema.Has("items"); i++ {
+			paths = append(paths, unlisted(value[i], schema.Object("items"), fmt.Sprintf("%s[%d]", at, i))...)
+		}
+	}
+	return paths
 }
 
 func parseParams(raw json.RawMessage) (*oui.Object, error) {

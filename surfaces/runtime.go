@@ -17,7 +17,7 @@ const (
 )
 
 func runtimeSurface() Surface {
-	return Surface{ID: runtimeID, Actions: []Action{{
+	return Surface{ID: runtimeID, Strict: true, Actions: []Action{{
 		ID: "describe", Effect: EffectView, Tool: true, Run: describe,
 		Description: "Get the full description and params schema of indexed actions.",
 		Input: json.RawMessage(`{"type":"object","properties":{"actions":{"type":"array","minItems":1,"items":{"type":"object",` +

@@ -22,6 +22,9 @@ type Surface struct {
 	Description  string // for the model
 	Actions      []Action
 	Observations []Observation
+	// Strict refuses a param that an action's schema does not list, in any object that has "properties".
+	// Set it where handlers decode their params, as decoding drops the others without a word.
+	Strict bool
 }
 
 // An Effect says what kind of thing an action changes.

@@ -105,8 +105,17 @@ func (g *Gate) unwrapCall(args json.RawMessage) (Request, error) {
 		Surface, Action string
 		Params          json.RawMessage
 	}
+	const takes = "It takes: surface: string, action: string, params?: object."
+	given, err := parseParams(args)
+	if err == nil {
+		schema, _ := oui.Parse([]byte(callInput)) // a constant
+		err = checkListed(given, oui.AsObject(schema))
+	}
+	if err != nil {
+		return Request{}, failure(CodeInvalidParams, "Invalid params for call: %v. %s", err, takes)
+	}
 	if err := json.Unmarshal(args, &call); err != nil || call.Action == "" {
-		return Request{}, failure(CodeInvalidParams, "Invalid params for call. It takes: surface: string, action: string, params?: object.")
+		return Request{}, failure(CodeInvalidParams, "Invalid params for call. %s", takes)
 	}
 	// Some models send a nested object as a string of JSON.
 	var text string

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -210,8 +211,12 @@ func (t *task) submit(params json.RawMessage) (string, error) {
 
 func (t *task) readAnswer(params json.RawMessage) (json.RawMessage, error) {
 	var given struct{ Answer json.RawMessage }
-	if json.Unmarshal(params, &given) != nil || given.Answer == nil {
-		return nil, errors.New(`the params must be {"answer": ...}`)
+	const shape = `the params must be {"answer": ...}`
+	if err := decodeParams(params, &given); err != nil {
+		return nil, fmt.Errorf("%s: %w", shape, err)
+	}
+	if given.Answer == nil {
+		return nil, errors.New(shape)
 	}
 	err := t.schema.check(given.Answer)
 	// Models often send a nested value as a string of JSON.
@@ -222,6 +227,13 @@ func (t *task) readAnswer(params json.RawMessage) (json.RawMessage, error) {
 	return given.Answer, err
 }
 
+// decodeParams refuses a param that v has no field for.
+func decodeParams[T any](params json.RawMessage, v *T) error {
+	decoder := json.NewDecoder(bytes.NewReader(params))
+	decoder.DisallowUnknownFields()
+	return decoder.Decode(v)
+}
+
 func (t *task) messageTool(peers string) Tool {
 	const input = `{"type":"object","required":["to","text"],"properties":{"to":{"type":"string"},"text":{"type":"string"},` +
 		`"ask":{"type":"boolean","description":"Wait for a reply, which comes after you end your turn"}}}`
@@ -230,8 +242,12 @@ func (t *task) messageTool(peers string) Tool {
 			To, Text string
 			Ask      bool
 		}
-		if json.Unmarshal(params, &m) != nil || strings.TrimSpace(m.Text) == "" {
-			return "", errors.New(`the params must be {"to": "name", "text": "...", "ask": false}`)
+		const shape = `the params must be {"to": "name", "text": "...", "ask": false}`
+		if err := decodeParams(params, &m); err != nil {
+			return "", fmt.Errorf("%s: %w", shape, err)
+		}
+		if strings.TrimSpace(m.Text) == "" {
+			return "", errors.New(shape)
 		}
 		t.mu.Lock()
 		over := t.over

@@ -119,6 +119,9 @@ func (c *Canvas) show(_ context.Context, call *surfaces.Call) (any, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := widgetset.CheckFields(params.Widget); err != nil {
+		return nil, refusal("Nothing was shown", err)
+	}
 	opens := call.ByUser || !c.ws.InUse(workspace.Canvas)
 	c.mu.Lock()
 	c.last++
@@ -164,6 +167,9 @@ func (c *Canvas) update(_ context.Context, call *surfaces.Call) (any, error) {
 	var params updateParams
 	if err := call.Decode(&params); err != nil {
 		return nil, err
+	}
+	if err := widgetset.CheckDeltaFields(params.Deltas); err != nil {
+		return nil, refusal("Nothing was changed", err)
 	}
 	w, err := c.apply(params)
 	if err != nil {

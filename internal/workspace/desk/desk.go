@@ -91,6 +91,7 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Workflows = workflows.New(ws, options.Workflows)
 	d.Agent = agent.New(ws, func() *session.Session { return d.Session })
 	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Canvas.Surface(), d.Apps.Surface(), d.Workflows.Surface(), d.Agent.Surface()} {
+		surface.Strict = true
 		if _, err := d.Gate.Mount(surface); err != nil {
 			return nil, err
 		}
