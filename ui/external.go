@@ -35,6 +35,8 @@ func (m *model) modeLabel() string {
 		return label
 	case state.Control == backend.ControlPending:
 		return label + theme.Muted.Paint(" (not set yet)")
+	case state.Control == backend.ControlEdits:
+		return label + theme.Warn.Paint(" (not every command)")
 	case state.Control == backend.ControlOwnPlan:
 		return label + theme.Warn.Paint(" (the agent's own)")
 	}

@@ -1,6 +1,8 @@
 package acp
 
 import (
+	"os"
+	"path/filepath"
 	"sync"
 
 	"github.com/copane/copane/internal/workspace/changes"
@@ -22,6 +24,13 @@ func (t *turn) expect(edits []edit) {
 	defer t.own.mu.Unlock()
 	for _, e := range edits {
 		t.own.list = append(t.own.list, ownWrite{e, t.options.Desk.Changes.Expect(t.id, e.path, e.after)})
+	}
+	// On Linux, Codex's sandbox opens a file's folder to an approved patch only if that folder exists.
+	// The folders are made after Expect, so that an undo removes them.
+	for _, e := range edits {
+		if t.link.isCodex() && e.path.Inside && e.after != "" {
+			_ = os.MkdirAll(filepath.Dir(e.path.Abs), 0o777) // Codex then fails at it too, and says so
+		}
 	}
 }
 

@@ -108,6 +108,7 @@ func (t *turn) follow(c *call) {
 	done := c.status == wire.ToolCallStatusCompleted
 	switch {
 	case c.ours:
+	case c.settled && c.kind == wire.ToolKindSwitchMode: // Codex calls a refused plan review completed
 	case done && (!c.settled || c.failed): // also what it did although it was refused
 		t.settle(c, surfaces.Result{Data: quote(c.said())})
 		t.noteUnasked(c)

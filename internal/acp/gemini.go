@@ -8,8 +8,6 @@ import (
 
 // This file reads what Gemini CLI says in ways of its own.
 
-func (l *link) isGemini() bool { return deref(l.program.Load()) == "gemini-cli" }
-
 // geminiMode returns the mode that an update announces, or "". Gemini CLI does that as a part of its reply.
 func (l *link) geminiMode(u wire.SessionUpdate) string {
 	if u.AgentMessageChunk == nil || !l.isGemini() {
@@ -33,4 +31,14 @@ func geminiInput(r report) (input object, known bool) {
 	rest, named := strings.CutPrefix(strings.TrimSuffix(said, " [background]"), "[in ")
 	dir, rest, closed := strings.Cut(rest, "]")
 	return object{"command": r.title, "cwd": dir}, named && closed && !strings.Contains(rest, "]")
+}
+
+// readGeminiPlan makes Gemini CLI's request to leave plan mode like those of other agents. Its title names the plan's file.
+func (l *link) readGeminiPlan(r *report) {
+	path, isPlan := strings.CutPrefix(r.title, "Requesting plan approval for: ")
+	if !isPlan || !l.isGemini() || r.kind != wire.ToolKindOther || !strings.HasSuffix(path, ".md") {
+		return
+	}
+	r.kind, r.title = wire.ToolKindSwitchMode, "Approve plan"
+	r.content = []wire.ToolCallContent{wire.ToolContent(wire.TextBlock(textAt(path)))}
 }

@@ -25,6 +25,12 @@ var KnownAgents = []Known{
 	{"opencode", "opencode acp", "opencode-ai"},
 }
 
+// These know a running agent by the name that it gives itself.
+
+func (l *link) isClaude() bool { return strings.HasSuffix(deref(l.program.Load()), "claude-agent-acp") }
+func (l *link) isCodex() bool  { return strings.HasSuffix(deref(l.program.Load()), "codex-acp") }
+func (l *link) isGemini() bool { return deref(l.program.Load()) == "gemini-cli" }
+
 // OnPath returns the known agents that are installed. It starts none.
 func OnPath() []Known {
 	var found []Known

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	wire "github.com/coder/acp-go-sdk"
 
@@ -63,12 +62,14 @@ func (o offer) control(mode policy.Mode) backend.Control {
 	switch {
 	case o.session == "":
 		return backend.ControlPending
-	case o.unasked, o.wanted(mode) == "", !asks && mode != policy.Plan:
+	case o.editedUnasked, o.wanted(mode) == "", !asks && mode != policy.Plan:
 		return backend.ControlNone
 	case o.mode.current != o.wanted(mode):
 		return backend.ControlPending
 	case !asks:
 		return backend.ControlOwnPlan
+	case o.ranUnasked:
+		return backend.ControlEdits
 	}
 	return backend.ControlGate
 }
@@ -128,7 +129,13 @@ func (l *link) follow(ctx context.Context, always bool) error {
 	}
 	defer l.agent.options.Desk.Workspace.Changed()
 	for ; ; always = false {
-		o, mode := l.offers.current(), l.agent.options.Mode()
+		mode := l.agent.options.Mode()
+		l.offers.edit(l.offers.current().session, func(o *offer) {
+			if o.userMode != mode { // the user may change it as often as they like
+				o.userMode, o.modeResets = mode, 0
+			}
+		})
+		o := l.offers.current()
 		id := o.wanted(mode)
 		switch {
 		case id == "" && mode == policy.Plan:
@@ -164,12 +171,20 @@ func (l *link) setMode(ctx context.Context, before offer, id, collaboration stri
 		return nil
 	}
 	answer, err = l.set(ctx, before.session, before.collaboration, "", "", collaboration)
-	l.offers.edit(before.session, func(o *offer) { o.take(answer) })
-	return err
+	if err != nil {
+		return err
+	}
+	l.offers.edit(before.session, func(o *offer) {
+		o.collaboration.current = collaboration
+		o.take(answer)
+	})
+	return nil
 }
 
 // set gives a selector a value, as a config option or else by its own method and param.
-func (l *link) set(ctx context.Context, id wire.SessionId, s selector, method, param, value string) (sessionSettings, error) {
+func (l *link) set(
+	ctx context.Context, id wire.SessionId, s selector, method, param, value string,
+) (sessionSettings, error) {
 	params := object{"sessionId": id, param: value}
 	if s.configID != "" {
 		method = wire.AgentMethodSessionSetConfigOption
@@ -191,7 +206,8 @@ func (l *link) enterMode(ctx context.Context, emit func(session.Delta)) error {
 	case err != nil:
 		return err
 	}
-	if l.agent.options.Headless && l.offers.current().mode.first(askingModes...) == "" && l.agent.options.Mode() != policy.All {
+	asks := l.offers.current().mode.first(askingModes...) != ""
+	if l.agent.options.Headless && !asks && l.agent.options.Mode() != policy.All {
 		emit(session.Delta{Warning: name + " has no mode that is known to ask. " +
 			"Its own settings decide what it does unasked, and your mode and rules judge only what it asks."})
 	}
@@ -200,26 +216,3 @@ func (l *link) enterMode(ctx context.Context, emit func(session.Delta)) error {
 
 // A refused error turns a message away from an agent that is in good order.
 type refused struct{ error }
-
-// noteUnasked looks at a finished call for a change to the workspace that
-// never came to the gate, as the agent's own settings can allow. The caller holds the lock.
-func (t *turn) noteUnasked(c *call) {
-	changes := []wire.ToolKind{wire.ToolKindEdit, wire.ToolKindDelete, wire.ToolKindMove}
-	mode := t.options.Mode()
-	if c.ours || c.asked || !slices.Contains(changes, c.kind) || t.link.offers.current().wanted(mode) == "" {
-		return
-	}
-	for _, name := range c.paths() {
-		path, err := t.options.Desk.Workspace.Resolve(name)
-		if err != nil || !path.Inside || t.judged[path.Abs] {
-			continue
-		}
-		t.link.offers.edit(t.session, func(o *offer) { o.unasked = true })
-		t.emit(session.Delta{Warning: fmt.Sprintf("%s changed %s without asking, so your mode does not hold for it. "+
-			"Look for a rule that allows this in its own settings.", t.options.Name, path.Name)})
-		if mode == policy.Plan {
-			t.link.abandon("it changed " + path.Name + " in plan mode")
-		}
-		return
-	}
-}

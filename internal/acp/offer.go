@@ -7,6 +7,8 @@ import (
 	"sync"
 
 	wire "github.com/coder/acp-go-sdk"
+
+	"github.com/copane/copane/internal/policy"
 )
 
 // A selector is a setting of a session that takes one of several values.
@@ -46,8 +48,11 @@ type offer struct {
 
 	firstMode   string // the one that it opened in
 	modeReports int
-	modeResets  int  // since the last prompt
-	unasked     bool // it has changed a file of the workspace without asking
+	userMode    policy.Mode // the one that it was last made to follow
+	modeResets  int         // since the last prompt, or the last change of userMode
+
+	editedUnasked bool // it has changed a file of the workspace without asking
+	ranUnasked    bool // it has run a command without asking, which the gate would not have allowed so
 }
 
 // sessionSettings is the part that the answers and updates about a session's

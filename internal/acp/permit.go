@@ -35,9 +35,13 @@ func (l *link) requestPermission(ctx context.Context, request wire.RequestPermis
 func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest) (wire.RequestPermissionOutcome, error) {
 	var c *call
 	var now call
+	if content, _ := request.ToolCall.Content.Value(); len(content) == 0 { // Claude Code has sent its plan earlier
+		request.ToolCall.Content = wire.Patch[[]wire.ToolCallContent]{}
+	}
 	t.locked(func() {
 		c = t.merge(request.ToolCall)
 		c.asked = true
+		t.link.readGeminiPlan(&c.report)
 		// A plan that the agent wants to carry out is its answer, and must not go with the card.
 		if plan := c.said(); c.kind == wire.ToolKindSwitchMode && plan != "" {
 			t.pause()
@@ -89,12 +93,17 @@ func option(options []wire.PermissionOption, kinds ...wire.PermissionOptionKind)
 	return wire.NewRequestPermissionOutcomeCancelled(), false
 }
 
-// permit returns a [*surfaces.Error] unless the agent may go ahead.
-func (t *turn) permit(ctx context.Context, r report, p proposal) error {
-	intent := surfaces.Intent{
+// intent is a call of the agent's as the policy judges it.
+func (t *turn) intent(r report, p proposal) surfaces.Intent {
+	return surfaces.Intent{
 		Caller: t.options.Name, Surface: "acp", Action: kindOf(r), Title: r.title,
 		Effect: surfaces.EffectMutate, Confirm: true, Params: json.RawMessage(`{}`), Proposal: p.Proposal,
 	}
+}
+
+// permit returns a [*surfaces.Error] unless the agent may go ahead.
+func (t *turn) permit(ctx context.Context, r report, p proposal) error {
+	intent := t.intent(r, p)
 	if r.kind == wire.ToolKindSwitchMode && t.options.Mode() == policy.Plan {
 		return &surfaces.Error{Code: surfaces.CodeDenied, Message: "Plan mode stays on until the user switches the mode."}
 	}
@@ -103,6 +112,7 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 	}
 	asked, err := t.options.Desk.Gate.Permit(ctx, intent)
 	if err != nil {
+		t.advise(intent, err)
 		return err
 	}
 	t.locked(func() {
@@ -130,6 +140,17 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 		}
 	})
 	return nil
+}
+
+// advise names the rule for a request that nobody could be asked about, if the obvious rule would not match it.
+func (t *turn) advise(intent surfaces.Intent, err error) {
+	refusal, ok := errors.AsType[*surfaces.Error](err)
+	if !ok || refusal.Code != surfaces.CodeApprovalRequired || len(intent.Needs) > 0 {
+		return
+	}
+	advice := fmt.Sprintf("No rule for a command, path or host can match this request, as copane cannot tell all "+
+		`that it does. Only the rule "action acp.%s" would, and that allows every such request.`, intent.Action)
+	t.locked(func() { t.emit(session.Delta{Warning: advice}) })
 }
 
 // restricts reports whether a guess at a call's needs counts. It may forbid the

@@ -68,13 +68,16 @@ func (t *turn) showCommand(p *proposal, r report) {
 	command := cmp.Or(r.command(), r.title)
 	dir, err := t.options.Desk.Workspace.Resolve(r.field(dirFields...))
 	p.Dir, p.Needs = dir.Abs, []surfaces.Need{{Access: surfaces.AccessRun, Target: command}}
-	p.certain = r.command() != "" && err == nil && r.hasOnly(slices.Concat([]string{"command"}, dirFields, harmlessFields)...)
-	if p.certain {
-		p.Text = command
-	}
-	if address := r.field("url"); address != "" {
+	known := slices.Concat([]string{"command", "url"}, dirFields, harmlessFields)
+	p.certain = r.command() != "" && err == nil && r.hasOnly(known...)
+	switch address := r.field("url"); {
+	case address != "":
 		p.Summary = shorten(cmp.Or(r.title, address), summaryChars)
 		p.Needs = append(p.Needs, surfaces.Need{Access: surfaces.AccessFetch, Target: address})
+	case strings.Contains(r.title, " network access to "): // Codex gives a url only for HTTP
+		p.Summary, p.certain = shorten(r.title, summaryChars), false
+	case p.certain:
+		p.Text = command
 	}
 }
 

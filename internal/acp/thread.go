@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	wire "github.com/coder/acp-go-sdk"
@@ -141,7 +140,7 @@ func (l *link) open(ctx context.Context, method string, id wire.SessionId, serve
 
 // sessionMeta has Claude Code ask although its own settings, or a project's, allow a call: its ask rules outrank those.
 func (l *link) sessionMeta() object {
-	if !strings.Contains(deref(l.program.Load()), "claude-agent-acp") {
+	if !l.isClaude() {
 		return nil
 	}
 	rules := object{"ask": []string{"Edit(./**)", "Bash", "PowerShell", "WebFetch"}}

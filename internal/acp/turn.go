@@ -34,6 +34,7 @@ type turn struct {
 	used       *wire.SessionUsageUpdate
 	judged     map[string]bool // the files whose change has come to the gate
 	refusedAny bool
+	inTerminal bool // a command has come to the gate as a terminal
 }
 
 func (l *link) newTurn(ctx context.Context, id wire.SessionId, emit func(session.Delta)) *turn {

@@ -33,6 +33,7 @@ type Control int
 const (
 	ControlPending Control = iota // the agent has yet to take the mode
 	ControlGate                   // it is in a mode that asks
+	ControlEdits                  // it is in such a mode, but has run a command without asking
 	ControlOwnPlan                // it is in its plan mode, but has no mode that asks
 	ControlNone                   // it has no such mode, or has edited without asking
 )
