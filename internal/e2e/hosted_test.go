@@ -162,6 +162,10 @@ func TestTheRecipesOfTheManualMeetEachCloudsDemands(t *testing.T) {
 			}
 			s.send("two")
 			s.WaitUntil(func(screen string) bool { return strings.Count(screen, "Hello.") == 2 })
+			if c.command != "" {
+				expired.Add(1) // the doctor runs the command anew
+			}
+			s.has(s.user.Run("", "doctor", "--profile", profile).Stdout, c.model+" at https://"+c.host+" answered")
 		})
 	}
 }
