@@ -57,7 +57,7 @@ func (m *models) Servers() []backend.Server {
 		servers.add(backend.Server{Name: vendor.Name, Steps: keySteps(vendor)}, "needs "+vendor.APIKeyEnv)
 	}
 	for _, agent := range acp.KnownAgents {
-		servers.add(backend.Server{Name: agent.Name, Steps: installSteps(agent)}, "agent: needs "+agent.Program()+" on PATH")
+		servers.add(backend.Server{Name: agent.Name, Steps: installSteps(agent)}, "install "+agent.Program())
 	}
 	return servers
 }

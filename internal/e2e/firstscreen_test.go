@@ -13,12 +13,13 @@ func TestTheFirstScreenSaysWhatEachServiceAndAgentNeeds(t *testing.T) {
 	s.user.Env = append(s.user.Env, "PATH="+s.user.Path("~/bin"))
 	s.Terminal = s.user.Start()
 	s.waitAll("needs ANTHROPIC_API_KEY", "needs OPENAI_API_KEY", "needs GEMINI_API_KEY", "needs OPENROUTER_API_KEY",
-		"needs claude-agent-acp", "needs codex-acp", "needs gemini", "needs opencode", "Another URL", "Take the tour")
+		"install claude-agent-acp", "install codex-acp", "install gemini", "install opencode",
+		"Another URL", "Take the tour")
 	s.Click(s.Find("needs OPENAI_API_KEY"))
 	s.waitAll("https://platform.openai.com/api-keys", "export OPENAI_API_KEY=")
 	s.Press("esc")
 	s.WaitGone("Set up")
-	s.Click(s.Find("needs codex-acp"))
+	s.Click(s.Find("install codex-acp"))
 	s.WaitFor("npm install -g @agentclientprotocol/codex-acp")
 	s.Press("esc")
 	s.WaitGone("Set up")

@@ -88,6 +88,9 @@ func (c *client) keyAdvice() (cause, next string) {
 		return "needs a key, and " + c.keyName() + " is empty", "Set it, then try again."
 	case len(variables) > 0:
 		return "refused the key from " + strings.Join(variables, " and "), check
+	case len(c.Headers) > 0:
+		return "refused access with the profile's headers",
+			"Check any key among them, where a variable is written ${NAME}, or give the profile an api_key_env."
 	}
 	return "refused access, and no key is set",
 		"Start copane with COPANE_API_KEY set, or give the profile an api_key_env or api_key_command."

@@ -84,6 +84,13 @@ func TestAVariableInAHeaderIsSentAndTreatedAsAKey(t *testing.T) {
 	})
 }
 
+func TestARefusalSaysHowAVariableInAHeaderIsWritten(t *testing.T) {
+	s := newServer(t, wireChat)
+	s.Headers = map[string]string{"api-key": "$AZ"}
+	s.script(refuse(401, "wrong key"))
+	_ = wantError(t, run(t, s.Endpoint).err, "the profile's headers", "${NAME}")
+}
+
 func TestAHeaderWhoseVariableIsUnfitIsNotSent(t *testing.T) {
 	for value, want := range map[string]string{"": "AZ is not set", "hunter2\r\nX-More: 1": "AZ holds a line break"} {
 		t.Setenv("AZ", value)
