@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"mime"
+	"path"
 	"slices"
 	"strings"
 
@@ -74,6 +76,9 @@ func (r resolver) one(ctx context.Context, input oui.AttachmentInput, id string)
 		}
 		r.seen[id] = file
 	}
+	if named := typeByName(file); named != "" && !input.Accepts(file.MediaType) && input.Accepts(named) {
+		file.MediaType = named
+	}
 	if !input.Accepts(file.MediaType) {
 		return File{}, fmt.Errorf("the attachment %s has the type %q, and this takes %s", id, file.MediaType, strings.Join(input.MediaTypes, " or "))
 	}
@@ -85,4 +90,19 @@ func (r resolver) one(ctx context.Context, input oui.AttachmentInput, id string)
 		file.Data = []byte(text)
 	}
 	return file, nil
+}
+
+// typeByName returns the type that a file's name gives it, where its bytes say
+// only that it is text, an archive or data: CSV, JSON and .docx have no mark of their own.
+func typeByName(file File) string {
+	switch file.MediaType {
+	case "text/plain", "application/zip", "application/octet-stream":
+		extension := strings.ToLower(path.Ext(file.Name))
+		if extension == ".md" { // Go's own table lacks it
+			return "text/markdown"
+		}
+		kind, _, _ := strings.Cut(mime.TypeByExtension(extension), ";")
+		return kind
+	}
+	return ""
 }

@@ -58,6 +58,25 @@ func TestAttachments(t *testing.T) {
 	wantError(t, r.call("deep", `{}`), CodeAttachmentInputUnsupported, "a.b")
 }
 
+func TestAFileWhoseBytesDoNotTellItsTypeIsKnownByItsName(t *testing.T) {
+	files := map[string]File{
+		"sheet-csv": {Name: "Sheet.CSV", MediaType: "text/plain"},
+		"notes-md1": {Name: "notes.md", MediaType: "text/plain"},
+		"notes-txt": {Name: "notes.txt", MediaType: "text/plain"},
+		"misnamed1": {Name: "photo.csv", MediaType: "image/png"},
+	}
+	fetch := func(_ context.Context, id string) (File, error) { return files[id], nil }
+	r := newRig(t, Options{Attachment: fetch}, Action{
+		ID: "take", Run: func(_ context.Context, call *Call) (any, error) { return call.Files("file")[0].MediaType, nil },
+		Input: json.RawMessage(`{"properties":{"file":{"format":"oui-attachment",
+			"x-oui-attachment":{"mediaTypes":["text/csv","text/markdown"]}}}}`),
+	})
+	wantData(t, r.call("take", `{"file":"sheet-csv"}`), `"text/csv"`)
+	wantData(t, r.call("take", `{"file":"notes-md1"}`), `"text/markdown"`)
+	wantError(t, r.call("take", `{"file":"notes-txt"}`), CodeAttachmentUnavailable, "text/plain")
+	wantError(t, r.call("take", `{"file":"misnamed1"}`), CodeAttachmentUnavailable, "image/png")
+}
+
 func TestWithoutAResolverOnlyCallsThatNameNoAttachmentRun(t *testing.T) {
 	r := attachRig(t, Options{})
 	wantData(t, r.call("take", `{"pictures":[]}`), `""`)
