@@ -15,6 +15,7 @@ import (
 
 	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -147,7 +148,8 @@ func (p *Printer) result(r session.ToolResult) {
 	row := strings.TrimSpace(r.Name + " " + r.Summary)
 	cause, _, _ := strings.Cut(r.Error, "\n")
 	switch {
-	case r.Code == surfaces.CodeApprovalRequired:
+	// An application's own refusal begins with its surface's id, and no flag of ours would help.
+	case r.Code == surfaces.CodeApprovalRequired && !apps.IsRemote(cause):
 		row = "✗ " + row + ": declined, as -p cannot ask for approval; see --approve, or add an allow rule"
 	case p.json:
 		return

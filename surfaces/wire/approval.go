@@ -16,6 +16,9 @@ import (
 var (
 	errAsksItself = errors.New("the application asks its user when the request comes")
 	errDeclined   = failure(surfaces.CodeDenied, "Not run: the user declined it in the application.")
+
+	errUnconfirmed = failure(surfaces.CodeApprovalRequired,
+		"Not run: nobody confirmed it in the application within %.0f minutes.", approvalLife.Minutes())
 )
 
 // approvals are the questions that a peer's user has not answered. Only the
@@ -116,7 +119,7 @@ func (l *link) askApproval(ctx context.Context, t target, from *surfaces.Call) (
 	case err = <-q.outcome:
 		return approval, err
 	case <-time.After(approvalLife):
-		err = failure(surfaces.CodeTimeout, "Not run: nobody confirmed it in the application within %v.", approvalLife)
+		err = errUnconfirmed
 	case <-l.ctx.Done():
 		err = failure(codeUnavailable, "Not run: the application disconnected before its user decided.")
 	case <-t.alive.Done():

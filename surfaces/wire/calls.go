@@ -75,12 +75,16 @@ func (cs *calls) close(c *call) {
 	delete(cs.byID, c.RequestID)
 }
 
-// answered returns the call that a result is for, or nil.
+// answered returns the call that a result is for, or nil. A final result ends the peer's access to its files.
 func (cs *calls) answered(result members) (*call, answer) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	cs.received++
-	return cs.byID[result.text("requestId")], answer{result, cs.received}
+	c := cs.byID[result.text("requestId")]
+	if c != nil && !result.flag("interim") {
+		c.files = nil
+	}
+	return c, answer{result, cs.received}
 }
 
 // start sends a request. The caller closes the call.
@@ -111,10 +115,10 @@ func (l *link) start(
 }
 
 // query makes a request on our own behalf, which changes nothing.
-func (l *link) query(ctx context.Context, surface, action string, params json.RawMessage) (answer, error) {
+func (l *link) query(ctx context.Context, r request) (answer, error) {
 	ctx, done := context.WithTimeout(ctx, queryTimeout)
 	defer done()
-	c, err := l.start(ctx, request{SurfaceID: surface, ActionID: action, Params: params}, l.ctx, nil)
+	c, err := l.start(ctx, r, l.ctx, nil)
 	if err != nil {
 		return answer{}, err
 	}
@@ -128,6 +132,11 @@ func (l *link) await(ctx context.Context, c *call, limit time.Duration, report r
 	timeout, isJob := time.After(limit), c.started != nil
 	var lost error
 	for lost == nil {
+		// The status may have come ahead of the acknowledgment, so this is checked before each wait.
+		if isJob && c.noFinal {
+			lost = errNoFinal
+			break
+		}
 		select {
 		case result := <-c.interim:
 			if result.value("progress") != nil {
@@ -157,9 +166,6 @@ func (l *link) await(ctx context.Context, c *call, limit time.Duration, report r
 		case <-ctx.Done():
 			lost = ctx.Err()
 		}
-		if isJob && c.noFinal {
-			lost = errNoFinal
-		}
 	}
 	select { // a peer may answer and leave in one breath
 	case result := <-c.final:
@@ -187,31 +193,4 @@ func (l *link) received(body members) {
 	case next <- result:
 	default:
 	}
-}
-
-// takeValues keeps the observations of a result. Of one that was cut to fit, a
-// peer that announces has sent the whole, and from any other the part is all there is.
-func (l *link) takeValues(result members) {
-	cut := map[[2]string]bool{}
-	for _, place := range result.object("fit").objects("observations") {
-		cut[[2]string{place.text("surface"), place.text("observation")}] = true
-	}
-	for surface, raw := range result.object("observations") {
-		values := as[members](raw)
-		for id := range values {
-			value := values.value(id)
-			if cut[[2]string{surface, id}] {
-				if l.discovery.announces.Load() {
-					continue
-				}
-				value = encode(noted(value, "The application shortened this value to fit."))
-			}
-			l.observed(surface, id, value, result.number("timestamp"))
-		}
-	}
-}
-
-func (l *link) observed(surface, observation string, value json.RawMessage, at float64) {
-	l.calls.setStatus(observation, value)
-	l.remotes.update(surface, observation, value, at)
 }

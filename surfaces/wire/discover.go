@@ -3,6 +3,7 @@ package wire
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -81,8 +82,11 @@ func (l *link) probe() (done <-chan struct{}) {
 	crash.Go(func() {
 		pause(l.ctx, time.Until(l.began.Add(announceWait)))
 		if l.side.Join != nil && !d.announces.Load() {
-			if result, err := l.query(l.ctx, probeSurface, probeAction, nil); err == nil {
+			switch result, err := l.query(l.ctx, request{SurfaceID: probeSurface, ActionID: probeAction}); {
+			case err == nil:
 				l.learn(result)
+			case errors.Is(err, errRefused):
+				l.remotes.showRefusal(err)
 			}
 		}
 		d.mu.Lock()
@@ -170,7 +174,8 @@ func (l *link) describe(ctx context.Context, keys []entryKey) map[entryKey]json.
 		}
 	}
 	for len(wanted) > 0 && size <= maxHeld {
-		result, _ := l.query(ctx, runtimeID, "describe", encode(map[string][]actionName{"actions": wanted}))
+		params := encode(map[string][]actionName{"actions": wanted})
+		result, _ := l.query(ctx, request{SurfaceID: runtimeID, ActionID: "describe", Params: params})
 		data := result.object("data") // a failure has none, which ends the loop
 		for _, definition := range data.objects("definitions") {
 			id := definition.object("action").text("id")

@@ -102,7 +102,7 @@ func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval
 	}
 	if t.noFinal {
 		l.calls.close(c)
-		return noted(dataOf(result.members), onlyStarted), nil
+		return startedOnly(t, result.members, from), nil
 	}
 	// The timer frees the call's place even if nobody waits for the job.
 	expiry := crash.After(t.jobTimeout, func() { l.calls.close(c) })
@@ -110,19 +110,19 @@ func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval
 	return &surfaces.Pending{Data: dataOf(c.started), Wait: func(ctx context.Context, from *surfaces.Call) (any, error) {
 		defer expiry.Stop()
 		defer l.calls.close(c)
-		return l.awaitJob(ctx, c, t.jobTimeout, from.Report)
+		return l.awaitJob(ctx, t, c, from)
 	}}, nil
 }
 
-func (l *link) awaitJob(ctx context.Context, c *call, limit time.Duration, report reporter) (any, error) {
+func (l *link) awaitJob(ctx context.Context, t target, c *call, from *surfaces.Call) (any, error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	if !l.discovery.announces.Load() {
 		crash.Go(func() { l.pollStatus(ctx, c) })
 	}
-	result, err := l.await(ctx, c, limit, report)
+	result, err := l.await(ctx, c, t.jobTimeout, from.Report)
 	if errors.Is(err, errNoFinal) {
-		return noted(dataOf(c.started), onlyStarted), nil
+		return startedOnly(t, c.started, from), nil
 	}
 	if err == nil {
 		l.learn(result)

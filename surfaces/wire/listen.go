@@ -69,13 +69,18 @@ func Listen(address string, options Options) (*Server, error) {
 		scheme, listener = "wss://", tls.NewListener(listener, options.TLS)
 	}
 	s.url = scheme + net.JoinHostPort(host, port) + plainPath
+	s.start(listener)
+	return s, nil
+}
+
+func (s *Server) start(listener net.Listener) {
 	s.http = &http.Server{
-		Handler: http.HandlerFunc(s.serve), MaxHeaderBytes: 64 << 10, ReadTimeout: handshakeTimeout, WriteTimeout: handshakeTimeout,
+		Handler: http.HandlerFunc(s.serve), MaxHeaderBytes: 64 << 10,
+		ReadTimeout: handshakeTimeout, WriteTimeout: handshakeTimeout,
 		ErrorLog: log.New(io.Discard, "", 0), // it would write over the screen
 	}
 	s.http.SetKeepAlivesEnabled(false)
 	crash.GoIn(&s.side.work, func() { _ = s.http.Serve(listener) }) // it ends only with Close
-	return s, nil
 }
 
 // URL returns the address of the plain framing, such as ws://127.0.0.1:7411/oui/v1.

@@ -23,6 +23,9 @@ func (l *link) surfaceOf(r *remote, manifest members) (surfaces.Surface, error) 
 	for _, declared := range actions {
 		s.Actions = append(s.Actions, l.actionOf(r, declared))
 	}
+	if r.hasReader {
+		s.Actions = append(s.Actions, l.readerOf(r.id))
+	}
 	for _, declared := range observations {
 		id := declared.text("id")
 		s.Observations = append(s.Observations, surfaces.Observation{

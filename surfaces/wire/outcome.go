@@ -8,7 +8,12 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-const onlyStarted = "The work was started, and the application does not report how it ends. Check before relying on it."
+// startedOnly is the outcome of async work that gets no final result. The user's row says so too.
+func startedOnly(t target, acknowledgment members, from *surfaces.Call) any {
+	from.Summarize("only started: " + brief(t.id) + " does not report how it ends")
+	const note = "The work was started, and the application does not report how it ends. Check before relying on it."
+	return noted(dataOf(acknowledgment), note)
+}
 
 // outcomeOf turns a peer's result into what a handler returns.
 func outcomeOf(result members, err error) (any, error) {

@@ -34,6 +34,8 @@ type remote struct {
 	unmount  func() // nil while the host refuses it
 	fault    error  // why it does, or why a value was dropped
 
+	hasReader bool // its actions end with readerAction
+
 	turn  chan struct{} // a surface takes one request at a time
 	alive context.Context
 	end   context.CancelFunc
@@ -206,6 +208,15 @@ func (rs *remotes) showStatus() {
 	}
 	if rs.host != nil {
 		rs.host.SetStatus("connected", false)
+	}
+}
+
+// showRefusal says why nothing is known of a peer that does not announce.
+func (rs *remotes) showRefusal(err error) {
+	rs.mu.Lock()
+	defer rs.mu.Unlock()
+	if rs.host != nil && len(rs.byID) == 0 {
+		rs.host.SetStatus("cannot list its surfaces. "+err.Error(), true)
 	}
 }
 

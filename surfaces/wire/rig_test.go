@@ -89,7 +89,10 @@ type shelf struct {
 	peers  atomic.Int32
 }
 
-func newShelf() *shelf { return &shelf{Gate: surfaces.NewGate(surfaces.Options{})} }
+func newShelf() *shelf {
+	allow := func(surfaces.Intent) surfaces.Verdict { return surfaces.Verdict{Outcome: surfaces.Allow} }
+	return &shelf{Gate: surfaces.NewGate(surfaces.Options{Judge: allow, Attachment: attached})}
+}
 
 func (s *shelf) join(Peer) Host { s.peers.Add(1); return s }
 func (s *shelf) Leave()         { s.peers.Add(-1); s.Changed() }
@@ -111,6 +114,8 @@ type rig struct {
 	t     *testing.T
 	shelf *shelf
 	pipes pipes
+
+	server *Server
 }
 
 type pipes chan net.Conn
@@ -132,11 +137,10 @@ func inRig(t *testing.T, test func(*testing.T, *rig)) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		server := &Server{side: side}
-		server.http = &http.Server{Handler: http.HandlerFunc(server.serve)}
-		go func() { _ = server.http.Serve(r.pipes) }()
+		r.server = &Server{side: side}
+		r.server.start(r.pipes)
 		defer pass(time.Second) // for the hang-ups
-		defer server.Close()
+		defer r.server.Close()
 		test(t, r)
 	})
 }
@@ -158,12 +162,14 @@ type peer struct {
 	closed  atomic.Bool
 }
 
+func (r *rig) pipe() net.Conn {
+	near, far := net.Pipe()
+	r.pipes <- far
+	return near
+}
+
 func (r *rig) upgrade(path string) (*websocket.Conn, error) {
-	dialer := websocket.Dialer{NetDial: func(string, string) (net.Conn, error) {
-		near, far := net.Pipe()
-		r.pipes <- far
-		return near, nil
-	}}
+	dialer := websocket.Dialer{NetDial: func(string, string) (net.Conn, error) { return r.pipe(), nil }}
 	ws, response, err := dialer.Dial("ws://pipe"+path, http.Header{"Authorization": {"Bearer " + token}})
 	if err != nil {
 		return nil, fmt.Errorf("%w: %s", err, response.Status)

@@ -38,7 +38,7 @@ func (cs *calls) setStatus(observation string, value json.RawMessage) {
 func (l *link) pollStatus(ctx context.Context, c *call) {
 	params := encode(map[string]string{"surface": c.SurfaceID, "observation": c.statusID()})
 	for pause(ctx, statusGap) {
-		result, err := l.query(ctx, runtimeID, "read", params)
+		result, err := l.query(ctx, request{SurfaceID: runtimeID, ActionID: "read", Params: params, TurnID: c.TurnID})
 		if err != nil || !result.flag("success") && result.object("error").text("code") != surfaces.CodeNotFound {
 			return
 		}

@@ -65,12 +65,11 @@ func (r *Remote) data(value any) any {
 }
 
 // failure keeps the peer's code only if it looks like one, and does not pass for
-// a refusal by copane's user or gate. Any other goes into the quoted text.
+// a refusal by copane's user. Any other goes into the quoted text.
 func (r *Remote) failure(err error) error {
 	code, said := surfaces.CodeExecution, err.Error()
 	if own, ok := errors.AsType[*surfaces.Error](err); ok && own.Code != "" && own.Code != surfaces.CodeDenied {
-		if own.Code != surfaces.CodeApprovalRequired && len(own.Code) <= codeBytes &&
-			strings.Trim(own.Code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" {
+		if len(own.Code) <= codeBytes && strings.Trim(own.Code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") == "" {
 			code = own.Code
 		} else {
 			said = own.Code + ": " + said

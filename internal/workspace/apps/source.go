@@ -102,6 +102,9 @@ func (s source) Search(_ context.Context, query string, found func([]reference.C
 
 func (s source) Resolve(ctx context.Context, p reference.Pointer) (reference.Content, error) {
 	owner, _, _ := strings.Cut(p.ID, "/")
+	if strings.HasPrefix(owner, appPrefix) {
+		s.registry.Refresh(ctx)
+	}
 	for _, thing := range s.things() {
 		if thing.ID == p.ID {
 			text, err := thing.Read(ctx)
