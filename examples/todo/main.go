@@ -1,16 +1,14 @@
-// Todo is a to-do list that copane's agent can use along with you. Start
-// "copane --listen 0", and copy the two variables from its Apps pane:
+// Todo is a to-do list that copane's agent can use along with you. It has a
+// plain action, one that takes an attached file, and one that you confirm here.
+// Start "copane --listen 0", and copy the two variables from its Apps pane:
 //
 //	COPANE_URL=… COPANE_TOKEN=… go run ./examples/todo
 package main
 
 import (
-	"context"
-	"encoding/json"
 	"fmt"
 	"log"
 	"os"
-	"slices"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
@@ -24,76 +22,59 @@ type task struct {
 	Done bool   `json:"done"`
 }
 
-// The gate checks params against this, so no control character reaches the screen.
-const taskSchema = `{"type": "object", "required": ["text"], "properties": {
-	"text": {"type": "string", "pattern": "^\\P{Cc}{1,200}$"}, "done": {"type": "boolean"}}}`
-
 // A list is a Bubble Tea model and a surface. The agent's calls come on other goroutines.
 type list struct {
 	gate    *surfaces.Gate
 	program *tea.Program
 
-	mu     sync.Mutex
-	tasks  []task
-	cursor int
-	status string
+	mu       sync.Mutex
+	tasks    []task
+	cursor   int
+	status   string
+	question *question
 }
 
-func (l *list) surface() surfaces.Surface {
-	return surfaces.Surface{
-		ID: "todo", Name: "To do", Description: "The user's to-do list.",
-		Actions: []surfaces.Action{{
-			ID: "set_task", Description: "Add a task, or tick off the one with this text.",
-			Input: json.RawMessage(taskSchema), Effect: surfaces.EffectEdit, Run: l.set,
-		}},
-		Observations: []surfaces.Observation{{ID: "tasks", Description: "Every task.", Value: l.all}},
-	}
-}
+type redraw struct{}
 
-func (l *list) set(_ context.Context, call *surfaces.Call) (any, error) {
-	var t task
-	if err := call.Decode(&t); err != nil {
-		return nil, err
-	}
-	defer l.program.Send(t) // any message redraws
+// change edits the list from outside Bubble Tea's goroutine.
+func (l *list) change(edit func()) {
 	l.mu.Lock()
-	defer l.mu.Unlock()
-	if i := slices.IndexFunc(l.tasks, func(old task) bool { return old.Text == t.Text }); i >= 0 {
-		l.tasks[i] = t
-		return "updated", nil
+	edit()
+	l.mu.Unlock()
+	l.program.Send(redraw{})
+}
+
+func (l *list) setStatus(err error) {
+	status := "connected"
+	if err != nil {
+		status = err.Error()
 	}
-	l.tasks = append(l.tasks, t)
-	return "added", nil
+	l.change(func() { l.status = status })
 }
-
-func (l *list) all() any {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return slices.Clone(l.tasks)
-}
-
-type status struct{ err error }
 
 func (l *list) Init() tea.Cmd { return nil }
 
 func (l *list) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	press, isKey := msg.(tea.KeyPressMsg)
+	if !isKey {
+		return l, nil
+	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	switch msg := msg.(type) {
-	case status:
-		if l.status = "connected"; msg.err != nil {
-			l.status = msg.err.Error()
+	switch key := press.String(); {
+	case key == "q" || key == "ctrl+c":
+		return l, tea.Quit
+	case l.question != nil:
+		if key == "y" || key == "n" {
+			l.question.answer <- key == "y"
+			l.question = nil
 		}
-	case tea.KeyPressMsg:
-		switch msg.String() {
-		case "q", "ctrl+c":
-			return l, tea.Quit
-		case "tab":
-			l.cursor = (l.cursor + 1) % len(l.tasks)
-		case "space":
-			l.tasks[l.cursor].Done = !l.tasks[l.cursor].Done
-			l.gate.Changed() // the agent sees what the user does
-		}
+	case len(l.tasks) == 0:
+	case key == "tab":
+		l.cursor = (l.cursor + 1) % len(l.tasks)
+	case key == "space":
+		l.tasks[l.cursor].Done = !l.tasks[l.cursor].Done
+		l.gate.Changed() // the agent sees what the user does
 	}
 	return l, nil
 }
@@ -106,24 +87,28 @@ func (l *list) View() tea.View {
 	for i, t := range l.tasks {
 		screen += fmt.Sprintf("%1s [%1s] %s\n", cursor[i == l.cursor], tick[t.Done], t.Text)
 	}
+	if l.question != nil {
+		return tea.NewView(screen + "\n" + l.question.title + "?  y yes  n no\n")
+	}
 	return tea.NewView(screen + "\ntab next  space tick  q quit\n")
 }
 
 func main() {
-	l := &list{gate: surfaces.NewGate(surfaces.Options{}), tasks: []task{{Text: "Ask copane for a task"}}, status: "connecting"}
+	l := &list{tasks: []task{{Text: "Ask copane for a task"}}, status: "connecting"}
+	l.gate = surfaces.NewGate(surfaces.Options{Ask: l.ask, Attachment: wire.Attachment})
 	l.program = tea.NewProgram(l)
 	if _, err := l.gate.Mount(l.surface()); err != nil {
 		log.Fatal(err)
 	}
 	client, err := wire.Connect(os.Getenv("COPANE_URL"), wire.Options{
-		Token: os.Getenv("COPANE_TOKEN"), Name: "todo", Gate: l.gate,
-		OnStatus: func(err error) { l.program.Send(status{err}) },
+		Token: os.Getenv("COPANE_TOKEN"), Name: "todo", Gate: l.gate, OnStatus: l.setStatus,
 	})
 	if err != nil {
 		log.Fatal("set COPANE_URL and COPANE_TOKEN as copane's Apps pane shows them: ", err)
 	}
 	_, err = l.program.Run()
-	if client.Close(); err != nil {
+	client.Close()
+	if err != nil {
 		log.Fatal(err)
 	}
 }

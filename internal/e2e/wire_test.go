@@ -144,22 +144,29 @@ func TestARandomTokenIsForTheUserAlone(t *testing.T) {
 	})
 }
 
-func TestTheModelDrivesTheTodoExample(t *testing.T) {
-	s := newScene(t).withWireToken()
-	author := testkit.NewUser(t)
+// withTodo opens copane, and connects the todo example to it.
+func (s *scene) withTodo(flags ...string) (todo *testkit.Terminal, url string) {
+	s.t.Helper()
+	author := testkit.NewUser(s.t)
 	author.Program = author.Path("todo")
 	build := exec.Command("go", "build", "-buildvcs=false", "-o", author.Program, "github.com/copane/copane/examples/todo")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if output, err := build.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+		s.t.Fatalf("%v\n%s", err, output)
 	}
-	url := s.listening()
+	url = s.withWireToken().listening(flags...)
 	author.Env = append(author.Env, "COPANE_URL="+url, "COPANE_TOKEN="+wireToken)
-	todo := author.Start()
+	todo = author.Start()
 	todo.WaitFor("To do (connected)")
 	s.Press("alt+6")
 	s.WaitFor("set_task")
 	s.Press("esc")
+	return todo, url
+}
+
+func TestTheModelDrivesTheTodoExample(t *testing.T) {
+	s := newScene(t)
+	todo, url := s.withTodo()
 
 	s.propose(testkit.Call("call", `{"surface":"app-todo","action":"set_task","params":{"text":"Buy pears"}}`))
 	s.has(s.model.Request(1).LastUser(), "app-todo", "set_task(text: string")
