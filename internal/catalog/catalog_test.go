@@ -18,7 +18,9 @@ func TestAModelIsDescribedAtItsVendorsAddress(t *testing.T) {
 	haiku := Model{Window: 200000, Output: 64000, Price: Price{Input: 1, Output: 5, Cached: 0.1, CacheWrite: 1.25}}
 	gpt := Model{Window: 400000, Output: 128000, Price: Price{Input: 1.25, Output: 10, Cached: 0.125}}
 	flash := Model{Window: 1048576, Output: 65536, Price: Price{Input: 0.75, Output: 3.75, Cached: 0.075}}
-	deepseek := Model{Window: 1000000, Output: 384000, NoVision: true, Price: Price{Input: 0.14, Output: 0.28, Cached: 0.0028}}
+	deepseek := Model{
+		Window: 1000000, Output: 384000, NoVision: true, Price: Price{Input: 0.14, Output: 0.28, Cached: 0.0028},
+	}
 	for _, c := range []struct {
 		address, name string
 		want          Model
@@ -67,7 +69,9 @@ func TestALocalServerDoesNotLoadTheList(t *testing.T) {
 		t.Error("the list was loaded")
 		return nil
 	}
-	for _, address := range []string{"http://localhost:11434/v1", "https://localhost/v1", "https://127.0.0.1/v1", "https://[::1]/v1"} {
+	for _, address := range []string{
+		"http://localhost:11434/v1", "https://localhost/v1", "https://127.0.0.1/v1", "https://[::1]/v1",
+	} {
 		lookup(t, address, "gpt-5")
 	}
 }

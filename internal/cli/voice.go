@@ -28,7 +28,9 @@ func (a *app) character() voice.Character {
 
 // voiceKey finds a key as for a model, except that the chat's goes only to the chat's own server.
 func (a *app) voiceKey(e config.VoiceEngine) func(context.Context) (string, error) {
-	profile := config.Profile{BaseURL: e.BaseURL, APIKeyEnv: e.APIKeyEnv, APIKeyCommand: e.APIKeyCommand, Headers: e.Headers}
+	profile := config.Profile{
+		BaseURL: e.BaseURL, APIKeyEnv: e.APIKeyEnv, APIKeyCommand: e.APIKeyCommand, Headers: e.Headers,
+	}
 	switch chat := a.models.Current(); {
 	case e.APIKeyEnv != "" || e.APIKeyCommand != "":
 	case sameServer(e.BaseURL, chat.BaseURL):

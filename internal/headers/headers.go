@@ -57,9 +57,11 @@ func Set(into http.Header, headers map[string]string) error {
 			case value == "" && optional:
 				return fallback
 			case value == "":
-				err = fmt.Errorf("%s is not set, and the header %s needs it; set it and start copane again", name, header)
+				err = fmt.Errorf("%s is not set, and the header %s needs it; set it and start copane again",
+					name, header)
 			case !httpguts.ValidHeaderFieldValue(value):
-				err = fmt.Errorf("%s holds a line break or a control character, which the header %s cannot", name, header)
+				err = fmt.Errorf("%s holds a line break or a control character, which the header %s cannot",
+					name, header)
 			}
 			return value
 		}))

@@ -36,7 +36,8 @@ func (c *client) loadKey(ctx context.Context) (string, error) {
 	}
 	key = strings.TrimSpace(key)
 	if strings.ContainsFunc(key, unicode.IsControl) {
-		return "", failf("Could not use %s: it holds a line break or a control character. Make it a single line.", c.keyName())
+		return "", failf("Could not use %s: it holds a line break or a control character. Make it a single line.",
+			c.keyName())
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

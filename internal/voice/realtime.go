@@ -63,9 +63,10 @@ func readAloud(model, voice, text string) exchange {
 
 func readingRequest(voice, text string) any {
 	type object = map[string]any
+	message := object{"type": "message", "role": "user", "content": []object{{"type": "input_text", "text": text}}}
 	return object{"type": "response.create", "response": object{
 		"conversation": "none", "instructions": readingInstructions, "output_modalities": []string{"audio"},
-		"input": []object{{"type": "message", "role": "user", "content": []object{{"type": "input_text", "text": text}}}},
+		"input": []object{message},
 		"audio": object{"output": object{"voice": voice, "format": object{"type": "audio/pcm", "rate": realtimeRate}}},
 	}}
 }

@@ -69,7 +69,8 @@ func TestRealtimeAudioBecomesAWAVFile(t *testing.T) {
 }
 
 func TestARealtimeFailureIsNoSpeech(t *testing.T) {
-	const failed = `{"type":"response.done","response":{"status":"failed","status_details":{"error":{"message":"no quota"}}}}`
+	const failed = `{"type":"response.done","response":{"status":"failed",
+		"status_details":{"error":{"message":"no quota"}}}}`
 	for want, events := range map[string][]string{
 		"no such voice": {`{"type":"error","error":{"message":"no such voice"}}`},
 		"no quota":      {audioEvent, failed},

@@ -146,7 +146,9 @@ func post(path, mediaType string, body []byte) exchange {
 		}
 		request.Header.Set("Content-Type", mediaType)
 		maps.Copy(request.Header, header)
-		client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+		client := http.Client{
+			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+		}
 		response, err := client.Do(request)
 		if err != nil {
 			return 0, nil, err

@@ -93,7 +93,8 @@ func (f Flow) items() []dialog.Item {
 			server = current
 		}
 		if server.Steps != "" {
-			items = append(items, dialog.Item{Text: server.Name, Detail: server.Detail, Pick: func() { f.setUp(server) }})
+			pick := func() { f.setUp(server) }
+			items = append(items, dialog.Item{Text: server.Name, Detail: server.Detail, Pick: pick})
 			continue
 		}
 		if server.ACP != "" { // an agent brings its own model
