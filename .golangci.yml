@@ -73,6 +73,7 @@ linters:
             - github.com/copane/copane/internal/textfile
             - github.com/copane/copane/internal/clip
             - github.com/copane/copane/internal/crash
+            - github.com/copane/copane/internal/secrets
             - github.com/copane/copane/internal/suggest
             - github.com/copane/copane/internal/termtext
           deny:

@@ -97,6 +97,7 @@ func resultOf(call ToolCall, outcome surfaces.Result) ToolResult {
 	result := ToolResult{
 		ID: call.ID, Name: call.Name, Result: clipResult(outcome.Data),
 		Note: outcome.Note, Changes: outcome.Changes, Summary: outcome.Summary,
+		Masked: outcome.Masked || slices.ContainsFunc(outcome.Changes, isMasked),
 	}
 	if outcome.Error != nil {
 		result.Error, result.Code = clipText(outcome.Error.Message), outcome.Error.Code

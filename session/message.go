@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/copane/copane/reference"
@@ -72,6 +73,16 @@ func (m Message) IsNotice() bool {
 	return m.Role == User && m.Text == "" && len(m.Attachments) == 0 && len(m.Notices) > 0
 }
 
+// HasMasks reports whether secrets were taken out of anything that the message carries.
+func (m Message) HasMasks() bool {
+	return slices.ContainsFunc(m.References, func(r reference.Reference) bool { return r.Masked }) ||
+		slices.ContainsFunc(m.Attachments, func(a Attachment) bool { return a.Masked }) ||
+		slices.ContainsFunc(m.Screen, isMasked) ||
+		slices.ContainsFunc(m.ToolResults, func(r ToolResult) bool { return r.Masked })
+}
+
+func isMasked(o surfaces.Observed) bool { return o.Masked }
+
 // An Attachment is a file that travels with a message, as text or as bytes.
 type Attachment struct {
 	ID        string `json:"id"` // by which a model names it to an action
@@ -83,6 +94,8 @@ type Attachment struct {
 	Original []byte `json:"original,omitempty"`
 	// Note says what was done to the file, or why a model cannot read it.
 	Note string `json:"note,omitempty"`
+	// Masked says that secrets were taken out of Text.
+	Masked bool `json:"masked,omitempty"`
 }
 
 // A ToolCall is the model's request for an action.
@@ -108,6 +121,8 @@ type ToolResult struct {
 
 	// The rest is for the user, and never sent.
 	Summary string `json:"summary,omitempty"`
+	// Masked says that secrets were taken out of the result.
+	Masked bool `json:"masked,omitempty"`
 	// Background is how work that outlived the call stands.
 	Background Background `json:"background,omitempty"`
 }

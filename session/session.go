@@ -61,9 +61,10 @@ type Options struct {
 
 // A Session is one conversation at a time. It is safe for concurrent use.
 type Session struct {
-	options Options
-	persona atomic.Pointer[Persona]
-	saving  sync.Mutex // held for a whole write, and taken before mu
+	options      Options
+	persona      atomic.Pointer[Persona]
+	instructions atomic.Pointer[maskedText]
+	saving       sync.Mutex // held for a whole write, and taken before mu
 
 	mu         sync.Mutex
 	runner     Runner
@@ -207,8 +208,20 @@ func (s *Session) Request() Request {
 
 func (s *Session) requestOf(messages []Message) Request {
 	persona := s.playing()
-	return Request{Instructions: persona.Instructions, Tools: persona.Gate.Tools(), Messages: messages}
+	return Request{Instructions: s.masked(persona.Instructions), Tools: persona.Gate.Tools(), Messages: messages}
 }
+
+// masked filters the instructions at their first use, and then keeps the result so that prompt caches hold.
+func (s *Session) masked(instructions string) string {
+	known := s.instructions.Load()
+	if known == nil || known.plain != instructions {
+		known = &maskedText{instructions, s.options.Gate.Mask(instructions)}
+		s.instructions.Store(known)
+	}
+	return known.masked
+}
+
+type maskedText struct{ plain, masked string }
 
 // Stop ends the running turn. It returns at once; no call of that turn starts afterwards.
 func (s *Session) Stop() {
@@ -287,6 +300,7 @@ func (s *Session) Warn(text string) {
 // Notice tells the model, at its next step, of something that happened outside
 // any call. It starts no turn.
 func (s *Session) Notice(text string) {
+	text = s.options.Gate.Mask(text)
 	s.change(func() { s.transcript.add(Message{Role: User, Notices: []string{text}}) })
 }
 

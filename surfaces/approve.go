@@ -31,16 +31,22 @@ func (f *flow) authorize(ctx context.Context, s step) (step, error) {
 	intent := f.intent(s.call, s.plan.Proposal)
 	verdict, err := f.judge(intent)
 	approval := f.request.Approval
-	if err != nil || approval == nil && verdict.Outcome == Allow {
+	if err != nil {
 		return s, err
 	}
-	if approval == nil {
+	if approval == nil && verdict.Outcome != Allow {
 		if s, err = f.review(ctx, s, intent, verdict); err != nil {
 			return s, err
 		}
 		approval = new(f.gate.grants.add(f.binding(s)))
 	}
-	return s, f.gate.grants.redeem(*approval, f.binding(s))
+	if approval != nil {
+		err = f.gate.grants.redeem(*approval, f.binding(s))
+	}
+	if err == nil && !s.call.Revised { // the verdict was on another call than a revised one
+		f.revealed.Store(&verdict.Reveals)
+	}
+	return s, err
 }
 
 // review puts the call before the user. What they revise is checked and judged
@@ -114,6 +120,7 @@ func (f *flow) ask(ctx context.Context, intent Intent, verdict Verdict, editable
 	case ctx.Err() != nil:
 		return decision, failure(CodeStopped, "Stopped while it waited for approval.")
 	case !decision.Approve:
+		f.declined.Store(true)
 		return decision, failure(CodeDenied, "%s", sentence("The user declined", decision.Note))
 	}
 	return decision, nil

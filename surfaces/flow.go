@@ -38,6 +38,10 @@ type flow struct {
 	started  atomic.Bool
 	answered atomic.Bool
 	job      atomic.Pointer[job]
+	// revealed holds the secret files that the user has let this call show.
+	revealed    atomic.Pointer[[]string]
+	declined    atomic.Bool
+	refusedMask atomic.Bool
 }
 
 // A step is a valid call and its plan. A revision makes a new one.
@@ -61,7 +65,7 @@ func (f *flow) await(ctx context.Context) Result {
 			result.Error = coded(ctx, err, CodeExecution)
 		}
 		result.Note = f.note
-		done <- result
+		done <- f.masked(result)
 	})
 	select {
 	case result := <-done:
@@ -123,6 +127,11 @@ func (f *flow) prepare(ctx context.Context, raw json.RawMessage, revised bool) (
 		Params: oui.Encode(params), TurnID: f.request.TurnID, Caller: f.request.Caller,
 		ByUser: f.byUser, Revised: revised, flow: f,
 	}}
+	if !revised {
+		if err := f.refuseMask(s.call.Params); err != nil {
+			return step{}, err
+		}
+	}
 	if f.action.Plan == nil {
 		s.plan = Plan{Proposal: Proposal{Text: clip.Indent(s.call.Params)}, Run: f.action.Run}
 		return s, nil
@@ -158,12 +167,13 @@ func (f *flow) run(ctx context.Context, s step) (Result, error) {
 		result.Final = f.startJob(s.call, pending.Wait, result.Data)
 	}
 	if observing {
-		result.Changes = changes(before, f.view().observe())
+		result.Changes = fit(f.gate.maskValues(changes(before, f.view().observe())), changesBudget)
 	}
 	return result, err
 }
 
 func (f *flow) report(p Progress) {
+	p.Message = f.mask(p.Message)
 	if j := f.job.Load(); j != nil {
 		f.mount.jobs.update(j, func(s *jobStatus) { s.Progress = p })
 	}
@@ -181,7 +191,7 @@ func (f *flow) summarize(line string) {
 // summarized adds the latest summary, or else the first short string param.
 func (f *flow) summarized(result Result) Result {
 	if line := f.summary.Load(); line != nil {
-		result.Summary = *line
+		result.Summary = f.mask(*line)
 		return result
 	}
 	params, _ := oui.Parse(f.request.Params)

@@ -18,6 +18,8 @@ type Options struct {
 	Ask func(context.Context, Card) Decision
 	// Attachment returns the file that the user attached under an id.
 	Attachment func(ctx context.Context, id string) (File, error)
+	// Filter masks the secrets in results and observations. If nil, they go as they are.
+	Filter Filter
 }
 
 // A Gate holds the mounted surfaces, and is the one way to their actions.
@@ -42,6 +44,9 @@ type Gate struct {
 func NewGate(options Options) *Gate {
 	if options.Judge == nil {
 		options.Judge = judgeByEffect
+	}
+	if options.Filter == nil {
+		options.Filter = noFilter{}
 	}
 	g := &Gate{options: options, watchers: &watchers{}, turns: map[string]context.Context{}}
 	g.runtime = newMount(runtimeSurface())

@@ -85,7 +85,7 @@ func (f *flow) startJob(call *Call, wait Handler, dispatch json.RawMessage) <-ch
 				}
 			})
 			result.Started = true
-			final <- f.summarized(result)
+			final <- f.summarized(f.masked(result))
 			f.gate.Changed()
 		})
 	}

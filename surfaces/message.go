@@ -44,6 +44,11 @@ type Result struct {
 	Summary string          // one line for the user
 	Note    string          // what the user changed or said when approving
 
+	// Masked says that secrets were taken out of Data or Error.
+	Masked bool
+	// Revealed names the files whose secrets were left in; see [Verdict].
+	Revealed []string
+
 	// Started is false only if the handler was not and will not be called, so
 	// that asking again cannot do the work twice.
 	Started bool
@@ -58,6 +63,8 @@ type Observed struct {
 	Value       json.RawMessage `json:"value,omitempty"`
 	// Cut says that the value was shortened to fit, and "read" has the rest.
 	Cut bool `json:"cut,omitempty"`
+	// Masked says that secrets were taken out of the value.
+	Masked bool `json:"masked,omitempty"`
 }
 
 // An Error is a failure with a code that programs can act on. A handler may
@@ -129,6 +136,8 @@ type Verdict struct {
 	Reason  string // why it asks or denies
 	// Rules would allow calls of this kind from now on. Empty if none can.
 	Rules []string
+	// Reveals names the files whose secrets the result may show, if the call runs.
+	Reveals []string
 }
 
 // A Card is an intent that waits for the user.

@@ -17,7 +17,9 @@ const (
 
 // Snapshot returns the observations that have a value, other than those
 // OnRequest, shortened to about budget bytes of JSON. The largest give way first.
-func (g *Gate) Snapshot(budget int) []Observed { return fit(g.view(nil).observe(), budget) }
+func (g *Gate) Snapshot(budget int) []Observed {
+	return fit(g.maskValues(g.view(nil).observe()), budget)
+}
 
 func (v view) observe() []Observed {
 	var all []Observed
@@ -51,7 +53,7 @@ func changes(before, after []Observed) []Observed {
 			changed = append(changed, Observed{Surface: was.Surface, Observation: was.Observation})
 		}
 	}
-	return fit(changed, changesBudget)
+	return changed
 }
 
 func (o Observed) sameID(other Observed) bool {
@@ -59,7 +61,11 @@ func (o Observed) sameID(other Observed) bool {
 }
 
 func (o Observed) size() int {
-	return observedFrame + len(o.Surface) + len(o.Observation) + len(o.Value)
+	size := observedFrame + len(o.Surface) + len(o.Observation) + len(o.Value)
+	if o.Masked {
+		size += len(`,"masked":true`)
+	}
+	return size
 }
 
 // fit gives each value an equal share, smallest first, and passes on what one

@@ -10,6 +10,9 @@ func (g *Gate) Permit(ctx context.Context, intent Intent) (asked bool, err error
 	if ctx.Err() != nil {
 		return false, failure(CodeStopped, "Stopped before it was decided.")
 	}
+	if g.holdsMask(intent) {
+		return false, errHoldsMask()
+	}
 	f := &flow{gate: g}
 	verdict, err := f.judge(intent)
 	if err != nil || verdict.Outcome == Allow {

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
 
@@ -93,7 +94,7 @@ func read(_ context.Context, call *Call) (any, error) {
 		return nil, failure(CodeInvalidParams, "%v", err)
 	}
 	call.Summarize(p.Surface + "." + p.Observation + p.Path)
-	whole, note, missing := call.flow.view().valueOf(p.Surface, p.Observation)
+	whole, note, missing := call.flow.view().valueOf(p.Surface, p.Observation, call.Mask)
 	part, found, err := oui.At(whole, p.Path)
 	switch {
 	case err != nil:
@@ -109,7 +110,7 @@ func read(_ context.Context, call *Call) (any, error) {
 	return p.fitted(part, note), nil
 }
 
-func (v view) valueOf(surface, observation string) (_ oui.Value, note string, _ error) {
+func (v view) valueOf(surface, observation string, mask func(string) string) (_ oui.Value, note string, _ error) {
 	m := v.mounted(surface)
 	if m == nil {
 		return nil, "", failure(CodeNotFound, "There is no surface %q. The surfaces are: %s.", surface, v.surfaceIDs())
@@ -129,7 +130,7 @@ func (v view) valueOf(surface, observation string) (_ oui.Value, note string, _ 
 	if value == nil {
 		return nil, "", failure(CodeNotFound, "%s.%s is empty just now.", surface, observation)
 	}
-	tree, err := oui.Parse(value)
+	tree, err := oui.Parse(secrets.MaskJSON(value, mask))
 	return tree, o.Note, err
 }
 

@@ -64,6 +64,12 @@ type Action struct {
 	// named in the index and reached through the tool "call".
 	Tool bool
 
+	// TakesMasks lets through params that hold a mask of the gate's [Filter]. The
+	// action must put the real value back, or only show the text to someone.
+	TakesMasks bool
+	// ReturnsTypedText says that the result is the user's own words, which are not masked.
+	ReturnsTypedText bool
+
 	// AliasOf is the id under which the action is judged, if that is another,
 	// so that a new name neither escapes a rule nor gains one.
 	AliasOf string

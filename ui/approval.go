@@ -52,7 +52,7 @@ func (a *approval) body(width, height int) (rows []string, more int) {
 }
 
 func (m *model) newReview() *review.Review {
-	return review.New(m, review.Options{Decide: m.decide, Allow: m.options.Permissions.Allow})
+	return review.New(m, review.Options{Decide: m.decide, Allow: m.options.Permissions.Allow, Mask: m.desk.Gate.Mask})
 }
 
 func (m *model) waits() bool { return m.approval.card != nil }

@@ -12,7 +12,6 @@ import (
 
 	wire "github.com/coder/acp-go-sdk"
 
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
@@ -44,7 +43,7 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 		return a.need == surfaces.Need{Access: surfaces.AccessRead, Target: path.Abs}
 	}))
 	if result.Error == nil {
-		if response.Content, err = exactText(ws, path, first, limit); err != nil {
+		if response.Content, err = exactText(ws, path, first, limit, result.Revealed); err != nil {
 			result.Error = &surfaces.Error{Code: surfaces.CodeExecution, Message: err.Error()}
 		}
 	}
@@ -72,7 +71,7 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 }
 
 // exactText returns limit lines from first on, or with no limit all of them.
-func exactText(ws *workspace.Workspace, path workspace.Path, first, limit int) (string, error) {
+func exactText(ws *workspace.Workspace, path workspace.Path, first, limit int, revealed []string) (string, error) {
 	if now, err := ws.Resolve(path.Abs); err != nil || now != path {
 		return "", fmt.Errorf("%s now leads somewhere else; read it again", path.Name)
 	}
@@ -85,9 +84,10 @@ func exactText(ws *workspace.Workspace, path workspace.Path, first, limit int) (
 		return "", fmt.Errorf("%s is not a text file", path.Name)
 	}
 	part := lineRange(text, first, limit)
-	// A masked key would be written back as if it were the file's text. A secret file is what the user was asked about.
-	if masked, found := secrets.Mask("", withLF(text)); found && !path.Secret && lineRange(masked, first, limit) != withLF(part) {
-		return "", fmt.Errorf("those lines of %s hold a private key. Read others, or use read_file of the MCP server %s, which masks it", path.Name, serverName)
+	// The agent would write a mask back as if it were the file's text.
+	if lineRange(ws.Secrets.Mask(withLF(text), revealed...), first, limit) != withLF(part) {
+		return "", fmt.Errorf("those lines of %s hold a secret. Read others, or use read_file and edit_file of the MCP server %s, "+
+			"which mask it and keep it", path.Name, serverName)
 	}
 	return part, nil
 }

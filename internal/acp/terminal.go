@@ -12,7 +12,6 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/run"
 	"github.com/copane/copane/session"
@@ -140,7 +139,7 @@ func (l *link) terminalOutput(_ context.Context, request wire.TerminalOutputRequ
 	} else {
 		output, response.ExitStatus = t.output, &t.exit
 	}
-	text, _ := secrets.Mask("", output.Text(output.First, output.End))
+	text := output.MaskedText(output.First, output.End, l.agent.options.Desk.Gate.Mask)
 	text, response.Truncated = t.preface+text, output.First > 0
 	if cut := len(text) - t.limit; t.limit > 0 && cut > 0 {
 		for cut < len(text) && !utf8.RuneStart(text[cut]) {

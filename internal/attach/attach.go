@@ -27,6 +27,8 @@ type Reader struct {
 	Limits Limits
 	// Private reports whether the content at a path must stay on this machine.
 	Private func(abs string) bool
+	// Secrets masks the text. If nil, only the secrets that belong to no folder are known.
+	Secrets *secrets.Filter
 }
 
 // File reads a regular file. It is secret or private if either its own path or
@@ -76,14 +78,14 @@ func (r Reader) convert(ctx context.Context, data []byte, paths []string) (sessi
 	kind := mediaOf(data)
 	if kind == "" {
 		if text, encoding := decodeText(data); encoding != textfile.Binary {
-			return fromText(data, text, encoding, paths)
+			return r.fromText(data, text, encoding, paths)
 		}
 	}
 	switch {
 	case slices.ContainsFunc(paths, secrets.IsFile):
 		return session.Attachment{}, errors.New("by its name or folder it holds credentials, and only text can be masked")
 	case kind == typePDF:
-		return fromPDF(ctx, data, r.Limits.FileBytes)
+		return r.fromPDF(ctx, data)
 	case kind != "":
 		return fromImage(ctx, data, kind, r.Limits.FileBytes)
 	}

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/proc"
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/session"
 )
 
@@ -24,7 +23,8 @@ var (
 
 // fromPDF offers a provider both the bytes and the text. The bytes are held
 // back where a provider would refuse them, as that would fail every later turn.
-func fromPDF(ctx context.Context, data []byte, limit int64) (session.Attachment, error) {
+func (r Reader) fromPDF(ctx context.Context, data []byte) (session.Attachment, error) {
+	limit := r.Limits.FileBytes
 	text, err := extract(ctx, data, limit)
 	if ctx.Err() != nil {
 		return session.Attachment{}, ctx.Err()
@@ -32,17 +32,17 @@ func fromPDF(ctx context.Context, data []byte, limit int64) (session.Attachment,
 	if int64(len(text)) > limit {
 		return session.Attachment{}, tooLarge(limit)
 	}
-	text, masked := secrets.Mask("", tidyPages(text))
-	file := session.Attachment{MediaType: typePDF, Text: text}
+	text = tidyPages(text)
+	file := session.Attachment{MediaType: typePDF, Text: r.Secrets.Mask(text)}
 	switch {
+	case file.Text != text:
+		file.MediaType, file.Note, file.Masked = typeText, "Only the text of this PDF is attached. "+maskedNote, true
 	case errors.Is(err, errLocked), errors.Is(err, errDamaged):
 		file.Original, file.Note = data, fmt.Sprintf("The model cannot read this PDF, only save it by its id: %v.", err)
 	case err != nil:
 		file.Data, file.Note = data, fmt.Sprintf("Only a model that takes PDFs can read this one. No text was extracted: %v.", err)
 	case text == "":
 		file.Data, file.Note = data, "This PDF has no text layer, as in a scan. Only a model that takes PDFs can read it."
-	case masked:
-		file.MediaType, file.Note = typeText, "Only the text of this PDF is attached. "+maskedNote
 	case int64(len(data)+len(text)) > limit:
 		file.Original, file.Note = data, "Only the extracted text is sent, as the whole PDF is over attachments.file_mb."
 	default:

@@ -5,24 +5,23 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/session"
 )
 
-const maskedNote = "Secrets in it are masked, and would be in a saved copy too."
+const maskedNote = "Secrets in it are masked, so it cannot be saved."
 
-func fromText(data []byte, text string, encoding textfile.Encoding, paths []string) (session.Attachment, error) {
+func (r Reader) fromText(data []byte, text string, encoding textfile.Encoding, paths []string) (session.Attachment, error) {
 	if strings.TrimSpace(text) == "" {
 		return session.Attachment{}, ErrEmpty
 	}
 	text = withLF(text)
 	file := session.Attachment{MediaType: typeText, Text: text}
 	for _, path := range slices.Compact(paths) {
-		file.Text, _ = secrets.Mask(path, file.Text)
+		file.Text = r.Secrets.MaskFile(path, file.Text)
 	}
 	if file.Text != text {
-		file.Note = maskedNote
+		file.Note, file.Masked = maskedNote, true
 		return file, nil
 	}
 	file.Original = ownBytes(data, []byte(text))

@@ -110,8 +110,9 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 		judge = a.declined.watch(judge)
 	}
 	a.desk, err = desk.New(ws, desk.Options{
-		Judge:   judge,
-		Private: a.private,
+		Judge:    judge,
+		Private:  a.private,
+		Revealed: a.policy.Reveals,
 		Instructions: func(index string) string {
 			text, faults := instructions.Build(ws, filepath.Join(a.home.config, instructions.FileName), index, f.headless)
 			for _, fault := range faults {

@@ -21,7 +21,7 @@ type attachments struct {
 
 func (a *app) attachments() attachments {
 	set := a.settings.Attachments
-	return attachments{attach.Reader{Private: a.private, Limits: attach.Limits{
+	return attachments{attach.Reader{Private: a.private, Secrets: a.desk.Workspace.Secrets, Limits: attach.Limits{
 		FileBytes:    cmp.Or(int64(set.FileMB)<<20, attach.Default.FileBytes),
 		MessageBytes: cmp.Or(int64(set.MessageMB)<<20, attach.Default.MessageBytes),
 		Count:        cmp.Or(set.Count, attach.Default.Count),

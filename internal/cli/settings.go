@@ -15,6 +15,7 @@ import (
 	"github.com/copane/copane/internal/headers"
 	"github.com/copane/copane/internal/policy"
 	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/secrets"
 )
 
 // A home is copane's own two folders.
@@ -82,6 +83,9 @@ func loadSetup(f flags) (setup, error) {
 func withholdKeys(settings *config.Settings) {
 	withhold := func(keyVariable string, configured map[string]string) {
 		proc.Withhold(append(headers.KeyVariables(configured), keyVariable)...)
+		for name, value := range configured {
+			secrets.AddHeader(name, value)
+		}
 	}
 	withhold(settings.APIKeyEnv, settings.Headers)
 	for _, profile := range settings.Profiles {
@@ -90,6 +94,7 @@ func withholdKeys(settings *config.Settings) {
 	for _, engine := range []config.VoiceEngine{settings.Voice.Transcribe, settings.Voice.Speak} {
 		withhold(engine.APIKeyEnv, engine.Headers)
 	}
+	secrets.AddKeyVariables(proc.Withheld()...)
 }
 
 func checkRules(settings *config.Settings) error {

@@ -16,6 +16,7 @@ import (
 	"github.com/copane/copane/internal/catalog"
 	"github.com/copane/copane/internal/proc"
 	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/secrets"
 )
 
 // KeyVariable holds the key of any server whose profile names no other source.
@@ -119,7 +120,9 @@ func keyFromCommand(ctx context.Context, line string) (string, error) {
 	if len(key) == 0 {
 		return "", errors.New("api_key_command printed nothing; try it in a shell")
 	}
-	return string(bytes.TrimSpace(key)), nil
+	key = bytes.TrimSpace(key)
+	secrets.AddKey(string(key))
+	return string(key), nil
 }
 
 const maxKeyOutput = 64 << 10

@@ -49,9 +49,9 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 			}
 			return
 		}
-		content, _ = secrets.Mask("", strings.TrimSpace(content))
+		content = strings.TrimSpace(content)
 		if head, cut := clip.Runes(content, maxChars); cut {
-			content = head + "\n[Cut here. Read the file for the rest.]"
+			content = head + secrets.Ellipsis + "\n[Cut here. Read the file for the rest.]"
 			faults = append(faults, fmt.Errorf("only the first %d characters of %s are given to the model", maxChars, name))
 		}
 		if content != "" {
@@ -65,15 +65,21 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 		switch path, err := ws.Resolve(filepath.Join(dir, FileName)); {
 		case err != nil:
 			faults = append(faults, err)
-		case path.Secret || path.Inside && ws.Guarded(path) || !strings.HasPrefix(path.Abs, strings.TrimSuffix(dirs[0], string(filepath.Separator))+string(filepath.Separator)):
+		case path.Secret || path.Inside && ws.Guarded(path) || !isProjectFile(dirs[0], path.Abs):
 			if _, err := os.Lstat(path.Abs); err == nil {
-				faults = append(faults, fmt.Errorf("%s was not loaded: it leads to a guarded file, or out of the project", name))
+				faults = append(faults, fmt.Errorf("%s was not loaded: it leads to a guarded file, into .git, or out of the project", name))
 			}
 		default:
 			add(filepath.ToSlash(name), path.Abs)
 		}
 	}
 	return b.String(), faults
+}
+
+// isProjectFile leaves out git's own files, which a clone does not bring and which may hold a remote's password.
+func isProjectFile(root, abs string) bool {
+	rel, inside := textfile.Within(root, abs)
+	return inside && !slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), ".git")
 }
 
 // projectDirs lists the folders from the repository's root down to dir, or dir alone outside a repository.

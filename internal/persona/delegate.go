@@ -44,7 +44,7 @@ func (a *agent) delegateSurface() surfaces.Surface {
 	choices, _ := json.Marshal(ids) // strings always encode
 	return surfaces.Surface{ID: "subagents", Actions: []surfaces.Action{{
 		// Each of its own calls is judged, so starting it changes nothing.
-		ID: definition.SubagentTool, Effect: surfaces.EffectView, Tool: true,
+		ID: definition.SubagentTool, Effect: surfaces.EffectView, Tool: true, TakesMasks: true,
 		Description: "Give a task to a sub-agent, and get its report. It sees nothing of this conversation, so say all that it needs.",
 		Input: fmt.Appendf(nil, `{"type":"object","properties":{"agent":{"type":"string","enum":%s},"task":{"type":"string","minLength":1}},
 			"required":["agent","task"],"additionalProperties":false}`, choices),

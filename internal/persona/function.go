@@ -161,9 +161,12 @@ func setHeaders(into http.Header, headers map[string]string) (_ *strings.Replace
 	return strings.NewReplacer(pairs...), err
 }
 
+// quoted marks its cut, so that the gate's filter knows a secret that lies across it.
 func quoted(data []byte) string {
-	text, _ := secrets.Mask("", strings.TrimSpace(string(data)))
-	text, _ = clip.Runes(text, quotedChars)
+	text, cut := clip.Runes(strings.TrimSpace(string(data)), quotedChars)
+	if cut {
+		text += secrets.Ellipsis
+	}
 	return text
 }
 

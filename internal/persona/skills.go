@@ -70,8 +70,7 @@ func (h *Host) skillSurface(skills map[string]*definition.Skill, accepted *defin
 			}
 		}
 		text, err := h.skillText(skill, params.File)
-		text, _ = secrets.Mask("", text)
-		return page(text, max(params.Page, 1)), err
+		return page(call.Mask(text), max(params.Page, 1)), err
 	}
 	return surfaces.Surface{ID: "skills", Actions: []surfaces.Action{{
 		ID: definition.SkillTool, Effect: surfaces.EffectView, Tool: true, Run: load,

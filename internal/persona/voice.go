@@ -9,7 +9,6 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -59,13 +58,14 @@ func (a *agent) procedureSurface() surfaces.Surface {
 				return nil, err
 			}
 			call.Summarize(params.Key)
-			return page(procedureText(a.Voice.Procedures[slices.Index(keys, params.Key)]), max(params.Page, 1)), nil
+			text := procedureText(a.Voice.Procedures[slices.Index(keys, params.Key)])
+			return page(call.Mask(text), max(params.Page, 1)), nil
 		},
 	}}}
 }
 
 func procedureText(p config.Procedure) string {
-	text, _ := secrets.Mask("", "# "+p.Name+"\n\n"+p.Instructions)
+	text := "# " + p.Name + "\n\n" + p.Instructions
 	if len(p.ToolAliases) > 0 {
 		text += "\n\nIts tools: " + strings.Join(p.ToolAliases, ", ")
 	}

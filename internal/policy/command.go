@@ -17,6 +17,7 @@ func (j *judgement) line(text, dir string) {
 	start := j.resolve(cmp.Or(dir, "."))
 	j.guard(start, false)
 	line := shell.Read(text, j.ws.Dir, start.Abs)
+	j.onlyUses = !onlyPrints(line)
 	for _, c := range line.Commands {
 		j.command(c)
 	}

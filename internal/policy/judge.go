@@ -62,6 +62,11 @@ type judgement struct {
 	box   *sandbox.Sandbox
 	// secretsAsk is set while a line is judged that the sandbox lets run unasked.
 	secretsAsk bool
+	// onlyUses is set for a line that is not meant to show the files that it names.
+	onlyUses bool
+
+	// reveals holds the files whose secrets may go unmasked.
+	reveals []string
 
 	denial      string
 	reasons     []string
@@ -136,11 +141,11 @@ func (j *judgement) verdict() surfaces.Verdict {
 	case j.denial != "":
 		return surfaces.Verdict{Outcome: surfaces.Deny, Reason: j.denial}
 	case len(j.reasons) == 0:
-		return surfaces.Verdict{Outcome: surfaces.Allow}
+		return surfaces.Verdict{Outcome: surfaces.Allow, Reveals: j.reveals}
 	case len(j.reasons) > reasonsShown:
 		j.reasons[reasonsShown] = "and more"
 	}
-	return surfaces.Verdict{Outcome: surfaces.Ask, Reason: joinReasons(j.reasons), Rules: j.suggestions}
+	return surfaces.Verdict{Outcome: surfaces.Ask, Reason: joinReasons(j.reasons), Rules: j.suggestions, Reveals: j.reveals}
 }
 
 // joinReasons makes one list of the commands that follow each other.

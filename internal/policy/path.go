@@ -31,6 +31,9 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 			j.insist(fmt.Sprintf("%s holds what the deny rule %q covers", p.Name, r.Text), "")
 		}
 	}
+	if !write && j.rules.reveals(p) {
+		j.reveals = append(j.reveals, p.Abs)
+	}
 	why, delicate := "", true
 	switch {
 	case p.Secret:
@@ -54,6 +57,9 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 		suggestion = pathSuggestion(p, write)
 	}
 	if j.mode != All || j.exposes(p) {
+		if p.Secret && !write && !j.onlyUses {
+			j.reveals, why = append(j.reveals, p.Abs), why+", which the agent would see"
+		}
 		j.insist(p.Name+why, suggestion)
 	}
 	return false

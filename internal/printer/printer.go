@@ -37,6 +37,8 @@ type event struct {
 	Code   string          `json:"code,omitempty"`
 	// Running marks the result of a call whose work goes on.
 	Running bool `json:"running,omitempty"`
+	// Masked marks a result that secrets were taken out of.
+	Masked bool `json:"masked,omitempty"`
 
 	Message string         `json:"message,omitempty"`
 	Status  string         `json:"status,omitempty"`
@@ -144,8 +146,12 @@ func (p *Printer) result(r session.ToolResult) {
 	running := r.Background == session.BackgroundRunning
 	p.emit(event{
 		Type: "toolResult", ID: r.ID, Name: r.Name, Result: r.Result, Error: r.Error, Code: r.Code, Running: running,
+		Masked: r.Masked,
 	})
 	row := strings.TrimSpace(r.Name + " " + r.Summary)
+	if r.Masked {
+		row += " (secrets masked)"
+	}
 	cause, _, _ := strings.Cut(r.Error, "\n")
 	switch {
 	// An application's own refusal begins with its surface's id, and no flag of ours would help.

@@ -23,6 +23,13 @@ func Withhold(names ...string) {
 	withheld.names = append(withheld.names, names...)
 }
 
+// Withheld returns the names of the variables that no child gets.
+func Withheld() []string {
+	withheld.Lock()
+	defer withheld.Unlock()
+	return slices.Clone(withheld.names)
+}
+
 // Environ is os.Environ without the withheld variables. It is never nil, which
 // exec.Cmd would take to mean all of them.
 func Environ() []string {

@@ -18,8 +18,18 @@ type envMasker struct {
 	commented bool // the open value is commented out, and ends with the comments
 }
 
-func maskEnv(text string) string {
-	return mapLines(text, new(envMasker).mask)
+// envValues returns the values in the text of a .env file.
+func envValues(text string) (found []span) {
+	var m envMasker
+	at := 0
+	for line := range strings.Lines(text) {
+		bare := strings.TrimRight(line, "\r\n")
+		if shown, ok := strings.CutSuffix(m.mask(bare), Placeholder); ok {
+			found = append(found, span{at + len(shown), at + len(bare)})
+		}
+		at += len(line)
+	}
+	return found
 }
 
 func (m *envMasker) mask(line string) string {
@@ -41,7 +51,7 @@ func (m *envMasker) mask(line string) string {
 		m.quote, value = value[0], value[1:]
 	}
 	m.follow(value)
-	return line[:start] + placeholder
+	return line[:start] + Placeholder
 }
 
 // follow notes whether the value goes on after this part of it.
@@ -71,11 +81,29 @@ func valueStart(line string, comment bool) int {
 		}
 		return margin + len(match[0])
 	}
-	if !comment || longestBase64(text) >= keyRun {
+	if !comment || longestRun(text, base64Byte) >= keyRun {
 		return margin
 	}
 	if sign := strings.IndexAny(text, "=:"); sign >= 0 {
 		return margin + sign + 1
 	}
 	return len(line)
+}
+
+// mapLines rewrites each line of text, and keeps its ending.
+func mapLines(text string, rewrite func(line string) string) string {
+	var b strings.Builder
+	for line := range strings.Lines(text) {
+		bare := strings.TrimRight(line, "\r\n")
+		b.WriteString(rewrite(bare))
+		b.WriteString(line[len(bare):])
+	}
+	return b.String()
+}
+
+func maskLine(line string) string {
+	if strings.TrimSpace(line) == "" {
+		return line
+	}
+	return Placeholder
 }

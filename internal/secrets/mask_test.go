@@ -13,6 +13,8 @@ const (
 	end   = "-----END RSA PRIVATE KEY-----"
 )
 
+var shapesOnly *Filter
+
 // keyBody is random bytes, wrapped as a key is.
 func keyBody(width int) (lines []string) {
 	data := make([]byte, 310)
@@ -37,15 +39,14 @@ func TestEnvValuesAreMaskedAndNamesStay(t *testing.T) {
 		"A=one\\\nB=two\nC=3":                   "A=[masked]\n[masked]\nC=[masked]",
 		"inside a value\naGVsbG8xMg==\"\nB: 22": "[masked]\n[masked]\nB: [masked]",
 	} {
-		got, changed := Mask("app/.env.local", text)
-		if got != want || changed != (want != text) {
-			t.Errorf("Mask(%q) = %q, %v; want %q", text, got, changed, want)
+		if got := shapesOnly.MaskFile("app/.env.local", text); got != want {
+			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
 		}
 	}
 }
 
 func TestOtherSecretFilesAreMaskedWhole(t *testing.T) {
-	if got, _ := Mask("/home/a/.aws/config", "[default]\n\nkey = 1\n"); got != "[masked]\n\n[masked]\n" {
+	if got := shapesOnly.MaskFile("/home/a/.aws/config", "[default]\n\nkey = 1\n"); got != "[masked]\n\n[masked]\n" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -57,7 +58,7 @@ func TestOrdinaryTextIsLeftAlone(t *testing.T) {
 		fmt.Sprintf("const a = %q\nfunc f() {}\nconst b = %q\n", begin, end),
 		"A key starts with " + begin + " and\ngoes on for a while.\n",
 	} {
-		if got, changed := Mask(".env.example", text); changed {
+		if got := shapesOnly.MaskFile(".env.example", text); got != text {
 			t.Errorf("Mask(%q) = %q", text, got)
 		}
 	}
@@ -71,7 +72,7 @@ func TestKeyIsMaskedAndItsSurroundingsStay(t *testing.T) {
 		"7\t" + begin + "\n8\t" + body[0] + "\n(cut here, to save room)":      "7\t" + begin + "\n8\t[masked]\n(cut here, to save room)",
 		"-----BEGIN PGP PRIVATE KEY BLOCK-----\nVersion: 2\n\n" + body[0][:9]: "-----BEGIN PGP PRIVATE KEY BLOCK-----\n[masked]\n\n[masked]",
 	} {
-		if got, _ := Mask("", text); got != want {
+		if got := shapesOnly.Mask(text); got != want {
 			t.Errorf("Mask(%q) = %q, want %q", text, got, want)
 		}
 	}
@@ -91,7 +92,7 @@ func TestAnyRangeOfAKeyIsMasked(t *testing.T) {
 					for _, line := range lines[from:to] {
 						fmt.Fprintf(&text, format+"\n", line)
 					}
-					got, _ := Mask("", text.String())
+					got := shapesOnly.Mask(text.String())
 					for _, line := range body {
 						if strings.Contains(got, line[2:12]) {
 							t.Fatalf("%q, lines %d-%d: %q", format, from, to, got)
@@ -108,7 +109,7 @@ func FuzzMaskKeepsLineNumbers(f *testing.F) {
 	f.Add(begin + "\nabc\n" + end + end + begin)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, path := range []string{"", ".env", "id_rsa"} {
-			if got, _ := Mask(path, text); strings.Count(got, "\n") != strings.Count(text, "\n") {
+			if got := shapesOnly.MaskFile(path, text); strings.Count(got, "\n") != strings.Count(text, "\n") {
 				t.Errorf("Mask(%q, %q) = %q", path, text, got)
 			}
 		}

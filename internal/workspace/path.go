@@ -37,7 +37,11 @@ func (w *Workspace) Resolve(name string) (Path, error) {
 			w.aliases.Store(abs, alias)
 		}
 	}
-	return w.At(abs), nil
+	p := w.At(abs)
+	if p.Secret {
+		w.Secrets.Add(abs) // the filter's own search finds none outside the folder, or behind a link
+	}
+	return p, nil
 }
 
 // ResolveEntry is Resolve for deleting and renaming, which act on a link

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/textfile"
 )
 
@@ -18,6 +19,8 @@ import (
 type Workspace struct {
 	// Dir is the folder: absolute, with its links resolved.
 	Dir string
+	// Secrets is the filter that all text passes on its way to an agent.
+	Secrets *secrets.Filter
 	Stage
 
 	private []string
@@ -53,7 +56,7 @@ func Open(dir string, private ...string) (*Workspace, error) {
 	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder", dir)
 	}
-	w := &Workspace{Dir: abs, touched: map[string]Touch{}}
+	w := &Workspace{Dir: abs, Secrets: secrets.NewFilter(abs), touched: map[string]Touch{}}
 	w.Stage = Stage{changed: w.Changed, front: Viewer, focus: Agent}
 	for _, folder := range private {
 		if path, err := w.Resolve(folder); err == nil {

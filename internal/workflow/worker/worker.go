@@ -74,7 +74,8 @@ func (w *Worker) Turn(ctx context.Context, turn workflow.Turn) (string, error) {
 	for _, tool := range turn.Tools {
 		surface.Actions = append(surface.Actions, surfaces.Action{
 			ID: tool.Name, Description: tool.Description, Input: []byte(`{"type":"object"}`), Effect: surfaces.EffectView, Tool: true,
-			Run: func(_ context.Context, call *surfaces.Call) (any, error) { return tool.Run(call.Params) },
+			TakesMasks: true,
+			Run:        func(_ context.Context, call *surfaces.Call) (any, error) { return tool.Run(call.Params) },
 		})
 	}
 	unmount, err := w.gate.Mount(surface)

@@ -11,7 +11,7 @@ import (
 
 func (p *Panel) askUser() surfaces.Action {
 	return surfaces.Action{
-		ID: "ask_user", Effect: surfaces.EffectSelection, Tool: true, Run: p.ask,
+		ID: "ask_user", Effect: surfaces.EffectSelection, Tool: true, TakesMasks: true, ReturnsTypedText: true, Run: p.ask,
 		Description: "Ask the user what only they can decide, and wait. They pick from the choices or type their own answer.",
 		Input: json.RawMessage(`{"type":"object","properties":{"question":{"type":"string","maxLength":2000},
 			"choices":{"type":"array","items":{"type":"string","maxLength":300},"maxItems":50},"multiple":{"type":"boolean"}},

@@ -31,11 +31,11 @@ func (c *Canvas) Surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Canvas), Name: "Canvas", Description: "Widgets that you show the user.",
 		Actions: []surfaces.Action{{
-			ID: showWidget, Effect: surfaces.EffectOpen, Tool: true, Run: c.show,
+			ID: showWidget, Effect: surfaces.EffectOpen, Tool: true, TakesMasks: true, Run: c.show,
 			Description: "Show the user a table, chart, plan or form, built of the listed widgets. Returns its id at once. pin keeps it in view.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"widget":{"type":"object"},"pin":{"type":"boolean"}},"required":["widget"]}`),
 		}, {
-			ID: updateWidget, Effect: surfaces.EffectOpen, Tool: true, Run: c.update,
+			ID: updateWidget, Effect: surfaces.EffectOpen, Tool: true, TakesMasks: true, Run: c.update,
 			Description: "Change a widget, all or nothing. A delta is {op,path,…}; path is child indexes, [] the root. " +
 				"Ops: set_prop{prop,value} append_text{prop,fragment} replace_widget{widget} append_child{child} remove_child{index}.",
 			Input: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},"deltas":{"type":"array","items":{"type":"object"}},` +

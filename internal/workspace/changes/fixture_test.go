@@ -55,6 +55,7 @@ func (f *fixture) open(ws *workspace.Workspace) {
 		},
 	})
 	f.gate = surfaces.NewGate(surfaces.Options{
+		Filter: ws.Secrets,
 		Ask: func(_ context.Context, card surfaces.Card) surfaces.Decision {
 			answer := f.answer
 			if f.card, f.answer = card, nil; answer == nil {

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/agent"
 	"github.com/copane/copane/internal/workspace/apps"
@@ -32,6 +33,8 @@ type Options struct {
 	Judge func(surfaces.Intent) surfaces.Verdict
 	// Private says which files' content stays out of references.
 	Private func(abs string) bool
+	// Revealed says which secret files the user's rules let go unmasked.
+	Revealed func(abs string) bool
 	// Instructions returns the system prompt, given the index of the actions that are not tools.
 	Instructions func(index string) string
 	// Sources join the panes' own in the @ menu.
@@ -73,7 +76,7 @@ type Desk struct {
 // New sets up a desk. It reads no folder until Start.
 func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d := &Desk{Workspace: ws, options: options}
-	gate := surfaces.Options{Judge: options.Judge, Attachment: d.attachment}
+	gate := surfaces.Options{Judge: options.Judge, Attachment: d.attachment, Filter: ws.Secrets}
 	if !options.Session.Unattended {
 		gate.Ask = func(ctx context.Context, card surfaces.Card) surfaces.Decision { return d.Session.Ask(ctx, card) }
 	}
@@ -100,6 +103,7 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	talk.Gate, talk.Instructions, talk.OnEvent = d.Gate, options.Instructions(d.Gate.Index()+"\n"+d.Canvas.Index()), d.happened
 	talk.Refresh = d.Apps.Refresh
 	d.Session = session.New(talk)
+	ws.Secrets.Configure(secrets.Options{Allowed: options.Revealed, MaskedEarlier: d.hasMasks})
 	ws.OnChange(d.changed)
 	return d, nil
 }
@@ -175,6 +179,9 @@ func (d *Desk) attachment(_ context.Context, id string) (surfaces.File, error) {
 			if file.ID != id || message.Local {
 				continue
 			}
+			if file.Masked {
+				return surfaces.File{}, errors.New("secrets in it were masked, so it is no longer the user's file; ask them to copy it")
+			}
 			data := file.Original
 			if data == nil {
 				data = file.Data
@@ -186,6 +193,15 @@ func (d *Desk) attachment(_ context.Context, id string) (surfaces.File, error) {
 		}
 	}
 	return surfaces.File{}, fmt.Errorf("this conversation has no attachment %s", id)
+}
+
+func (d *Desk) hasMasks() bool {
+	for i := range d.Session.Len() {
+		if d.Session.At(i).HasMasks() {
+			return true
+		}
+	}
+	return false
 }
 
 // frontKey is the state's key for the tab in front.

@@ -121,6 +121,7 @@ func (f *Files) planSearch(_ context.Context, call *surfaces.Call) (surfaces.Pla
 		if err != nil {
 			return nil, err
 		}
+		q.mask = call.Mask
 		results, err := search(ctx, f.ws, place, info.IsDir(), q)
 		if err != nil {
 			return nil, err

@@ -39,7 +39,7 @@ func newRig(t testing.TB, files map[string]string) *rig {
 		default:
 		}
 	})
-	r.gate = surfaces.NewGate(surfaces.Options{Judge: func(intent surfaces.Intent) surfaces.Verdict {
+	r.gate = surfaces.NewGate(surfaces.Options{Filter: ws.Secrets, Judge: func(intent surfaces.Intent) surfaces.Verdict {
 		r.needs = intent.Needs
 		return surfaces.Verdict{Outcome: surfaces.Allow}
 	}})

@@ -21,6 +21,8 @@ type query struct {
 	pattern string
 	regexp  *regexp.Regexp
 	glob    glob
+	// mask takes the secrets out of a file's text.
+	mask func(text string) string
 
 	// Every matching line holds one of the literals, if there are any. Finding
 	// those is many times faster than running the regexp.

@@ -6,11 +6,9 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"strings"
 	"sync"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/textfile"
 )
 
@@ -64,22 +62,12 @@ func (s *scanner) scanFile(ctx context.Context, abs string, large *sharedScanner
 	if len(hits) == 0 {
 		return nil, searched
 	}
-	// Few files have hits, so only those are looked over for keys.
-	original := string(text)
-	masked, changed := secrets.Mask("", original)
-	if !changed {
-		return hits, searched
+	// Few files have hits, so only those are masked. Searching the masked text
+	// again keeps even the number of hits from telling of a secret.
+	if masked := s.mask(string(text)); masked != string(text) {
+		hits = s.scan(ctx, []byte(masked))
 	}
-	// Searching again, and not dropping hits, keeps even their number from telling of a key.
-	text = text[:0]
-	for line := range strings.Lines(original) {
-		var after string
-		if after, masked, _ = strings.Cut(masked, "\n"); after != strings.TrimSuffix(line, "\n") {
-			line = "\n"
-		}
-		text = append(text, line...)
-	}
-	return s.scan(ctx, text), searched
+	return hits, searched
 }
 
 // read returns a file's text as UTF-8. Of a binary file it reads only the start.

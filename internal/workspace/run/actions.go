@@ -111,9 +111,9 @@ func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runPar
 	}
 	wait := func(ctx context.Context, call *surfaces.Call) (any, error) {
 		state := r.wait(ctx, j)
-		capture(ctx, state, j.log.snapshot())
+		capture(ctx, state, j.log.snapshot(), call.Mask)
 		call.Summarize(oneLine(j.Command, summaryWidth) + " · " + state.Status() + " · " + state.Duration())
-		return preface + report(state, j.log.snapshot()) + sandboxNote(box, state), failure(state)
+		return preface + report(state, j.log.snapshot(), call.Mask) + sandboxNote(box, state), failure(state)
 	}
 	if !params.Background && !call.ByUser {
 		return wait(ctx, call)
@@ -207,7 +207,7 @@ func (r *Run) planRead(_ context.Context, call *surfaces.Call) (surfaces.Plan, e
 	}
 	return surfaces.Plan{Proposal: proposal, Run: func(_ context.Context, call *surfaces.Call) (any, error) {
 		r.present(j, call.ByUser)
-		return page(r.state(j), j.log.snapshot(), params.Offset, params.Limit)
+		return page(r.state(j), j.log.snapshot(), params.Offset, params.Limit, call.Mask)
 	}}, nil
 }
 

@@ -22,8 +22,8 @@ func Capture(ctx context.Context) (_ context.Context, taken func() *Transcript) 
 	return context.WithValue(ctx, captureKey{}, into), into.Load
 }
 
-func capture(ctx context.Context, j Job, o Output) {
+func capture(ctx context.Context, j Job, o Output, mask func(string) string) {
 	if into, ok := ctx.Value(captureKey{}).(*atomic.Pointer[Transcript]); ok {
-		into.Store(&Transcript{j, join(o.masked(o.First, o.End)), o.First > 0})
+		into.Store(&Transcript{j, o.MaskedText(o.First, o.End, mask), o.First > 0})
 	}
 }

@@ -76,7 +76,7 @@ func TestEndlessOutputIsBounded(t *testing.T) {
 			len(l.decoder.cells) > maxLineCells || len(l.decoder.params) > maxParams {
 			t.Errorf("%q: kept %d bytes in %d lines", unit, l.bytes, len(l.lines))
 		}
-		if text := report(Job{}, l.snapshot()); len(text) > 20_000 {
+		if text := report(Job{}, l.snapshot(), strings.Clone); len(text) > 20_000 {
 			t.Errorf("%q: the report has %d bytes", unit, len(text))
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/termtext"
 )
 
@@ -15,10 +14,6 @@ const (
 	keptBytes = 1 << 20
 	keptLines = 20_000
 )
-
-// keyLines is more than any private key takes. Masking looks this far around
-// a range, which may begin or end inside one.
-const keyLines = 200
 
 // A Line holds text and colours only, and no colour outlasts it.
 type Line struct {
@@ -62,26 +57,6 @@ func (o Output) plain(from, to int) []Line {
 		lines = append(lines, Line{termtext.Plain(line.Text), line.Broken})
 	}
 	return lines
-}
-
-// masked returns a range of lines without colours or private keys.
-func (o Output) masked(from, to int) []Line {
-	start := max(from-keyLines, 0)
-	lines := o.plain(start, min(to+keyLines, o.End))
-	texts := make([]string, len(lines))
-	for i, line := range lines {
-		texts[i] = line.Text
-	}
-	if text, found := secrets.Mask("", strings.Join(texts, "\n")); found {
-		texts = strings.Split(text, "\n")
-		for i := range lines {
-			lines[i].Text = ""
-			if i < len(texts) {
-				lines[i].Text = texts[i]
-			}
-		}
-	}
-	return lines[from-start : to-start]
 }
 
 // forward returns where a range that begins at from ends, if it is to fit in budget bytes.

@@ -96,6 +96,7 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box 
 }
 
 func (r *Run) finish(j *job, state State, exit int, lingering bool) {
+	r.ws.Secrets.Rescan() // the command may have made a secret file
 	r.update(func() { j.State, j.Exit, j.Lingering, j.Took = state, exit, lingering, time.Since(j.Started) })
 	close(j.done)
 }

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/termtext"
 )
 
@@ -40,23 +39,24 @@ func readCall(id string, offset int) string {
 }
 
 // report is a job's outcome and output for a model: both ends of it, when it is long.
-func report(j Job, o Output) string {
+func report(j Job, o Output, mask func(string) string) string {
 	if o.End == 0 {
 		return headline(j) + "\n(no output)"
 	}
 	head, tail := min(o.forward(0, headBytes), len(o.head)), o.backward(resultBytes)
 	if tail == 0 {
-		return headline(j) + "\n" + join(o.masked(0, o.End))
+		return headline(j) + "\n" + o.MaskedText(0, o.End, mask)
 	}
 	tail = max(o.backward(tailBytes), head)
 	return fmt.Sprintf("%s\n%s\n[Lines %d-%d of %d are left out. For more: %s]\n%s", headline(j),
-		join(o.masked(0, head)), head+1, tail, o.End, readCall(j.ID, max(head, o.First)+1), join(o.masked(tail, o.End)))
+		o.MaskedText(0, head, mask), head+1, tail, o.End, readCall(j.ID, max(head, o.First)+1),
+		o.MaskedText(tail, o.End, mask))
 }
 
 // page returns limit lines from offset, which counts from 1. Either may be 0.
-func page(j Job, o Output, offset, limit int) (string, error) {
+func page(j Job, o Output, offset, limit int, mask func(string) string) (string, error) {
 	if o.End == 0 {
-		return report(j, o), nil
+		return report(j, o, mask), nil
 	}
 	if offset > o.End {
 		return "", fmt.Errorf("job %s (%s) has printed %d lines; give an offset up to that", j.ID, j.Status(), o.End)
@@ -74,7 +74,7 @@ func page(j Job, o Output, offset, limit int) (string, error) {
 	if to < o.End {
 		place += fmt.Sprintf(" Go on with offset %d.", to+1)
 	}
-	return fmt.Sprintf("%s\n[%s]\n%s", headline(j), place, join(o.masked(from, to))), nil
+	return fmt.Sprintf("%s\n[%s]\n%s", headline(j), place, o.MaskedText(from, to, mask)), nil
 }
 
 type observedJob struct {
@@ -94,8 +94,7 @@ func (r *Run) observe() any {
 		if !j.Alive() && i != shown && i < len(jobs)-observedFinished {
 			continue
 		}
-		command, _ := secrets.Mask("", j.Command)
-		row := observedJob{ID: j.ID, Command: oneLine(command, observedWidth), Status: j.Status()}
+		row := observedJob{ID: j.ID, Command: oneLine(r.mask(j.Command), observedWidth), Status: j.Status()}
 		if j.ByUser {
 			row.By = "user"
 		}
@@ -117,7 +116,7 @@ func (r *Run) lastLines(id string) string {
 	}
 	o := j.log.snapshot()
 	var last []string
-	for _, line := range slices.Backward(o.masked(max(o.End-4*observedLines, o.First), o.End)) {
+	for _, line := range slices.Backward(o.masked(max(o.End-4*observedLines, o.First), o.End, r.mask)) {
 		if text := strings.TrimSpace(line.Text); text != "" && len(last) < observedLines {
 			last = append(last, termtext.Truncate(text, observedWidth))
 		}

@@ -45,6 +45,7 @@ func newRig(t *testing.T) *rig {
 		}
 	})
 	r.gate = surfaces.NewGate(surfaces.Options{
+		Filter: ws.Secrets,
 		Judge: func(intent surfaces.Intent) surfaces.Verdict {
 			if len(intent.Needs) > 0 {
 				return surfaces.Verdict{}
@@ -210,7 +211,7 @@ func TestStoppingTheTurnReturnsTheOutputAndEndsTheProcess(t *testing.T) {
 	}
 	r.untilPrinted("j1")
 	stop()
-	if state := r.wait(ctx, j); report(state, r.Output("j1")) != headline(state)+"\nup" || state.State != Stopped {
+	if state := r.wait(ctx, j); report(state, r.Output("j1"), r.mask) != headline(state)+"\nup" || state.State != Stopped {
 		t.Errorf("got %+v", state)
 	}
 	gone()

@@ -33,7 +33,7 @@ func (r *Run) Save() json.RawMessage {
 	}
 	for _, j := range jobs {
 		if job := r.state(j); job.State != Running {
-			first, tail := j.log.snapshot().tail()
+			first, tail := j.log.snapshot().tail(r.mask)
 			state.Jobs = append(state.Jobs, savedJob{job, first, tail, j.guarded})
 		}
 	}
@@ -41,11 +41,10 @@ func (r *Run) Save() json.RawMessage {
 	return data
 }
 
-// tail keeps colours but not private keys: cut off from its first line, a key
-// could not be recognised later.
-func (o Output) tail() (first int, text string) {
+// tail keeps colours but not secrets, as it is stored.
+func (o Output) tail(mask func(string) string) (first int, text string) {
 	first = o.backward(savedBytes)
-	lines := o.masked(first, o.End)
+	lines := o.masked(first, o.End, mask)
 	for i, line := range lines {
 		if original := o.Line(first + i); termtext.Plain(original.Text) == line.Text {
 			lines[i] = original

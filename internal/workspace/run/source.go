@@ -58,9 +58,9 @@ func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Conte
 	if err != nil {
 		return reference.Content{}, fmt.Errorf("the output of %s is no longer kept; run the command again", termtext.Line(p.Label))
 	}
-	state, o := s.run.state(j), j.log.snapshot()
+	state, o, mask := s.run.state(j), j.log.snapshot(), s.run.mask
 	if p.Path == "" {
-		return reference.Content{Text: "$ " + j.Command + "\n" + report(state, o), Masked: o.hidesKey(o.First, o.End)}, nil
+		return reference.Content{Text: "$ " + j.Command + "\n" + report(state, o, mask), Masked: o.hasSecret(o.First, o.End, mask)}, nil
 	}
 	var first, last int
 	switch n, _ := fmt.Sscanf(p.Path, "L%d-L%d", &first, &last); n {
@@ -73,10 +73,6 @@ func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Conte
 		return reference.Content{}, fmt.Errorf("%s has lines %d-%d, not %d-%d", j.ID, o.First+1, o.End, first, last)
 	}
 	from, to := max(first-1, o.First), min(last, o.End)
-	text := fmt.Sprintf("$ %s\n%s\n[Lines %d-%d of %d.]\n%s", j.Command, headline(state), from+1, to, o.End, join(o.masked(from, to)))
-	return reference.Content{Text: text, Masked: o.hidesKey(from, to)}, nil
-}
-
-func (o Output) hidesKey(from, to int) bool {
-	return !slices.Equal(o.masked(from, to), o.plain(from, to))
+	text := fmt.Sprintf("$ %s\n%s\n[Lines %d-%d of %d.]\n%s", j.Command, headline(state), from+1, to, o.End, o.MaskedText(from, to, mask))
+	return reference.Content{Text: text, Masked: o.hasSecret(from, to, mask)}, nil
 }

@@ -37,6 +37,7 @@ func newFixture(t testing.TB) *fixture {
 		}
 	})
 	f.gate = surfaces.NewGate(surfaces.Options{
+		Filter: ws.Secrets,
 		Judge: func(intent surfaces.Intent) surfaces.Verdict {
 			for _, need := range intent.Needs {
 				if need.Access == surfaces.AccessFetch || ws.Guarded(ws.At(need.Target)) {

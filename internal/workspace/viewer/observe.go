@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/copane/copane/internal/secrets"
@@ -44,20 +45,20 @@ func (v *Viewer) observe() any {
 	if last := min(s.Place.Bottom, s.LastLine()); last >= s.Place.Top {
 		o.Visible, o.Cursor = Span{s.Place.Top, last}.String(), s.Place.Cursor
 		if span, ok := s.Place.Selection(); ok {
-			o.Selection = s.Window.selection(span)
+			o.Selection = s.Window.selection(span, func(text string) string { return v.ws.Secrets.Mask(text) })
 		}
 	}
 	return o
 }
 
 // selection gives the text from the start of a span on, as far as it is at hand and fits.
-func (w Window) selection(span Span) *selection {
+func (w Window) selection(span Span, mask func(string) string) *selection {
 	s := &selection{Lines: span.String(), Cut: true}
 	if _, ok := w.Line(span.First); !ok {
 		return s
 	}
 	start := Span{span.First, min(span.Last, span.First+maxSelectionLines-1)}
-	part := w.Slice(start.withKeyContext()).masked().Slice(start)
+	part := w.Slice(start.withKeyContext()).masked(mask).Slice(start)
 	text := part.text()
 	s.Text = clip(text, maxSelectionBytes)
 	s.Cut = len(s.Text) < len(text) || part.Last() < span.Last
@@ -74,16 +75,22 @@ func (w Window) text() string {
 	return strings.Join(texts, "\n")
 }
 
-// masked returns the window without the bodies of private keys.
-func (w Window) masked() Window {
-	text, changed := secrets.Mask("", w.text())
-	if !changed {
-		return w
+// masked returns the window without secrets.
+func (w Window) masked(mask func(string) string) Window {
+	var marked strings.Builder
+	for _, line := range w.Lines {
+		marked.WriteString(line.Text)
+		if line.Cut {
+			marked.WriteString(secrets.Ellipsis)
+		}
+		marked.WriteByte('\n')
 	}
-	lines := make([]Line, len(w.Lines))
+	text, lines := mask(marked.String()), slices.Clone(w.Lines)
 	for i := range lines {
-		lines[i].Cut = w.Lines[i].Cut
 		lines[i].Text, text, _ = strings.Cut(text, "\n")
+		if lines[i].Cut {
+			lines[i].Text = strings.TrimSuffix(lines[i].Text, secrets.Ellipsis)
+		}
 	}
 	return Window{First: w.First, Lines: lines}
 }

@@ -56,7 +56,7 @@ func (v *Viewer) read(ctx context.Context, call *surfaces.Call, p workspace.Path
 	if doc.Note != "" {
 		return fmt.Sprintf("%s is not a text file: %s.", p.Name, doc.Note), nil
 	}
-	window, err := doc.readable(ctx, span)
+	window, err := doc.readable(ctx, span, call.Mask)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read %s: %w", p.Name, workspace.Cause(err))
 	}
@@ -75,7 +75,7 @@ func (v *Viewer) read(ctx context.Context, call *surfaces.Call, p workspace.Path
 }
 
 // readable returns the lines of a span as a model may see them, or enough of them to fill a result.
-func (d *Document) readable(ctx context.Context, span Span) (Window, error) {
+func (d *Document) readable(ctx context.Context, span Span, mask func(string) string) (Window, error) {
 	count := span.Last + 1
 	if d.Size <= maxCounted {
 		count = End
@@ -94,10 +94,7 @@ func (d *Document) readable(ctx context.Context, span Span) (Window, error) {
 		}
 		return window.Last() < span.withKeyContext().Last
 	})
-	if !d.Path.Secret { // reading a secret file is what the user was asked about
-		window = window.masked()
-	}
-	return window.Slice(span), err
+	return window.masked(mask).Slice(span), err
 }
 
 func numbered(window Window) (text string, shown Span) {

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 
 	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -44,8 +43,7 @@ func (w *Workflows) observe() any {
 	var observed []observedRun
 	for _, run := range runs[:min(len(runs), observedRuns)] {
 		o := observedRun{ID: run.ID, Workflow: run.Workflow, Status: run.Status}
-		reason, _ := secrets.Mask("", run.Reason)
-		o.Reason, _ = clip.Runes(reason, observedChars)
+		o.Reason, _ = clip.Runes(w.ws.Secrets.Mask(run.Reason), observedChars)
 		for _, stage := range run.Stages {
 			o.Stages = append(o.Stages, stage.Name+": "+string(stage.Status))
 		}
@@ -71,21 +69,13 @@ func (w *Workflows) results() any {
 	}
 	all := map[string]runResults{}
 	for _, run := range runs {
-		results := runResults{masked(run.Value), map[string]json.RawMessage{}}
+		results := runResults{run.Value, map[string]json.RawMessage{}}
 		for _, stage := range run.Stages {
 			if len(stage.Value) > 0 {
-				results.Stages[stage.Name] = masked(stage.Value)
+				results.Stages[stage.Name] = stage.Value
 			}
 		}
 		all[run.ID] = results
 	}
 	return all
-}
-
-// masked returns a value without private keys. One that masking breaks goes as text.
-func masked(value json.RawMessage) json.RawMessage {
-	if text, changed := secrets.Mask("", Text(value)); changed {
-		value, _ = json.Marshal(text) // a string always encodes
-	}
-	return value
 }

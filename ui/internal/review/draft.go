@@ -22,6 +22,7 @@ const (
 type draft struct {
 	card    surfaces.Card
 	text    string // the text, or the file's text afterwards, with every hunk
+	mask    func(string) string
 	edited  bool
 	decided bool
 
@@ -45,8 +46,8 @@ type outcome struct {
 	decision       surfaces.Decision
 }
 
-func newDraft(card surfaces.Card) *draft {
-	d := &draft{card: card}
+func newDraft(card surfaces.Card, mask func(string) string) *draft {
+	d := &draft{card: card, mask: mask}
 	d.reset()
 	return d
 }
@@ -189,7 +190,7 @@ func (d *draft) quote(h diff.Hunk) string {
 	for _, mark := range []diff.Mark{diff.Added, diff.Removed} {
 		for line := range h.Lines {
 			if text := strings.TrimSpace(d.diff.Text(line)); line.Mark == mark && text != "" {
-				return fmt.Sprintf(" (%c %.*s)", mark, maxQuote, text)
+				return fmt.Sprintf(" (%c %.*s)", mark, maxQuote, d.mask(text))
 			}
 		}
 	}

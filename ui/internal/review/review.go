@@ -22,6 +22,8 @@ type Options struct {
 	Decide func(cardID string, d surfaces.Decision)
 	// Allow saves rules. It is called in the background.
 	Allow func(rules []string, project bool) error
+	// Mask takes the secrets out of the lines that a note quotes.
+	Mask func(text string) string
 }
 
 // A Review is a pane.View of the card that waits.
@@ -42,7 +44,7 @@ func (r *Review) Show(card *surfaces.Card) {
 	case card == nil:
 		r.draft = nil
 	case r.draft == nil || r.draft.card.ID != card.ID:
-		r.draft = newDraft(*card)
+		r.draft = newDraft(*card, r.options.Mask)
 	}
 }
 

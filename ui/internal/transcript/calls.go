@@ -45,6 +45,9 @@ func (e *entry) resultRows(i int) []string {
 	call, result, width := e.ToolCalls[i], e.results[i], e.view.width-2
 	name, subject := describe(call)
 	rows := []string{e.callRow(mark(result), name, cmp.Or(result.Summary, subject))}
+	if result.Masked {
+		rows = append(rows, "  "+maskedMark("the result", width))
+	}
 	if e.isOpen(firstCall + i) {
 		return append(rows, aside(termtext.Break(termtext.Clean(clip.Indent(call.Args)+"\n"+outcome(result)), width))...)
 	}

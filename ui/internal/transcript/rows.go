@@ -3,6 +3,7 @@ package transcript
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
@@ -10,6 +11,8 @@ import (
 	"github.com/copane/copane/internal/clip"
 	"github.com/copane/copane/internal/termtext"
 	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
@@ -36,6 +39,9 @@ func (e *entry) userRows() []string {
 		size := humanize.Bytes(uint64(cmp.Or(len(file.Data), len(file.Text))))
 		rows = append(rows, theme.Chip.Paint("+ "+termtext.Line(file.Name))+" "+theme.Muted.Paint(size))
 	}
+	if parts := maskedParts(e.Message); len(parts) > 0 {
+		rows = append(rows, maskedMark(strings.Join(parts, ", "), e.view.width-2))
+	}
 	bar := theme.Accent.Paint("┃ ")
 	if e.Local {
 		rows, bar = append(rows, theme.Muted.Paint("not sent")), theme.Muted.Paint("┃ ")
@@ -44,6 +50,28 @@ func (e *entry) userRows() []string {
 		rows[i] = bar + rows[i]
 	}
 	return rows
+}
+
+// maskedParts names what went with a message and had secrets taken out.
+func maskedParts(m session.Message) (parts []string) {
+	for _, r := range m.References {
+		if r.Masked {
+			parts = append(parts, "@"+r.Label)
+		}
+	}
+	for _, file := range m.Attachments {
+		if file.Masked {
+			parts = append(parts, file.Name)
+		}
+	}
+	if slices.ContainsFunc(m.Screen, func(o surfaces.Observed) bool { return o.Masked }) {
+		parts = append(parts, "the panes")
+	}
+	return parts
+}
+
+func maskedMark(where string, width int) string {
+	return theme.Warn.Paint(termtext.Truncate("secrets masked in "+termtext.Line(where), width))
 }
 
 func withChips(text string) string {
