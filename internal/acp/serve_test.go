@@ -78,7 +78,7 @@ func TestSecretsAndOutsidePathsAreGuarded(t *testing.T) {
 	r.finish()
 	got := r.fake.Got("fs/read_text_file")
 	r.lacks(strings.Join(got[:4], "\n"), "hush", "not found")
-	r.has(got[2], "private key")
+	r.has(got[2], "hold a secret")
 	r.has(got[3], `"top\n"`)
 	r.has(got[4], "TOKEN=hush")
 	r.has(r.fake.Last("fs/write_text_file"), "declined")

@@ -70,8 +70,11 @@ func (v View) Replace(old, replacement string) (string, error) {
 	done := 0
 	for _, at := range occurrences(v.Text, old) {
 		part, whole := v.slice(at, at+len(old))
-		if !whole {
+		if !whole && !strings.Contains(Placeholder, old) {
 			return "", errors.New("old holds only a part of a mask")
+		}
+		if !whole { // a word such as "ask" is not meant to be found in a mask
+			continue
 		}
 		restored, err := part.Restore(replacement)
 		if err != nil {

@@ -30,7 +30,7 @@ func TestRestoreKeepsEachValueOrRefuses(t *testing.T) {
 		{"a key in one line", "<key>", begin + "\n[masked]\n" + end + "\n", true},
 		{"a key short of a line", "<key>", strings.Replace(maskedKey, "[masked]\n", "", 1), true},
 	} {
-		got, err := shapesOnly.View(real.Replace(c.before)).Restore(masked.Replace(c.after))
+		got, err := shapesOnly.Views("", real.Replace(c.before))[0].Restore(masked.Replace(c.after))
 		if c.refused != (err != nil) || err == nil && got != real.Replace(c.after) {
 			t.Errorf("%s: %q, %v", c.name, got, err)
 		}
@@ -39,7 +39,7 @@ func TestRestoreKeepsEachValueOrRefuses(t *testing.T) {
 
 func TestReplaceChangesNothingOutsideOld(t *testing.T) {
 	a, b := "ghp_"+random(1, 36), "ghp_"+random(2, 36)
-	view := shapesOnly.View("[prod]\ntoken = " + a + "\n[dev]\ntoken = " + b + "\n")
+	view := shapesOnly.Views("", "[prod]\ntoken = " + a + "\n[dev]\ntoken = " + b + "\n")[0]
 	for old, c := range map[string][2]string{
 		"[prod]\ntoken = [masked]\n": {"", "[dev]\ntoken = " + b + "\n"},
 		"[dev]\ntoken = [masked]":    {"[qa]\nkey = '[masked]'", "[prod]\ntoken = " + a + "\n[qa]\nkey = '" + b + "'\n"},

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/diff"
+	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
@@ -50,6 +51,9 @@ func (c *Changes) basisOf(call *surfaces.Call, name string, params any) (*basis,
 			delete(c.revised, string(key))
 			return b, nil
 		}
+	}
+	if !call.ByUser && c.ws.Secrets.HoldsMask(name) {
+		return nil, fmt.Errorf("the path holds %s, which stands for a secret and is not its value", secrets.Placeholder)
 	}
 	path, err := c.ws.Resolve(name)
 	if err != nil {
@@ -120,7 +124,7 @@ func (c *Changes) planEdit(_ context.Context, call *surfaces.Call) (surfaces.Pla
 	}
 	var after string
 	if err = b.err; err == nil {
-		after, err = b.replace(p)
+		after, err = c.edited(call, b, p)
 	}
 	return c.propose(b, after, err, func(text string) any {
 		old, replacement := uniqueSpan(b.doc.text(), text)
@@ -142,7 +146,9 @@ func (c *Changes) planWrite(ctx context.Context, call *surfaces.Call) (surfaces.
 	}
 	after := b.clean(p.Content)
 	if err == nil && !call.Revised { // a revision is the user's own text
-		after, err = c.keepUnseen(ctx, b, after)
+		if after, err = c.unmasked(call, b, after); err == nil {
+			after, err = c.keepUnseen(ctx, b, after)
+		}
 	}
 	return c.propose(b, after, err, func(text string) any { return writeParams{Path: p.Path, Content: text} })
 }

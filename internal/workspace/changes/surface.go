@@ -21,6 +21,7 @@ func (c *Changes) Surface() surfaces.Surface {
 		return surfaces.Action{
 			ID: id, Title: title, Description: description, Input: json.RawMessage(input),
 			Effect: surfaces.EffectFile, Confirm: true, Tool: tool, Plan: plan,
+			TakesMasks: id == "edit_file" || id == "write_file",
 		}
 	}
 	return surfaces.Surface{

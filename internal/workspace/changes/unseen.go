@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/diff"
+	"github.com/copane/copane/internal/secrets"
 )
 
 // maxStaleDiff bounds the diff that tells the model what it has missed.
@@ -84,7 +85,7 @@ func asOnDisk(shown, now string) string {
 	for _, e := range diff.Edits(lines, disk) {
 		rest := disk[e.New.From:e.New.To]
 		for i := e.Old.From; i < e.Old.To; i++ {
-			if i < len(lines)-1 && !strings.Contains(lines[i], masked) {
+			if i < len(lines)-1 && !strings.Contains(lines[i], secrets.Placeholder) {
 				continue
 			}
 			if at := slices.IndexFunc(rest, func(line string) bool { return showsAs(line, lines[i]) }); at >= 0 {
@@ -95,12 +96,10 @@ func asOnDisk(shown, now string) string {
 	return strings.Join(lines, "")
 }
 
-const masked = "[masked]"
-
 // showsAs reports whether shown is line, with any text in the place of each mask.
 func showsAs(line, shown string) bool {
 	line = strings.TrimRight(line, "\r\n")
-	parts := strings.Split(strings.TrimRight(shown, "\r\n"), masked)
+	parts := strings.Split(strings.TrimRight(shown, "\r\n"), secrets.Placeholder)
 	line, ok := strings.CutPrefix(line, parts[0])
 	if !ok || len(parts) == 1 {
 		return ok && line == ""

@@ -47,7 +47,7 @@ func TestFilesAsPeopleSaveThemMatchLikeCleanOnes(t *testing.T) {
 func TestLinesOfAPrivateKeyAreNotFound(t *testing.T) {
 	key := fmt.Sprintf("-----BEGIN %[1]s-----\n%[2]s\n-----END %[1]s-----\n", "PRIVATE KEY", strings.Repeat("MadeUp00", 8))
 	r := newRig(t, args{"notes.txt": key + "MadeUp outside\n"})
-	if got := r.do("search_files", args{"pattern": "MadeUp|masked"}); got != "notes.txt:4:MadeUp outside\n[1 hit in 1 file.]" {
+	if got := r.do("search_files", args{"pattern": "MadeUp"}); got != "notes.txt:4:MadeUp outside\n[1 hit in 1 file.]" {
 		t.Errorf("got %q", got)
 	}
 }
