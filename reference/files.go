@@ -21,13 +21,18 @@ type FilesOptions struct {
 	// machine, beyond the files that are named like credentials. It is asked
 	// about both a link and its target, from any goroutine.
 	Private func(abs string) bool
+	// Mask replaces the secrets in a text, and keeps its number of lines. If nil,
+	// secrets are known by their shape and from the environment.
+	Mask func(text string) string
+	// Revealed reports whether the user lets a secret file go as it is.
+	Revealed func(abs string) bool
 }
 
 // Files is the [Source] of the files and folders under a root, and of any other
 // that the user names by its path. It is safe for concurrent use.
 type Files struct {
 	root    string // absolute, without links
-	private func(abs string) bool
+	options FilesOptions
 	index   *index
 
 	mu     sync.Mutex
@@ -42,7 +47,7 @@ func NewFiles(root string, options FilesOptions) *Files {
 	if home, err := os.UserHomeDir(); err == nil && root == realPath(home) || root == filepath.Dir(root) {
 		limit = maxHomePaths
 	}
-	return &Files{root: root, private: options.Private, index: newIndex(root, limit)}
+	return &Files{root: root, options: options, index: newIndex(root, limit)}
 }
 
 // realPath does what it can: a root that is missing is reported by the first search.

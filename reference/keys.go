@@ -11,7 +11,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 
 	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/secrets"
 )
 
 const maxDetail = 40
@@ -47,7 +46,7 @@ func (f *Files) document(name string) (node, error) {
 	if err != nil {
 		return nil, err
 	}
-	if withheld, env := f.secrecy(at); withheld || env != "" {
+	if withheld, env := f.secrecy(at); withheld || env {
 		return nil, errors.New("the fields of a secret file cannot be attached")
 	}
 	return readDocument(at)
@@ -101,8 +100,7 @@ func keyCandidate(file, field string, value node) Candidate {
 		row.Detail, row.Descend = english.Plural(n, "entry", "entries"), row.Text+"."
 		return row
 	}
-	text, _ := secrets.Mask("", value.text())
-	line, _, moreLines := strings.Cut(text, "\n")
+	line, _, moreLines := strings.Cut(value.text(), "\n")
 	head, cut := clip.Runes(line, maxDetail)
 	if row.Detail = head; cut || moreLines {
 		row.Detail += "…"

@@ -10,7 +10,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/textfile"
 )
 
@@ -57,11 +56,11 @@ func (r crLines) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// readLines returns the lines from..to with their numbers. env is the file's
-// path if it is a .env file, where a value may have begun on any earlier line.
-func readLines(ctx context.Context, text io.Reader, from, to, maxBytes int, env string) (Content, error) {
+// readLines returns the lines from..to with their numbers. env says that it is
+// a .env file, where a value may have begun on any earlier line.
+func (f *Files) readLines(ctx context.Context, text io.Reader, from, to, maxBytes int, env bool) (Content, error) {
 	first := max(1, from-keyLines)
-	if env != "" {
+	if env {
 		first = 1
 	}
 	lines, last, full, err := readWindow(ctx, text, first, from, to, maxBytes)
@@ -71,8 +70,7 @@ func readLines(ctx context.Context, text io.Reader, from, to, maxBytes int, env 
 	if last < from {
 		return Content{}, fmt.Errorf("there is no line %d; the last is %d", from, last)
 	}
-	window, _ := secrets.Mask(env, strings.Join(lines, "\n"))
-	masked := strings.Split(window, "\n")
+	masked := strings.Split(f.maskFile(strings.Join(lines, "\n"), env), "\n")
 	var content Content
 	var b strings.Builder
 	for n := from; n <= min(to, last); n++ {

@@ -81,17 +81,21 @@ func (f *Files) existing(name string) (string, bool) {
 }
 
 func (f *Files) isPrivate(at place) bool {
-	return f.private != nil && (f.private(at.real) || f.private(at.named))
+	private := f.options.Private
+	return private != nil && (private(at.real) || private(at.named))
 }
 
 // secrecy says whether a file's content stays home altogether, and else whether
-// it is a .env file, by the name that shows it. Both a link and its target count.
-func (f *Files) secrecy(at place) (withheld bool, env string) {
+// it is a .env file, whose values do. Both a link and its target count.
+func (f *Files) secrecy(at place) (withheld, env bool) {
+	if f.options.Revealed != nil && f.options.Revealed(at.real) {
+		return f.isPrivate(at), false
+	}
 	for _, name := range []string{at.named, at.real} {
 		if secrets.IsEnvFile(name) {
-			env = name
+			env = true
 		} else if secrets.IsFile(name) {
-			return true, ""
+			return true, false
 		}
 	}
 	return f.isPrivate(at), env

@@ -69,7 +69,9 @@ func (r *Reference) UnmarshalJSON(data []byte) error {
 // several goroutines at once.
 //
 // One whose searches can miss things may also have a method Caveat() string,
-// as [Files] does. A menu shows that text under its rows.
+// as [Files] does. A menu shows that text under its rows. One that knows of more
+// secrets than their shapes tell may have a method Mask(text string) string,
+// which [Take] then uses.
 type Source interface {
 	// Kind is the Pointer.Kind that the source serves, and Title heads its rows.
 	Kind() string

@@ -14,7 +14,6 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/copane/copane/internal/ignore"
-	"github.com/copane/copane/internal/secrets"
 	"github.com/copane/copane/internal/textfile"
 )
 
@@ -57,12 +56,11 @@ func (f *Files) read(ctx context.Context, at place, part string, maxBytes int) (
 		return f.readFolder(at)
 	case !at.info.IsDir() && !at.info.Mode().IsRegular():
 		return Content{}, errors.New("a device, pipe or socket cannot be attached; save its output to a file first")
-	case withheld, env != "" && (isField || at.info.Size() > headBytes):
+	case withheld, env && (isField || at.info.Size() > headBytes):
 		return Content{Masked: true, Note: "The content is secret, and stays on the user's machine."}, nil
 	case isField:
 		content, err := readField(at, part)
-		content.Text, content.Masked = secrets.Mask("", content.Text)
-		return content, err
+		return f.maskField(part, content), err
 	}
 	file, info, err := textfile.Open(at.real)
 	if err != nil {
@@ -78,14 +76,16 @@ func (f *Files) read(ctx context.Context, at place, part string, maxBytes int) (
 		return Content{Note: fmt.Sprintf("A binary file of %s, not shown.", size(info)), Version: version(info)}, nil
 	}
 	if isRange {
-		return readLines(ctx, decoded(head, file, encoding), from, to, maxBytes, env)
+		return f.readLines(ctx, decoded(head, file, encoding), from, to, maxBytes, env)
 	}
-	return fileStart(head, len(head) > maxBytes, info, env), nil
+	return f.fileStart(head, len(head) > maxBytes, info, env), nil
 }
 
-func fileStart(head []byte, partial bool, info fs.FileInfo, env string) (content Content) {
+func (f *Files) fileStart(head []byte, partial bool, info fs.FileInfo, env bool) (content Content) {
 	text, _ := textfile.Decode(head)
-	content.Text, content.Masked = secrets.Mask(env, withLF(text))
+	text = withLF(text)
+	content.Text = f.maskFile(text, env)
+	content.Masked = content.Text != text
 	switch {
 	case text == "":
 		content.Note = "The file is empty."

@@ -9,7 +9,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/secrets"
 )
 
 const (
@@ -22,7 +21,7 @@ const (
 )
 
 // Take makes a snapshot of what p points at: the text and the public fields,
-// with private keys masked, clipped at 20,000 characters. Content with a note
+// with secrets masked, clipped at 20,000 characters. Content with a note
 // and no text, such as a binary file, gives no value. On an error the
 // reference holds only the pointer.
 func Take(ctx context.Context, source Source, p Pointer) (Reference, error) {
@@ -34,7 +33,7 @@ func Take(ctx context.Context, source Source, p Pointer) (Reference, error) {
 	if err != nil {
 		return ref, err
 	}
-	return snapshot(p, content, maxValue), nil
+	return snapshot(source, p, content, maxValue), nil
 }
 
 // Fit takes a clipped reference again, for a message that has room for that many bytes. A file, or a part of one,
@@ -57,9 +56,9 @@ func Fit(ctx context.Context, source Source, ref Reference, room int) (Reference
 	if err != nil {
 		return ref, err
 	}
-	fitted := snapshot(ref.Pointer, content, max(room, minValue))
+	fitted := snapshot(source, ref.Pointer, content, max(room, minValue))
 	if !isFile || fitted.Clipped || fitted.Value != nil && len(*fitted.Value) > room {
-		fitted = snapshot(ref.Pointer, content, min(max(runesIn(*ref.Value, room), minValue), maxValue))
+		fitted = snapshot(source, ref.Pointer, content, min(max(runesIn(*ref.Value, room), minValue), maxValue))
 	}
 	fitted.Digest = ref.Digest
 	return fitted, nil
@@ -71,12 +70,13 @@ func runesIn(text string, bytes int) int {
 }
 
 // snapshot masks content, and clips it at limit characters.
-func snapshot(p Pointer, content Content, limit int) Reference {
+func snapshot(source Source, p Pointer, content Content, limit int) Reference {
 	ref := Reference{Pointer: p}
 	// Masking comes first: a clip could cut the marker off a key.
-	text, masked := secrets.Mask("", content.public())
-	ref.Masked = masked || content.Masked
-	ref.Note = content.Note
+	mask, plain := maskOf(source), content.public()
+	text := mask(plain)
+	ref.Masked = text != plain || content.Masked
+	ref.Note = mask(content.Note)
 	ref.Digest = digest(text, content.Version)
 	if text == "" && content.Note != "" {
 		return ref

@@ -71,7 +71,8 @@ func (a *app) prompts() (commands []composer.Command, faults []error) {
 		if file.Project {
 			file.Summary = "(project) " + file.Summary
 		}
-		commands = append(commands, composer.Command{Name: file.Name, Args: file.Args, Summary: file.Summary, Prompt: file.Expand})
+		expand := func(args string) (string, error) { return file.Masked(a.desk.Gate.Mask).Expand(args) }
+		commands = append(commands, composer.Command{Name: file.Name, Args: file.Args, Summary: file.Summary, Prompt: expand})
 	}
 	return commands, faults
 }

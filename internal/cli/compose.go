@@ -120,6 +120,9 @@ func (a *app) serverPrompts(ctx context.Context) (commands []composer.Command) {
 // warnOfCuts names what the model gets less of than the user gave.
 func (a *app) warnOfCuts(message session.Message) {
 	for _, ref := range message.References {
+		if ref.Masked && ref.Value != nil {
+			warn("@" + ref.Label + ": Secrets in it are masked.")
+		}
 		switch {
 		case ref.Value != nil && ref.Clipped:
 			warn(fmt.Sprintf("@%s: only its first %d characters are sent%s",

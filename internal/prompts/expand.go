@@ -35,6 +35,12 @@ func placeholdersIn(body string) (highest int, all bool) {
 	return highest, all
 }
 
+// Masked returns the prompt with mask applied to the file's own text. The arguments are typed, and go as they are.
+func (p Prompt) Masked(mask func(string) string) Prompt {
+	p.body = mask(p.body)
+	return p
+}
+
 // Expand returns the text to send. Arguments are put in once and never read
 // again as placeholders. Those that no placeholder takes are appended.
 func (p Prompt) Expand(args string) (string, error) {

@@ -18,6 +18,9 @@ type envMasker struct {
 	commented bool // the open value is commented out, and ends with the comments
 }
 
+// MaskEnv masks every value in the text of a .env file.
+func MaskEnv(text string) string { return replace(text, envValues(text)) }
+
 // envValues returns the values in the text of a .env file.
 func envValues(text string) (found []span) {
 	var m envMasker

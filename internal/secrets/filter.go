@@ -92,6 +92,9 @@ func (f *Filter) Mask(text string, revealed ...string) string {
 	return replace(text, found)
 }
 
+// Mask is [Filter.Mask] for text that belongs to no folder.
+func Mask(text string) string { return (*Filter)(nil).Mask(text) }
+
 // MaskFile is Mask for the text of the file at path. In a .env file it masks
 // every value, and any other secret file it masks whole.
 func (f *Filter) MaskFile(path, text string) string {
@@ -100,7 +103,7 @@ func (f *Filter) MaskFile(path, text string) string {
 	case f.Allows(path):
 		return f.Mask(text, path)
 	case IsEnvFile(path):
-		masked = replace(text, envValues(text))
+		masked = MaskEnv(text)
 	case IsFile(path):
 		masked = mapLines(text, maskLine)
 	}

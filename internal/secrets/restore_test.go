@@ -39,7 +39,7 @@ func TestRestoreKeepsEachValueOrRefuses(t *testing.T) {
 
 func TestReplaceChangesNothingOutsideOld(t *testing.T) {
 	a, b := "ghp_"+random(1, 36), "ghp_"+random(2, 36)
-	view := shapesOnly.Views("", "[prod]\ntoken = " + a + "\n[dev]\ntoken = " + b + "\n")[0]
+	view := shapesOnly.Views("", "[prod]\ntoken = "+a+"\n[dev]\ntoken = "+b+"\n")[0]
 	for old, c := range map[string][2]string{
 		"[prod]\ntoken = [masked]\n": {"", "[dev]\ntoken = " + b + "\n"},
 		"[dev]\ntoken = [masked]":    {"[qa]\nkey = '[masked]'", "[prod]\ntoken = " + a + "\n[qa]\nkey = '" + b + "'\n"},

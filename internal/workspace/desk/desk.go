@@ -81,7 +81,9 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 		gate.Ask = func(ctx context.Context, card surfaces.Card) surfaces.Decision { return d.Session.Ask(ctx, card) }
 	}
 	d.Gate = surfaces.NewGate(gate)
-	d.Index = reference.NewFiles(ws.Dir, reference.FilesOptions{Private: options.Private})
+	d.Index = reference.NewFiles(ws.Dir, reference.FilesOptions{
+		Private: options.Private, Mask: d.Gate.Mask, Revealed: options.Revealed,
+	})
 	d.Viewer = viewer.New(ws)
 	d.Files = files.New(ws, files.Options{Open: d.open})
 	d.Changes = changes.New(ws, changes.Options{
@@ -126,8 +128,24 @@ func (d *Desk) Close() {
 
 // Sources returns what @ can point at, in the menu's order.
 func (d *Desk) Sources() []reference.Source {
-	return append([]reference.Source{d.Index, d.Changes.Source(), d.Run.Source(), d.Canvas.Source(), d.Viewer.Source(), d.Apps.Source(), d.Workflows.Source(), d.Agent.Source()}, d.options.Sources...)
+	others := append([]reference.Source{
+		d.Changes.Source(), d.Run.Source(), d.Canvas.Source(), d.Viewer.Source(), d.Apps.Source(),
+		d.Workflows.Source(), d.Agent.Source(),
+	}, d.options.Sources...)
+	sources := []reference.Source{d.Index}
+	for _, source := range others {
+		sources = append(sources, maskedSource{source, d.Gate})
+	}
+	return sources
 }
+
+// A maskedSource has the gate's filter applied to what it reads.
+type maskedSource struct {
+	reference.Source
+	gate *surfaces.Gate
+}
+
+func (s maskedSource) Mask(text string) string { return s.gate.Mask(text) }
 
 // Listen sets who hears of changes to the panes and the session. Either may be nil.
 func (d *Desk) Listen(onChange func(), onEvent func(session.Event)) {

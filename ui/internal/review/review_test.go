@@ -24,7 +24,7 @@ type fixture struct {
 func setUp(t *testing.T, card *surfaces.Card) *fixture {
 	f := &fixture{t: t, host: panetest.NewHost(nil)}
 	f.Review = New(f.host, Options{
-		Mask: strings.NewReplacer("hunter2", "[masked]").Replace,
+		Mask:   strings.NewReplacer("hunter2", "[masked]").Replace,
 		Decide: func(_ string, d surfaces.Decision) { f.decisions = append(f.decisions, d) },
 		Allow: func(rules []string, project bool) error {
 			f.allowed = append(f.allowed, fmt.Sprint(rules, project))
