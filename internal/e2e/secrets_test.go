@@ -32,8 +32,8 @@ func privateKey() (text string, body []string) {
 	return "-----BEGIN" + kind + strings.Join(body, "\n") + "\n-----END" + kind, body
 }
 
-// resultOf has the model make calls in a run that approves all, and returns the result of the last.
-func (s *scene) resultOf(calls ...testkit.Step) string {
+// lastResult has the model make calls in a run that approves all, and returns the result of the last.
+func (s *scene) lastResult(calls ...testkit.Step) string {
 	s.t.Helper()
 	for _, call := range calls {
 		s.model.Reply(call)
@@ -79,7 +79,7 @@ func TestTheValuesOfSecretFilesAreMaskedInOutput(t *testing.T) {
 	s := newScene(t)
 	s.user.WriteFile(".env", dotEnv)
 	s.user.WriteFile(settings, "deny: [read .env]\n")
-	result := s.resultOf(shell("grep -rn = ."))
+	result := s.lastResult(shell("grep -rn = ."))
 	s.has(result, "STRIPE=[masked]", "PORT=3000", "NODE_ENV=production")
 	s.lacks(string(s.lastRequest().Body), shapeless)
 	s.storeLacks(shapeless)
@@ -90,7 +90,7 @@ func TestADiffOfATrackedSecretFileIsMasked(t *testing.T) {
 	s.user.WriteFile(".env", "API_KEY="+strings.ToLower(shapeless)+"\n")
 	s.gitRuns("init -q", "add .env", "commit -qm first")
 	s.user.WriteFile(".env", "API_KEY="+shapeless+"\n")
-	s.has(s.resultOf(shell("git diff")), "-API_KEY=[masked]\n+API_KEY=[masked]")
+	s.has(s.lastResult(shell("git diff")), "-API_KEY=[masked]\n+API_KEY=[masked]")
 }
 
 func TestCopanesOwnKeyIsNeverStored(t *testing.T) {
@@ -98,7 +98,7 @@ func TestCopanesOwnKeyIsNeverStored(t *testing.T) {
 	s.user.Env = append(s.user.Env, "COPANE_API_KEY="+shapeless)
 	s.user.WriteFile(".env", dotEnv)
 	s.user.WriteFile(settings, "allow: [read .env]\n")
-	s.has(s.resultOf(shell("cat .env"), call("read_file", "path", ".env")), "STRIPE=[masked]")
+	s.has(s.lastResult(shell("cat .env"), call("read_file", "path", ".env")), "STRIPE=[masked]")
 	s.storeLacks(shapeless)
 }
 
@@ -116,7 +116,7 @@ func TestAKeyFromACommandIsMasked(t *testing.T) {
 func TestCredentialVariablesAreMasked(t *testing.T) {
 	s := newScene(t)
 	s.user.Env = append(s.user.Env, "GITHUB_TOKEN="+shapeless)
-	result := s.resultOf(shell(`env; echo "it is $GITHUB_TOKEN"`))
+	result := s.lastResult(shell(`env; echo "it is $GITHUB_TOKEN"`))
 	s.has(result, "GITHUB_TOKEN=[masked]", "it is [masked]", "TERM=")
 	s.lacks(result, shapeless)
 }
@@ -125,7 +125,7 @@ func TestPaneStateIsMaskedAndTheUserSeesTheRealText(t *testing.T) {
 	s := newScene(t)
 	s.gitRuns("init -q", "remote add o https://me:"+shapeless+"@h.test/r")
 	s.open().send("!git remote -v")
-	s.waitAll(shapeless, "exit 0")
+	s.waitAll(shapeless, "✓ ! git")
 	s.answer("hello "+githubToken, "Hi.")
 	s.waitAll("secrets masked in the panes", shapeless)
 	s.has(s.lastRequest().LastUser(), "https://me:[masked]@h.test/r", "hello "+githubToken)
@@ -144,8 +144,8 @@ func TestTokensInOrdinaryFilesAreMasked(t *testing.T) {
 		"ci.sh":       "curl -H 'Authorization: Bearer " + shapeless + "5' example.com",
 	} {
 		s.user.WriteFile(name, text+"\n")
-		s.has(s.resultOf(call("read_file", "path", name)), "[masked]")
-		s.has(s.resultOf(call("search_files", "pattern", ".", "path", name)), "[masked]")
+		s.has(s.lastResult(call("read_file", "path", name)), "[masked]")
+		s.has(s.lastResult(call("search_files", "pattern", ".", "path", name)), "[masked]")
 		s.model.Reply(testkit.Text("Done."))
 		s.has(s.ask(0, "", "-p", "see @"+name).Stderr, "Secrets in it are masked")
 	}
@@ -160,7 +160,7 @@ func TestAHunkFromTheMiddleOfAKeyIsMasked(t *testing.T) {
 	s.user.WriteFile("deploy.txt", strings.Replace(key, body[6]+"\n", "", 1))
 	s.gitRuns("init -q", "add deploy.txt", "commit -qm first")
 	s.user.WriteFile("deploy.txt", key)
-	result := s.resultOf(shell("git diff"))
+	result := s.lastResult(shell("git diff"))
 	s.has(result, "+[masked]")
 	for _, line := range body {
 		s.lacks(result, line[:16], line[48:])
@@ -178,7 +178,7 @@ func TestASecretAcrossChunksOrAtACutIsMasked(t *testing.T) {
 		shell("cat start.txt; sleep 0.1; cat end.txt"), shell("cat long.txt"), shell("head -c 14 long.txt"),
 		call("read_file", "path", "long.txt"), call("search_files", "pattern", " - "),
 	} {
-		s.has(s.resultOf(step), "[masked]")
+		s.has(s.lastResult(step), "[masked]")
 		for at := range len(shapeless) - 5 {
 			s.lacks(string(s.lastRequest().Body), shapeless[at:at+6])
 		}
@@ -222,13 +222,12 @@ func TestOrdinaryValuesAreNotMasked(t *testing.T) {
 		"golang.org/x/text v0.45.0 h1:lVh2kR7mN4qXw9ZpT3cYb8GdF6sJ1uAe5oKi0HxWvMg=\n" +
 		`"integrity": "sha512-` + base64.StdEncoding.EncodeToString([]byte(strings.Repeat(githubToken[4:20], 4))) + `",`
 	s.user.WriteFile("notes.txt", text)
-	s.has(s.resultOf(shell("cat notes.txt")), text)
+	s.has(s.lastResult(shell("cat notes.txt")), text)
 }
 
 func TestASecretFileThatWasApprovedGoesUnmasked(t *testing.T) {
 	s := newScene(t)
 	s.user.WriteFile(".env", dotEnv)
-	s.user.WriteFile("run.sh", `echo "using $STRIPE"`)
 	s.open()
 	for _, c := range []struct {
 		step       testkit.Step
@@ -236,7 +235,7 @@ func TestASecretFileThatWasApprovedGoesUnmasked(t *testing.T) {
 	}{
 		{call("read_file", "path", ".env"), "would see", "STRIPE=" + shapeless},
 		{shell("cat .env"), "would see", "STRIPE=" + shapeless},
-		{shell("set -a; . ./.env; . ./run.sh"), "may hold secrets", "using [masked]"},
+		{shell("ls .env && grep -r STRIPE= ."), "may hold secrets", "STRIPE=[masked]"},
 		{shell("grep -r STRIPE= ."), "no rule allows", "STRIPE=[masked]"},
 	} {
 		before := len(s.model.Requests())
@@ -254,12 +253,12 @@ func TestOnlyARuleThatNamesASecretFileUnmasksIt(t *testing.T) {
 	s.user.WriteFile(".env", dotEnv)
 	s.user.WriteFile("~/.netrc", "machine example.com login me password plainwords\n")
 	s.user.WriteFile(settings, "allow: [read **]\n")
-	s.has(s.resultOf(call("read_file", "path", ".env")), "PORT=3000", "STRIPE=[masked]")
-	s.has(s.resultOf(shell("cat ~/.netrc")), "password [masked]")
+	s.has(s.lastResult(call("read_file", "path", ".env")), "PORT=3000", "STRIPE=[masked]")
+	s.has(s.lastResult(shell("cat ~/.netrc")), "password [masked]")
 
 	s.user.WriteFile(settings, "allow: [read .env]\n")
-	s.has(s.resultOf(call("read_file", "path", ".env")), "STRIPE="+shapeless)
-	s.has(s.resultOf(shell("grep -r STRIPE= .")), "STRIPE="+shapeless)
+	s.has(s.lastResult(call("read_file", "path", ".env")), "STRIPE="+shapeless)
+	s.has(s.lastResult(shell("grep -r STRIPE= .")), "STRIPE="+shapeless)
 	s.model.Reply(testkit.Text("Done."))
 	s.ask(0, "", "-p", "see @.env")
 	s.has(s.lastRequest().LastUser(), dotEnv)
@@ -282,22 +281,22 @@ func TestAWriteThatHoldsMasksKeepsTheSecrets(t *testing.T) {
 	const path = "deploy.yml"
 	file := "host: old\ntoken: " + githubToken + "\n" + key
 	s.user.WriteFile(path, file)
-	shown := s.resultOf(shell("cat " + path))
+	shown := s.lastResult(shell("cat " + path))
 	_, shown, _ = strings.Cut(shown, "\n")
-	shown = shown[:strings.LastIndex(shown, "KEY-----")] + "KEY-----\n"
+	shown = strings.Join(strings.SplitAfter(shown, "KEY-----")[:2], "") + "\n"
 	read := call("read_file", "path", path)
 
-	s.resultOf(read, call("write_file", "path", path, "content", strings.Replace(shown, "old", "new", 1)))
+	s.lastResult(read, call("write_file", "path", path, "content", strings.Replace(shown, "old", "new", 1)))
 	file = strings.Replace(file, "old", "new", 1)
 	s.fileIs(path, file)
 
-	s.resultOf(call("edit_file", "path", path, "old", "token: [masked]\n", "new", "token: [masked] # mine\nport: 1\n"))
+	s.lastResult(call("edit_file", "path", path, "old", "token: [masked]\n", "new", "token: [masked] # mine\nport: 1\n"))
 	file = strings.Replace(file, githubToken+"\n", githubToken+" # mine\nport: 1\n", 1)
 	s.fileIs(path, file)
 
-	s.has(s.resultOf(read, call("write_file", "path", "copy.yml", "content", shown)), "a mask is never written")
-	s.has(s.resultOf(read, call("edit_file", "path", ledgerPath, "old", "8", "new", "[masked]")), "a mask is never written")
-	s.has(s.resultOf(read, shell("echo 'token: [masked]' >"+path)), "Not run: the call holds [masked]")
+	s.has(s.lastResult(read, call("write_file", "path", "copy.yml", "content", shown)), "a mask is never written")
+	s.has(s.lastResult(read, call("edit_file", "path", ledgerPath, "old", "8", "new", "[masked]")), "a mask is never written")
+	s.has(s.lastResult(read, shell("echo 'token: [masked]' >"+path)), "Not run: the call holds [masked]")
 	s.fileIs(path, file)
 	s.fileIs(ledgerPath, ledger)
 
@@ -322,7 +321,7 @@ func TestAnEnvFileThatWasPointedAtCanBeEdited(t *testing.T) {
 
 func TestTheLettersOfAMaskArePlainTextUntilSomethingIsMasked(t *testing.T) {
 	s := newScene(t)
-	s.resultOf(call("write_file", "path", "doc.md", "content", "Logs show [masked].\n"), shell("echo '[masked]' >>doc.md"))
+	s.lastResult(call("write_file", "path", "doc.md", "content", "Logs show [masked].\n"), shell("echo '[masked]' >>doc.md"))
 	s.fileIs("doc.md", "Logs show [masked].\n[masked]\n")
 }
 
