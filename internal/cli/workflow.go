@@ -83,9 +83,13 @@ func validateWorkflowsCommand() *cobra.Command {
 			}
 			var faults []error
 			for _, name := range names {
+				var meta workflow.Meta
 				script, err := workflow.Find(dir, name)
 				if err == nil {
-					err = printText(cmd, termtext.Line(fmt.Sprintf("✓ %s: %s", script.Meta.Name, script.Meta.Description))+"\n")
+					meta, err = script.Check(cmd.Context())
+				}
+				if err == nil {
+					err = printText(cmd, termtext.Line(fmt.Sprintf("✓ %s: %s", meta.Name, meta.Description))+"\n")
 				}
 				faults = append(faults, err)
 			}

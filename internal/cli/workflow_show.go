@@ -60,7 +60,7 @@ func listScripts(cmd *cobra.Command, below bool) error {
 	for _, name := range workflow.Names(".") {
 		about := "cannot be run; see: copane workflow validate " + quote(name)
 		if script, err := workflow.Find(".", name); err == nil {
-			about = script.Meta.Description
+			about = cmp.Or(script.Meta.Description, "not written out; see: copane workflow validate "+quote(name))
 		}
 		rows = append(rows, []string{name, about})
 	}

@@ -78,12 +78,12 @@ func (h *HeldRun) replace(tx *sql.Tx, keys ...string) error {
 
 // A RunSignal has been sent and not yet used.
 type RunSignal struct {
-	number     int64
+	Number     int64
 	Name, Text string
 }
 
 func (s RunSignal) drop(tx *sql.Tx) error {
-	_, err := tx.Exec(`DELETE FROM run_signals WHERE number = ?`, s.number)
+	_, err := tx.Exec(`DELETE FROM run_signals WHERE number = ?`, s.Number)
 	return err
 }
 
@@ -92,7 +92,7 @@ func (h *HeldRun) Signals() (signals []RunSignal, err error) {
 	err = h.db.read(func(tx *sql.Tx) error {
 		return each(tx, func(rows *sql.Rows) error {
 			var s RunSignal
-			err := rows.Scan(&s.number, &s.Name, &s.Text)
+			err := rows.Scan(&s.Number, &s.Name, &s.Text)
 			signals = append(signals, s)
 			return err
 		}, `SELECT number, name, text FROM run_signals WHERE run = ? ORDER BY number`, h.id)

@@ -18,7 +18,7 @@ const maxAgents = 1000 // in one attempt
 // A party is an agent or the user, as a script holds it.
 type party struct {
 	opaque
-	run   *Run
+	run   *runner
 	key   string // as the script gave it
 	frame *frame
 	agent *agent // nil for the user
@@ -118,7 +118,7 @@ func (p *party) stop(a arguments) (starlark.Value, error) {
 	return starlark.None, p.run.wait(func(context.Context) error { p.run.post.stop(p); return nil })
 }
 
-func (r *Run) openAgent(a arguments) (starlark.Value, error) {
+func (r *runner) openAgent(a arguments) (starlark.Value, error) {
 	var key string
 	wanted := &agent{ready: make(chan struct{})}
 	spec := &wanted.spec
@@ -145,7 +145,7 @@ func (r *Run) openAgent(a arguments) (starlark.Value, error) {
 	return p, r.wait(func(ctx context.Context) error { return r.launch(ctx, wanted) })
 }
 
-func (r *Run) launch(ctx context.Context, a *agent) (err error) {
+func (r *runner) launch(ctx context.Context, a *agent) (err error) {
 	spec := a.spec
 	if spec.Sandbox, err = r.confine(ctx, a.where); err != nil {
 		return err

@@ -23,15 +23,16 @@ func newFrame(path string, script *Script) *frame {
 	return &frame{path, script, map[string]*party{}, map[string]*sandboxRef{}}
 }
 
-func (r *Run) call(a arguments) (starlark.Value, error) {
+func (r *runner) call(a arguments) (starlark.Value, error) {
 	var (
-		id       string
-		workflow starlark.Value
-		given    starlark.Value = new(starlark.Dict)
-		guests                  = new(starlark.Dict)
-		l        limit
+		id, label string
+		workflow  starlark.Value
+		given     starlark.Value = new(starlark.Dict)
+		guests                   = new(starlark.Dict)
+		l         limit
 	)
-	if err := a.unpack(l.with("id", &id, "workflow", &workflow, "args??", &given, "participants??", &guests)...); err != nil {
+	params := l.with("id", &id, "workflow", &workflow, "args??", &given, "participants??", &guests)
+	if err := a.unpack(append(params, "label??", &label)...); err != nil {
 		return nil, err
 	}
 	if err := checkName("the id", id); err != nil {
@@ -54,6 +55,7 @@ func (r *Run) call(a arguments) (starlark.Value, error) {
 		child.parties[name] = guest
 	}
 	return r.once(a, id, fmt.Sprint(identity(workflow), string(args), guests), l, func(string) (json.RawMessage, error) {
+		defer r.showProgress(&Progress{Label: label})()
 		s := r.here
 		s.frame, s.extent, s.depth = child, &extent{s.ctx}, s.depth+1
 		value, err := r.runChild(a, workflow, args)
@@ -64,7 +66,7 @@ func (r *Run) call(a arguments) (starlark.Value, error) {
 	})
 }
 
-func (r *Run) runChild(a arguments, workflow starlark.Value, args json.RawMessage) (json.RawMessage, error) {
+func (r *runner) runChild(a arguments, workflow starlark.Value, args json.RawMessage) (json.RawMessage, error) {
 	if fn, ok := workflow.(*starlark.Function); ok {
 		return r.runFunction(fn, args)
 	}
@@ -77,7 +79,11 @@ func (r *Run) runChild(a arguments, workflow starlark.Value, args json.RawMessag
 		script, err := Load(filepath.Join(dir, name+extension))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		} else if err != nil {
+		}
+		if err == nil {
+			err = script.runTop()
+		}
+		if err != nil {
 			return nil, a.errorf("%w", err)
 		}
 		child.script = script

@@ -11,7 +11,7 @@ import (
 // contextValue is ctx. What it does depends on the scope of the branch that uses it.
 type contextValue struct {
 	opaque
-	run *Run
+	run *runner
 }
 
 // arguments are those of one call from the script.
@@ -29,7 +29,7 @@ func (a arguments) errorf(format string, values ...any) error {
 	return fmt.Errorf(a.name+": "+format, values...)
 }
 
-func (r *Run) methods() map[string]func(arguments) (starlark.Value, error) {
+func (r *runner) methods() map[string]func(arguments) (starlark.Value, error) {
 	return map[string]func(arguments) (starlark.Value, error){
 		"agent": r.openAgent, "allow": r.allow, "call": r.call, "decide": r.decide, "exec": r.exec,
 		"log": r.log, "parallel": r.parallel, "participant": r.participant, "sandbox": r.sandbox,
@@ -38,7 +38,7 @@ func (r *Run) methods() map[string]func(arguments) (starlark.Value, error) {
 }
 
 // builtin refuses to start anything once its scope has ended.
-func (r *Run) builtin(name string, method func(arguments) (starlark.Value, error)) starlark.Value {
+func (r *runner) builtin(name string, method func(arguments) (starlark.Value, error)) starlark.Value {
 	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, positional starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
 		if !r.check() {
 			return nil, errEnded
@@ -73,7 +73,7 @@ func (c contextValue) Attr(name string) (starlark.Value, error) {
 	return nil, nil
 }
 
-func (r *Run) log(a arguments) (starlark.Value, error) {
+func (r *runner) log(a arguments) (starlark.Value, error) {
 	var message starlark.Value
 	fields := new(starlark.Dict)
 	if err := starlark.UnpackPositionalArgs(a.name, a.positional, nil, 1, &message, &fields); err != nil {

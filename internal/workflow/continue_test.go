@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 )
 
 func stages(last string) string {
@@ -179,7 +180,14 @@ func TestSleepKeepsItsStartAcrossAttempts(t *testing.T) {
 	g := newRig(t)
 	first := g.start(body(`ctx.sleep("s", 0.01)`, `ctx.stop("later")`))
 	first.Wait()
-	second := g.again("")
-	ends(t, second.Wait(), Stopped, "later")
-	same(t, second.results[`"s"`].Started.UnixNano(), first.results[`"s"`].Started.UnixNano())
+	started := func() time.Time {
+		results, err := g.results("r")
+		if err != nil || results[`"s"`].Started.IsZero() {
+			t.Fatalf("the results are %v (%v)", results, err)
+		}
+		return results[`"s"`].Started
+	}
+	before := started()
+	ends(t, g.again("").Wait(), Stopped, "later")
+	same(t, started().UnixNano(), before.UnixNano())
 }

@@ -12,7 +12,7 @@ import (
 	"go.starlark.net/starlark"
 )
 
-func (r *Run) decide(a arguments) (starlark.Value, error) {
+func (r *runner) decide(a arguments) (starlark.Value, error) {
 	var (
 		decision  Decision
 		state     starlark.Value
@@ -44,7 +44,7 @@ func (r *Run) decide(a arguments) (starlark.Value, error) {
 	})
 }
 
-func (r *Run) ask(ctx context.Context, decision Decision, stage string) (Verdict, error) {
+func (r *runner) ask(ctx context.Context, decision Decision, stage string) (Verdict, error) {
 	settle := r.dispatch(operation{Kind: "decision", Key: decision.Key, Stage: stage, Model: decision.Model})
 	verdict, err := r.host.Decide(ctx, decision)
 	if err == nil {

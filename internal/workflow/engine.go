@@ -58,15 +58,13 @@ func (e Engine) Start(ctx context.Context, request Request, options Options) (*R
 	if json.Unmarshal(request.Args, new(map[string]json.RawMessage)) != nil {
 		return nil, errors.New("a workflow's arguments must be a JSON object")
 	}
-	return e.claim(ctx, id, options, func(r *Run) error {
-		if taken, found, err := e.DB.Run(id); err != nil {
-			return err
-		} else if found {
-			return fmt.Errorf("the id %s is taken: choose another, or run: copane workflow continue %[1]s", taken.ID)
+	return e.claim(ctx, id, options, func() (*Script, beginning, error) {
+		b := beginning{State: Snapshot{ID: id, Dir: request.Dir, Args: request.Args, Attempt: 1}, Results: map[string]result{}}
+		taken, found, err := e.DB.Run(id)
+		if err == nil && found {
+			err = fmt.Errorf("the id %s is taken: choose another, or run: copane workflow continue %[1]s", taken.ID)
 		}
-		r.script = request.Script
-		r.state = Snapshot{ID: id, Dir: request.Dir, Args: request.Args, Attempt: 1}
-		return nil
+		return request.Script, b, err
 	})
 }
 
@@ -80,18 +78,18 @@ func (e Engine) Continue(ctx context.Context, resumption Resumption, options Opt
 			return nil, err
 		}
 	}
-	return e.claim(ctx, resumption.ID, options, func(r *Run) (err error) {
-		if r.previous, err = e.read(resumption.ID); err != nil {
-			return err
+	return e.claim(ctx, resumption.ID, options, func() (script *Script, b beginning, err error) {
+		last, err := e.read(resumption.ID)
+		if err != nil {
+			return nil, b, err
 		}
-		last := r.previous
-		if r.script, err = resumption.script(last); err != nil {
-			return err
+		if script, err = resumption.script(last); err != nil {
+			return nil, b, err
 		}
-		r.from = resumption.FromStage
-		r.state = Snapshot{ID: last.ID, Dir: last.Dir, Args: last.Args, Attempt: last.Attempt + 1, Redo: r.from}
-		r.results, err = e.results(last.ID)
-		return err
+		b.Previous = last
+		b.State = Snapshot{ID: last.ID, Dir: last.Dir, Args: last.Args, Attempt: last.Attempt + 1, Redo: resumption.FromStage}
+		b.Results, err = e.results(last.ID)
+		return script, b, err
 	})
 }
 
@@ -109,14 +107,13 @@ func (r Resumption) script(last Snapshot) (*Script, error) {
 			return nil, fmt.Errorf("the script of run %s is gone: put it back at %s", last.ID, last.File)
 		}
 	}
-	if err == nil && script.Meta.Name != last.Workflow {
-		return nil, fmt.Errorf("run %s is of the workflow %q, but %s is named %q: change its meta back, or start a new run", last.ID, last.Workflow, script.Path, script.Meta.Name)
-	}
 	return script, err
 }
 
 // claim holds the run while prepare reads its record, so that nothing changes in between.
-func (e Engine) claim(ctx context.Context, id string, options Options, prepare func(*Run) error) (*Run, error) {
+func (e Engine) claim(
+	ctx context.Context, id string, options Options, prepare func() (*Script, beginning, error),
+) (*Run, error) {
 	if options.Timeout < 0 {
 		return nil, errors.New("the timeout must be positive, such as 2h")
 	}
@@ -126,12 +123,37 @@ func (e Engine) claim(ctx context.Context, id string, options Options, prepare f
 	} else if err != nil {
 		return nil, err
 	}
-	r := newRun(held, options)
-	if err = prepare(r); err == nil {
-		err = r.begin(ctx, cmp.Or(options.Timeout, defaultTimeout))
+	var r *Run
+	script, b, err := prepare()
+	if err == nil {
+		r, err = launch(ctx, held, options, script, b)
 	}
 	if err != nil {
 		held.Release()
+	}
+	return r, err
+}
+
+// launch checks a script in a process of its own, and begins the attempt there.
+func launch(ctx context.Context, held *store.HeldRun, options Options, script *Script, b beginning) (*Run, error) {
+	r, err := newRun(held, options)
+	if err != nil {
+		return nil, err
+	}
+	if script, err = r.process.check(context.WithoutCancel(ctx), script); err != nil {
+		return nil, err
+	}
+	s := &b.State
+	s.Workflow, s.File, s.Status, s.Started = script.Meta.Name, script.Path, Running, time.Now()
+	s.Deadline = s.Started.Add(cmp.Or(options.Timeout, defaultTimeout))
+	if s.Attempt > 1 && s.Workflow != b.Previous.Workflow {
+		err = fmt.Errorf("run %s is of the workflow %q, but %s is named %q: change its meta back, or start a new run",
+			s.ID, b.Previous.Workflow, s.File, s.Workflow)
+	} else {
+		err = r.begin(ctx, b)
+	}
+	if err != nil {
+		_ = r.process.end() // it was killed on purpose
 		return nil, err
 	}
 	return r, nil
@@ -159,12 +181,7 @@ func (e Engine) Show(id string) (Snapshot, error) {
 		return s, err
 	}
 	results, err := e.results(id)
-	for i, stage := range s.Stages {
-		// A result is recorded before the attempt says so.
-		if result, ok := results[stageKey(stage.Name)]; ok && result.Attempt == stage.Attempt {
-			s.Stages[i].Status, s.Stages[i].Value = Succeeded, result.Value
-		}
-	}
+	s.addStageValues(results)
 	return s, err
 }
 

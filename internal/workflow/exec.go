@@ -7,7 +7,7 @@ import (
 	"go.starlark.net/starlark"
 )
 
-func (r *Run) exec(a arguments) (starlark.Value, error) {
+func (r *runner) exec(a arguments) (starlark.Value, error) {
 	var (
 		command Command
 		where   confinement
@@ -27,7 +27,7 @@ func (r *Run) exec(a arguments) (starlark.Value, error) {
 				return err
 			}
 			if where.inline != nil { // a loop would otherwise pile them up
-				defer r.closeSandbox(command.Sandbox)
+				defer command.Sandbox.Close()
 			}
 			ran, err = r.host.Exec(ctx, command)
 			return err

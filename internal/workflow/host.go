@@ -2,6 +2,9 @@
 // records them so that a run can be continued. It reaches the outside only
 // through a [Host].
 //
+// A script's code runs only in a process of its own. There, a runner does the
+// attempt. In copane, a [Run] holds the record and the host for it.
+//
 // Each branch of a script is a goroutine, and holds the attempt's interpreter
 // lock except while it waits. Starlark cannot catch an error, so the first one
 // in any branch ends the whole attempt.
@@ -65,8 +68,8 @@ const (
 // A Tool checks its own params. Its text or its error goes back to the model.
 type Tool struct {
 	Name, Description string
-	Input             json.RawMessage // JSON Schema of an object
-	Run               func(params json.RawMessage) (string, error)
+	Input             json.RawMessage                              // JSON Schema of an object
+	Run               func(params json.RawMessage) (string, error) `json:"-"`
 }
 
 // A TurnError is how [Agent.Turn] says more than that it failed.
@@ -84,6 +87,7 @@ type SandboxSpec struct {
 	Key       string   `json:"-"` // empty if inline
 	Cwd       string   `json:"cwd,omitempty"`
 	Provider  string   `json:"provider,omitempty"`
+	Image     string   `json:"image,omitempty"`
 	Read      []string `json:"read,omitempty"`
 	Write     []string `json:"write,omitempty"`
 	Network   []string `json:"network,omitempty"`

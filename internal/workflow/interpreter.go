@@ -4,21 +4,21 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strings"
 	"sync/atomic"
 	"time"
 
 	"go.starlark.net/starlark"
+
+	"github.com/copane/copane/internal/crash"
 )
 
 const (
 	maxCallDepth    = 1000
-	maxHeapGrowth   = 512 << 20
 	backtraceFrames = 24
 	longRangeLength = 1 << 20
+	topTooSlow      = "the top level does too much: move the work into run"
 )
 
 // An interpreter runs branches one at a time. Only the holder of its lock
@@ -29,11 +29,13 @@ type interpreter struct {
 	failure atomic.Pointer[failure] // the first
 	print   func(line string)
 
-	lock     chan struct{}
-	here     *scope // the holder's
-	maxSteps uint64 // zero for no limit
-	heap     [1]metrics.Sample
-	maxHeap  uint64
+	lock      chan struct{}
+	busy      chan struct{} // wakes watchMemory
+	here      *scope        // the holder's
+	maxSteps  uint64        // zero for no limit
+	heap      heapGauge
+	collectAt uint64
+	maxHeap   uint64
 }
 
 // A scope is where a branch stands. A nested one is a changed copy.
@@ -50,10 +52,10 @@ type scope struct {
 }
 
 func newInterpreter(ctx context.Context) *interpreter {
-	in := &interpreter{lock: make(chan struct{}, 1), print: func(string) {}}
+	in := &interpreter{lock: make(chan struct{}, 1), busy: make(chan struct{}, 1), print: func(string) {}}
 	in.ctx, in.cancel = context.WithCancelCause(ctx)
-	in.heap[0].Name = "/memory/classes/heap/objects:bytes"
-	in.maxHeap = in.heapBytes() + maxHeapGrowth
+	in.maxHeap, in.collectAt = in.heap.bytes()+maxHeapGrowth, leastCollected
+	crash.Go(in.watchMemory)
 	return in
 }
 
@@ -81,6 +83,7 @@ func (in *interpreter) acquire(s *scope) {
 		in.lock <- struct{}{}
 	}
 	in.here = s
+	wake(in.busy)
 }
 
 func (in *interpreter) release() { <-in.lock }
@@ -123,28 +126,15 @@ func (in *interpreter) check() bool {
 	case s.thread.CallStackDepth() > maxCallDepth:
 		err = fmt.Errorf("calls are nested over %d deep: look for endless recursion", maxCallDepth)
 	case in.maxSteps > 0 && s.thread.Steps > in.maxSteps:
-		err = errors.New("the top level does too much: move the work into run")
+		err = errors.New(topTooSlow)
 	case in.outOfMemory():
-		err = fmt.Errorf("the script uses over %d MB: look for a value that keeps growing", maxHeapGrowth>>20)
+		err = errOutOfMemory()
 	default:
 		return true
 	}
 	in.fail(s, err)
 	s.thread.Cancel(err.Error())
 	return false
-}
-
-func (in *interpreter) heapBytes() uint64 {
-	metrics.Read(in.heap[:])
-	return in.heap[0].Value.Uint64()
-}
-
-func (in *interpreter) outOfMemory() bool {
-	if in.heapBytes() <= in.maxHeap {
-		return false
-	}
-	runtime.GC() // garbage does not count
-	return in.heapBytes() > in.maxHeap
 }
 
 // fail ends every branch. It is called on the goroutine of s.

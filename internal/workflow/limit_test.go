@@ -65,3 +65,63 @@ func TestOnlyTheFirstFaultsOfAScriptAreReported(t *testing.T) {
 		same(t, strings.Count(fmt.Sprint(err), "f.star:"), maxFaults)
 	}
 }
+
+func TestAScriptThatTakesTooMuchMemoryFailsAndCanBeContinued(t *testing.T) {
+	for line, want := range map[string]string{
+		"x = [0] * 1000000000":                             "uses over 512 MB",
+		"x = ('a' * 100000).replace('a', 'b' * 100000)":    "uses over 512 MB",
+		"x = ('a' * 1000000).join(['b'] * 5000)":           "uses over 512 MB",
+		"x = json.decode('[' * 20000000)":                  "nested too deep",
+		"x = ['a' * 100000000 for _ in range(100)]":        "test.star:8:",
+		"ctx.agent('b', instructions = 'a' * (129 << 20))": "over 128 MB are passed",
+	} {
+		g := newRig(t)
+		source := func(line string) string {
+			return body(`ctx.stage("first", lambda: ctx.exec("once").code, result = {})`,
+				`ctx.agent("a", sandbox = {})`, `ctx.stage("second", lambda: work(ctx))`, "\ndef work(ctx):\n    "+line)
+		}
+		s := g.start(source(line)).Wait()
+		ends(t, s, Failed, want)
+		same(t, s.Stage+" "+g.noted("close")+" "+g.noted("exec"), "second a once")
+		same(t, g.notes[len(g.notes)-1], "shut ")
+		recorded, err := g.Show("r")
+		same(t, err, nil)
+		same(t, recorded.Reason, s.Reason)
+
+		g.write("test", source("pass"))
+		completes(t, g.again("").Wait(), "null")
+		same(t, g.noted("exec"), "")
+	}
+}
+
+func TestLoadingRunsNoCodeAndCheckingIsBounded(t *testing.T) {
+	g := newRig(t)
+	for top, want := range map[string]string{"X = [0] * 100000000": "uses over 512 MB", "fail('ran')": "ran"} {
+		script, err := Load(g.write("test", body("pass")+top))
+		if err != nil || script.Meta.Description != "A test" {
+			t.Fatalf("%s: %+v, %v", top, script, err)
+		}
+		_, err = script.Check(t.Context())
+		refused(t, err, want)
+		_, err = g.tryStart("r", script.Source)
+		refused(t, err, want)
+	}
+}
+
+func TestMetaIsReadWhereItIsWrittenOutAndComputedOtherwise(t *testing.T) {
+	g := newRig(t)
+	for top, want := range map[string]Meta{
+		`meta = dict(name = "n", description = "a b")`:                  {Name: "n", Description: "a b"},
+		"A = 'a'\nmeta = {'name': 'n', 'description': (A + ' ' + 'b')}": {Name: "n", Description: "a b"},
+		`meta = {"name": "N".lower(), "description": "a %s" % "b"}`:     {Name: "test"},
+	} {
+		script, err := Load(g.write("test", top+"\ndef run(ctx, args): pass"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		same(t, script.Meta, want)
+		meta, err := script.Check(t.Context())
+		same(t, err, nil)
+		same(t, meta, Meta{Name: "n", Description: "a b"})
+	}
+}

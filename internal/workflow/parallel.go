@@ -17,7 +17,7 @@ const (
 	maxNesting     = 8    // of parallel and call together
 )
 
-func (r *Run) parallel(a arguments) (starlark.Value, error) {
+func (r *runner) parallel(a arguments) (starlark.Value, error) {
 	var (
 		source      starlark.Iterable
 		fn          starlark.Callable
@@ -40,20 +40,33 @@ func (r *Run) parallel(a arguments) (starlark.Value, error) {
 			return nil, a.errorf("there are over %d items: work in batches", maxItems)
 		}
 	}
-	progress.Label, progress.Total = oneLine(progress.Label), len(items)
-	if progress.Label != "" {
-		r.update("", func(*Snapshot) { r.progress = append(r.progress, &progress) })
-		defer r.update("", func(*Snapshot) {
-			r.progress = slices.DeleteFunc(r.progress, func(p *Progress) bool { return p == &progress })
-		})
-	}
+	progress.Total = len(items)
+	defer r.showProgress(&progress)()
 	return r.nested(l, func(s *scope) (starlark.Value, error) {
 		s.inside, s.depth = a.name, s.depth+1
 		return r.fanOut(items, fn, min(concurrency, maxBranches), &progress)
 	})
 }
 
-func (r *Run) fanOut(items []starlark.Value, fn starlark.Callable, concurrency int, progress *Progress) (starlark.Value, error) {
+// showProgress lists work that has a label until hide is called.
+func (r *runner) showProgress(progress *Progress) (hide func()) {
+	progress.Label = oneLine(progress.Label)
+	if progress.Label == "" {
+		return func() {}
+	}
+	line := ""
+	if progress.Total == 0 {
+		line = progress.Label
+	}
+	r.update(line, func(*Snapshot) { r.progress = append(r.progress, progress) })
+	return func() {
+		r.update("", func(*Snapshot) {
+			r.progress = slices.DeleteFunc(r.progress, func(p *Progress) bool { return p == progress })
+		})
+	}
+}
+
+func (r *runner) fanOut(items []starlark.Value, fn starlark.Callable, concurrency int, progress *Progress) (starlark.Value, error) {
 	results, next := make([]starlark.Value, len(items)), 0 // under the interpreter's lock
 	work := func(thread *starlark.Thread) (err error) {
 		for next < len(items) && r.check() {

@@ -16,7 +16,7 @@ var errStopped = errors.New("the agent has stopped")
 // The post knows which agents are busy, and carries messages between turns.
 // An agent with mail is always busy: mail wakes an idle one.
 type post struct {
-	run *Run
+	run *runner
 	broadcast
 
 	mu        sync.Mutex

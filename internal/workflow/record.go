@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -83,28 +84,36 @@ func (e Engine) results(id string) (map[string]result, error) {
 }
 
 // save writes the attempt. The caller holds r.saving.
-func (r *Run) save(s Snapshot) error {
+func (r *runner) save(s Snapshot) error {
 	if r.released {
 		return nil
 	}
-	if s.Ended.IsZero() {
-		s.Status = ""
-	}
+	_, err := callSave.Call(context.Background(), r.conn, s.withoutStageValues())
+	return err
+}
+
+// withoutStageValues is how a snapshot is stored and sent. Those values are among the results.
+func (s Snapshot) withoutStageValues() Snapshot {
 	s.Stages = slices.Clone(s.Stages)
 	for i := range s.Stages {
-		s.Stages[i].Value = nil // it is among the results
+		s.Stages[i].Value = nil
 	}
-	body, err := json.Marshal(attemptRecord{recordFormat, s})
-	if err != nil {
-		return err
+	return s
+}
+
+func (s *Snapshot) addStageValues(results map[string]result) {
+	for i, stage := range s.Stages {
+		// A result is recorded before the attempt says so.
+		if result, ok := results[stageKey(stage.Name)]; ok && result.Attempt == stage.Attempt {
+			s.Stages[i].Status, s.Stages[i].Value = Succeeded, result.Value
+		}
 	}
-	return r.held.SaveAttempt(s.Dir, s.Attempt, body)
 }
 
 // saveChange is update for a change that must be in the record before anyone acts on it.
-func (r *Run) saveChange(text string, change func(*Snapshot)) error {
+func (r *runner) saveChange(text string, change func(*Snapshot)) error {
 	r.saving.Lock()
-	s := r.Snapshot()
+	s := r.snapshot()
 	change(&s)
 	err := r.save(s)
 	r.mu.Lock()
@@ -116,35 +125,31 @@ func (r *Run) saveChange(text string, change func(*Snapshot)) error {
 }
 
 // keepSaved lets other processes follow the attempt, at a few writes a second at most.
-func (r *Run) keepSaved() {
+func (r *runner) keepSaved() {
 	for receive(r.ctx, r.unsaved) == nil {
 		r.saving.Lock()
-		_ = r.save(r.Snapshot()) // the writes that matter report their own failure
+		_ = r.save(r.snapshot()) // the writes that matter report their own failure
 		r.saving.Unlock()
 		_ = receive(r.ctx, time.After(saveSpacing))
 	}
 }
 
 // record keeps a result for later attempts.
-func (r *Run) record(key string, res result, from *store.RunSignal) error {
+func (r *runner) record(key string, res result, from *store.RunSignal) error {
 	res.Attempt, res.Version, res.Ended = r.attempt, r.script.Meta.Version, time.Now()
-	body, err := json.Marshal(res)
-	if err != nil {
-		return err
-	}
 	r.saving.Lock()
 	defer r.saving.Unlock()
 	if r.released {
 		return errEnded
 	}
-	if err := r.held.Record(key, body, from); err != nil {
+	if _, err := callRecord.Call(context.Background(), r.conn, recording{key, res, from}); err != nil {
 		return fmt.Errorf("recording %s: %w", key, err)
 	}
 	r.results[key] = res
 	return nil
 }
 
-func (r *Run) recorded(key string) (result, bool) {
+func (r *runner) recorded(key string) (result, bool) {
 	r.saving.Lock()
 	defer r.saving.Unlock()
 	res, ok := r.results[key]
@@ -152,7 +157,7 @@ func (r *Run) recorded(key string) (result, bool) {
 }
 
 // forget sets results aside in one write, so that a crash leaves none that is stale.
-func (r *Run) forget(stale func(result) bool) error {
+func (r *runner) forget(stale func(result) bool) error {
 	r.saving.Lock()
 	defer r.saving.Unlock()
 	var keys []string
@@ -165,5 +170,6 @@ func (r *Run) forget(stale func(result) bool) error {
 	if len(keys) == 0 || r.released {
 		return nil
 	}
-	return r.held.Replace(keys)
+	_, err := callForget.Call(context.Background(), r.conn, keys)
+	return err
 }

@@ -56,7 +56,7 @@ func (g grant) other(p *party) *party {
 }
 
 // participant returns whoever has a key, and makes the user of a new one.
-func (r *Run) participant(a arguments) (starlark.Value, error) {
+func (r *runner) participant(a arguments) (starlark.Value, error) {
 	key := "user"
 	if err := a.unpack("key?", &key); err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (r *Run) participant(a arguments) (starlark.Value, error) {
 	return p, nil
 }
 
-func (r *Run) allow(a arguments) (starlark.Value, error) {
+func (r *runner) allow(a arguments) (starlark.Value, error) {
 	var from, to starlark.Value
 	g := grant{limit: maxMessages}
 	err := a.unpack("sender", &from, "to", &to, "purpose", &g.purpose, "both??", &g.both, "max_messages??", &g.limit, "timeout??", &g.timeout)
@@ -159,7 +159,7 @@ func (p *post) shut(why string, which func(*route) bool) {
 }
 
 // settle waits until the routes of the branch's extent are quiet, and closes them.
-func (r *Run) settle() error {
+func (r *runner) settle() error {
 	p, ending := &r.post, r.here.extent
 	own := func(rt *route) bool { return rt.extent == ending && !rt.closed }
 	active := func(end *party) bool { return end.woken || len(end.inbox) > 0 || end.asked != nil }

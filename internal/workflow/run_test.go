@@ -143,17 +143,6 @@ func TestEndlessWorkMeetsTheDeadline(t *testing.T) {
 	}
 }
 
-func TestGrowingValueFailsBeforeMemoryRunsOut(t *testing.T) {
-	g := newRig(t)
-	run := g.start(body(`ctx.signal("go")`, `s = "x"`, `while True: s += s`))
-	g.await(run, awaits("go"))
-	run.lock <- struct{}{}
-	run.maxHeap -= maxHeapGrowth - 16<<20
-	run.release()
-	g.signal("go", "")
-	ends(t, run.Wait(), Failed, "keeps growing")
-}
-
 func TestDeadlinesOnlyShorten(t *testing.T) {
 	completes(t, newRig(t).run(body(`d = ctx.deadline`,
 		`inner = lambda c, a: ctx.parallel([0], lambda x: d - ctx.deadline, deadline = d + 5)[0]`,

@@ -33,7 +33,7 @@ func (s *sandboxRef) Attr(name string) (starlark.Value, error) {
 	return nil, nil
 }
 
-func (r *Run) sandbox(a arguments) (starlark.Value, error) {
+func (r *runner) sandbox(a arguments) (starlark.Value, error) {
 	var key string
 	fields, rest := new(starlark.Dict), a
 	rest.named = nil
@@ -68,34 +68,24 @@ func (r *Run) sandbox(a arguments) (starlark.Value, error) {
 	})
 }
 
-func (r *Run) openSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error) {
+func (r *runner) openSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error) {
 	sandbox, err := r.host.OpenSandbox(ctx, spec)
 	if err != nil {
 		return nil, fmt.Errorf("the sandbox cannot be opened: %w", err)
 	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.sandboxes = append(r.sandboxes, sandbox)
 	return sandbox, nil
 }
 
-// closeSandbox closes one before the attempt's end, unless that has come first.
-func (r *Run) closeSandbox(sandbox Sandbox) {
-	r.mu.Lock()
-	at := slices.Index(r.sandboxes, sandbox)
-	if at >= 0 {
-		r.sandboxes = slices.Delete(r.sandboxes, at, at+1)
-	}
-	r.mu.Unlock()
-	if at >= 0 {
-		sandbox.Close()
-	}
-}
-
 func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
-	if err := decodeDict(fields, &spec); err != nil {
-		return spec, fmt.Errorf("%w: a sandbox takes read, write, network, sockets and web_search", err)
+	var written struct {
+		SandboxSpec
+		AsInSettings bool `json:"webSearch"`
 	}
+	if err := decodeDict(fields, &written); err != nil {
+		return spec, fmt.Errorf("%w: a sandbox takes read, write, network, sockets, webSearch, provider and image", err)
+	}
+	spec = written.SandboxSpec
+	spec.WebSearch = spec.WebSearch || written.AsInSettings
 	for i, domain := range spec.Network {
 		if spec.Network[i] = strings.ToLower(domain); !validDomain(spec.Network[i]) {
 			return spec, fmt.Errorf("network: %q is not a domain: write example.org or *.example.org, with no scheme, port or address", domain)
@@ -137,7 +127,7 @@ func (c *confinement) Unpack(value starlark.Value) error {
 		return fmt.Errorf("got %s, want what ctx.sandbox returned, or a dict", value.Type())
 	}
 	for _, key := range fields.Keys() {
-		if name, _ := starlark.AsString(key); slices.Contains([]string{"key", "cwd", "provider"}, strings.ToLower(name)) {
+		if name, _ := starlark.AsString(key); slices.Contains([]string{"key", "cwd"}, strings.ToLower(name)) {
 			return fmt.Errorf("an inline sandbox cannot have %q: pass the very value that ctx.sandbox returned", name)
 		}
 	}
@@ -150,7 +140,7 @@ func (c confinement) equal(other confinement) bool {
 	return c.shared == other.shared && reflect.DeepEqual(c.inline, other.inline)
 }
 
-func (r *Run) confine(ctx context.Context, c confinement) (Sandbox, error) {
+func (r *runner) confine(ctx context.Context, c confinement) (Sandbox, error) {
 	switch {
 	case c.shared != nil:
 		return c.shared.opened, nil

@@ -36,11 +36,13 @@ type Meta struct {
 	Version     string `json:"version,omitempty"`
 }
 
-// A Script is a workflow file that has passed its checks.
+// A Script is a workflow file that compiles. None of its code has run, so its
+// Meta has only what the file writes out; [Script.Check] gives the true one.
 type Script struct {
 	Path    string // absolute
 	Source  string
 	Meta    Meta
+	file    *syntax.File
 	program *starlark.Program
 }
 
@@ -77,7 +79,7 @@ func Find(dir, nameOrPath string) (*Script, error) {
 	return nil, fmt.Errorf("no workflow %q: give a file's path, or one of %s", nameOrPath, strings.Join(names, ", "))
 }
 
-// Load reads and checks a script. Its errors give file and line.
+// Load reads and compiles a script, and runs none of it. Its errors give file and line.
 func Load(path string) (*Script, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
@@ -126,9 +128,12 @@ func compile(path, source string) (*Script, error) {
 	if err := checkContextNames(file); err != nil {
 		return nil, err
 	}
-	s := &Script{Path: path, Source: source, program: program}
-	if err := s.readTop(file); err != nil {
-		return nil, err
+	s := &Script{Path: path, Source: source, Meta: writtenMeta(file), file: file, program: program}
+	switch {
+	case global(file, "meta") == nil:
+		return nil, s.metaError(errNoMeta())
+	case global(file, "run") == nil:
+		return nil, s.runError()
 	}
 	return s, nil
 }
@@ -161,8 +166,8 @@ func checkContextNames(file *syntax.File) error {
 	return errors.Join(faults...)
 }
 
-// readTop runs the top level, which has no ctx and so no effects.
-func (s *Script) readTop(file *syntax.File) error {
+// runTop is [Script.Check] in the script's process.
+func (s *Script) runTop() error {
 	in := newInterpreter(context.Background())
 	defer in.cancel(nil)
 	in.maxSteps = maxLoadSteps
@@ -174,30 +179,48 @@ func (s *Script) readTop(file *syntax.File) error {
 	if f := in.failure.Load(); f != nil {
 		return errors.New(f.located())
 	}
+	s.Meta = Meta{}
 	if err := s.Meta.read(globals["meta"]); err != nil {
-		return fmt.Errorf(`%s: %w: write meta = {"name": "review", "description": "Review a change"}`, definition(file, "meta"), err)
+		return s.metaError(err)
 	}
 	if run, ok := globals["run"].(*starlark.Function); !ok || run.NumParams() != 2 {
-		return fmt.Errorf("%s: a workflow needs a function with two parameters: def run(ctx, args)", definition(file, "run"))
+		return s.runError()
 	}
 	return nil
 }
 
+func errNoMeta() error { return errors.New("there is no meta") }
+
+func (s *Script) metaError(err error) error {
+	return fmt.Errorf(`%s: %w: write meta = {"name": "review", "description": "Review a change"}`, s.definition("meta"), err)
+}
+
+func (s *Script) runError() error {
+	return fmt.Errorf("%s: a workflow needs a function with two parameters: def run(ctx, args)", s.definition("run"))
+}
+
 // definition is where a global is first set, or else the top of the file.
-func definition(file *syntax.File, name string) string {
+func (s *Script) definition(name string) string {
+	if first := global(s.file, name); first != nil {
+		return first.NamePos.String()
+	}
+	return s.Path + ":1:1"
+}
+
+func global(file *syntax.File, name string) *syntax.Ident {
 	if module, ok := file.Module.(*resolve.Module); ok {
-		for _, global := range module.Globals {
-			if global.First.Name == name {
-				return global.First.NamePos.String()
+		for _, binding := range module.Globals {
+			if binding.First.Name == name {
+				return binding.First
 			}
 		}
 	}
-	return file.Path + ":1:1"
+	return nil
 }
 
 func (m *Meta) read(value starlark.Value) error {
 	if value == nil {
-		return errors.New("there is no meta")
+		return errNoMeta()
 	}
 	if err := decodeDict(value, m); err != nil {
 		return fmt.Errorf("meta: %w", err)

@@ -6,23 +6,27 @@ import (
 )
 
 func TestFaultyScriptIsRefusedWithItsLine(t *testing.T) {
+	const run = "\ndef run(ctx, args): pass"
 	g := newRig(t)
 	for source, want := range map[string]string{
-		body("return (1"):                             "test.star:4:1: got outdent",
-		body("return open('x')"):                      "test.star:3:12: undefined: open",
-		body("return lambda: ctx.agnet('x')"):         "test.star:3:24: ctx has no .agnet",
-		header + "load('other.star', 'x')":            "test.star:2:6: a workflow cannot load",
-		header:                                        "def run(ctx, args)",
-		header + "def run(ctx): pass":                 "test.star:2:5: a workflow needs",
-		header + "x = 1 // 0":                         "test.star:2:7: floored division by zero",
-		header + "while True: pass":                   "the top level does too much",
-		"":                                            "test.star:1:1: there is no meta",
-		"\nmeta = {'name': 'a'}":                      "test.star:2:1: meta has no description",
-		"meta = {'name': 'a', 'titel': 'b'}":          `unknown field "titel"`,
-		"meta = {'name': 1}":                          `"name" cannot be of type number`,
-		"meta = {'name': '../a', 'description': 'b'}": "must be 1 to 128",
+		body("return (1"):                                   "test.star:4:1: got outdent",
+		body("return open('x')"):                            "test.star:3:12: undefined: open",
+		body("return lambda: ctx.agnet('x')"):               "test.star:3:24: ctx has no .agnet",
+		header + "load('other.star', 'x')":                  "test.star:2:6: a workflow cannot load",
+		header:                                              "def run(ctx, args)",
+		header + "def run(ctx): pass":                       "test.star:2:5: a workflow needs",
+		header + "x = 1 // 0" + run:                         "test.star:2:7: floored division by zero",
+		header + "while True: pass" + run:                   "the top level does too much",
+		"":                                                  "test.star:1:1: there is no meta",
+		"\nmeta = {'name': 'a'}" + run:                      "test.star:2:1: meta has no description",
+		"meta = {'name': 'a', 'titel': 'b'}" + run:          `unknown field "titel"`,
+		"meta = {'name': 1}" + run:                          `"name" cannot be of type number`,
+		"meta = {'name': '../a', 'description': 'b'}" + run: "must be 1 to 128",
 	} {
-		_, err := Load(g.write("test", source))
+		script, err := Load(g.write("test", source))
+		if err == nil {
+			_, err = script.Check(t.Context())
+		}
 		refused(t, err, want)
 	}
 }

@@ -33,7 +33,7 @@ type mailbox struct {
 }
 
 // listen starts to watch the run's bell, the first time that anything can arrive.
-func (r *Run) listen() {
+func (r *runner) listen() {
 	r.mail.listening.Do(func() {
 		watcher := r.watchBell()
 		crash.Go(func() {
@@ -52,8 +52,8 @@ func (r *Run) listen() {
 }
 
 // watchBell returns nil if the system has no watch to spare.
-func (r *Run) watchBell() *fsnotify.Watcher {
-	bell, err := r.held.Bell()
+func (r *runner) watchBell() *fsnotify.Watcher {
+	bell, err := callBell.Call(r.ctx, r.conn, none{})
 	if err != nil {
 		return nil
 	}
@@ -61,14 +61,14 @@ func (r *Run) watchBell() *fsnotify.Watcher {
 	if err != nil {
 		return nil
 	}
-	if watcher.Add(bell) != nil {
+	if watcher.Add(string(bell)) != nil {
 		_ = watcher.Close() // it watches nothing
 		return nil
 	}
 	return watcher
 }
 
-func (r *Run) hear(watcher *fsnotify.Watcher) bool {
+func (r *runner) hear(watcher *fsnotify.Watcher) bool {
 	if watcher == nil {
 		return receive(r.ctx, time.After(time.Second)) == nil
 	}
@@ -80,8 +80,8 @@ func (r *Run) hear(watcher *fsnotify.Watcher) bool {
 	return r.ctx.Err() == nil
 }
 
-func (r *Run) deliverMessages() {
-	signals, err := r.held.Signals()
+func (r *runner) deliverMessages() {
+	signals, err := callSignals.Call(r.ctx, r.conn, none{})
 	if err != nil && r.ctx.Err() == nil {
 		r.logLine("reading signals: " + err.Error())
 	}
@@ -89,7 +89,7 @@ func (r *Run) deliverMessages() {
 		if !forAgent(signal.Name) {
 			continue
 		}
-		err := r.held.Drop(signal)
+		_, err := callDropSignal.Call(r.ctx, r.conn, signal)
 		if err == nil {
 			err = r.post.fromUser(signal.Name, signal.Text)
 		}
@@ -100,12 +100,12 @@ func (r *Run) deliverMessages() {
 }
 
 // offer says that the run takes a signal, in the record first, which its sender checks.
-func (r *Run) offer(text string, awaited Awaited) error {
+func (r *runner) offer(text string, awaited Awaited) error {
 	r.listen()
 	return r.saveChange(text, func(s *Snapshot) { s.Awaited = append(s.Awaited, awaited) })
 }
 
-func (r *Run) withdraw(name string) {
+func (r *runner) withdraw(name string) {
 	_ = r.saveChange("", func(s *Snapshot) { // if it stays on offer, a late signal is kept or logged
 		if at := slices.IndexFunc(s.Awaited, func(a Awaited) bool { return a.Name == name }); at >= 0 {
 			s.Awaited = slices.Delete(s.Awaited, at, at+1)
@@ -113,7 +113,7 @@ func (r *Run) withdraw(name string) {
 	})
 }
 
-func (r *Run) signal(a arguments) (starlark.Value, error) {
+func (r *runner) signal(a arguments) (starlark.Value, error) {
 	var (
 		awaited Awaited
 		wanted  schema
@@ -150,7 +150,7 @@ func (r *Run) signal(a arguments) (starlark.Value, error) {
 	})
 }
 
-func (r *Run) awaitSignal(ctx context.Context, key string, res *result, awaited Awaited, wanted schema) error {
+func (r *runner) awaitSignal(ctx context.Context, key string, res *result, awaited Awaited, wanted schema) error {
 	var failed error
 	taken := func() bool {
 		failed = r.takeSignal(key, res, awaited.Name, wanted)
@@ -171,10 +171,10 @@ func (r *Run) awaitSignal(ctx context.Context, key string, res *result, awaited 
 }
 
 // takeSignal fills in res if a signal that fits has come.
-func (r *Run) takeSignal(key string, res *result, name string, wanted schema) error {
+func (r *runner) takeSignal(key string, res *result, name string, wanted schema) error {
 	r.mail.taking.Lock()
 	defer r.mail.taking.Unlock()
-	signals, err := r.held.Signals()
+	signals, err := callSignals.Call(r.ctx, r.conn, none{})
 	if err != nil {
 		return err
 	}
@@ -189,7 +189,7 @@ func (r *Run) takeSignal(key string, res *result, name string, wanted schema) er
 			return r.record(key, *res, &signal)
 		}
 		r.logLine(fmt.Sprintf("signal %s was dropped, as it does not fit: %v", name, misfit))
-		if err := r.held.Drop(signal); err != nil {
+		if _, err := callDropSignal.Call(r.ctx, r.conn, signal); err != nil {
 			return err
 		}
 	}

@@ -102,7 +102,7 @@ type AgentState struct {
 	Usage        session.Usage `json:"usage"`
 }
 
-// Progress is a labelled ctx.parallel that is under way.
+// Progress is labelled work that is under way. Only a ctx.parallel has a Total.
 type Progress struct {
 	Label string `json:"label"`
 	Done  int    `json:"done"`

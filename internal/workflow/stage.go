@@ -19,7 +19,7 @@ type stopError struct{ reason, redo string }
 
 func (e *stopError) Error() string { return e.reason }
 
-func (r *Run) stop(a arguments) (starlark.Value, error) {
+func (r *runner) stop(a arguments) (starlark.Value, error) {
 	var reason string
 	if err := a.unpack("reason", &reason); err != nil {
 		return nil, err
@@ -36,7 +36,7 @@ func (r *Run) stop(a arguments) (starlark.Value, error) {
 	return nil, stop
 }
 
-func (r *Run) lastStage() string {
+func (r *runner) lastStage() string {
 	if len(r.entered) == 0 {
 		return ""
 	}
@@ -58,7 +58,7 @@ type stageSpec struct {
 	limit
 }
 
-func (r *Run) stage(a arguments) (starlark.Value, error) {
+func (r *runner) stage(a arguments) (starlark.Value, error) {
 	var spec stageSpec
 	if err := a.unpack(spec.with("name", &spec.name, "work", &spec.work, "result??", &spec.result, "summary??", &spec.summary)...); err != nil {
 		return nil, err
@@ -92,14 +92,14 @@ func (r *Run) stage(a arguments) (starlark.Value, error) {
 
 // startAt sets aside all that followed the reused stages. A stage that is
 // merely taken up again keeps its steps.
-func (r *Run) startAt(name string) error {
+func (r *runner) startAt(name string) error {
 	r.started = true
 	return r.forget(func(res result) bool {
 		return res.Stage != "" && !slices.Contains(r.entered, res.Stage) && (res.Stage != name || name == r.from)
 	})
 }
 
-func (r *Run) reuse(spec stageSpec, res result, found bool) (starlark.Value, error) {
+func (r *runner) reuse(spec stageSpec, res result, found bool) (starlark.Value, error) {
 	var problem string
 	switch misfit := spec.check(res.Value); {
 	case !found && spec.result.given():
@@ -138,10 +138,10 @@ func (spec stageSpec) check(value json.RawMessage) error {
 	return spec.result.check(value)
 }
 
-func (r *Run) runStage(spec stageSpec) (starlark.Value, error) {
+func (r *runner) runStage(spec stageSpec) (starlark.Value, error) {
 	r.entered = append(r.entered, spec.name)
 	res := result{Kind: "stage", Stage: spec.name, Started: time.Now()}
-	before := r.Snapshot().Usage
+	before := r.snapshot().Usage
 	r.mu.Lock()
 	r.before = before
 	r.mu.Unlock()
@@ -159,7 +159,7 @@ func (r *Run) runStage(spec stageSpec) (starlark.Value, error) {
 	if err := r.record(stageKey(spec.name), res, nil); err != nil {
 		return nil, err
 	}
-	used := add(r.Snapshot().Usage, before, -1)
+	used := add(r.snapshot().Usage, before, -1)
 	r.update(strings.TrimSuffix("stage "+spec.name+": succeeded: "+res.Summary, ": "), func(s *Snapshot) {
 		stage := &s.Stages[len(s.Stages)-1]
 		stage.Status, stage.Ended, stage.Summary, stage.Value, stage.Usage = Succeeded, time.Now(), res.Summary, res.Value, used
@@ -167,7 +167,7 @@ func (r *Run) runStage(spec stageSpec) (starlark.Value, error) {
 	return fromJSON(res.Value)
 }
 
-func (r *Run) work(spec stageSpec) (json.RawMessage, error) {
+func (r *runner) work(spec stageSpec) (json.RawMessage, error) {
 	value, err := starlark.Call(r.here.thread, spec.work, nil, nil)
 	if err != nil {
 		return nil, err
@@ -183,7 +183,7 @@ func (r *Run) work(spec stageSpec) (json.RawMessage, error) {
 }
 
 // summarize never fails: a line for display is not worth the stage's work.
-func (r *Run) summarize(summary starlark.Value, data json.RawMessage) string {
+func (r *runner) summarize(summary starlark.Value, data json.RawMessage) string {
 	if summary == nil {
 		return ""
 	}
@@ -202,7 +202,7 @@ func (r *Run) summarize(summary starlark.Value, data json.RawMessage) string {
 }
 
 // conclude is the last check of a script that has returned.
-func (r *Run) conclude() error {
+func (r *runner) conclude() error {
 	if r.from == "" || r.started {
 		return nil
 	}

@@ -20,7 +20,7 @@ type once struct {
 }
 
 // once does work the first time that it sees an id. A repeat waits for that, and gets its value.
-func (r *Run) once(a arguments, id, spec string, l limit, work func(key string) (json.RawMessage, error)) (starlark.Value, error) {
+func (r *runner) once(a arguments, id, spec string, l limit, work func(key string) (json.RawMessage, error)) (starlark.Value, error) {
 	if id == "" || len(id) > maxKeyBytes {
 		return nil, a.errorf("the id must be 1 to %d bytes", maxKeyBytes)
 	}
@@ -51,7 +51,7 @@ func (r *Run) once(a arguments, id, spec string, l limit, work func(key string) 
 }
 
 // earlier returns what an earlier attempt recorded for the same work, or else a result to fill in.
-func (r *Run) earlier(key, kind, spec string) (result, bool) {
+func (r *runner) earlier(key, kind, spec string) (result, bool) {
 	if res, ok := r.recorded(key); ok && res.Kind == kind && res.Spec == spec && compatible(res.Version, r.script.Meta.Version) {
 		return res, true
 	}
@@ -66,13 +66,13 @@ func identity(fn starlark.Value) string {
 	return fn.String()
 }
 
-func (r *Run) step(a arguments) (starlark.Value, error) {
+func (r *runner) step(a arguments) (starlark.Value, error) {
 	var (
-		id string
-		fn starlark.Callable
-		l  limit
+		id, label string
+		fn        starlark.Callable
+		l         limit
 	)
-	if err := a.unpack(l.with("id", &id, "fn", &fn)...); err != nil {
+	if err := a.unpack(append(l.with("id", &id, "fn", &fn), "label??", &label)...); err != nil {
 		return nil, err
 	}
 	return r.once(a, id, identity(fn), l, func(key string) (json.RawMessage, error) {
@@ -81,6 +81,7 @@ func (r *Run) step(a arguments) (starlark.Value, error) {
 			r.announce(oneLine("step " + id + ": reused"))
 			return res.Value, nil
 		}
+		defer r.showProgress(&Progress{Label: label})()
 		value, err := starlark.Call(r.here.thread, fn, nil, nil)
 		if err != nil {
 			return nil, err
@@ -93,17 +94,18 @@ func (r *Run) step(a arguments) (starlark.Value, error) {
 }
 
 // sleep records when it began, so that a later attempt waits only for the rest.
-func (r *Run) sleep(a arguments) (starlark.Value, error) {
+func (r *runner) sleep(a arguments) (starlark.Value, error) {
 	var (
-		id     string
-		length span
+		id, label string
+		length    span
 	)
-	if err := a.unpack("id", &id, "duration", &length); err != nil {
+	if err := a.unpack("id", &id, "duration", &length, "label??", &label); err != nil {
 		return nil, err
 	}
 	d := time.Duration(length)
 	return r.once(a, id, d.String(), limit{}, func(key string) (json.RawMessage, error) {
 		res, found := r.earlier(key, "sleep", d.String())
+		defer r.showProgress(&Progress{Label: label})()
 		return nil, r.wait(func(ctx context.Context) error {
 			if !found {
 				res.Started = time.Now()

@@ -253,7 +253,7 @@ func (t *task) messageTool(peers string) Tool {
 		over := t.over
 		t.mu.Unlock()
 		if over {
-			return "", errors.New("no-operation: you have no task now, so send nothing")
+			return "", errNoTask()
 		}
 		if err := t.run.post.send(t.party, m.To, m.Text, m.Ask); err != nil {
 			return "", err
@@ -264,3 +264,5 @@ func (t *task) messageTool(peers string) Tool {
 		return "Sent.", nil
 	}}
 }
+
+func errNoTask() error { return errors.New("no-operation: you have no task now, so send nothing") }

@@ -30,7 +30,7 @@ type operation struct {
 }
 
 // dispatch lists an operation, and returns how to settle it.
-func (r *Run) dispatch(op operation) (settle func(Status, session.Usage)) {
+func (r *runner) dispatch(op operation) (settle func(Status, session.Usage)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	at := len(r.operations)
@@ -46,7 +46,7 @@ func (r *Run) dispatch(op operation) (settle func(Status, session.Usage)) {
 	}
 }
 
-func (r *Run) usage(a arguments) (starlark.Value, error) {
+func (r *runner) usage(a arguments) (starlark.Value, error) {
 	if err := a.unpack(); err != nil {
 		return nil, err
 	}

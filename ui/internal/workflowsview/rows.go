@@ -149,11 +149,15 @@ func (r row) label(width int, asking map[string]bool) (text, cost string) {
 	return join(sign(r.run.Status), name, status+" · "+r.run.ID), spent(r.run.Status, r.run.Started, r.run.Ended, r.run.Usage)
 }
 
-// progress is that of the parallel work in a stage that is open.
+// progress is that of the labelled work in a stage that is open.
 func (r row) progress() string {
 	var parts []string
 	for _, p := range r.run.Progress {
-		if r.stage == nil || r.stage.Status == workflows.Running {
+		switch {
+		case r.stage != nil && r.stage.Status != workflows.Running:
+		case p.Total == 0:
+			parts = append(parts, p.Label)
+		default:
 			parts = append(parts, fmt.Sprintf("%s %d/%d", p.Label, p.Done, p.Total))
 		}
 	}
