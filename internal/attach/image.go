@@ -11,6 +11,7 @@ import (
 	"image/jpeg"
 	"image/png"
 	"io"
+	"slices"
 	"strings"
 
 	"golang.org/x/image/bmp"
@@ -67,7 +68,8 @@ func fromImage(ctx context.Context, data []byte, kind string, limit int64) (sess
 	}
 	from, turn, budget := picture.Bounds().Size(), orientationOf(data, kind), min(limit, maxImageBytes)
 	longest := max(from.X, from.Y)
-	if codecOf(kind).portable && turn == upright && longest <= maxEdge && int64(len(data)) <= budget {
+	fits, described := longest <= maxEdge && int64(len(data)) <= budget, hasMetadata(data, kind)
+	if codecOf(kind).portable && turn == upright && fits && !described {
 		return session.Attachment{MediaType: kind, Data: data}, nil
 	}
 	_, photo := picture.(*image.YCbCr)
@@ -76,11 +78,20 @@ func fromImage(ctx context.Context, data []byte, kind string, limit int64) (sess
 		file, err := encodeImage(small, photo || kind == typeJPEG, budget)
 		if err != nil || int64(len(file.Data)) <= budget || edge*3/4 < minEdge {
 			file.Original = data
-			file.Note = imageNote(kind, file.MediaType, turn, from, small.Rect.Size())
+			file.Note = imageNote(kind, file.MediaType, turn, from, small.Rect.Size(), described)
 			return file, err
 		}
 	}
 	return session.Attachment{}, ctx.Err()
+}
+
+// hasMetadata reports whether a file has EXIF, XMP or IPTC data, which may say where a photo was taken.
+func hasMetadata(data []byte, kind string) bool {
+	if kind == typePNG && chunkOf(data, kind, "eXIf") != nil || kind == typeWebP && chunkOf(data, kind, "EXIF") != nil {
+		return true
+	}
+	marks := []string{exifPrefix, "http://ns.adobe.com/", "XML:com.adobe.xmp", "Photoshop 3.0\x00", "Raw profile type"}
+	return slices.ContainsFunc(marks, func(mark string) bool { return bytes.Contains(data, []byte(mark)) })
 }
 
 func decodeImage(ctx context.Context, data []byte, kind string) (picture image.Image, err error) {
@@ -155,7 +166,7 @@ func onWhite(picture *image.RGBA) *image.RGBA {
 	return flat
 }
 
-func imageNote(kind, sentKind string, turn orientation, from, to image.Point) string {
+func imageNote(kind, sentKind string, turn orientation, from, to image.Point, described bool) string {
 	var done []string
 	if turn != upright {
 		done = append(done, "Turned upright.")
@@ -168,6 +179,9 @@ func imageNote(kind, sentKind string, turn orientation, from, to image.Point) st
 	}
 	if kind == typeGIF || kind == typeTIFF {
 		done = append(done, "If it has several frames, this is the first.")
+	}
+	if described {
+		done = append(done, "Its metadata was left out.")
 	}
 	if done == nil {
 		done = append(done, "Compressed to fit.")

@@ -165,6 +165,26 @@ func TestAPhotoIsTurnedUpright(t *testing.T) {
 	}
 }
 
+func TestWhereAPhotoWasTakenIsNotSent(t *testing.T) {
+	const place, afterHeader = "Pear Orchard Lane", 33
+	photo, drawing := encoded(typeJPEG, corners(64, 32)), encoded(typePNG, corners(64, 32))
+	inJPEG := func(segment string) []byte {
+		return slices.Concat(photo[:2], []byte{0xff, 0xe1, 0, byte(len(segment) + 2)}, []byte(segment), photo[2:])
+	}
+	inPNG := func(name, content string) []byte {
+		return slices.Concat(drawing[:afterHeader], pngChunk(name, []byte(content)), drawing[afterHeader:])
+	}
+	for i, data := range [][]byte{
+		inJPEG(exifPrefix + string(exif(1)) + place), inJPEG("http://ns.adobe.com/xap/1.0/\x00" + place),
+		inPNG("eXIf", string(exif(1))+place), inPNG("iTXt", "XML:com.adobe.xmp\x00\x00\x00\x00\x00"+place),
+	} {
+		file := attached(t, standard, "a", data)
+		if bytes.Contains(file.Data, []byte(place)) || !bytes.Equal(file.Original, data) || decoded(t, file.Data).Bounds().Dx() != 64 {
+			t.Errorf("image %d: sent %q", i, file.Data)
+		}
+	}
+}
+
 func TestShrinkAgreesWithTheMeanOfEachArea(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	overlap := func(old, now int, ratio float64) float64 {

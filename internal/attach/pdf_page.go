@@ -12,6 +12,8 @@ const (
 	perEm   = 1000 // the unit of widths and kerning
 	lineGap = 0.5  // in ems, as is wordGap
 	wordGap = 0.15
+
+	maxFormDepth = 8
 )
 
 // A font remembers its glyphs. The library's own text functions parse the font
@@ -61,20 +63,25 @@ type pen struct {
 
 // pageText adds the fonts that it meets to fonts, for later pages.
 func pageText(page pdf.Page, fonts map[string]*font) string {
-	contents := page.V.Key("Contents")
-	if contents.IsNull() {
-		return ""
+	var p pen
+	p.read(page.V.Key("Contents"), page.Resources(), fonts, 0)
+	return p.out.String()
+}
+
+// read follows a page's contents, or those of a form, which is a part of a page that is stored by itself.
+func (p *pen) read(contents, resources pdf.Value, fonts map[string]*font, depth int) {
+	if contents.IsNull() || depth > maxFormDepth {
+		return
 	}
 	named := map[string]*font{}
-	for _, name := range page.Fonts() {
-		f := page.Font(name)
+	for _, name := range resources.Key("Font").Keys() {
+		f := pdf.Font{V: resources.Key("Font").Key(name)}
 		key := f.V.String()
 		if fonts[key] == nil {
 			fonts[key] = newFont(f)
 		}
 		named[name] = fonts[key]
 	}
-	var p pen
 	pdf.Interpret(contents, func(stack *pdf.Stack, operator string) {
 		var args [6]pdf.Value // one that is missing reads as zero
 		for stack.Len() > 0 {
@@ -82,9 +89,29 @@ func pageText(page pdf.Page, fonts map[string]*font) string {
 				args[stack.Len()] = value
 			}
 		}
-		p.do(operator, args, named)
+		if operator != "Do" {
+			p.do(operator, args, named)
+		} else if form := resources.Key("XObject").Key(args[0].Name()); form.Key("Subtype").Name() == "Form" {
+			p.readForm(form, resources, fonts, depth+1)
+		}
 	})
-	return p.out.String()
+}
+
+// readForm puts a form's text on lines of its own, as its places count from another origin.
+func (p *pen) readForm(form, resources pdf.Value, fonts map[string]*font, depth int) {
+	if own := form.Key("Resources"); !own.IsNull() {
+		resources = own
+	}
+	inner := pen{font: p.font, size: p.size, leading: p.leading}
+	inner.read(form, resources, fonts, depth)
+	if inner.out.Len() == 0 {
+		return
+	}
+	if p.out.Len() > 0 {
+		p.out.WriteByte('\n')
+	}
+	p.out.WriteString(inner.out.String())
+	p.endY = math.Inf(1)
 }
 
 func (p *pen) do(operator string, args [6]pdf.Value, fonts map[string]*font) {

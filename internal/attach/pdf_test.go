@@ -34,6 +34,18 @@ func document(pages ...string) []byte {
 	return pdfOf(objects...)
 }
 
+// withForm is a page whose middle line is in a form with a font of its own.
+func withForm() []byte {
+	stream := func(keys, content string) string {
+		return fmt.Sprintf("<<%s/Length %d>>\nstream\n%s\nendstream", keys, len(content), content)
+	}
+	return pdfOf("<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Kids[4 0 R]/Count 1>>",
+		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
+		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>/XObject<</X 6 0 R>>>>/Contents 5 0 R>>",
+		stream("", "BT /F 12 Tf 72 720 Td (Total) Tj ET /X Do BT /F 12 Tf 72 692 Td (pears) Tj ET"),
+		stream("/Type/XObject/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</G 3 0 R>>>>", "BT /G 12 Tf 72 706 Td (42) Tj ET"))
+}
+
 func TestPDFWithPdftotext(t *testing.T) {
 	if _, err := exec.LookPath("pdftotext"); err != nil {
 		t.Skip(err)
@@ -58,6 +70,7 @@ func checkPDFs(t *testing.T) {
 		sent, kept bool
 	}{
 		{"plain", report, 1 << 20, text, "Text extracted", true, false},
+		{"form", withForm(), 1 << 20, "Total\n42\npears\n", "Text extracted", true, false},
 		{"heavy", report, 200, text, "Only the extracted text", false, true},
 		{"scan", document(""), 1 << 20, "", "no text layer", true, false},
 		{"encrypted", must(os.ReadFile("testdata/locked.pdf")), 1 << 20, "", "encrypted", false, true},
