@@ -54,23 +54,41 @@ func globalPatterns() string {
 	}
 	file := join(dir, "ignore")
 	for _, config := range configs {
-		file = cmp.Or(excludesSetting(readText(config)), file)
+		file = cmp.Or(excludesIn(config, home, 0), file)
 	}
 	return readPatterns(from(home, strings.TrimPrefix(file, "~/")))
 }
 
+// maxIncludes bounds how deep configurations include each other. It also ends a cycle.
+const maxIncludes = 4
+
+func excludesIn(config, home string, depth int) string {
+	if depth > maxIncludes {
+		return ""
+	}
+	return excludesSetting(readText(config), func(path string) string {
+		if inHome, ok := strings.CutPrefix(path, "~/"); ok {
+			path = filepath.Join(home, inHome)
+		}
+		return excludesIn(from(filepath.Dir(config), path), home, depth+1)
+	})
+}
+
 // excludesSetting returns the last core.excludesFile of a git configuration.
-func excludesSetting(config string) (file string) {
-	inCore := false
+// included returns that of a file which it includes.
+func excludesSetting(config string, included func(path string) string) (file string) {
+	section := ""
 	for line := range strings.Lines(config) {
 		line = strings.TrimSpace(line)
 		if header, ok := strings.CutPrefix(line, "["); ok {
-			header, line, _ = strings.Cut(header, "]")
-			inCore = strings.EqualFold(header, "core")
+			section, line, _ = strings.Cut(header, "]")
 		}
 		key, value, _ := strings.Cut(line, "=")
-		if inCore && strings.EqualFold(strings.TrimSpace(key), "excludesfile") {
+		switch strings.ToLower(section + "." + strings.TrimSpace(key)) {
+		case "core.excludesfile":
 			file = settingValue(strings.TrimSpace(value))
+		case "include.path":
+			file = cmp.Or(included(settingValue(strings.TrimSpace(value))), file)
 		}
 	}
 	return file

@@ -73,6 +73,10 @@ func TestWalkHonoursEverySourceOfRules(t *testing.T) {
 		{"exclude", "r", "", map[string]string{"r/.git/info/exclude": "/b"}, "a.log"},
 		{"work tree", "r", "", map[string]string{"r/.git": "gitdir: ../g/w\n", "g/w/commondir": "..\n", "g/info/exclude": "/b"}, "a.log"},
 		{"global", "r", "", map[string]string{"home/.config/git/ignore": "*.log"}, "b/d/e.txt"},
+		{"included", "r", "", map[string]string{
+			"home/.gitconfig": "[include]\npath = ~/dot/a", "home/dot/a": "[include]\npath = b",
+			"home/dot/b": "[core]\nexcludesfile = ~/rules\n[include]\npath = b", "home/rules": "*.log",
+		}, "b/d/e.txt"},
 		{"excludesFile", "r", "", map[string]string{"home/.gitconfig": "[Core]\n\texcludesFile = \"~/my rules\" ; x", "home/my rules": "*.log"}, "b/d/e.txt"},
 		{"above the root", "r/b", "", map[string]string{"r/.git/HEAD": "", "r/.gitignore": "/b/d"}, "c.log"},
 		{"above the repository", "r", "", map[string]string{"r/.git/HEAD": "", ".gitignore": "*.log"}, "a.log b/c.log b/d/e.txt"},
@@ -170,7 +174,7 @@ func FuzzExcludesSetting(f *testing.F) {
 		if file == "" || strings.ContainsAny(file, "\"\\\n") {
 			return
 		}
-		if got := excludesSetting(before + "\n[core]\nexcludesfile = \"" + file + "\"\n"); got != file {
+		if got := excludesSetting(before+"\n[core]\nexcludesfile = \""+file+"\"\n", strings.ToUpper); got != file {
 			t.Errorf("got %q, want %q", got, file)
 		}
 	})
