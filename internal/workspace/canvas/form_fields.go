@@ -189,9 +189,16 @@ func (f field) value(e widgetset.Entry) (value any, err error) {
 	return value, err
 }
 
-func (f field) number(text string) (float64, error) {
+// number returns a float64, or an int64 for a whole number that a float64 would round.
+func (f field) number(text string) (any, error) {
+	const exact = 1 << 53
 	n, err := strconv.ParseFloat(text, 64)
+	whole, notWhole := strconv.ParseInt(text, 10, 64)
 	switch {
+	case notWhole == nil && math.Abs(n) >= exact:
+		return whole, within(n, f.Minimum, f.Maximum, "")
+	case errors.Is(notWhole, strconv.ErrRange) && f.Type == "integer":
+		return 0, errors.New("has too many digits to be sent exactly")
 	case err != nil || math.IsNaN(n) || math.IsInf(n, 0):
 		return 0, errors.New("takes a number")
 	case f.Type == "integer" && n != math.Trunc(n):

@@ -107,3 +107,20 @@ func TestAFieldWithTooManyChoicesIsRefused(t *testing.T) {
 	_, err := fieldsOf(json.RawMessage(`{"properties":{"a":{"enum":[` + strings.Repeat("0,", maxOptions) + `1]}}}`))
 	contains(t, fmt.Sprint(err), "at most 1000 choices")
 }
+
+func TestALongNumberInAFormIsSentAsTyped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		f := formsFor(t)
+		outcome := asking(t.Context(), f, `{"properties":{"id":{"type":"integer"}}}`)
+		typed := func(text string) error { return answer(f, "Form1", map[string]widgetset.Entry{"field0": {Text: text}}) }
+		if typed("12345678901234567890123") == nil {
+			t.Fatal("a number that would be rounded was sent")
+		}
+		if err := typed("1234567890123456789"); err != nil {
+			t.Fatal(err)
+		}
+		if got := outcome(); got != `{"id":1234567890123456789} <nil>` {
+			t.Errorf("got %s", got)
+		}
+	})
+}

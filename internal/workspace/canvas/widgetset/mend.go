@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/copane/copane/surfaces/widget"
 )
@@ -11,7 +13,8 @@ import (
 // Mend puts right the slips of shape that have one reading: "type" for "name",
 // props beside the name, children among the props, a null for either, and bare
 // text for a child. Left as they are, each would hide the faults under it, or
-// lose a prop without a word. No value is converted and no widget changes its path.
+// lose a prop without a word. No widget changes its path, and no value is converted
+// but a long id in a cell, which as a number would be rounded.
 func Mend(tree []byte) []byte {
 	return rewrite(tree, func(m *mender, raw any) any { return m.widget(raw, 1) })
 }
@@ -22,6 +25,9 @@ func MendDeltas(deltas []byte) []byte {
 		list, _ := raw.([]any)
 		for _, item := range list {
 			delta, _ := item.(map[string]any)
+			if prop, _ := delta["prop"].(string); slices.Contains(cellProps, prop) && delta["value"] != nil {
+				delta["value"] = m.cells(delta["value"])
+			}
 			for _, field := range []string{"widget", "child"} {
 				if delta[field] != nil {
 					delta[field] = m.widget(delta[field], 1)
@@ -35,7 +41,9 @@ func MendDeltas(deltas []byte) []byte {
 // rewrite leaves what it cannot read for the parser to refuse.
 func rewrite(data []byte, mend func(*mender, any) any) []byte {
 	var raw any
-	if len(data) > widget.MaxBytes || json.Unmarshal(data, &raw) != nil {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if len(data) > widget.MaxBytes || !json.Valid(data) || decoder.Decode(&raw) != nil {
 		return data
 	}
 	var m mender
@@ -71,6 +79,11 @@ func (m *mender) widget(raw any, depth int) any {
 		maps.Copy(all, props)
 		m.name(fields, all)
 		m.sort(fields, all)
+		for _, prop := range cellProps {
+			if all[prop] != nil {
+				all[prop] = m.cells(all[prop])
+			}
+		}
 		fields["props"] = all
 	}
 	children, _ := fields["children"].([]any)
@@ -78,6 +91,33 @@ func (m *mender) widget(raw any, depth int) any {
 		children[i] = m.widget(child, depth+1)
 	}
 	return fields
+}
+
+// cellProps hold values that are shown as text.
+var cellProps = []string{"rows", "items", "options"}
+
+// cells turns each whole number with more digits than a float64 keeps into text.
+func (m *mender) cells(raw any) any {
+	const exactDigits = 15
+	switch value := raw.(type) {
+	case json.Number:
+		if digits := strings.TrimPrefix(string(value), "-"); len(digits) > exactDigits && !strings.ContainsAny(digits, ".eE") {
+			m.changed = true
+			return string(value)
+		}
+	case []any:
+		for i := range value {
+			value[i] = m.cells(value[i])
+		}
+	case map[string]any:
+		for key := range value {
+			value[key] = m.cells(value[key])
+		}
+		if _, isText := value["value"].(string); isText && value["type"] == string(widget.TypeNumber) && len(value) == 2 {
+			return value["value"] // its tag no longer fits
+		}
+	}
+	return raw
 }
 
 // name gives a widget with none an empty one, so that it is listed among the other faults.

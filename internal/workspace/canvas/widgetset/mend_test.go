@@ -1,6 +1,7 @@
 package widgetset
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 
@@ -82,4 +83,19 @@ func FuzzMendKeepsAValidTreeValid(f *testing.F) {
 			t.Errorf("%s became %s", data, Mend(data))
 		}
 	})
+}
+
+func TestALongIDInACellKeepsItsDigits(t *testing.T) {
+	const id = "9007199254740993"
+	for _, cell := range []string{id, `{"type":"number","value":` + id + `}`} {
+		rows, want := `[[`+cell+`,7]]`, widget.List{widget.List{widget.Text(id), widget.Number(7)}}
+		table, err := widget.Parse(Mend([]byte(`{"name":"Table","props":{"columns":["a","b"],"rows":` + rows + `}}`)))
+		if err != nil || !reflect.DeepEqual(table.Props["rows"], want) {
+			t.Errorf("got %v, %v", table.Props["rows"], err)
+		}
+		deltas, err := widget.ParseDeltas(MendDeltas([]byte(`[{"op":"set_prop","path":[],"prop":"rows","value":` + rows + `}]`)))
+		if err != nil || !reflect.DeepEqual(deltas[0].Value, want) {
+			t.Errorf("got %v, %v", deltas, err)
+		}
+	}
 }
