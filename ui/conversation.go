@@ -51,7 +51,7 @@ func (m *model) resume(c backend.Listing) {
 		return
 	}
 	if c.Elsewhere != "" {
-		m.offerFork(c.ID, "That conversation belongs to "+c.Elsewhere+".", reveal)
+		m.offerFork(c.ID, "That conversation belongs to "+c.Elsewhere+". "+leftBehind, reveal)
 		return
 	}
 	switch err := m.switchTo(func() error { return m.options.Conversation.Resume(c.ID) }); {
@@ -63,6 +63,8 @@ func (m *model) resume(c backend.Listing) {
 		reveal()
 	}
 }
+
+const leftBehind = "If it has an agent definition, that stays there, and its limits do not hold here."
 
 const inUse = "That conversation is open in another copane, and only one may write it."
 

@@ -116,12 +116,20 @@ func (c *conversation) Resume(id string) error {
 		return err
 	case stored.Dir() != c.desk.Workspace.Dir:
 		c.remarks = append(c.remarks, "That conversation belongs to "+stored.Dir()+", so this is a copy of it.")
-		return errors.Join(stored.Close(), c.copyHere(history))
+		return errors.Join(stored.Close(), c.copyHere(stored.ID(), history))
 	}
 	return c.enter(stored, history)
 }
 
-func (c *conversation) copyHere(history []session.Message) error {
+func (c *conversation) copyHere(id string, history []session.Message) error {
+	saved, err := c.db.Lookup(id, agentKey)
+	if err != nil {
+		return err
+	}
+	var agent choice
+	if json.Unmarshal(saved, &agent) == nil && agent.Ref != "" {
+		c.remarks = append(c.remarks, "The copy does not have the agent "+agent.Ref+", so that agent's limits do not hold.")
+	}
 	stored := c.db.New(c.desk.Workspace.Dir)
 	if err := stored.Save(maps.Collect(slices.All(history)), len(history)); err != nil {
 		return errors.Join(err, stored.Close())
@@ -148,7 +156,7 @@ func (c *conversation) Fork(id string, n int) error {
 	} else if summary, history, err := c.db.Read(id); err != nil {
 		return err
 	} else if summary.Dir != c.desk.Workspace.Dir {
-		return c.copyHere(history)
+		return c.copyHere(summary.ID, history)
 	} else if agent, err := c.db.Lookup(summary.ID, agentKey); err != nil {
 		return err
 	} else if agent != nil {

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"encoding/json"
 	"os"
 	"strings"
 	"testing"
@@ -123,4 +124,17 @@ func TestThePanesFollowAnOpenFolderThatIsDeletedAndMadeAgain(t *testing.T) {
 	s.Press("alt+0")
 	s.Type("@third")
 	s.WaitFor("third.txt")
+}
+
+func TestACopyInAnotherFolderSaysThatItsAgentStayedBehind(t *testing.T) {
+	s := newScene(t)
+	s.define(scout)
+	s.asScout(nil)
+	var list []struct{ ID string }
+	if err := json.Unmarshal([]byte(s.command(0, "sessions", "list", "--json")), &list); err != nil {
+		t.Fatal(err)
+	}
+	s.user.Dir = s.user.Path("src")
+	s.model.Reply(testkit.Text("Hello."))
+	s.has(s.command(0, s.model.Flags("-p", "hi", "--resume", list[0].ID, ".")...), "does not have the agent scout")
 }

@@ -3,6 +3,9 @@ package policy
 import (
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -61,6 +64,16 @@ func CheckDeny(text string) error {
 		err = errors.New(`write " *" in place of ":*"`)
 	case isPath && has(`^\$\{?[A-Z]`):
 		err = errors.New(`variables are not filled in; write the full path, or "~/" for your home folder`)
+	case has(`[\x{200B}\x{2060}\x{FEFF}]`), !isPath && has(`[\x{A0}\x{2000}-\x{200A}\x{202F}\x{3000}]`):
+		err = errors.New("it holds an invisible character or a no-break space; type it again")
+	case has(`(^| )([“‘„]|[–—]\w)`) && !isPath:
+		err = errors.New("it holds a typographic quote or dash; type a plain one")
+	case has(` # `):
+		err = errors.New("its comment is taken as part of the rule; move it outside the quotes")
+	case isPath && has(`\\[^*\\]`) && filepath.Separator == '/':
+		err = errors.New("write / between the parts of a path, and a space as it is")
+	case isPath && has(`\?|\*.*\[\w+\]$|\[\w-\w\]`):
+		err = errors.New("the only wildcards are * and **; write * in place of ? or the brackets")
 	case isPath && has(`\{.*,.*\}`):
 		err = errors.New("the only wildcards are * and **; write a rule for each name in the braces")
 	default:
@@ -106,8 +119,23 @@ func (s *ruleSet) add(given Rule, ws *workspace.Workspace) {
 	}
 	if r.Rule = given; r.verb == verbRead || r.verb == verbWrite {
 		r.paths = pathPatterns(r.target, r.Deny, ws)
+		if r.Deny && startsAtWorkspace(r.target) {
+			r.paths = append(r.paths, pathPatterns("."+r.target, true, ws)...)
+		}
 	}
 	s.rules = append(s.rules, r)
+}
+
+// startsAtWorkspace reports whether a path such as /private is written as in a
+// .gitignore: the disk has no such folder at its top.
+func startsAtWorkspace(target string) bool {
+	rest, rooted := strings.CutPrefix(target, "/")
+	first, _, _ := strings.Cut(rest, "/")
+	if !rooted {
+		return false
+	}
+	_, err := os.Lstat("/" + first)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 func (s *ruleSet) find(deny bool, verb string, covers func(*rule) bool) *rule {

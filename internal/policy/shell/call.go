@@ -92,6 +92,9 @@ func (r *reader) run(c Command, dir string) exit {
 		r.opaque(Join(c.Args))
 	}
 	r.Commands = append(r.Commands, r.located(c, dir))
+	if other, differs := respelled(c); differs {
+		r.Commands = append(r.Commands, other)
+	}
 	return r.effects(c, dir)
 }
 
