@@ -1,6 +1,7 @@
 package textfile
 
 import (
+	"bytes"
 	"os"
 	"path/filepath"
 	"strings"
@@ -17,6 +18,47 @@ func TestEveryEncodingReadsAlikeAndWritesBack(t *testing.T) {
 		back, err := got.Encode(text)
 		if text != "é\r\n" || got != want || string(back) != content || err != nil {
 			t.Errorf("%s: read %q as %s, wrote %q, %v", want, text, got, back, err)
+		}
+	}
+}
+
+func TestWhatIsNotPlainUTF8IsReadRightOrNoted(t *testing.T) {
+	const code = "package main\n\nfunc main() {\n\tprintln(1)\n}\n"
+	for _, c := range []struct {
+		saved Encoding
+		text  string
+	}{
+		{Windows1252, "Größe: 5 m²\n"},
+		{Windows1252, "price: £5 – “ok”\n"},
+		{Windows1252, strings.Repeat(code, 500) + "// café\n"},
+		{"windows-1251", "// Привет\n"},
+		{"windows-1251", strings.Repeat(code, 500) + "// Привет, мир! Это проверка.\n"},
+		{"gbk", code + "// 这是一个中文的注释，用于测试。\n"},
+		{"shift_jis", code + "// これは日本語のコメントです。\n"},
+		{UTF16LEBare, code + "é"},
+		{UTF16BEBare, code + "é"},
+	} {
+		data, _ := c.saved.Encode(c.text)
+		text, e := Decode(data)
+		if text != c.text || !strings.Contains(e.Note(), "a guess") || DetectFile(bytes.NewReader(data)) != e {
+			t.Errorf("%s: read as %s: %.80q", c.saved, e, text[max(len(text)-60, 0):])
+		}
+	}
+}
+
+func TestMostlyValidUTF8StaysUTF8(t *testing.T) {
+	text, e := Decode([]byte("café \xff thé \xe2\x82 €\n"))
+	if text != "café \uFFFD thé \uFFFD\uFFFD €\n" || e != UTF8Stray || e.Note() == "" {
+		t.Errorf("read %q as %s", text, e)
+	}
+}
+
+func TestALargeFileGoesByItsFirstLetterOutsideASCII(t *testing.T) {
+	for start := 64<<10 - 5; start < 64<<10+2; start++ {
+		for letter, want := range map[string]Encoding{"€\n": UTF8, "\xe9\n": Windows1252} {
+			if got := DetectFile(strings.NewReader(strings.Repeat("a", start) + letter)); got != want {
+				t.Errorf("%q at %d: got %s", letter, start, got)
+			}
 		}
 	}
 }
@@ -68,8 +110,9 @@ func FuzzDecode(f *testing.F) {
 		if !utf8.ValidString(text) {
 			t.Fatalf("%q as %s gives %q", data, e, text)
 		}
-		// Only what could not be read may be lost.
-		if back, err := e.Encode(text); e != Binary && text != "" && !strings.ContainsRune(text, utf8.RuneError) && (err != nil || string(back) != string(data)) {
+		// Only what could not be read may be lost, unless the encoding has two codes for one character.
+		exact := e.IsUTF8() || e == Windows1252 || strings.HasPrefix(string(e), "UTF-16")
+		if back, err := e.Encode(text); exact && text != "" && !strings.ContainsRune(text, utf8.RuneError) && (err != nil || string(back) != string(data)) {
 			t.Errorf("%q as %s comes back as %q, %v", data, e, back, err)
 		}
 	})

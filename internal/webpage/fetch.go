@@ -14,9 +14,10 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/net/html/charset"
+
+	"github.com/copane/copane/internal/textfile"
 )
 
 const (
@@ -175,11 +176,11 @@ func convert(u *url.URL, contentType string, body []byte) (Page, error) {
 }
 
 func decode(body []byte, contentType string) string {
-	// The guess looks at the first kilobyte only, where UTF-8 often looks like ASCII.
 	encoding, name, certain := charset.DetermineEncoding(body, contentType)
-	if certain || name != "windows-1252" || !utf8.Valid(body) {
-		body, _ = encoding.NewDecoder().Bytes(body) // it replaces what it cannot read
+	if !certain && name == "windows-1252" { // its answer for a page that declares nothing
+		encoding = textfile.Detect(body).Codec()
 	}
+	body, _ = encoding.NewDecoder().Bytes(body) // it replaces what it cannot read
 	text := strings.ToValidUTF8(string(bytes.TrimPrefix(body, []byte("\uFEFF"))), "\uFFFD")
 	return strings.ReplaceAll(text, "\r\n", "\n")
 }

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/copane/copane/internal/diff"
 	"github.com/copane/copane/internal/textfile"
@@ -27,16 +28,42 @@ func hasManyLines(text string) bool { return strings.Count(text, "\n") > maxLine
 // same bytes back.
 type document struct {
 	encoding textfile.Encoding
-	lines    []string // with LF endings
+	lines    []string // with LF endings, and stray bytes escaped
 	crlf     []bool
 	opaque   bool // binary, long, or text that decoding would alter
 	long     bool // over maxLines
 }
 
-func decode(data []byte) document {
-	text, encoding := textfile.Decode(data)
+func decode(data []byte) document { return decodeAs(textfile.Detect(data), data) }
+
+// decode reads a file's content for its weave. A guess at the encoding can change with
+// the text, which would alter every line outside ASCII, so the guess of the first write stands.
+func (h *history) decode(data []byte) document {
+	doc := decode(data)
+	i := slices.IndexFunc(h.changes, func(r *record) bool { return r.Encoding.IsGuess() })
+	if i < 0 {
+		return doc
+	}
+	return doc.preferring(h.changes[i].Encoding, data)
+}
+
+// preferring returns data in an earlier guess, if that and the document's own encoding are both guesses.
+func (d document) preferring(earlier textfile.Encoding, data []byte) document {
+	if earlier != d.encoding && earlier.IsGuess() && d.encoding.IsGuess() {
+		if other := decodeAs(earlier, data); !other.opaque {
+			return other
+		}
+	}
+	return d
+}
+
+func decodeAs(encoding textfile.Encoding, data []byte) document {
+	text := encoding.Decode(data)
+	if encoding.IsUTF8() && !utf8.Valid(data) {
+		text = escapeStrays(string(data[len(encoding.BOM()):]))
+	}
 	long := hasManyLines(text)
-	if again, err := encoding.Encode(text); encoding == textfile.Binary || long || err != nil || !bytes.Equal(again, data) {
+	if again, err := encode(encoding, text); encoding == textfile.Binary || long || err != nil || !bytes.Equal(again, data) {
 		return document{encoding, []string{opaquePrefix + base64.StdEncoding.EncodeToString(data)}, []bool{false}, true, long}
 	}
 	d := document{encoding: encoding, lines: diff.Lines(withLF(text))}
@@ -52,7 +79,8 @@ func isOpaque(lines []string) bool {
 	return slices.ContainsFunc(lines, func(text string) bool { return strings.HasPrefix(text, opaquePrefix) })
 }
 
-func (d document) text() string { return strings.Join(d.lines, "") }
+// text is what the model and the user see of the document.
+func (d document) text() string { return shown(strings.Join(d.lines, "")) }
 
 func (d document) encode() ([]byte, error) {
 	if d.opaque {
@@ -65,7 +93,14 @@ func (d document) encode() ([]byte, error) {
 		}
 		b.WriteString(text)
 	}
-	return d.encoding.Encode(b.String())
+	return encode(d.encoding, b.String())
+}
+
+func encode(encoding textfile.Encoding, text string) ([]byte, error) {
+	if encoding.IsUTF8() {
+		return unescapeStrays(encoding.BOM() + text), nil
+	}
+	return encoding.Encode(text)
 }
 
 // endings reports which line endings occur.
@@ -81,7 +116,7 @@ func (d document) endings() (lf, crlf bool) {
 // withText returns the document holding other text. Lines that stay keep their
 // endings, and a new line ends like the one that it replaces or follows.
 func (d document) withText(text string) document {
-	next := document{encoding: d.encoding, lines: diff.Lines(text)}
+	next := document{encoding: d.encoding, lines: keepStrays(d.lines, diff.Lines(text))}
 	ended := len(d.lines)
 	if ended > 0 && !strings.HasSuffix(d.lines[ended-1], "\n") {
 		ended--

@@ -104,7 +104,7 @@ func readText(abs string) (*entry, document, error) {
 
 // clean takes from the model's text what the file's own form supplies.
 func (b *basis) clean(text string) string {
-	if b.entry != nil && b.doc.encoding != textfile.UTF8 {
+	if b.entry != nil && b.doc.encoding != textfile.UTF8 && b.doc.encoding != textfile.UTF8Stray {
 		text = strings.TrimPrefix(text, "\uFEFF")
 	}
 	if b.entry == nil || !strings.Contains(b.doc.text(), "\n") {

@@ -52,13 +52,13 @@ func TestWriteKeepsAnOldFilesFormAndGivesANewFileItsOwn(t *testing.T) {
 
 func TestWhatCannotBeEditedIsRefusedWithTheReason(t *testing.T) {
 	f := setUp(t, map[string]string{
-		"binary": "a\x00", "broken": "\xef\xbb\xbfa\xff", "latin": "a\xe9", "locked": "a", "huge": "a", "dir/x": "", "plain": "a",
+		"binary": "a\x00", "broken": "\xff\xfea\x00\x00\xd8", "latin": "a\xe9", "locked": "a", "huge": "a", "dir/x": "", "plain": "a",
 	})
 	f.check(os.Chmod(f.abs("locked"), 0o444))
 	f.check(os.Truncate(f.abs("huge"), maxSize+1))
 	before := f.tree()
 	for name, reason := range map[string]string{
-		"binary": "binary", "broken": "not valid UTF-8", "latin": "Windows-1252 cannot store", "locked": "read-only",
+		"binary": "binary", "broken": "not valid UTF-16LE", "latin": "Windows-1252 cannot store", "locked": "read-only",
 		"huge": "limit of 16 MiB", "dir": "folder", "absent": "write_file", "new/": "folder", "plain/x": "not a directory",
 	} {
 		contains(t, f.refused("edit_file", edit(name, "a", "日本")), strings.TrimSuffix(name, "/"), reason)

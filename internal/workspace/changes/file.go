@@ -92,7 +92,7 @@ func (c *Changes) describe(h *history, now *entry) {
 		now = r.Deleted
 	}
 	if now != nil && now.Mode.IsRegular() {
-		w, h.seen = w.found(w.drift(decode(now.Data).lines), unrecorded), now.info
+		w, h.seen = w.found(w.drift(h.decode(now.Data).lines), unrecorded), now.info
 	}
 	switch {
 	case h.deletion() != nil && h.created() && !last.ByUser:
@@ -125,7 +125,7 @@ func (f *File) describeDeleted(w weave, was *entry, byUser bool) {
 	case isOpaque(before):
 		f.Note = "It was " + sizeInWords(before) + "."
 	case len(before) > 0:
-		f.Diff = diff.CompareWithin(before, nil, []diff.Edit{{Old: diff.Span{To: len(before)}}})
+		f.Diff = diff.CompareWithin(shownLines(before), nil, []diff.Edit{{Old: diff.Span{To: len(before)}}})
 		f.Hunks = []Hunk{{Line: 1, Turn: f.Turn}}
 	}
 }
@@ -145,7 +145,7 @@ func (f *File) describeLines(w weave, changes []*record) {
 		return
 	}
 	regions, parts := w.regions()
-	f.Diff = diff.CompareWithin(before, after, regions)
+	f.Diff = diff.CompareWithin(shownLines(before), shownLines(after), regions)
 	for _, h := range f.Diff.Hunks {
 		var hunk Hunk
 		for _, e := range h.Edits {

@@ -38,7 +38,7 @@ func (b *basis) replace(p editParams) (string, error) {
 	case first < 0 && b.guarded:
 		return "", errors.New("old is not in the file; read it and copy the text exactly")
 	case first < 0:
-		return "", miss(b.doc.lines, old, replacement)
+		return "", miss(diff.Lines(text), old, replacement)
 	case !p.All && strings.LastIndex(text, old) != first:
 		return "", ambiguity(text, old)
 	}

@@ -126,7 +126,7 @@ func (c *Changes) reverseContent(r *reversal) {
 	if !now.Mode.IsRegular() {
 		return
 	}
-	doc := decode(now.Data)
+	doc := r.h.decode(now.Data)
 	result := doc
 	if writes {
 		if result = r.reverseLines(doc); r.clash != nil {
@@ -179,7 +179,7 @@ func (r *reversal) reverseLines(doc document) document {
 	} else if r.to == "" && len(result.lines) > 0 {
 		r.refuse("lines have been added to it since the agent created it")
 		if !result.opaque {
-			r.clash.Diff = diff.Compare(strings.Join(w.texts(line.agents), ""), doc.text())
+			r.clash.Diff = diff.Compare(shown(strings.Join(w.texts(line.agents), "")), doc.text())
 		}
 	}
 	return result
@@ -194,8 +194,8 @@ func (r *reversal) encoding(now textfile.Encoding, kept string) textfile.Encodin
 	if was == now || was == textfile.Binary {
 		return now
 	}
-	old, err := was.Encode(kept)
-	if current, _ := now.Encode(kept); kept == "" || err == nil && bytes.Equal(old, current) {
+	old, err := encode(was, kept)
+	if current, _ := encode(now, kept); kept == "" || err == nil && bytes.Equal(old, current) {
 		return was
 	}
 	return now
@@ -225,7 +225,7 @@ func (r *reversal) checkLines(w weave) {
 		r.refuse("a later turn changed the same lines; undo that first")
 	}
 	if now := w.texts(line.live); !isOpaque(left) && !isOpaque(now) {
-		r.clash.Diff = diff.Compare(strings.Join(left, ""), strings.Join(now, ""))
+		r.clash.Diff = diff.Compare(shown(strings.Join(left, "")), shown(strings.Join(now, "")))
 	}
 }
 

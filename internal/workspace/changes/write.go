@@ -39,9 +39,9 @@ func (c *Changes) wrote(call *surfaces.Call, r *record, was *entry, data []byte,
 	if was == nil {
 		c.forget(c.living(r.Path)) // of a file that something else has removed
 	} else {
-		before = decode(was.Data)
+		before = c.living(r.Path).decode(was.Data)
 	}
-	after := decode(data)
+	after := decode(data).preferring(before.encoding, data)
 	edits := []diff.Edit{{Old: diff.Span{To: len(before.lines)}, New: diff.Span{To: len(after.lines)}}}
 	if !whole {
 		edits = diff.Edits(before.lines, after.lines)

@@ -86,14 +86,22 @@ func openFile(p workspace.Path, before *Document) (*Document, error) {
 	if _, err := start.ReadFrom(io.LimitReader(file, limit)); err != nil {
 		return nil, err
 	}
-	var content string
-	switch content, d.Encoding = textfile.Decode(start.Bytes()); {
+	grown := d.large && before != nil && before.large && before.Size < d.Size && os.SameFile(before.info, info) &&
+		bytes.Equal(before.samples, sample(file, before.Size))
+	switch {
+	case grown && before.Size >= textfile.DetectLimit:
+		d.Encoding = before.Encoding
+	case d.large:
+		d.Encoding = textfile.DetectFile(file)
+	default:
+		d.Encoding = textfile.Detect(start.Bytes())
+	}
+	switch content := d.Encoding.Decode(start.Bytes()); {
 	case d.Encoding == textfile.Binary:
 		d.Note, d.large = describeBinary(file, start.Bytes(), d.Size), false
 	case d.large:
 		d.text, d.head, d.samples = textOnDisk(p.Abs, info, d.Encoding), headOf(content), sample(file, d.Size)
-		if before != nil && before.large && before.Size < d.Size && os.SameFile(before.info, info) &&
-			bytes.Equal(before.samples, sample(file, before.Size)) {
+		if grown {
 			d.text.inherit(before.text)
 		}
 	default:

@@ -71,6 +71,9 @@ func (v *Viewer) read(ctx context.Context, call *surfaces.Call, p workspace.Path
 	if !complete || shown != (Span{1, total}) {
 		call.Summarize(p.Name + ":" + shown.String())
 	}
+	if note := doc.Encoding.Note(); note != "" {
+		text += "[" + note + "]\n"
+	}
 	return text + footer(doc, shown), nil
 }
 

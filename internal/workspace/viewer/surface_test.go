@@ -21,7 +21,11 @@ func TestReadFileGivesTheSameLinesHoweverTheFileWasSaved(t *testing.T) {
 		"é\nb\n", "é\r\nb", "\xef\xbb\xbfé\r\nb\r\n", "\xe9\nb\n", "\xff\xfe\xe9\x00\r\x00\n\x00b\x00", "\xfe\xff\x00\xe9\x00\n\x00b",
 	} {
 		f.write("a b.txt", content)
-		if got := f.call("read_file", `{"path":"a b.txt"}`); got != "1\té\n2\tb\n[End of file, at line 2.]" {
+		note := ""
+		if content == "\xe9\nb\n" {
+			note = "[Not UTF-8, so read as Windows-1252. That is a guess, and letters outside ASCII may be wrong.]\n"
+		}
+		if got := f.call("read_file", `{"path":"a b.txt"}`); got != "1\té\n2\tb\n"+note+"[End of file, at line 2.]" {
 			t.Errorf("%q reads as %q", content, got)
 		}
 	}

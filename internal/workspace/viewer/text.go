@@ -10,8 +10,6 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
-
 	"github.com/copane/copane/internal/textfile"
 )
 
@@ -47,13 +45,7 @@ func textOf(content string) *text {
 }
 
 func textOnDisk(abs string, info os.FileInfo, encoding textfile.Encoding) *text {
-	t := &text{encoding: encoding, breaks: []int{0}}
-	switch encoding {
-	case textfile.UTF8BOM:
-		t.start = 3
-	case textfile.UTF16LE, textfile.UTF16BE:
-		t.start = 2
-	}
+	t := &text{encoding: encoding, start: int64(len(encoding.BOM())), breaks: []int{0}}
 	t.size = info.Size() - t.start
 	t.size -= t.size % int64(len(t.newline()))
 	t.open = func() (io.ReaderAt, io.Closer, error) {
@@ -129,9 +121,9 @@ func (t *text) record(block int, data []byte) {
 
 func (t *text) newline() string {
 	switch t.encoding {
-	case textfile.UTF16LE:
+	case textfile.UTF16LE, textfile.UTF16LEBare:
 		return "\n\x00"
-	case textfile.UTF16BE:
+	case textfile.UTF16BE, textfile.UTF16BEBare:
 		return "\x00\n"
 	}
 	return "\n"
@@ -163,23 +155,10 @@ func (t *text) countBreaks(data []byte) (n int) {
 
 // decode returns a piece of the content as UTF-8, which may be data itself.
 func (t *text) decode(data []byte) []byte {
-	if len(t.newline()) > 1 || t.encoding == textfile.Windows1252 {
-		decoded, _ := t.encoding.Codec().NewDecoder().Bytes(data) // it replaces what it cannot read
-		return decoded
-	}
-	if utf8.Valid(data) {
+	if t.encoding.IsUTF8() && utf8.Valid(data) {
 		return data
 	}
-	// A large file is judged by its start, and may turn out to be Windows-1252 further on.
-	decoded := make([]byte, 0, len(data)+len(data)/8)
-	for len(data) > 0 {
-		r, size := utf8.DecodeRune(data)
-		if size == 1 {
-			r = charmap.Windows1252.DecodeByte(data[0])
-		}
-		decoded, data = utf8.AppendRune(decoded, r), data[size:]
-	}
-	return decoded
+	return []byte(t.encoding.Decode(data))
 }
 
 // A reader is one use of a text. It stops between blocks once its context ends.

@@ -154,8 +154,11 @@ func status(s *sheet) string {
 	case !complete:
 		position = strconv.Itoa(s.Place.Cursor) + " · " + humanize.IBytes(uint64(s.Doc.Size))
 	}
-	if s.Doc.Encoding != textfile.UTF8 && s.Doc.Encoding != textfile.UTF8BOM {
-		return string(s.Doc.Encoding) + " · " + position
+	switch e := s.Doc.Encoding; {
+	case e.IsGuess() && !e.IsUTF8():
+		return string(e) + " (a guess) · " + position
+	case e != textfile.UTF8 && e != textfile.UTF8BOM:
+		return string(e) + " · " + position
 	}
 	return position
 }
