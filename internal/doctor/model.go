@@ -40,7 +40,7 @@ func withoutCredentials(text string) string {
 	return regexp.MustCompile(`(://)[^/\s"]*(@)|(\?)[^\s"]+`).ReplaceAllString(text, "$1$3[hidden]$2")
 }
 
-// Model contacts the endpoint, and no other. A model is sent one tiny request.
+// Model contacts the endpoint, and no other. A model is sent one tiny request, with a tool.
 func Model(ctx context.Context, e provider.Endpoint) []Finding {
 	address, err := url.Parse(e.BaseURL)
 	if e.BaseURL == "" || err != nil {
@@ -49,7 +49,14 @@ func Model(ctx context.Context, e provider.Endpoint) []Finding {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	server := address.Scheme + "://" + address.Host // the rest may hold a key
-	findings := []Finding{answer(ctx, e, server)}
+	answered, report := answer(ctx, e, server)
+	findings := []Finding{answered}
+	for _, text := range report.Warnings {
+		findings = append(findings, warning("model", text, ""))
+	}
+	if report.Window > 0 && len(report.Warnings) == 0 {
+		findings = append(findings, ok("window", fmt.Sprintf("%d tokens", report.Window)))
+	}
 	switch {
 	case e.Key == nil:
 	case (address.Scheme == "http" || address.Scheme == "ws") && !isLocal(address.Hostname()):
@@ -60,23 +67,31 @@ func Model(ctx context.Context, e provider.Endpoint) []Finding {
 	return findings
 }
 
-func answer(ctx context.Context, e provider.Endpoint, server string) Finding {
-	const shown = 5
+func answer(ctx context.Context, e provider.Endpoint, server string) (Finding, provider.Report) {
 	var names []string
+	var report provider.Report
 	var err error
 	started := time.Now()
 	if e.Model == "" {
 		names, err = provider.Models(ctx, e)
 	} else {
-		err = provider.Probe(ctx, e)
+		report, err = provider.Check(ctx, e)
 	}
+	if err == nil && e.Model != "" {
+		took := time.Since(started).Round(time.Millisecond)
+		return ok("server", fmt.Sprintf("%s at %s answered in %v", e.Model, server, took)), report
+	}
+	return unanswered(ctx, server, names, err), provider.Report{}
+}
+
+// unanswered says why no model answered: the request failed, or none is set and the server lists these names.
+func unanswered(ctx context.Context, server string, names []string, err error) Finding {
+	const shown = 5
 	switch {
 	case err != nil && ctx.Err() != nil:
 		return Finding{"server", Broken, server + " did not answer within a minute", "look at the server's log; if it is still loading the model, try again"}
 	case err != nil:
 		return broken("server", err)
-	case e.Model != "":
-		return ok("server", fmt.Sprintf("%s at %s answered in %v", e.Model, server, time.Since(started).Round(time.Millisecond)))
 	case len(names) == 0:
 		return warning("server", server+" lists no models, and none is set", "load one there, and pass --model NAME")
 	}

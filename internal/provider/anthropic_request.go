@@ -1,7 +1,6 @@
 package provider
 
 import (
-	"cmp"
 	"encoding/json"
 	"slices"
 
@@ -9,11 +8,11 @@ import (
 )
 
 const (
-	// The API requires a limit on output. Every current Claude model takes the first.
-	defaultOutput = 32000
-	leastOutput   = 4096
-	leastBudget   = 1024
-	breakpoint    = `{"type":"ephemeral"}`
+	leastBudget = 1024
+	breakpoint  = `{"type":"ephemeral"}`
+	// With dropStaleBlocks the server leaves out thinking whose signature no longer fits what comes before it.
+	dropStaleBlocks = `{"prefix_mismatch_behavior":"drop_block"}`
+	bindingBeta     = "thinking-binding-controls-2026-08-01"
 )
 
 type anthropicRequest struct {
@@ -30,9 +29,10 @@ type anthropicRequest struct {
 }
 
 type thinking struct {
-	Type    string `json:"type"`
-	Budget  int    `json:"budget_tokens,omitempty"`
-	Display string `json:"display,omitempty"`
+	Type    string          `json:"type"`
+	Budget  int             `json:"budget_tokens,omitempty"`
+	Display string          `json:"display,omitempty"`
+	Binding json.RawMessage `json:"block_binding,omitempty"`
 }
 
 type anthropicTool struct {
@@ -67,10 +67,7 @@ type anthropicSource struct {
 }
 
 func anthropicRequestFor(a *attempt) any {
-	out := anthropicRequest{Model: a.Model, Stream: true, MaxTokens: cmp.Or(a.MaxOutput, defaultOutput)}
-	if a.has(shortOutput) {
-		out.MaxTokens = leastOutput
-	}
+	out := anthropicRequest{Model: a.Model, Stream: true, MaxTokens: a.maxTokens()}
 	for _, tool := range a.tools {
 		out.Tools = append(out.Tools, anthropicTool{tool.Name, tool.Description, tool.Parameters})
 	}
@@ -142,20 +139,35 @@ func (r *anthropicRequest) setBreakpoints() {
 
 func (r *anthropicRequest) setThinking(a *attempt, entries []entry) {
 	switch effort := a.effort(); {
+	case a.asksForSummary(), effort == "" && a.dropsStale():
+		r.Thinking.Type = "adaptive"
 	case effort == "":
 	case effort == "none":
 		r.Thinking.Type = "disabled"
 	case !a.has(thinkingBudget):
-		r.Thinking, r.Output.Effort = thinking{Type: "adaptive", Display: "summarized"}, effort
+		r.Thinking, r.Output.Effort = thinking{Type: "adaptive"}, effort
 		if effort == "minimal" {
 			r.Output.Effort = "low"
 		}
 	case !beganWithoutThinking(entries):
-		budgets := map[string]int{"minimal": leastBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24000, "max": 28000}
+		budgets := map[string]int{
+			"minimal": leastBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24000, "max": r.MaxTokens,
+		}
 		if budget := min(budgets[effort], r.MaxTokens*7/8); budget >= leastBudget {
 			r.Thinking = thinking{Type: "enabled", Budget: budget}
 		}
 	}
+	if r.Thinking.Type == "adaptive" && !a.has(noSummary) {
+		r.Thinking.Display = "summarized"
+	}
+	if r.Thinking.Type != "" && a.dropsStale() {
+		r.Thinking.Binding = json.RawMessage(dropStaleBlocks)
+	}
+}
+
+// dropsStale reports whether the server is asked to drop stale thinking. It refuses that where thinking is disabled.
+func (a *attempt) dropsStale() bool {
+	return a.wire.name == wireAnthropic && a.has(dropStale) && !a.has(noBinding) && a.effort() != "none"
 }
 
 // beganWithoutThinking reports whether calls are under way in a turn whose first

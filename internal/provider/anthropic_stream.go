@@ -15,11 +15,12 @@ type anthropicEvent struct {
 	Message anthropicResult `json:"message"`
 	Block   json.RawMessage `json:"content_block"`
 	Delta   struct {
-		Text      string `json:"text"`
-		Thinking  string `json:"thinking"`
-		Signature string `json:"signature"`
-		JSON      string `json:"partial_json"`
-		Stop      string `json:"stop_reason"`
+		Text      string      `json:"text"`
+		Thinking  string      `json:"thinking"`
+		Signature string      `json:"signature"`
+		JSON      string      `json:"partial_json"`
+		Stop      string      `json:"stop_reason"`
+		Details   stopDetails `json:"stop_details"`
 	} `json:"delta"`
 	Usage anthropicUsage  `json:"usage"`
 	Error json.RawMessage `json:"error"`
@@ -28,8 +29,13 @@ type anthropicEvent struct {
 type anthropicResult struct {
 	Content []json.RawMessage `json:"content"`
 	Stop    string            `json:"stop_reason"`
+	Details stopDetails       `json:"stop_details"`
 	Usage   anthropicUsage    `json:"usage"`
 	Error   json.RawMessage   `json:"error"`
+}
+
+type stopDetails struct {
+	Explanation string `json:"explanation"`
 }
 
 type anthropicUsage struct {
@@ -88,7 +94,7 @@ func (s *anthropicStream) event(data []byte) error {
 		s.extend(&e)
 	case "message_delta":
 		s.count(e.Usage)
-		return s.finish(e.Delta.Stop)
+		return s.finish(e.Delta.Stop, e.Delta.Details.Explanation)
 	case "message_stop":
 		s.over = true
 	}
@@ -110,7 +116,7 @@ func (s *anthropicStream) whole(data []byte) error {
 			return err
 		}
 	}
-	return s.finish(r.Stop)
+	return s.finish(r.Stop, r.Details.Explanation)
 }
 
 func (s *anthropicStream) open(index int, raw json.RawMessage) error {
@@ -152,25 +158,13 @@ func (s *anthropicStream) count(u anthropicUsage) {
 	s.cacheWrites = c.Written
 }
 
-func (s *anthropicStream) finish(reason string) error {
-	switch reason {
-	case "":
-	case "refusal":
-		return s.filtered()
-	case "max_tokens", "model_context_window_exceeded":
-		s.stop = session.StopLength
-	default:
-		s.stop = session.StopEnd
-	}
-	return nil
-}
-
 func (s *anthropicStream) end() {
 	for _, b := range s.blocks {
 		switch b.Type {
 		case "text":
 			s.Layout = append(s.Layout, part{Bytes: len(b.Text) + b.added.Len()})
 		case "thinking":
+			s.hidThinking = s.hidThinking || b.Thinking == "" && b.added.Len() == 0
 			kept, _ := encode(signedThinking{b.Type, b.Thinking + b.added.String(), b.Signature}) // strings cannot fail
 			s.Layout = append(s.Layout, part{Kept: kept})
 		case "redacted_thinking":

@@ -17,10 +17,9 @@ type chatRequest struct {
 	Effort        string           `json:"reasoning_effort,omitempty"`
 	Reasoning     reasoningOptions `json:"reasoning,omitzero"` // OpenRouter
 	Usage         json.RawMessage  `json:"usage,omitempty"`    // OpenRouter
-	Logprobs      bool             `json:"logprobs,omitempty"`
-	TopLogprobs   int              `json:"top_logprobs,omitempty"`
-	Tools         []chatTool       `json:"tools,omitempty"`
-	Messages      []chatMessage    `json:"messages"`
+	chanceOptions
+	Tools    []chatTool    `json:"tools,omitempty"`
+	Messages []chatMessage `json:"messages"`
 }
 
 type chatTool struct {
@@ -28,7 +27,7 @@ type chatTool struct {
 	Function struct {
 		Name        string          `json:"name"`
 		Description string          `json:"description,omitempty"`
-		Parameters  json.RawMessage `json:"parameters"`
+		Parameters  json.RawMessage `json:"parameters,omitempty"`
 	} `json:"function"`
 }
 
@@ -82,6 +81,7 @@ const (
 
 func chatRequestFor(a *attempt) any {
 	out := chatRequest{Model: a.Model, Stream: true, MaxTokens: a.MaxOutput, Effort: a.effort(), Messages: chatMessages(a)}
+	out.chanceOptions, out.Tools = a.chanceOptions(), chatTools(a)
 	if !a.has(noStreamOptions) {
 		out.Options = json.RawMessage(`{"include_usage":true}`)
 	}
@@ -90,17 +90,22 @@ func chatRequestFor(a *attempt) any {
 	}
 	if a.isAt(hostOpenRouter) {
 		out.Effort, out.Reasoning.Effort, out.Usage = "", a.effort(), json.RawMessage(`{"include":true}`)
-		if strings.HasPrefix(a.Model, "anthropic/") && !a.has(noCache) && len(out.Messages) > 0 {
+		claude := strings.HasPrefix(strings.TrimPrefix(a.Model, "~"), "anthropic/") // a tilde marks an alias
+		if claude && !a.has(noCache) && len(out.Messages) > 0 {
 			out.Messages[0].cache()
 			out.Messages[len(out.Messages)-1].cache()
 		}
 	}
+	return out
+}
+
+func chatTools(a *attempt) (tools []chatTool) {
 	for _, tool := range a.tools {
 		t := chatTool{Type: "function"}
 		t.Function.Name, t.Function.Description, t.Function.Parameters = tool.Name, tool.Description, tool.Parameters
-		out.Tools = append(out.Tools, t)
+		tools = append(tools, t)
 	}
-	return out
+	return tools
 }
 
 func chatMessages(a *attempt) []chatMessage {

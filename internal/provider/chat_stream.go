@@ -13,6 +13,7 @@ type chatChunk struct {
 		Delta   *chatDelta      `json:"delta"`
 		Message *chatDelta      `json:"message"`
 		Finish  string          `json:"finish_reason"`
+		Native  string          `json:"native_finish_reason"` // OpenRouter
 		Error   json.RawMessage `json:"error"`
 	} `json:"choices"`
 	Usage *struct {
@@ -72,7 +73,10 @@ func (s *chatStream) event(data []byte) error {
 	if err := s.decode(data, &chunk); err != nil {
 		return err
 	}
-	s.fromOllama = s.fromOllama || chunk.Fingerprint == "fp_ollama"
+	if chunk.Fingerprint == "fp_ollama" {
+		s.fromOllama = true
+		s.quirks |= isOllama
+	}
 	if u := chunk.Usage; u != nil && u.Input+u.Output > 0 {
 		s.usage = session.Usage{Input: u.Input, Output: u.Output, Cached: max(u.Cache.Read, u.CacheHits), Cost: u.dollars()}
 		s.cacheWrites = u.Cache.Written
@@ -91,22 +95,10 @@ func (s *chatStream) event(data []byte) error {
 	if delta := cmp.Or(choice.Delta, choice.Message); delta != nil {
 		s.delta(delta)
 	}
-	return s.finish(choice.Finish)
-}
-
-func (s *chatStream) finish(reason string) error {
-	switch reason {
-	case "":
-	case "content_filter":
-		return s.filtered()
-	case "error", "abort", "insufficient_system_resource":
-		return s.gaveUp(reason)
-	case "length":
-		s.stop = session.StopLength
-	default:
-		s.stop = cmp.Or(s.stop, session.StopEnd)
+	if isMalformedCall(choice.Native) {
+		return s.finish(choice.Native, "")
 	}
-	return nil
+	return s.finish(choice.Finish, "")
 }
 
 func (s *chatStream) delta(d *chatDelta) {

@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -147,13 +148,19 @@ func (c *client) newRequest(ctx context.Context, method string, at *url.URL, bod
 	return request, nil
 }
 
-// send makes a request, and hands a successful reply's body to read.
-func (c *client) send(parent context.Context, method string, at *url.URL, payload []byte, read func(*body) error) error {
+// send makes a request, and hands a successful reply's body to read. betas are features of Anthropic's to turn on.
+func (c *client) send(
+	parent context.Context, method string, at *url.URL, payload []byte, read func(*body) error, betas ...string,
+) error {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
 	request, err := c.newRequest(ctx, method, at, payload)
 	if err != nil {
 		return err
+	}
+	if len(betas) > 0 {
+		betas = slices.Concat(request.Header.Values("Anthropic-Beta"), betas)
+		request.Header.Set("Anthropic-Beta", strings.Join(betas, ","))
 	}
 	watch := &watchdog{patience: c.Patience, timer: crash.After(c.Patience, func() { cancel(errSilent) })}
 	defer watch.timer.Stop()

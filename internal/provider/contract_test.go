@@ -201,7 +201,7 @@ func FuzzReplies(f *testing.F) {
 	f.Fuzz(func(t *testing.T, wire uint8, data string) {
 		r := runnerFor(t, Endpoint{Provider: dialects[int(wire)%len(dialects)].provider, BaseURL: "http://127.0.0.1/v1"})
 		var o outcome
-		d := &draft{client: r.client, emit: func(d session.Delta) { o.text += d.Text }}
+		d := &draft{attempt: r.prepare(session.Request{}, lessons{}), emit: func(d session.Delta) { o.text += d.Text }}
 		stream := r.wire.decoder(d)
 		err := d.read(&body{bufio.NewReader(strings.NewReader(data)), &watchdog{timer: time.NewTimer(time.Hour)}}, stream)
 		if stream.end(); err != nil {

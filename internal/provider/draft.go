@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/copane/copane/session"
@@ -34,7 +33,7 @@ type decoder interface {
 
 // A draft is a reply that is being read.
 type draft struct {
-	*client
+	*attempt
 	emit func(session.Delta)
 
 	began bool               // something has arrived that only a model's server would send
@@ -50,7 +49,9 @@ type draft struct {
 	usage       session.Usage
 	cacheWrites int
 	window      int
+	promptCut   bool
 	fromOllama  bool
+	hidThinking bool // a block of thinking came without its text
 }
 
 func (d *draft) say(text string) {
@@ -90,6 +91,9 @@ func (d *draft) addCall(id, name, args string) {
 func (d *draft) spoke() bool { return d.said+d.thought > 0 }
 
 func (d *draft) read(b *body, stream decoder) error {
+	if d.wire.name == wireOllama {
+		return d.readLines(b, stream)
+	}
 	if first := b.first(); first != '{' && first != '[' {
 		return d.readEvents(b, stream)
 	}
@@ -110,7 +114,7 @@ func (d *draft) readEvents(b *body, stream decoder) error {
 		switch {
 		case string(data) == "[DONE]" && !d.began:
 			return retryf("%s sent an empty reply. Try again; if it repeats, check the server's log.", d.address())
-		case string(data) == "[DONE]" && d.Provider == wireChat:
+		case string(data) == "[DONE]" && d.wire.name == wireChat:
 			return nil
 		case err != nil, e.unended && !json.Valid(data), string(data) == "[DONE]":
 			return d.ended(cmp.Or(err, io.ErrUnexpectedEOF))
@@ -173,23 +177,14 @@ func (d *draft) unreadable(data []byte) *Error {
 	return failf("%s sent something that is not a chat reply (%s). %s", d.address(), d.quote(string(data)), d.urlAdvice())
 }
 
-func (d *draft) gaveUp(reason string) *Error {
-	return retryf("%s gave up on the reply (%s). Try again; if it repeats, check the server's log.", d.address(), reason)
-}
-
-func (d *draft) filtered() *Error {
-	e := failf("The content filter of %s stopped the reply. Reword the request, or use another model.", d.address())
-	e.refused = true
-	return e
-}
-
 // reply names the model as it was asked for, not as the server spells it, so
 // that a later request can tell which messages are its own.
 func (d *draft) reply(history []session.Message) session.Reply {
 	reply := session.Reply{
-		Model: d.Model, Stop: session.StopEnd, Usage: d.bill(), Window: d.window,
+		Model: d.Model, Stop: session.StopEnd, Usage: d.bill(), Window: d.window, PromptCut: d.promptCut,
 		ToolCalls: d.calls.finish(history, d.reasoningIn), Extra: d.extra(),
 	}
+	d.restoreArguments(reply.ToolCalls)
 	if d.stop == session.StopLength {
 		reply.Stop = session.StopLength
 	} else if len(reply.ToolCalls) > 0 { // Gemini and LiteLLM say "stop" even so
@@ -203,10 +198,13 @@ func (d *draft) extra() json.RawMessage {
 	for len(k.Layout) > 0 && k.Layout[len(k.Layout)-1].Kept != nil { // reasoning that led to nothing is refused
 		k.Layout = k.Layout[:len(k.Layout)-1]
 	}
-	if k.Details == nil && !slices.ContainsFunc(k.Layout, func(p part) bool { return p.Kept != nil || p.Phase != "" }) {
+	if !k.holdsReasoning() {
+		k = keepsake{Memo: k.Memo}
+	}
+	if !k.holdsReasoning() && k.Memo.Server == "" {
 		return nil
 	}
-	k.Wire = d.Provider
+	k.Wire = d.wire.name
 	data, _ := encode(k) // all of it was just decoded
 	return data
 }

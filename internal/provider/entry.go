@@ -31,6 +31,12 @@ type keepsake struct {
 	Wire    string          `json:"wire"`
 	Layout  []part          `json:"layout,omitempty"`
 	Details json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter's
+	Memo    memo            `json:"memo,omitzero"`
+}
+
+func (k keepsake) holdsReasoning() bool {
+	holds := func(p part) bool { return p.Kept != nil || p.Phase != "" }
+	return k.Details != nil || slices.ContainsFunc(k.Layout, holds)
 }
 
 // A part is one block of a reply. Text and calls are stored with the message,
@@ -86,7 +92,7 @@ func (a *attempt) entry(m session.Message) entry {
 			e.files = append(e.files, f)
 		}
 	}
-	if len(m.Extra) > 0 && (json.Unmarshal(m.Extra, &e.keepsake) != nil || e.Wire != a.Provider) {
+	if len(m.Extra) > 0 && (json.Unmarshal(m.Extra, &e.keepsake) != nil || e.Wire != a.wire.name) {
 		e.keepsake = keepsake{}
 	}
 	return e

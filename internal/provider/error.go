@@ -36,6 +36,7 @@ type Error struct {
 	unknownModel bool
 	refused      bool // perhaps for something that the conversation holds
 	stalled      bool
+	malformed    bool // the model wrote a call that the server could not parse
 }
 
 func (e *Error) Error() string { return e.text }

@@ -65,8 +65,41 @@ func TestOverflowIsRecognisedWithItsWindow(t *testing.T) {
 		"The input token count (1200000) exceeds the maximum number of tokens allowed (1048576).":     1048576,
 		"input length and `max_tokens` exceed context limit: 188240 + 21333 > 200000":                 200000,
 		"Your input exceeds the context window of this model. Please adjust your input and try again": 0,
+
+		"You passed 9000 input tokens. However, the model's context length is only 8192 tokens": 8192,
+		"Please reduce the length of the messages or completion.":                               0,
+		"The input (9000 tokens) is longer than the model's context length (8192 tokens).":      8192,
+		"Prompt too long":           0,
+		"Prompt exceeds max length": 0,
+		"prompt too long; exceeded max context length by 808 tokens":                          0,
+		"Input length (9000) exceeds model's maximum context length (8192).":                  8192,
+		"Input length 9000 exceeds the maximum allowed input length of 8,192 tokens.":         8192,
+		"This model's maximum prompt length is 8192 but the request contains 9000 tokens":     8192,
+		"prompt token count of 9000 exceeds the limit of 8192":                                8192,
+		"Your request exceeded model token limit: 8192 (requested: 9000)":                     8192,
+		"Prompt has 9,000 tokens, but the configured context size is 8,192 tokens":            8192,
+		"Prompt contains 9000 tokens, too large for model with 8192 maximum context length":   8192,
+		"Range of input length should be [1, 8192]":                                           8192,
+		"invalid params, context window exceeds limit":                                        0,
+		"litellm.ContextWindowExceededError: Context Window exceeded for given call.":         0,
+		"Upstream request failed: [invalid_request_error] decoded body exceeds 5033164 bytes": 0,
 	} {
 		if e := wantError(t, play(t, testkit.Fail(400, message)).err, "too long"); !e.Overflow || e.Window != window || e.Retryable {
+			t.Errorf("%s: got %+v", message, *e)
+		}
+	}
+}
+
+func TestARequestOverAMinutesAllowanceIsAnOverflow(t *testing.T) {
+	const limit = "Request too large for m on tokens per min (TPM): Limit 30000, "
+	for _, status := range []int{http.StatusTooManyRequests, http.StatusRequestEntityTooLarge} {
+		e := wantError(t, play(t, testkit.Fail(status, limit+"Requested 37313.")).err, "in a minute")
+		if !e.Overflow || e.Window != 30000 || e.Retryable {
+			t.Errorf("%d: got %+v", status, *e)
+		}
+	}
+	for _, message := range []string{limit + "Used 25000, Requested 8000.", "Too many tokens, please wait"} {
+		if e := wantError(t, play(t, testkit.Fail(429, message)).err); e.Overflow || !e.Retryable {
 			t.Errorf("%s: got %+v", message, *e)
 		}
 	}

@@ -64,12 +64,12 @@ func (a *attempt) obstacle(f session.Attachment, key string) string {
 
 func (a *attempt) takesPDF(f session.Attachment) bool {
 	switch {
-	case a.has(noPDFs | noImages): // pages are read as images
+	case a.has(noPDFs | noImages), a.wire.name == wireOllama: // pages are read as images
 		return false
 	case a.Provider == wireAnthropic: // llama.cpp and Ollama skip a document without a word
 		return a.isAt(hostAnthropic) || mentions(a.Model, "claude")
 	}
-	return a.Provider == wireResponses || a.isAt(hostOpenAI) || f.Text == ""
+	return a.wire.name == wireResponses || a.isAt(hostOpenAI) || f.Text == ""
 }
 
 // checkSight asks whether the model sees, before the first image goes to a

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"bytes"
 	"cmp"
 	"crypto/sha256"
 	"encoding/base32"
@@ -24,33 +25,52 @@ const (
 type attempt struct {
 	*client
 	lessons
+	wire         wire
 	instructions string
 	tools        []surfaces.Tool
 	messages     []session.Message
 
-	usesTools              bool
-	images, pdfs, replayed []string // the keys of what is sent, for a refusal to drop
-	warnings               []warning
+	usesTools    bool
+	withChances  bool
+	simplified   map[string]*simpleSchema // by tool
+	images, pdfs []string                 // the keys of what is sent, for a refusal to drop
+	replayed     []replay
+	warnings     []warning
+}
+
+// A replay is reasoning that goes back to its model.
+type replay struct {
+	key   string
+	reply int // how many replies come before it, where several in a row count as one
 }
 
 func (c *client) prepare(request session.Request, l lessons) *attempt {
-	a := &attempt{client: c, lessons: l, instructions: request.Instructions, usesTools: len(request.Tools) > 0}
+	a := &attempt{client: c, lessons: l, wire: c.wireAfter(l), instructions: request.Instructions}
+	a.usesTools = len(request.Tools) > 0
 	a.offerTools(request.Tools)
 	if c.Effort != "" && a.has(noEffort) {
 		a.warn("effort", "%s does not take the reasoning effort %q, so it runs at its own default. Pick another with /model.", c.modelName(), c.Effort)
+	}
+	if a.has(effortOff) {
+		a.warn("effort", "%s takes tools only without reasoning, as its server has no Responses API.", c.modelName())
 	}
 	if a.has(shortOutput) {
 		a.warn("output", "Replies from %s are limited to %d tokens, as it refused more. Set max_output in its profile.", c.modelName(), leastOutput)
 	}
 	ids := callIDs{taken: map[string]bool{}, open: map[string][]string{}}
-	for _, m := range request.Messages {
+	replies := 0
+	for i, m := range request.Messages {
+		if i > 0 && request.Messages[i-1].Role == session.Assistant && m.Role != session.Assistant {
+			replies++
+		}
 		a.usesTools = a.usesTools || len(m.ToolCalls) > 0
-		m = a.fitFiles(a.fitCalls(a.fitReasoning(m), ids))
+		m = a.fitFiles(a.fitCalls(a.fitReasoning(m, replies), ids))
 		if a.has(noTools) {
 			m = callsAsText(m)
 		}
 		a.messages = append(a.messages, m)
 	}
+	a.growOllamaWindow()
 	return a
 }
 
@@ -59,7 +79,10 @@ func (a *attempt) warn(topic, format string, args ...any) {
 }
 
 func (a *attempt) effort() string {
-	if a.has(noEffort) {
+	switch {
+	case a.has(effortOff):
+		return "none"
+	case a.has(noEffort):
 		return ""
 	}
 	return a.Effort
@@ -71,8 +94,16 @@ func (a *attempt) offerTools(tools []surfaces.Tool) {
 		a.instructions = strings.TrimSpace(a.instructions + "\n\nYou have no tools in this conversation. Answer in text, and ask the user for what you need to see.")
 		return
 	}
+	a.simplified = map[string]*simpleSchema{}
 	for _, tool := range tools {
-		if !isSet(tool.Parameters) {
+		if a.has(simpleSchemas) {
+			simple := simplify(tool.Parameters)
+			a.simplified[tool.Name], tool.Parameters = simple, nil
+			if simple != nil {
+				tool.Parameters, _ = encode(simple) // strings cannot fail
+			}
+		}
+		if !isSet(tool.Parameters) && (!a.has(simpleSchemas) || a.wire.name != wireChat) {
 			tool.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
 		}
 		a.tools = append(a.tools, tool)
@@ -81,18 +112,24 @@ func (a *attempt) offerTools(tools []surfaces.Tool) {
 
 // fitReasoning leaves a reply's reasoning and signatures only for the model
 // that made them, and only until its server refuses them.
-func (a *attempt) fitReasoning(m session.Message) session.Message {
-	kept := slices.Clone(m.Extra)
+func (a *attempt) fitReasoning(m session.Message, reply int) session.Message {
+	var kept []json.RawMessage
+	if bytes.Contains(m.Extra, []byte(`"layout"`)) || bytes.Contains(m.Extra, []byte(`"reasoning_details"`)) {
+		kept = append(kept, m.Extra)
+	}
 	for _, call := range m.ToolCalls {
-		kept = append(kept, call.Extra...)
+		if len(call.Extra) > 0 {
+			kept = append(kept, call.Extra)
+		}
 	}
 	if m.Reasoning == "" && len(kept) == 0 {
 		return m
 	}
-	key := digest(m.Reasoning + string(kept))
+	stored, _ := json.Marshal(kept) // escaped as the store does, so that the key is the same after a restart
+	key := digest(m.Reasoning + string(stored))
 	if m.Model == a.Model && !a.refused[key] {
 		if len(kept) > 0 {
-			a.replayed = append(a.replayed, key)
+			a.replayed = append(a.replayed, replay{key, reply})
 		}
 		return m
 	}
@@ -137,7 +174,7 @@ func (a *attempt) takesID(id, madeBy string) bool {
 	switch {
 	case a.has(shortIDs):
 		return len(id) == shortID && id == plainName(id) && !strings.ContainsAny(id, "_-")
-	case a.Provider == wireChat && madeBy == a.Model: // Kimi reads meaning into its own, such as functions.read:0
+	case a.wire.name == wireChat && madeBy == a.Model: // Kimi reads meaning into its own, such as functions.read:0
 		return id != ""
 	}
 	return len(id) <= maxCallID && id == plainName(id)

@@ -21,6 +21,9 @@ var readFileTool = []surfaces.Tool{{Name: "read_file", Description: "Read a file
 type forcedCall struct{ http.RoundTripper }
 
 func (f forcedCall) RoundTrip(r *http.Request) (*http.Response, error) {
+	if r.Method != http.MethodPost {
+		return f.RoundTripper.RoundTrip(r)
+	}
 	data, err := io.ReadAll(r.Body)
 	if err != nil {
 		return nil, err

@@ -25,9 +25,9 @@ func TestOllama(t *testing.T) {
 		}
 	})
 	t.Run("accepts failed turns, calls and results", func(t *testing.T) {
-		r := runnerFor(t, Endpoint{BaseURL: e.BaseURL, Model: testkit.OllamaTools})
+		r := runnerFor(t, Endpoint{BaseURL: e.BaseURL, Model: testkit.OllamaTools, Window: window})
 		o := runRequest(t.Context(), r, session.Request{Instructions: "rules", Tools: readFileTool, Messages: awkwardHistory})
-		if wantWarnings(t, o); o.Usage.Input < 300 {
+		if wantWarnings(t, o, "only 2048 tokens"); o.Usage.Input < 300 {
 			t.Errorf("got %+v", o.Usage)
 		}
 	})
@@ -38,11 +38,30 @@ func TestOllama(t *testing.T) {
 		wantWarnings(t, runRequest(t.Context(), r, request), "Tools are off", `effort "high"`, "cannot see images", "takes no PDFs")
 		wantWarnings(t, runRequest(t.Context(), r, request))
 	})
-	t.Run("is caught cutting the prompt, and only then", func(t *testing.T) {
+	long := ask(strings.Repeat("word ", 2*window))
+	t.Run("refuses a prompt that is too long", func(t *testing.T) {
+		failure := wantError(t, run(t, e, long).err, "context_window")
+		if !failure.Overflow || failure.Window != window {
+			t.Errorf("got %+v", *failure)
+		}
+	})
+	t.Run("is caught cutting it on chat completions, and only then", func(t *testing.T) {
 		r := runnerFor(t, e)
+		r.learned.quirks |= viaChat
 		for range 2 { // the second time from its cache
 			wantWarnings(t, runOn(t, r, ask(strings.Repeat("word ", window/8))))
 		}
-		wantWarnings(t, runOn(t, r, ask(strings.Repeat("word ", 2*window))), "read 2048 of")
+		o := runOn(t, r, long)
+		if wantWarnings(t, o, "read 2048 of"); !o.PromptCut || o.Window != window {
+			t.Errorf("got %+v", o)
+		}
 	})
+}
+
+func TestOllamaAtItsDefaultWindowReadsALongerPrompt(t *testing.T) {
+	e := Endpoint{BaseURL: testkit.Ollama(t, 0), Model: testkit.OllamaPlain}
+	o := run(t, e, ask(strings.Repeat("word ", 900))) // a token for each byte
+	if wantWarnings(t, o); o.Usage.Input <= ollamaDefault || Window(t.Context(), e) != ollamaFirst {
+		t.Errorf("it read %d tokens, in a window of %d", o.Usage.Input, Window(t.Context(), e))
+	}
 }

@@ -4,7 +4,7 @@
 // tries again after a passing fault (retry.go) or without what the server
 // refused (quirks.go). A client (client.go) carries requests and explains their
 // failures. Each wire format only builds a request and decodes events into a
-// draft: chat*.go, responses*.go, anthropic*.go and relay*.go.
+// draft: chat*.go, responses*.go, anthropic*.go, ollama*.go and relay*.go.
 package provider
 
 import (
@@ -55,8 +55,12 @@ const (
 	wireRelay     = "runner"
 )
 
+// wireOllama is no value of Endpoint.Provider. It takes the place of wireChat at a server that is Ollama.
+const wireOllama = "ollama"
+
 // A wire is a format of requests and replies.
 type wire struct {
+	name    string
 	path    string // below the base URL
 	request func(*attempt) any
 	decoder func(*draft) decoder
@@ -65,15 +69,28 @@ type wire struct {
 func wireFor(provider string) (wire, bool) {
 	switch provider {
 	case wireChat:
-		return wire{"chat/completions", chatRequestFor, newChatStream}, true
+		return wire{provider, "chat/completions", chatRequestFor, newChatStream}, true
 	case wireResponses:
-		return wire{"responses", responsesRequestFor, newResponsesStream}, true
+		return wire{provider, "responses", responsesRequestFor, newResponsesStream}, true
 	case wireAnthropic:
-		return wire{"messages", anthropicRequestFor, newAnthropicStream}, true
+		return wire{provider, "messages", anthropicRequestFor, newAnthropicStream}, true
 	case wireRelay:
-		return wire{"", relayRequestFor, newRelayStream}, true
+		return wire{provider, "", relayRequestFor, newRelayStream}, true
 	}
 	return wire{}, false
+}
+
+// wireAfter returns the format for a request. Chat completions give way to one that serves the server better.
+func (c *client) wireAfter(l lessons) wire {
+	switch {
+	case c.Provider != wireChat || l.has(viaChat):
+	case l.ollama.now > 0:
+		return wire{wireOllama, "api/chat", ollamaRequestFor, newOllamaStream}
+	case l.has(viaResponses):
+		responses, _ := wireFor(wireResponses)
+		return responses
+	}
+	return c.wire
 }
 
 // New returns a runner for the endpoint. It contacts nothing. What the runner
@@ -105,29 +122,4 @@ func Window(ctx context.Context, e Endpoint) int {
 	}
 	defer c.http.CloseIdleConnections()
 	return cmp.Or(c.window(ctx), c.published().Window)
-}
-
-// Probe checks that the model answers, with a tiny request that it does not
-// repeat, and abandons at the first word.
-func Probe(ctx context.Context, e Endpoint) error {
-	r, err := newRunner(e)
-	if err != nil {
-		return err
-	}
-	defer r.hangUp()
-	r.attempts = 1
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	answered := false
-	request := session.Request{Messages: []session.Message{{Role: session.User, Text: "Say OK."}}}
-	_, err = r.Run(ctx, request, func(d session.Delta) {
-		if d.Warning == "" {
-			answered = true
-			cancel()
-		}
-	})
-	if answered {
-		return nil
-	}
-	return err
 }

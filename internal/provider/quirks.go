@@ -6,7 +6,8 @@ import (
 	"slices"
 )
 
-// A quirk is a way in which requests to one server differ from the usual.
+// A quirk is a way in which requests to one server differ from the usual. Conversations store these bits, so a new
+// one goes at the end.
 type quirk uint32
 
 const (
@@ -29,6 +30,17 @@ const (
 	thinkingBudget // older Claude models take a budget, not an effort
 	shortOutput
 	noCache
+
+	viaResponses // OpenAI's current models take tools and reasoning together only there
+	viaChat      // unless the server lacks the route, or the model is not served on it
+	effortOff    // in which case the reasoning has to go
+	simpleSchemas
+
+	dropStale     // Claude's signatures cover all that comes before them, which a compaction changes
+	noBinding     // and a gateway may not pass on the way to say so
+	hidesThinking // the model thinks unasked, and shows nothing
+
+	isOllama // as its replies have said
 )
 
 const (
@@ -49,7 +61,7 @@ func (c *client) knownQuirks() (q quirk) {
 		q |= noImages
 	}
 	if c.isAt(hostOpenAI) {
-		q |= completionTokens
+		q |= completionTokens | viaResponses
 	}
 	if c.Provider == wireRelay {
 		q |= noEffort
@@ -61,11 +73,17 @@ func (c *client) knownQuirks() (q quirk) {
 type lessons struct {
 	quirks  quirk
 	refused map[string]bool // the keys of single files and pieces of reasoning
+	ollama  ollamaWindow
+	// The most tokens of output: by a refusal, by the server's description, and by what this request leaves free.
+	output, describedOutput, outputRoom int
 }
 
 func (l lessons) has(q quirk) bool { return l.quirks&q != 0 }
 
-func (l lessons) clone() lessons { return lessons{l.quirks, maps.Clone(l.refused)} }
+func (l lessons) clone() lessons {
+	l.refused = maps.Clone(l.refused)
+	return l
+}
 
 // A remedy is a change to a request that the server's complaint calls for.
 type remedy struct {
@@ -77,11 +95,32 @@ type remedy struct {
 // remedies lists every remedy, always in the same order: the mildest first.
 func (a *attempt) remedies(e *Error) []remedy {
 	says := func(phrases ...string) bool { return mentions(e.said, phrases...) }
-	chat, responses, anthropic := a.Provider == wireChat, a.Provider == wireResponses, a.Provider == wireAnthropic
+	chat, responses, anthropic := a.wire.name == wireChat, a.wire.name == wireResponses, a.wire.name == wireAnthropic
 	lacks := says("support", "not allowed", "not enabled", "not permitted", "unknown variant", "unrecognized", "not a multimodal", "missing data required")
 	badPart := says("multimodal", "content type", "content[].type", "message format", "content must be a string")
 	effort := a.effort() != ""
+	rerouted := a.wire.name != a.Provider
+	noRoute := !e.unknownModel &&
+		slices.Contains([]int{http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusNotImplemented}, e.Status)
+	badSchema := says("function_declarations", "functiondeclaration", "non-empty for object",
+		`unknown name "additionalproperties"`)
+	badSummary := says(".display") || a.asksForSummary() && says("adaptive", "thinking") && !says("block", "signature")
+	wantsResponses := says("v1/responses", "responses api", "/responses endpoint")
+	badReasoning := says("signature", "encrypted", "thinking block", "thinking`", "redacted_thinking",
+		"reasoning_details", "reasoning_content", "'reasoning'", "'rs_")
+	stale := says("bound to a different")
+	var replayed []string
+	for _, r := range a.replayed {
+		replayed = append(replayed, r.key)
+	}
 	return []remedy{
+		{fits: chat && wantsResponses, quirk: viaResponses},
+		{fits: rerouted && (noRoute || wantsResponses && says("model") && says("not supported")), quirk: viaChat},
+		{fits: chat && wantsResponses && says("reasoning_effort"), quirk: effortOff},
+		{fits: len(a.tools) > 0 && badSchema, quirk: simpleSchemas},
+		{fits: anthropic && stale && a.effort() != "none", quirk: dropStale},
+		{fits: a.dropsStale() && !stale && says("block_binding", bindingBeta, "anthropic-beta"), quirk: noBinding},
+		{fits: anthropic && badSummary, quirk: noSummary},
 		{fits: chat && says("stream_options"), quirk: noStreamOptions},
 		{fits: chat && a.MaxOutput > 0 && says("max_completion_tokens"), quirk: completionTokens},
 		{fits: chat && says("reasoning_content") && says("passed back", "missing"), quirk: alwaysReasoning},
@@ -94,7 +133,8 @@ func (a *attempt) remedies(e *Error) []remedy {
 		{fits: says("cache_control"), quirk: noCache},
 		{fits: anthropic && a.MaxOutput == 0 && says("max_tokens") && !says("input length and"), quirk: shortOutput},
 		{fits: anthropic && effort && a.Effort != "none" && says("adaptive", "effort parameter", "output_config"), quirk: thinkingBudget},
-		{fits: says("signature", "encrypted", "thinking block", "thinking`", "redacted_thinking", "reasoning_details", "reasoning_content", "'reasoning'", "'rs_"), drop: a.replayed},
+		{fits: anthropic && says("signature"), drop: a.staleFrom(e.said)},
+		{fits: badReasoning, drop: replayed},
 		{fits: effort && says("effort", "reasoning", "think"), quirk: noEffort},
 		{fits: len(a.pdfs) > 0 && (says("pdf", "file", "document") && lacks || badPart), quirk: noPDFs},
 		{fits: says("pdf", "file", "document"), drop: a.pdfs},
@@ -115,16 +155,24 @@ func refusesTools(said string) bool {
 // A bargain is the search for a request that the server takes. Each remedy is tried once.
 type bargain struct {
 	lessons
-	tried     uint32  // by place among the remedies
+	tried     uint64  // by place among the remedies
 	before    lessons // as they were before the latest remedy
 	complaint string  // that it answered
 }
 
 // concede changes the lessons to meet a refusal, and reports whether it could.
 func (b *bargain) concede(a *attempt, e *Error) bool {
+	b.ollama = a.ollama
+	if a.wire.name == wireOllama && b.ollama.resize(e) || b.lowerOutput(a, e) {
+		return true
+	}
+	if e.malformed {
+		return false
+	}
 	switch e.Status {
-	case 0, http.StatusBadRequest, http.StatusNotFound, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType,
-		http.StatusUnprocessableEntity, http.StatusInternalServerError, http.StatusNotImplemented: // llama.cpp refuses with 500
+	case 0, http.StatusBadRequest, http.StatusNotFound, http.StatusMethodNotAllowed, http.StatusRequestEntityTooLarge,
+		http.StatusUnsupportedMediaType, http.StatusUnprocessableEntity, http.StatusNotImplemented,
+		http.StatusInternalServerError: // llama.cpp refuses with 500
 	default:
 		return false
 	}

@@ -5,7 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/testkit"
 	"github.com/copane/copane/session"
 )
 
@@ -51,7 +50,8 @@ func TestRefusalIsMetAndRemembered(t *testing.T) {
 		{wireResponses, "max", 0, "Unsupported parameter: 'reasoning.effort'", `"effort":"max"`, "!effort", []string{`effort "max"`}},
 		{wireAnthropic, "minimal", 0, "output_config: Extra inputs are not permitted", `"display":"summarized"},"output_config":{"effort":"low"}`, "!output_config", nil},
 		{wireAnthropic, "none", 0, `"thinking.type.disabled" is not supported for this model`, `{"type":"disabled"}`, "!thinking", []string{`effort "none"`}},
-		{wireAnthropic, "", 0, "max_tokens: 32000 > 8192, which is the maximum", `"max_tokens":32000`, `"max_tokens":4096`, []string{"max_output"}},
+		{wireAnthropic, "", 0, "max_tokens: 32000 > 8192, the maximum", `"max_tokens":32000`, `"max_tokens":8192`, nil},
+		{wireAnthropic, "", 0, "max_tokens is too large", `:32000`, `"max_tokens":4096`, []string{"max_output"}},
 		{wireAnthropic, "", 0, "cache_control: Extra inputs are not permitted", "cache_control", "!cache_control", nil},
 	} {
 		t.Run(c.said, func(t *testing.T) {
@@ -111,37 +111,16 @@ func TestRefusedReasoningIsDroppedOnceAndLaterReasoningIsNot(t *testing.T) {
 // bodyFor builds a request without sending it.
 func bodyFor(t *testing.T, e Endpoint, request session.Request) string {
 	r := runnerFor(t, e)
-	return jsonOf(r.wire.request(r.prepare(request, r.lessons())))
+	a := r.prepare(request, r.lessons())
+	return jsonOf(a.wire.request(a))
 }
 
 func TestVendorsOfTheChatWireGetTheirOwnFields(t *testing.T) {
 	request := session.Request{Instructions: "rules", Messages: []session.Message{carrying(paper)}}
 	e := Endpoint{BaseURL: "https://" + hostOpenRouter + "/api/v1", Model: "anthropic/claude", Effort: "low", MaxOutput: 9}
 	holds(t, bodyFor(t, e, request), `"reasoning":{"effort":"low"}`, "!reasoning_effort", `"rules","cache_control"`, `</attachment>","cache_control"`, `"max_tokens":9`)
-	e.BaseURL = "https://" + hostOpenAI + "/v1"
-	holds(t, bodyFor(t, e, request), `"reasoning_effort":"low"`, "!cache_control", `"max_completion_tokens":9`, pdfBytes)
-}
-
-func TestCutPromptIsNoticed(t *testing.T) {
-	const ollama = `data: {"system_fingerprint":"fp_ollama","choices":[]}` + "\n\n"
-	words := strings.Repeat("the dog ", 4000)
-	for name, c := range map[string]struct {
-		prompt, opening string
-		read            int
-		warnings        []string
-	}{
-		"cut to the window":       {words, "", 2048, []string{"OLLAMA_CONTEXT_LENGTH"}},
-		"older messages left out": {words, ollama, 40, []string{"it read 40 of about 8000 tokens"}},
-		"read whole":              {words, ollama, 7000, nil},
-		"mostly indentation":      {strings.Repeat("x"+strings.Repeat(" ", 31), 1000), ollama, 2048, nil},
-	} {
-		t.Run(name, func(t *testing.T) {
-			model := testkit.NewModel(t)
-			r := runnerFor(t, endpointOf(model))
-			for _, want := range [][]string{c.warnings, nil} {
-				model.Reply(testkit.Raw(c.opening), testkit.Text("ok"), testkit.Usage(c.read, 1))
-				wantWarnings(t, runOn(t, r, ask(c.prompt)), want...)
-			}
-		})
-	}
+	e.Model = "~anthropic/claude-opus-latest"
+	holds(t, bodyFor(t, e, request), `"rules","cache_control"`, `</attachment>","cache_control"`)
+	e.Model = "~openai/gpt-latest"
+	holds(t, bodyFor(t, e, request), "!cache_control")
 }

@@ -14,9 +14,26 @@ import (
 	"time"
 )
 
-var windowPattern = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`(?i)(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens >|tokens allowed|context limit: \d+ \+ \d+ >) \(?(\d+)`)
+var limitPatterns = sync.OnceValues(func() (window, allowance *regexp.Regexp) {
+	const number = `(\d+(?:,\d{3})*)`
+	return regexp.MustCompile(`(?i)(?:context (?:length|size|window)(?: is| of)?(?: only)?|tokens >|tokens allowed|` +
+			`context limit: \d+ \+ \d+ >|prompt length is|allowed input length of|exceeds the limit of|token limit:|` +
+			`for model with|should be \[1,) \(?` + number),
+		regexp.MustCompile(`(?i)limit:? ` + number + `,(?: used:? [\d,]+,)? requested:? ~?` + number)
 })
+
+// numbersIn returns the pattern's groups as numbers, or nil if it does not match or one is absurd.
+func numbersIn(text string, pattern *regexp.Regexp) (numbers []int) {
+	match := pattern.FindStringSubmatch(text)
+	for _, group := range match[min(len(match), 1):] {
+		n, err := strconv.ParseInt(strings.ReplaceAll(group, ",", ""), 10, 32)
+		if err != nil {
+			return nil
+		}
+		numbers = append(numbers, int(n))
+	}
+	return numbers
+}
 
 // A complaint is what a server says went wrong.
 type complaint struct {
@@ -89,7 +106,21 @@ func (c complaint) isOverflow() bool {
 	return c.overflow || c.mentions("exceed context limit", "context_length_exceeded", "exceed_context_size", "maximum context length", "context window",
 		"exceeds the available context", "context size has been exceeded", "prompt is too long", "input is too long",
 		"exceeds the context length", "greater than the context length", "context length of only",
-		"exceeds the maximum number of tokens", "maximum prompt length", "longer than the maximum model length")
+		"exceeds the maximum number of tokens", "maximum prompt length", "longer than the maximum model length",
+		"context length is only", "reduce the length of the", "longer than the model's context length",
+		"prompt too long", "prompt exceeds max length", "maximum allowed input length", "exceeded model token limit",
+		"configured context size", "context_window_exceeded", "range of input length", "context length exceeded",
+		"too many tokens", "token limit exceeded", "decoded body exceeds", "tokens_limit_reached") ||
+		c.mentions("token count") && c.mentions("exceeds the limit", "exceeds the maximum")
+}
+
+// exceededAllowance returns a limit on tokens a minute that this one request is over, so that no wait helps, or 0.
+func (c complaint) exceededAllowance() int {
+	_, allowance := limitPatterns()
+	if n := numbersIn(c.message, allowance); n != nil && n[1] > n[0] && !c.mentions("per day") {
+		return n[0]
+	}
+	return 0
 }
 
 // isBadKey is for the servers that say so with status 400, or in the stream.
@@ -128,12 +159,18 @@ func (c *client) reported(data []byte) *Error {
 
 func (c *client) explain(status int, said complaint, wait time.Duration) *Error {
 	wait = cmp.Or(wait, statedWait(said.message))
-	limited := status == http.StatusTooManyRequests || said.mentions("rate_limit", "toomanyrequests")
+	limited := status == http.StatusTooManyRequests || said.mentions("rate_limit", "toomanyrequests", "throttling")
 	e := &Error{Status: status, RetryAfter: wait, said: c.quote(said.message)}
 	cause, next := "reported an error", "Try again; if it repeats, check the server's log."
 	switch {
 	case status == http.StatusPaymentRequired, said.mentions("insufficient_quota", "credit balance is too low", "insufficient balance", "spend limit", "api usage limits"):
 		cause, next = "says that the account's quota or credit is used up", "Add credit, or use another model."
+	case said.exceededAllowance() > 0:
+		cause = "takes fewer tokens in a minute than this request holds"
+		next = "Raise the account's rate limit, or use another model."
+		e.Overflow, e.Window = true, said.exceededAllowance()
+	case isMalformedCall(said.message + said.kind):
+		return c.malformedCall(e.said)
 	case limited && (said.daily || wait == 0 && said.mentions("per day", "per-day", "daily")):
 		cause, next = "says that today's quota is used up", "Try again tomorrow, or use another model."
 	case limited:
@@ -145,8 +182,9 @@ func (c *client) explain(status int, said complaint, wait time.Duration) *Error 
 	case said.isOverflow():
 		cause, next = "says that the conversation is too long for the model", "Give the model a larger context, or start a new conversation."
 		e.Overflow, e.Window = true, said.window
-		if match := windowPattern().FindStringSubmatch(said.message); match != nil && e.Window == 0 {
-			e.Window, _ = strconv.Atoi(match[1]) // an absurd number is no worse than none
+		window, _ := limitPatterns()
+		if n := numbersIn(said.message, window); n != nil && e.Window == 0 {
+			e.Window = n[0]
 		}
 	case status < 500 && said.isUnknownModel():
 		cause, next = fmt.Sprintf("does not know the model %q", c.quote(c.Model)), "Check the model's name."

@@ -65,8 +65,8 @@ func (s relayStream) whole(data []byte) error {
 	for _, call := range r.ToolCalls {
 		s.call(call)
 	}
-	s.stop, s.usage, s.window = r.Stop, r.Usage, max(r.Limits.Window, 0)
-	return nil
+	s.usage, s.window = r.Usage, max(r.Limits.Window, 0)
+	return s.finish(string(r.Stop), "")
 }
 
 func (s relayStream) call(c relayCall) {

@@ -1,7 +1,10 @@
 package provider
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
+	"strings"
 
 	"github.com/copane/copane/session"
 )
@@ -31,6 +34,7 @@ type responsesResult struct {
 
 type outputItem struct {
 	Type      string          `json:"type"`
+	ID        string          `json:"id"`
 	Phase     string          `json:"phase"`
 	Content   outputParts     `json:"content"`
 	Summary   outputParts     `json:"summary"`
@@ -53,12 +57,15 @@ func (parts outputParts) text() (text string) {
 // kept comes from finished items, as only those have whole encrypted reasoning.
 type responsesStream struct {
 	*draft
-	items    int
-	placed   int // bytes of text that are in the layout
-	streamed struct{ text, reasoning bool }
+	items       int
+	reasoningAt map[string]int // places in the layout, by the item's id
+	placed      int            // bytes of text that are in the layout
+	streamed    struct{ text, reasoning bool }
 }
 
-func newResponsesStream(d *draft) decoder { return &responsesStream{draft: d} }
+func newResponsesStream(d *draft) decoder {
+	return &responsesStream{draft: d, reasoningAt: map[string]int{}}
+}
 
 func (s *responsesStream) event(data []byte) error {
 	var e responsesEvent
@@ -84,7 +91,7 @@ func (s *responsesStream) event(data []byte) error {
 		return s.itemEnded(e.Item)
 	case "response.completed", "response.incomplete", "response.failed":
 		s.over = true
-		return s.whole(e.Response)
+		return s.result(e.Response, strings.TrimPrefix(e.Type, "response."))
 	}
 	return nil
 }
@@ -117,38 +124,56 @@ func (s *responsesStream) itemEnded(data json.RawMessage) error {
 		if !s.streamed.reasoning {
 			s.think(item.Summary.text() + item.Content.text())
 		}
-		if item.Encrypted != "" || len(item.Content) > 0 { // an id alone names what the server did not store
-			s.Layout = append(s.Layout, part{Kept: data})
-		}
+		s.reasoningAt[item.ID] = len(s.Layout)
+		s.Layout = append(s.Layout, part{})
+		s.keepReasoning(item, data)
 	case "function_call":
 		s.addCall(item.CallID, item.Name, valueText(item.Arguments))
 	}
 	return nil
 }
 
-func (s *responsesStream) whole(data []byte) error {
+// keepReasoning fills the place of an item, unless all it has is an id, which names what the server did not store.
+func (s *responsesStream) keepReasoning(item outputItem, data json.RawMessage) {
+	i, ok := s.reasoningAt[item.ID]
+	if ok && item.Type == "reasoning" && (item.Encrypted != "" || len(item.Content) > 0) {
+		s.Layout[i].Kept = data
+	}
+}
+
+func (s *responsesStream) whole(data []byte) error { return s.result(data, "completed") }
+
+// result takes the finished response. status is for one that names none.
+func (s *responsesStream) result(data []byte, status string) error {
 	var r responsesResult
 	if err := s.decode(data, &r); err != nil {
 		return err
 	}
 	s.usage = session.Usage{Input: r.Usage.Input, Output: r.Usage.Output, Cached: r.Usage.Cache.Read, Cost: r.Usage.dollars()}
 	s.began, s.cacheWrites, s.stop = s.began || r.Output != nil, r.Usage.Cache.Written, session.StopEnd
+	for _, data := range r.Output[:min(s.items, len(r.Output))] { // Azure may give the encrypted reasoning only here
+		var item outputItem
+		if unmarshal(data, &item) == nil && item.Encrypted != "" && !s.hasEncrypted(item.ID) {
+			s.keepReasoning(item, data)
+		}
+	}
 	for _, item := range r.Output[min(s.items, len(r.Output)):] {
 		if err := s.itemEnded(item); err != nil {
 			return err
 		}
 	}
-	switch {
-	case isSet(r.Error):
+	if isSet(r.Error) {
 		return s.reported(r.Error)
-	case r.Status == "failed", r.Status == "cancelled":
-		return s.gaveUp(r.Status)
-	case r.Incomplete.Reason == "content_filter":
-		return s.filtered()
-	case r.Status == "incomplete", r.Incomplete.Reason != "":
-		s.stop = session.StopLength
 	}
-	return nil
+	return s.finish(cmp.Or(r.Incomplete.Reason, r.Status, status), "")
 }
 
-func (*responsesStream) end() {}
+func (s *responsesStream) hasEncrypted(id string) bool {
+	var kept outputItem
+	i, ok := s.reasoningAt[id]
+	return ok && unmarshal(s.Layout[i].Kept, &kept) == nil && kept.Encrypted != ""
+}
+
+func (s *responsesStream) end() {
+	s.Layout = slices.DeleteFunc(s.Layout, func(p part) bool { return p.Kept == nil && p.Bytes == 0 && !p.Call })
+}

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/copane/copane/session"
@@ -28,4 +29,13 @@ func TestResponseThatIsIncomplete(t *testing.T) {
 		t.Errorf("got %+v", o)
 	}
 	_ = wantError(t, incomplete("content_filter").err, "content filter")
+}
+
+func TestReasoningThatIsEncryptedOnlyAtTheEndIsKept(t *testing.T) {
+	s := newServer(t, wireResponses)
+	events := s.events()
+	events[4] = strings.Replace(events[4], `,"encrypted_content":"SEALED"`, "", 1)
+	s.script(act{events: events})
+	run(t, s.Endpoint, answered(t, run(t, s.Endpoint))...)
+	holds(t, s.last(), sealedItem+`,{"type":"message","role":"assistant"`)
 }

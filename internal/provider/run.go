@@ -1,10 +1,13 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -20,12 +23,16 @@ type runner struct {
 	attempts int
 	backoff  time.Duration
 
+	chances *[]Token // receives the tokens of a reply, if they are wanted
+
 	vendorWindow atomic.Int64 // of a model in the catalog, once its server has been asked
+	limit        atomic.Int64 // the window that an overflow has shown, which outranks what the server lists
 
 	memory     sync.Mutex
 	learned    lessons
 	told       map[string]bool
 	askedSight bool
+	inspected  bool
 }
 
 func newRunner(e Endpoint) (*runner, error) {
@@ -53,56 +60,144 @@ func (r *runner) hangUp() {
 // Run implements [session.Runner].
 func (r *runner) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
 	r.checkSight(ctx, request.Messages)
-	terms := bargain{lessons: r.lessons()}
+	r.inspectServer(ctx)
+	terms, recalled := bargain{lessons: r.lessons()}, r.recall(request.Messages)
+	terms.add(recalled)
 	waits := retries{attempts: r.attempts, backoff: r.backoff}
 	for {
 		a := r.prepare(request, terms.lessons)
+		a.withChances = r.chances != nil
 		accept := sync.OnceFunc(func() { r.accept(a, emit) })
-		d := &draft{client: r.client, emit: func(delta session.Delta) { accept(); emit(delta) }}
-		err := r.try(ctx, a, d)
+		var text strings.Builder
+		d := &draft{attempt: a, emit: func(delta session.Delta) {
+			accept()
+			text.WriteString(delta.Text)
+			emit(delta)
+		}}
+		err := r.try(ctx, d)
 		if err == nil {
 			accept()
-			r.tell(emit, a.cutWarning(d)...)
-			d.window = r.replyWindow(ctx, d.window)
+			r.afterReply(ctx, d, emit)
+			d.Memo = a.memoAfter(recalled)
 			return d.reply(request.Messages), nil
 		}
-		if e, ok := errors.AsType[*Error](err); ok && !d.spoke() {
-			if terms.concede(a, e) {
-				continue
-			}
-			if e.unknownModel {
-				e.text += r.offer(ctx)
-			}
-			if err = waits.wait(ctx, e, emit); err == nil {
-				continue
-			}
+		switch e, ok := errors.AsType[*Error](err); {
+		case !ok:
+		case d.spoke() && !e.malformed:
+			r.afterFailure(ctx, a, e)
+		case terms.concede(a, e):
+			continue
+		default:
+			r.afterFailure(ctx, a, e)
+			err = waits.wait(ctx, e, emit)
 		}
-		return session.Reply{Model: r.Model, Usage: d.bill()}, err
+		if err != nil {
+			return session.Reply{Model: r.Model, Usage: d.bill()}, err
+		}
+		if text.Len() > 0 { // it stays on screen, so the model goes on from there
+			request.Messages = afterMalformedCall(request.Messages, text.String())
+			emit(session.Delta{Text: "\n\n"})
+		}
 	}
 }
 
-func (r *runner) try(ctx context.Context, a *attempt, d *draft) error {
-	payload, err := encode(r.wire.request(a))
+// inspectServer asks, until the server has answered once, what must be known before a request. A server on https is
+// not asked whether it is Ollama, as that would cost every hosted service a round trip. Its first reply says so.
+func (r *runner) inspectServer(ctx context.Context) {
+	r.memory.Lock()
+	inspected, mayBeOllama := r.inspected, r.base.Scheme == "http" || r.learned.has(isOllama)
+	r.memory.Unlock()
+	var model listing
+	var window ollamaWindow
+	switch {
+	case inspected:
+		return
+	case r.Provider == wireAnthropic && r.MaxOutput == 0:
+		model, inspected = r.describe(ctx)
+	case r.Provider == wireChat && mayBeOllama:
+		window, inspected = r.askOllama(ctx)
+	}
+	r.memory.Lock()
+	defer r.memory.Unlock()
+	if inspected && !r.inspected && ctx.Err() == nil {
+		r.inspected, r.learned.ollama, r.learned.describedOutput = true, window, max(model.MaxOutput, 0)
+	}
+}
+
+// afterReply learns from a whole reply, and settles the window that it reports.
+func (r *runner) afterReply(ctx context.Context, d *draft, emit func(session.Delta)) {
+	if d.fromOllama {
+		d.window = r.loadedWindow(ctx)
+	} else if d.wire.name == wireOllama {
+		d.window = d.ollama.most
+	}
+	if d.hidThinking {
+		d.quirks |= hidesThinking
+	}
+	r.accept(d.attempt, emit)
+	if len(d.tools) > 0 && d.wire.name != wireRelay {
+		r.tell(emit, r.smallWindowWarning(d.window)...)
+	}
+	r.tell(emit, d.checkCut(ctx)...)
+	if d.promptCut {
+		r.limit.Store(int64(d.window))
+		return
+	}
+	d.window = r.replyWindow(ctx, cmp.Or(int(r.limit.Load()), d.window))
+}
+
+// afterFailure learns from a failure that no change to the request has mended, and adds what else is known to it.
+func (r *runner) afterFailure(ctx context.Context, a *attempt, e *Error) {
+	switch {
+	case e.unknownModel:
+		e.text += r.offer(ctx)
+	case e.Overflow && a.wire.name == wireOllama && a.ollama.now < a.ollama.most: // the reply itself filled it
+		e.text = fmt.Sprintf("%s Try again, which will give it %d tokens.", e.cause(), a.ollama.most)
+		r.memory.Lock()
+		r.learned.ollama.now = r.learned.ollama.most
+		r.memory.Unlock()
+	case e.Overflow && a.wire.name == wireOllama:
+		e.Window = a.ollama.now
+		e.text = fmt.Sprintf("%s Its window is %d tokens. %s", e.cause(), e.Window, a.ollama.advice(e.Window))
+	case e.Window > 0:
+		r.limit.Store(int64(e.Window))
+	}
+}
+
+func (r *runner) try(ctx context.Context, d *draft) error {
+	payload, err := encode(d.wire.request(d.attempt))
 	if err != nil {
 		return failf("The conversation cannot be sent (%s). Start a new one.", r.quote(err.Error()))
 	}
 	return r.withFreshKey(ctx, func() (bool, error) {
-		*d = draft{client: d.client, emit: d.emit}
+		*d = draft{attempt: d.attempt, emit: d.emit}
 		err := r.transmit(ctx, payload, d)
 		return !d.spoke(), err
 	})
 }
 
 func (r *runner) transmit(ctx context.Context, payload []byte, d *draft) error {
-	stream := r.wire.decoder(d)
+	stream := d.wire.decoder(d)
 	defer stream.end()
+	if d.withChances {
+		*r.chances = nil
+		stream = chanceStream{stream, r.chances}
+	}
 	if r.socket != nil {
 		return r.socket.turn(ctx, payload, func(message []byte) (bool, error) {
 			err := d.take(message, stream.event)
 			return d.over, err
 		})
 	}
-	return r.send(ctx, http.MethodPost, r.below(r.wire.path), payload, func(b *body) error { return d.read(b, stream) })
+	at := r.below(d.wire.path)
+	if d.wire.name == wireOllama {
+		at = r.beside(d.wire.path)
+	}
+	var betas []string
+	if d.dropsStale() {
+		betas = []string{bindingBeta}
+	}
+	return r.send(ctx, http.MethodPost, at, payload, func(b *body) error { return d.read(b, stream) }, betas...)
 }
 
 func (r *runner) lessons() lessons {
@@ -116,6 +211,12 @@ func (r *runner) lessons() lessons {
 func (r *runner) accept(a *attempt, emit func(session.Delta)) {
 	r.memory.Lock()
 	r.learned.quirks |= a.quirks
+	r.learned.output = cmp.Or(a.output, r.learned.output)
+	if a.wire.name == wireOllama {
+		r.learned.ollama = a.ollama
+	} else if a.has(viaChat) {
+		r.learned.ollama = ollamaWindow{}
+	}
 	maps.Copy(r.learned.refused, a.refused)
 	r.memory.Unlock()
 	r.tell(emit, a.warnings...)

@@ -27,7 +27,8 @@ type Token struct {
 	Chances map[string]float64
 }
 
-// Weigh gets one reply. Only chat completions carry chances, and a server that refuses them is asked without.
+// Weigh gets one reply. Only chat completions and Ollama carry chances, and a server that refuses them is asked
+// without.
 func Weigh(ctx context.Context, e Endpoint, request session.Request) (Weighed, error) {
 	offered := e.Provider == "" || e.Provider == wireChat
 	reply, err := weigh(ctx, e, request, offered)
@@ -44,20 +45,26 @@ func weigh(ctx context.Context, e Endpoint, request session.Request, withChances
 	}
 	defer r.hangUp()
 	if withChances {
-		r.wire.request = func(a *attempt) any {
-			out, _ := chatRequestFor(a).(chatRequest)
-			out.Logprobs, out.TopLogprobs = true, mostAlternatives
-			return out
-		}
-		r.wire.decoder = func(d *draft) decoder {
-			weighed.Tokens = nil
-			return chanceStream{newChatStream(d), &weighed.Tokens}
-		}
+		r.chances = &weighed.Tokens
+		r.learned.quirks &^= viaResponses
 	}
 	var text strings.Builder
 	reply, err := r.Run(ctx, request, func(delta session.Delta) { text.WriteString(delta.Text) })
 	weighed.Text, weighed.Usage = text.String(), reply.Usage
 	return weighed, err
+}
+
+// chanceOptions ask for the chances of a reply's tokens.
+type chanceOptions struct {
+	Logprobs    bool `json:"logprobs,omitempty"`
+	TopLogprobs int  `json:"top_logprobs,omitempty"`
+}
+
+func (a *attempt) chanceOptions() chanceOptions {
+	if !a.withChances {
+		return chanceOptions{}
+	}
+	return chanceOptions{true, mostAlternatives}
 }
 
 // A chanceStream also collects the tokens of a chat stream.
@@ -66,31 +73,37 @@ type chanceStream struct {
 	tokens *[]Token
 }
 
-func (s chanceStream) whole(data []byte) error { return s.event(data) }
+func (s chanceStream) whole(data []byte) error {
+	s.collect(data)
+	return s.decoder.whole(data)
+}
 
 func (s chanceStream) event(data []byte) error {
+	s.collect(data)
+	return s.decoder.event(data)
+}
+
+func (s chanceStream) collect(data []byte) {
 	type weight struct {
 		Token   string
 		Logprob float64
 	}
+	type drawn struct {
+		weight
+		Top []weight `json:"top_logprobs"`
+	}
 	var chunk struct {
-		Choices []struct {
-			Logprobs struct {
-				Content []struct {
-					weight
-					Top []weight `json:"top_logprobs"`
-				}
-			}
-		}
+		Choices  []struct{ Logprobs struct{ Content []drawn } }
+		Logprobs []drawn // Ollama
 	}
 	if json.Unmarshal(data, &chunk) == nil && len(chunk.Choices) > 0 {
-		for _, drawn := range chunk.Choices[0].Logprobs.Content {
-			token := Token{drawn.Token, map[string]float64{}}
-			for _, w := range append(drawn.Top, drawn.weight) {
-				token.Chances[w.Token] = math.Exp(min(w.Logprob, 0))
-			}
-			*s.tokens = append(*s.tokens, token)
-		}
+		chunk.Logprobs = chunk.Choices[0].Logprobs.Content
 	}
-	return s.decoder.event(data)
+	for _, d := range chunk.Logprobs {
+		token := Token{d.Token, map[string]float64{}}
+		for _, w := range append(d.Top, d.weight) {
+			token.Chances[w.Token] = math.Exp(min(w.Logprob, 0))
+		}
+		*s.tokens = append(*s.tokens, token)
+	}
 }

@@ -18,6 +18,7 @@ type listing struct {
 	ContextLength int    `json:"context_length"`        // OpenRouter
 	ContextWindow int    `json:"context_window"`        // Groq
 	Loaded        int    `json:"loaded_context_length"` // LM Studio
+	MaxOutput     int    `json:"max_tokens"`            // Anthropic
 	Meta          struct {
 		Context int `json:"n_ctx"`
 	} `json:"meta"` // llama.cpp
@@ -36,7 +37,7 @@ func (c *client) window(ctx context.Context) int {
 	for _, ask := range []func() int{
 		func() int { return c.describedWindow(ctx) },
 		func() int { return c.listedWindow(ctx, c.listURL()) },
-		func() int { return c.ollamaWindow(ctx) },
+		func() int { return c.loadedWindow(ctx) },
 		func() int { return c.listedWindow(ctx, c.beside("api/v0/models")) },
 		func() int { return c.llamaWindow(ctx) },
 	} {
@@ -47,12 +48,16 @@ func (c *client) window(ctx context.Context) int {
 	return 0
 }
 
-// describedWindow knows the aliases that Anthropic leaves out of its list.
-func (c *client) describedWindow(ctx context.Context) int {
-	var model listing
-	if c.Provider == wireAnthropic {
-		c.lookUp(ctx, c.below("models/"+url.PathEscape(c.Model)), nil, &model)
+// knownWindow is the window by the settings, the server or the catalog, or 0.
+func (c *client) knownWindow(ctx context.Context) int {
+	if c.Window > 0 {
+		return c.Window
 	}
+	return cmp.Or(c.window(ctx), c.published().Window)
+}
+
+func (c *client) describedWindow(ctx context.Context) int {
+	model, _ := c.describe(ctx)
 	return model.window()
 }
 
@@ -62,22 +67,6 @@ func (c *client) listedWindow(ctx context.Context, at *url.URL) int {
 	for _, model := range list.Data {
 		if model.ID == c.Model || len(list.Data) == 1 && model.Owner == "llamacpp" { // which answers to any name
 			return model.window()
-		}
-	}
-	return 0
-}
-
-func (c *client) ollamaWindow(ctx context.Context) int {
-	var loaded struct {
-		Models []struct {
-			Name    string `json:"name"`
-			Context int    `json:"context_length"`
-		}
-	}
-	c.lookUp(ctx, c.beside("api/ps"), nil, &loaded)
-	for _, model := range loaded.Models {
-		if strings.EqualFold(model.Name, c.Model) || strings.EqualFold(model.Name, c.Model+":latest") {
-			return model.Context
 		}
 	}
 	return 0

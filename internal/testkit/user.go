@@ -123,7 +123,13 @@ func (u *User) Spawn(stdin string, args ...string) *Job {
 // Wait waits for the program to end.
 func (j *Job) Wait() Result {
 	j.t.Helper()
-	if !j.endsWithin(patience) {
+	return j.WaitWithin(patience)
+}
+
+// WaitWithin is [Job.Wait] for a program that may take that long.
+func (j *Job) WaitWithin(limit time.Duration) Result {
+	j.t.Helper()
+	if !j.endsWithin(limit) {
 		j.stop()
 		j.t.Fatalf("the program did not end\nstdout: %s\nstderr: %s", &j.stdout, &j.stderr)
 	}
