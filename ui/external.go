@@ -44,7 +44,7 @@ func (m *model) modeLabel() string {
 }
 
 // withExternalCommands adds the agent's commands after the others. Its /compact
-// comes first, as copane cannot compact a history that the agent keeps.
+// replaces copane's, which cannot compact a history that the agent keeps.
 func (m *model) withExternalCommands(commands []composer.Command) []composer.Command {
 	agent := m.external()
 	if agent == nil {
@@ -65,8 +65,9 @@ func (m *model) withExternalCommands(commands []composer.Command) []composer.Com
 	}
 	for _, c := range agent.Commands() {
 		c.Aliases = []string{externalPrefix + c.Name}
-		if c.Name == "compact" {
-			commands = slices.Insert(commands, 0, c)
+		i := slices.IndexFunc(commands, func(ours composer.Command) bool { return ours.Name == c.Name })
+		if c.Name == "compact" && i >= 0 {
+			commands[i] = c
 			continue
 		}
 		if taken[c.Name] {

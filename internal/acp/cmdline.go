@@ -72,7 +72,8 @@ func cmdLine(request wire.CreateTerminalRequest, env []wire.EnvVariable, dir str
 	}
 	for _, text := range quoted {
 		if strings.ContainsAny(text, "%\"\r\n") {
-			return c, wire.NewInvalidParams(fmt.Sprintf("the shell is cmd.exe, which cannot be given %.40q as it is", text))
+			why := fmt.Sprintf("the shell is cmd.exe, which cannot be given %.40q as it is", text)
+			return c, wire.NewInvalidParams(why)
 		}
 	}
 	c.line += c.command

@@ -24,7 +24,7 @@ func (a *Agent) Commands() []composer.Command {
 	for _, c := range o.commands {
 		// Gemini CLI has names such as "memory show", and a name in the menu is one word.
 		name := strings.Join(strings.Fields(termtext.Line(c.Name)), ":")
-		command := composer.Command{Name: name, Summary: a.options.Name + ": " + shorten(termtext.Line(c.Description), summaryChars)}
+		command := composer.Command{Name: name, Summary: "ACP: " + shorten(termtext.Line(c.Description), summaryChars)}
 		if c.Input != nil && c.Input.Unstructured != nil {
 			command.Args = "[" + shorten(termtext.Line(strings.Trim(c.Input.Unstructured.Hint, "[]<>")), hintChars) + "]"
 		}

@@ -26,7 +26,8 @@ func (r *rig) doingAs(name string, steps ...acptest.Step) *rig {
 func TestARuleForACommandGrantsNothingElseInTheRequest(t *testing.T) {
 	t.Parallel()
 	request := func(title, more string) acptest.Step {
-		return acptest.Ask(`{"toolCallId":%q,"kind":"execute","title":%[1]q,"rawInput":{"command":"echo hi"%s}}`, title, more)
+		return acptest.Ask(`{"toolCallId":%q,"kind":"execute","title":%[1]q,`+
+			`"rawInput":{"command":"echo hi"%s}}`, title, more)
 	}
 	web := request("https network access to example.com", `,"url":"https://example.com"`)
 	r := newRig(t).doingAs(codex, request("echo hi", ""), web,
@@ -131,8 +132,9 @@ func TestRulesMatchTheCommandThatGeminiGivesAsATitle(t *testing.T) {
 			`"content":[{"type":"content","content":{"type":"text","text":%q}}]}`, command, text)
 	}
 	r := newRig(t)
-	r.doingAs(gemini, request("echo here", "[current working directory /] (Say it)"), request("echo there", "[in .] (Say)"),
-		request("make", "[current working directory /]"), request("echo unsure", "[in a] b] (Say)")).send("go")
+	r.doingAs(gemini, request("echo here", "[current working directory /] (Say it)"),
+		request("echo there", "[in .] (Say)"), request("make", "[current working directory /]"),
+		request("echo unsure", "[in a] b] (Say)")).send("go")
 	r.has(strings.Join(r.decide(surfaces.Decision{}).Rules, " "), "run make")
 	r.has(r.decide(surfaces.Decision{}).Text, "echo unsure")
 	r.finish()
@@ -161,7 +163,8 @@ func TestWhatAnAgentSaysBetweenTurnsIsShown(t *testing.T) {
 	r.with(acptest.Script{After: turns{"session/prompt": {
 		acptest.Say("The build "), acptest.Say("has ended."),
 	}}}).chat("go")
-	r.until("its words", func() bool { return strings.Contains(r.transcript(), "between turns:\n\nThe build has ended.") })
+	const want = "between turns:\n\nThe build has ended."
+	r.until("its words", func() bool { return strings.Contains(r.transcript(), want) })
 	r.chat("more")
 	r.lacks(r.fake.Last("session/prompt"), "has ended")
 }

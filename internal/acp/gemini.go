@@ -33,7 +33,8 @@ func geminiInput(r report) (input object, known bool) {
 	return object{"command": r.title, "cwd": dir}, named && closed && !strings.Contains(rest, "]")
 }
 
-// readGeminiPlan makes Gemini CLI's request to leave plan mode like those of other agents. Its title names the plan's file.
+// readGeminiPlan makes Gemini CLI's request to leave plan mode like those of other agents.
+// Its title names the plan's file.
 func (l *link) readGeminiPlan(r *report) {
 	path, isPlan := strings.CutPrefix(r.title, "Requesting plan approval for: ")
 	if !isPlan || !l.isGemini() || r.kind != wire.ToolKindOther || !strings.HasSuffix(path, ".md") {

@@ -46,7 +46,9 @@ type link struct {
 }
 
 func newLink(a *Agent, p *process) *link {
-	l := &link{process: p, agent: a, gone: make(chan struct{}), listed: make(signal, 1), settingMode: make(chan struct{}, 1)}
+	l := &link{
+		process: p, agent: a, gone: make(chan struct{}), listed: make(signal, 1), settingMode: make(chan struct{}, 1),
+	}
 	rest, pass := io.Pipe()
 	l.conn = wire.NewConnection(l.handle, p.input, rest)
 	l.conn.SetLogger(slog.New(slog.DiscardHandler))

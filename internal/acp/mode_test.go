@@ -127,7 +127,8 @@ func TestAnAgentThatIsNotInTheModeGetsNoPrompt(t *testing.T) {
 	for want, script := range map[string]acptest.Script{
 		"has no plan mode": {},
 		"not for you": {
-			Session: acptest.ClaudeSession, Refuse: map[string]string{setMode: `{"code":-32602,"message":"not for you"}`},
+			Session: acptest.ClaudeSession,
+			Refuse:  map[string]string{setMode: `{"code":-32602,"message":"not for you"}`},
 		},
 		"does not stay in its mode": {Session: acptest.ClaudeSession, Before: turns{setMode: {stay}}},
 	} {

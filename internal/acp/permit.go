@@ -105,7 +105,7 @@ func (t *turn) intent(r report, p proposal) surfaces.Intent {
 func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 	intent := t.intent(r, p)
 	if r.kind == wire.ToolKindSwitchMode && t.options.Mode() == policy.Plan {
-		return &surfaces.Error{Code: surfaces.CodeDenied, Message: "Plan mode stays on until the user switches the mode."}
+		return &surfaces.Error{Code: surfaces.CodeDenied, Message: "Plan mode stays on until the user ends it."}
 	}
 	if !p.certain && !t.restricts(intent) {
 		intent.Needs = nil

@@ -126,7 +126,8 @@ func (t *turn) showEdits(p *proposal, r report) {
 	}
 	for _, need := range p.Needs { // such as the file that a patch moves away
 		if len(p.edits) > 0 && !slices.ContainsFunc(p.edits, func(e edit) bool { return e.path.Abs == need.Target }) {
-			unseen += fmt.Sprintf("It also changes or removes %s, in a way that it does not show.\n", ws.At(need.Target).Name)
+			unseen += fmt.Sprintf("It also changes or removes %s, in a way that it does not show.\n",
+				ws.At(need.Target).Name)
 		}
 	}
 	for _, e := range p.edits {

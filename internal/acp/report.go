@@ -68,7 +68,8 @@ func (r report) replacesAll() bool {
 // may be the model's own words, so it counts only on a call of no particular kind.
 func (r report) toolOf(server string) string {
 	if tool := r.field("tool"); r.kind == wire.ToolKindExecute && r.field("server") == server { // Codex
-		if r.hasOnly("server", "tool", "arguments") && (r.title == server+": "+tool || r.title == "mcp."+server+"."+tool) {
+		titled := r.title == server+": "+tool || r.title == "mcp."+server+"."+tool
+		if titled && r.hasOnly("server", "tool", "arguments") {
 			return tool
 		}
 	}

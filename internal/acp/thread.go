@@ -115,7 +115,9 @@ func (l *link) newSession(ctx context.Context, emit func(session.Delta)) (id wir
 }
 
 // open makes a session the active one: a new one, or with an id an earlier one.
-func (l *link) open(ctx context.Context, method string, id wire.SessionId, servers []wire.McpServer) (wire.SessionId, error) {
+func (l *link) open(
+	ctx context.Context, method string, id wire.SessionId, servers []wire.McpServer,
+) (wire.SessionId, error) {
 	request := object{"cwd": l.agent.options.Desk.Workspace.Dir, "mcpServers": servers}
 	if id != "" {
 		request["sessionId"] = id

@@ -41,7 +41,8 @@ func (t *turn) noteUnaskedEdit(r report) {
 	}
 }
 
-// noteUnaskedCommand speaks once in a session, and ends no agent: Codex runs any command that fits its read-only sandbox.
+// noteUnaskedCommand speaks once in a session, and ends no agent:
+// Codex runs any command that fits its read-only sandbox.
 func (t *turn) noteUnaskedCommand(r report) {
 	command := r.command()
 	if len(r.input) == 0 {
@@ -55,5 +56,6 @@ func (t *turn) noteUnaskedCommand(r report) {
 	}
 	t.link.offers.edit(t.session, func(o *offer) { o.ranUnasked = true })
 	t.emit(session.Delta{Warning: fmt.Sprintf("%s ran %q without asking. Its own settings and sandbox decide which "+
-		"commands it asks about, and your mode and rules judge only those.", t.options.Name, shorten(command, summaryChars))})
+		"commands it asks about, and your mode and rules judge only those.",
+		t.options.Name, shorten(command, summaryChars))})
 }

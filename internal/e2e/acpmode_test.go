@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/copane/copane/internal/acp/acptest"
@@ -16,7 +15,8 @@ func (s *scene) withMenus() *acptest.Agent {
 	return acptest.New(s.t, acptest.Script{
 		Session: acptest.ClaudeSession, After: map[string][]acptest.Step{"session/new": {listing}},
 		Turns: map[string][]acptest.Step{
-			"/audit": {acptest.Say("Audited.")}, "/help": {acptest.Say("Helped.")}, "/compact": {acptest.Say("Shortened.")},
+			"/audit": {acptest.Say("Audited.")}, "/help": {acptest.Say("Helped.")},
+			"/compact": {acptest.Say("Shortened.")},
 		},
 	})
 }
@@ -36,9 +36,10 @@ func TestAnAgentsModesModelsAndCommandsAreInTheInterface(t *testing.T) {
 
 	s.Press("ctrl+t", "ctrl+t")
 	s.Type("/aud")
-	s.WaitFor("fake: Look for faults")
+	s.WaitFor("ACP: Look for faults")
 	s.Press("ctrl+c")
-	for command, answer := range map[string]string{"/audit all": "Audited.", "/acp:help": "Helped.", "/compact": "Shortened."} {
+	answers := map[string]string{"/audit all": "Audited.", "/acp:help": "Helped.", "/compact": "Shortened."}
+	for command, answer := range answers {
 		s.send(command)
 		s.waitAll(answer, " plan · fake Small", "ready")
 	}
@@ -57,7 +58,8 @@ func TestTheStatusLineAdmitsThatAnAgentHasNoModes(t *testing.T) {
 	s.quit()
 
 	result := s.user.Run("", "--acp", agent.Command, "--approve", "plan", "-p", "mend")
-	if result.Code != 1 || !strings.Contains(result.Stderr, "has no plan mode") || len(agent.Got("session/prompt")) != 1 {
+	s.has(result.Stderr, "has no plan mode")
+	if result.Code != 1 || len(agent.Got("session/prompt")) != 1 {
 		t.Errorf("%+v", result)
 	}
 	s.has(s.user.Run("", "--acp", agent.Command, "-p", "hello").Stderr, "no mode that is known to ask")

@@ -11,7 +11,8 @@ const (
 	CodexSession = `"modes":{"currentModeId":"agent","availableModes":[{"id":"read-only","name":"Read-only"},` +
 		`{"id":"workspace-write","name":"Workspace access"},{"id":"agent","name":"Auto review"}]},` +
 		`"configOptions":[{"id":"collaboration_mode","name":"Collaboration","category":"collaboration_mode",` +
-		`"type":"select","currentValue":"default","options":[{"value":"default","name":"D"},{"value":"plan","name":"P"}]}]`
+		`"type":"select","currentValue":"default",` +
+		`"options":[{"value":"default","name":"D"},{"value":"plan","name":"P"}]}]`
 
 	GeminiSession = `"modes":{"currentModeId":"yolo","availableModes":[{"id":"default","name":"Default"},` +
 		`{"id":"autoEdit","name":"Auto Edit"},{"id":"yolo","name":"YOLO"},{"id":"plan","name":"Plan"}]},` +

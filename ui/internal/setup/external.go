@@ -38,7 +38,9 @@ func (f Flow) ChooseAgentModel(name string) {
 	})
 }
 
-func (f Flow) useAgentModel(ctx context.Context, picker *dialog.Picker, agent backend.External, model backend.ExternalModel) {
+func (f Flow) useAgentModel(
+	ctx context.Context, picker *dialog.Picker, agent backend.External, model backend.ExternalModel,
+) {
 	picker.Load("Switching to " + model.Name)
 	f.Host.Go(func() func() {
 		err := agent.UseModel(ctx, model.ID)
