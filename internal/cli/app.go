@@ -16,6 +16,7 @@ import (
 	"github.com/copane/copane/internal/sandbox"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/internal/workspace/changes"
 	"github.com/copane/copane/internal/workspace/desk"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
@@ -56,6 +57,7 @@ func openApp(dir string, s setup, f flags) (_ *app, err error) {
 	if err != nil {
 		return nil, usage(err)
 	}
+	a.conversation.remarks = changes.Recover(s.home.journals())
 	if err := a.wire(ws, f); err != nil {
 		return nil, err
 	}
@@ -127,6 +129,9 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 		Workflows: a.workflows,
 		OnRecord:  a.conversation.keepRecord,
 		OnChange:  a.panesChanged,
+
+		FlushRecords: a.conversation.state.Flush,
+		Journal:      a.home.journals(),
 	})
 	if err != nil {
 		return err

@@ -43,6 +43,7 @@ func findHome() (home, error) {
 
 func (h home) settingsFile() string { return filepath.Join(h.config, "config.yaml") }
 func (h home) database() string     { return filepath.Join(h.data, "copane.db") }
+func (h home) journals() string     { return filepath.Join(h.data, "writes") }
 func (h home) rulesFile() string    { return filepath.Join(h.data, "permissions.json") }
 
 // A setup is the settings with the environment and the flags laid over them.

@@ -53,7 +53,11 @@ func (e *Expected) Adopt() bool {
 		kept, _ := decode(e.was.Data).withText(e.text).encode()
 		r.Kind, r.Made, whole = kindEdit, "", !bytes.Equal(kept, now.Data)
 	}
-	c.wrote(e.call, r, e.was, now.Data, whole)
+	h := c.describeWrite(e.call, r, e.was, now.Data, whole)
+	c.number(h, r)
+	c.store(r)
+	c.enter(h, r)
+	c.show(e.call, h)
 	e.over, e.adopted = true, true
 	return true
 }

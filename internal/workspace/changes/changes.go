@@ -14,7 +14,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/internal/workspace/seen"
@@ -22,13 +21,17 @@ import (
 )
 
 // Options connects the pane to the conversation. Any function may be nil.
-// Notice and OnRecord are called one at a time under the pane's lock, so they
-// must not run its actions, Load, Refresh or an undo.
+// Notice, OnRecord and Flush are called one at a time under the pane's lock, so
+// they must not run its actions, Load, Refresh or an undo.
 type Options struct {
 	// Notice tells the model of something that the user did, such as an undo.
 	Notice func(text string)
 	// OnRecord hears of each record to keep for Load. A nil value deletes it.
 	OnRecord func(key string, value json.RawMessage)
+	// Flush returns once all that OnRecord has heard is stored. It is called before each change on disk.
+	Flush func() error
+	// Journal is a private folder, from which [Recover] learns what a kill left half done.
+	Journal string
 	// Seen returns what the model behind a call has seen of the files, or nil for any other caller.
 	Seen func(ctx context.Context) *seen.Files
 }
@@ -70,6 +73,9 @@ func New(ws *workspace.Workspace, options Options) *Changes {
 	}
 	if options.OnRecord == nil {
 		options.OnRecord = func(string, json.RawMessage) {}
+	}
+	if options.Flush == nil {
+		options.Flush = func() error { return nil }
 	}
 	if options.Seen == nil {
 		options.Seen = func(context.Context) *seen.Files { return nil }
@@ -151,24 +157,6 @@ func (c *Changes) newTurn(call *surfaces.Call) Turn {
 		c.turns[call.TurnID] = turn
 	}
 	return c.turns[call.TurnID]
-}
-
-// add records a change or an undo that has been made on disk.
-func (c *Changes) add(h *history, r *record) {
-	c.seq++
-	r.Version, r.Seq, r.Time = recordVersion, c.seq, time.Now()
-	if len(h.seqs) == 0 {
-		c.histories = append(c.histories, h)
-	} else {
-		r.Follows = h.seqs[len(h.seqs)-1]
-	}
-	h.apply(r)
-	if len(h.changes) == 0 {
-		c.forget(h)
-		return
-	}
-	value, _ := json.Marshal(r) // a record holds nothing that JSON cannot
-	c.options.OnRecord(recordKey(r.Seq), value)
 }
 
 func (c *Changes) forget(h *history) {

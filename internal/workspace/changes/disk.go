@@ -100,9 +100,12 @@ func spareName(dir string) string {
 	return filepath.Join(dir, ".copane-"+rand.Text()[:10]+".tmp")
 }
 
-// writeSpare writes data, to the end or not at all, under a name of its own in dir.
-func writeSpare(dir string, data []byte, perm fs.FileMode) (string, error) {
-	name := spareName(dir)
+// writeSpare writes data, to the end or not at all, under a name of its own beside abs.
+func writeSpare(j *journal, abs string, data []byte, perm fs.FileMode) (string, error) {
+	name := spareName(filepath.Dir(abs))
+	if err := j.note(intent{Path: abs, Spare: name}); err != nil {
+		return "", err
+	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return "", workspace.Cause(err)
@@ -140,19 +143,19 @@ func (e *entry) dress(abs string) error {
 
 // overwrite replaces the content of the file that was read as e. It swaps in a
 // finished copy, unless a copy could not be the same file in all other ways.
-func (e *entry) overwrite(abs string, data []byte) error {
+func (e *entry) overwrite(j *journal, abs string, data []byte) error {
 	if hardLinked(abs, e.info) {
-		return e.overwriteInPlace(abs, data)
+		return e.overwriteInPlace(j, abs, data)
 	}
-	spare, err := writeSpare(filepath.Dir(abs), data, 0o600)
+	spare, err := writeSpare(j, abs, data, 0o600)
 	if errors.Is(err, fs.ErrPermission) {
-		return e.overwriteInPlace(abs, data)
+		return e.overwriteInPlace(j, abs, data)
 	} else if err != nil {
 		return err
 	}
 	defer func() { _ = os.Remove(spare) }()
 	if copyAttributes(abs, spare) != nil || e.dress(spare) != nil {
-		return e.overwriteInPlace(abs, data)
+		return e.overwriteInPlace(j, abs, data)
 	}
 	if !unchangedSince(abs, e.info) {
 		return errRaced
@@ -160,34 +163,42 @@ func (e *entry) overwrite(abs string, data []byte) error {
 	return linkCause(os.Rename(spare, abs))
 }
 
-// overwriteInPlace keeps a copy of the old content on disk until the new is whole.
-func (e *entry) overwriteInPlace(abs string, data []byte) error {
-	backup, err := writeSpare(filepath.Dir(abs), e.Data, 0o600)
-	if errors.Is(err, fs.ErrPermission) {
-		backup, err = writeSpare(os.TempDir(), e.Data, 0o600)
-	}
-	if err != nil {
+// overwriteInPlace keeps the old content in the journal until the new is whole.
+func (e *entry) overwriteInPlace(j *journal, abs string, data []byte) error {
+	if err := j.note(intent{Path: abs, InPlace: &contents{Old: e.Data, New: data}}); err != nil {
 		return err
 	}
-	var file *os.File
 	if !unchangedSince(abs, e.info) {
-		err = errRaced
-	} else if file, err = os.OpenFile(abs, os.O_WRONLY, 0); err == nil {
-		defer file.Close()
-		if err = fill(file, data); err != nil && fill(file, e.Data) != nil {
-			return fmt.Errorf("%w; its old content is in %s", err, backup)
-		}
+		return errRaced
 	}
-	_ = os.Remove(backup)
-	return workspace.Cause(err)
+	file, err := os.OpenFile(abs, os.O_WRONLY, 0)
+	if err != nil {
+		return workspace.Cause(err)
+	}
+	defer file.Close()
+	if err = fill(file, data); err != nil && fill(file, e.Data) != nil {
+		j.keep = true
+		return fmt.Errorf("%w; copane puts its old content back at the next start", err)
+	}
+	return err
 }
 
-// create writes a new file, and the folders on the way to it.
-func create(abs string, data []byte, perm fs.FileMode) error {
+// create writes a new file, and the folders on the way to it. It has the owner and mode of like, if that is set.
+func create(j *journal, abs string, data []byte, like *entry) error {
+	if err := j.noteFolders(abs); err != nil {
+		return err
+	}
+	perm := fs.FileMode(0o666)
+	if like != nil {
+		perm = 0o600
+	}
 	return inFolder(abs, func() error {
-		spare, err := writeSpare(filepath.Dir(abs), data, perm)
+		spare, err := writeSpare(j, abs, data, perm)
 		if err != nil {
 			return err
+		}
+		if like != nil {
+			_ = like.dress(spare) // only root may give a file away
 		}
 		defer func() { _ = os.Remove(spare) }()
 		// Unlike a rename, a link cannot replace a file that has just appeared.
@@ -199,7 +210,7 @@ func create(abs string, data []byte, perm fs.FileMode) error {
 }
 
 // restore puts a deleted entry back.
-func (e *entry) restore(abs string) error {
+func (e *entry) restore(j *journal, abs string) error {
 	var err error
 	switch {
 	case e.Mode.IsDir():
@@ -207,7 +218,7 @@ func (e *entry) restore(abs string) error {
 	case e.Mode&fs.ModeSymlink != 0:
 		err = inFolder(abs, func() error { return linkCause(os.Symlink(string(e.Data), abs)) })
 	default:
-		err = create(abs, e.Data, 0o600)
+		return create(j, abs, e.Data, e)
 	}
 	if err == nil {
 		_ = e.dress(abs) // only root may give a file away

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"time"
 
@@ -120,15 +121,17 @@ func (h *history) accepts(r *record) bool {
 	return r.Path != "" && foundFits && wroteFits
 }
 
-// Load replaces the state with what OnRecord was given; nil starts afresh. It
-// reads no file. On an error, all that could be read is loaded, and the other
-// changes count as the user's own from then on.
+// Load replaces the state with what OnRecord was given; nil starts afresh. It reads
+// only the files of a change that a kill cut short. On an error, all that could be
+// read is loaded, and the other changes count as the user's own from then on.
 func (c *Changes) Load(records map[string]json.RawMessage) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.histories, c.seq, c.follow = nil, 0, Spot{}
 	clear(c.turns)
 	clear(c.revised)
+	records = maps.Clone(records)
+	c.dropUnmade(records)
 
 	var readable []*record
 	newer := false

@@ -10,14 +10,15 @@ import (
 
 // A transaction is file operations that can be taken back until it is committed.
 type transaction struct {
+	journal  *journal
 	rollback []func() error
 	aside    map[*reversal]string
 }
 
 // transact carries out the reversals. Every file that goes or moves is first
 // set aside, so that files can trade names and none is lost on a failure.
-func transact(reversals []*reversal) error {
-	t := transaction{aside: map[*reversal]string{}}
+func transact(j *journal, reversals []*reversal) error {
+	t := transaction{journal: j, aside: map[*reversal]string{}}
 	for _, phase := range []func(*reversal) error{t.rewrite, t.setAside, t.place} {
 		for _, r := range reversals {
 			if err := phase(r); err != nil {
@@ -42,6 +43,7 @@ func (t *transaction) abort(cause error) error {
 		failed = errors.Join(failed, step())
 	}
 	if failed != nil {
+		t.journal.keep = true
 		return fmt.Errorf("the undo stopped at %w, and not all of it could be taken back: %w", cause, failed)
 	}
 	return fmt.Errorf("nothing was undone: %w", cause)
@@ -51,7 +53,7 @@ func (t *transaction) rewrite(r *reversal) error {
 	if r.from == "" || r.to == "" || !r.rewrites() {
 		return nil
 	}
-	if err := r.now.overwrite(r.from, r.data); err != nil {
+	if err := r.now.overwrite(t.journal, r.from, r.data); err != nil {
 		return err
 	}
 	t.rollback = append(t.rollback, func() error {
@@ -59,7 +61,7 @@ func (t *transaction) rewrite(r *reversal) error {
 		if written == nil {
 			return errors.Join(err, fmt.Errorf("%s is gone", r.from))
 		}
-		return written.overwrite(r.from, r.now.Data)
+		return written.overwrite(t.journal, r.from, r.now.Data)
 	})
 	return nil
 }
@@ -68,7 +70,14 @@ func (t *transaction) setAside(r *reversal) error {
 	if r.from == "" || r.from == r.to {
 		return nil
 	}
+	// Saving the records took time, in which the user may have saved the file.
+	if r.to == "" && r.now != nil && !unchangedSince(r.from, r.now.info) {
+		return errRaced
+	}
 	name := spareName(filepath.Dir(r.from))
+	if err := t.journal.note(intent{Path: r.from, Aside: name, To: r.to}); err != nil {
+		return err
+	}
 	if err := linkCause(os.Rename(r.from, name)); err != nil {
 		return err
 	}
@@ -87,7 +96,7 @@ func (t *transaction) place(r *reversal) error {
 	if moves {
 		err = move(name, r.to)
 	} else {
-		err = (&entry{Mode: r.now.Mode, Owner: r.now.Owner, Data: r.data}).restore(r.to)
+		err = (&entry{Mode: r.now.Mode, Owner: r.now.Owner, Data: r.data}).restore(t.journal, r.to)
 	}
 	if err != nil {
 		return err

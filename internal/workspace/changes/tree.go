@@ -160,21 +160,30 @@ func (c *Changes) remove(call *surfaces.Call, planned *tree) error {
 	if !slices.EqualFunc(t.entries, planned.entries, (*entry).equal) {
 		return errMeanwhile
 	}
-	err = workspace.Cause(os.RemoveAll(t.root.Abs))
-	// Whatever went is recorded, even if not all of it did.
-	var last *history
+	var drafts []draft
 	turn := c.newTurn(call)
 	for i, leaf := range t.leaves {
-		if _, statErr := os.Lstat(leaf.Abs); statErr != nil {
-			last = c.living(leaf.Name)
-			c.add(last, &record{Kind: kindDelete, Turn: turn, ByUser: call.ByUser, Path: leaf.Name, Folders: t.foldersAbove(leaf), Deleted: t.entries[i]})
-			c.describe(last, nil)
-		}
+		drafts = append(drafts, draft{c.living(leaf.Name), &record{
+			Kind: kindDelete, Turn: turn, ByUser: call.ByUser,
+			Path: leaf.Name, Folders: t.foldersAbove(leaf), Deleted: t.entries[i],
+		}, leaf.Name})
 	}
-	if last == nil {
+	done, err := c.commit(drafts, func(*journal) error {
+		// Saving the records took time, in which the user may have saved a file or added one.
+		if _, err := c.relist(t); err != nil {
+			return err
+		}
+		for i, leaf := range t.leaves {
+			if !unchangedSince(leaf.Abs, t.entries[i].info) {
+				return errMeanwhile
+			}
+		}
+		return workspace.Cause(os.RemoveAll(t.root.Abs))
+	})
+	if len(done) == 0 {
 		return err
 	}
-	if c.show(call, last); err != nil {
+	if c.show(call, done[len(done)-1].h); err != nil {
 		return fmt.Errorf("%w; the files that were deleted can be restored in the Changes pane", err)
 	}
 	if call.ByUser {
@@ -239,19 +248,29 @@ func (c *Changes) rename(call *surfaces.Call, t *tree, toName string, to workspa
 		return errRelinked
 	}
 	made := c.madeFor(c.moved(t.leaves[0], t.root, to))
-	if err := move(t.root.Abs, to.Abs); err != nil {
-		return err
+	if taken(t.root.Abs, to.Abs) {
+		return errTaken
 	}
-	var last *history
+	var drafts []draft
 	turn := c.newTurn(call)
 	for _, leaf := range t.leaves {
 		name := c.moved(leaf, t.root, to).Name
 		c.forget(c.living(name)) // of a file that something else has removed
-		last = c.living(leaf.Name)
-		c.add(last, &record{Kind: kindRename, Turn: turn, ByUser: call.ByUser, Path: name, From: leaf.Name, Made: made, Folders: t.foldersAbove(leaf)})
-		c.describe(last, nil)
+		drafts = append(drafts, draft{c.living(leaf.Name), &record{
+			Kind: kindRename, Turn: turn, ByUser: call.ByUser,
+			Path: name, From: leaf.Name, Made: made, Folders: t.foldersAbove(leaf),
+		}, name})
 	}
-	c.show(call, last)
+	_, err := c.commit(drafts, func(j *journal) error {
+		if err := j.noteFolders(to.Abs); err != nil {
+			return err
+		}
+		return move(t.root.Abs, to.Abs)
+	})
+	if err != nil {
+		return err
+	}
+	c.show(call, drafts[len(drafts)-1].h)
 	if call.ByUser {
 		c.options.Notice("The user renamed " + t.String() + " to " + to.Name + ".")
 	}

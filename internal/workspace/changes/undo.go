@@ -150,16 +150,24 @@ func (u *Undo) Apply() error {
 	case len(now.reversals) == 0:
 		return nil
 	}
-	if err := transact(now.reversals); err != nil {
-		return err
-	}
+	var drafts []draft
 	for _, r := range now.reversals {
-		c.add(r.h, &record{Kind: kindUndo, Path: r.name, Found: r.found, Undone: &r.selection})
-		c.describe(r.h, nil)
+		drafts = append(drafts, draft{r.h, &record{Kind: kindUndo, Path: r.name, Found: r.found, Undone: &r.selection}, r.alters()})
+	}
+	if _, err := c.commit(drafts, func(j *journal) error { return transact(j, now.reversals) }); err != nil {
+		return err
 	}
 	c.publish()
 	c.options.Notice(now.notice())
 	return nil
+}
+
+// alters names the file that the last step of the reversal alters, makes or removes.
+func (r *reversal) alters() string {
+	if r.to == "" {
+		return r.h.name
+	}
+	return r.name
 }
 
 func (r *reversal) equal(other *reversal) bool {

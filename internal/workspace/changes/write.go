@@ -14,27 +14,31 @@ import (
 // read. With whole, even its encoding and line endings count as replaced.
 func (c *Changes) write(call *surfaces.Call, path workspace.Path, was *entry, data []byte, whole bool) error {
 	r := &record{Kind: kindEdit, Path: path.Name}
-	var err error
+	change := func(j *journal) error { return was.overwrite(j, path.Abs, data) }
 	if was == nil {
 		r.Kind, r.Made = kindCreate, c.madeFor(path)
-		err = create(path.Abs, data, 0o666)
-	} else {
-		err = was.overwrite(path.Abs, data)
+		change = func(j *journal) error { return create(j, path.Abs, data, nil) }
 	}
-	if err != nil {
-		return err
-	}
-	if call.ByUser {
+	if call.ByUser { // which is not listed, and has no record
+		j := journal{dir: c.options.Journal}
+		defer j.close()
+		if err := change(&j); err != nil {
+			return err
+		}
 		c.options.Notice("The user wrote " + path.Name + ".")
 		c.ws.Changed()
 		return nil
 	}
-	c.wrote(call, r, was, data, whole)
+	h := c.describeWrite(call, r, was, data, whole)
+	if _, err := c.commit([]draft{{h, r, path.Name}}, change); err != nil {
+		return err
+	}
+	c.show(call, h)
 	return nil
 }
 
-// wrote completes and adds the record of an agent's write.
-func (c *Changes) wrote(call *surfaces.Call, r *record, was *entry, data []byte, whole bool) {
+// describeWrite completes the record of an agent's write, and returns the history that it belongs to.
+func (c *Changes) describeWrite(call *surfaces.Call, r *record, was *entry, data []byte, whole bool) *history {
 	var before document
 	if was == nil {
 		c.forget(c.living(r.Path)) // of a file that something else has removed
@@ -50,9 +54,7 @@ func (c *Changes) wrote(call *surfaces.Call, r *record, was *entry, data []byte,
 	lf, crlf := before.endings()
 	r.Found, r.Wrote = h.weave.drift(before.lines), before.splicesTo(after, edits)
 	r.Turn, r.Encoding, r.OwnEndings = c.newTurn(call), before.encoding, whole || lf && crlf
-	c.add(h, r)
-	c.describe(h, nil)
-	c.show(call, h)
+	return h
 }
 
 // madeFor names the outermost folder on the way to path that is about to be

@@ -46,6 +46,9 @@ type Options struct {
 	// OnRecord keeps a record of Changes or Canvas, and OnChange hears that Save would differ.
 	OnRecord func(key string, value json.RawMessage)
 	OnChange func()
+	// FlushRecords and Journal are those of [changes.Options].
+	FlushRecords func() error
+	Journal      string
 }
 
 // A Desk is the parts of a running copane that do not draw.
@@ -88,6 +91,7 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Files = files.New(ws, files.Options{Open: d.open})
 	d.Changes = changes.New(ws, changes.Options{
 		Notice: func(text string) { d.Session.Notice(text) }, OnRecord: options.OnRecord, Seen: d.seen,
+		Flush: options.FlushRecords, Journal: options.Journal,
 	})
 	d.Run = run.New(ws)
 	d.Canvas = canvas.New(ws, canvas.Options{OnRecord: options.OnRecord})

@@ -1,0 +1,118 @@
+package changes
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"os"
+	"time"
+)
+
+// pendingKey holds, while a change is under way, a marker for each of its records by Seq.
+const pendingKey = "change/pending"
+
+// A marker tells after a kill whether a stored record came true. It did not, if the file is still as it was.
+type marker struct {
+	Path   string `json:"path"`
+	Digest string `json:"digest"`
+}
+
+// A draft is the next record of a history, for a change that has yet to be made.
+type draft struct {
+	h *history
+	r *record
+	// name is that of a file which the change alters, makes or removes.
+	name string
+}
+
+func (c *Changes) digest(name string) string {
+	switch e, err := readEntry(c.path(name).Abs); {
+	case err != nil:
+		return "unreadable"
+	case e == nil:
+		return "absent"
+	default:
+		return fmt.Sprintf("%v %x", e.Mode.Type(), sha256.Sum256(e.Data))
+	}
+}
+
+// commit stores the records, and only then has change do its work on disk. It returns the
+// drafts that came true, which are now in their histories. A deletion may do so in part.
+func (c *Changes) commit(drafts []draft, change func(*journal) error) (done []draft, err error) {
+	markers := map[int]marker{}
+	for _, d := range drafts {
+		c.number(d.h, d.r)
+		markers[d.r.Seq] = marker{d.name, c.digest(d.name)}
+	}
+	value, _ := json.Marshal(markers) // strings always encode
+	c.options.OnRecord(pendingKey, value)
+	defer c.options.OnRecord(pendingKey, nil)
+	for _, d := range drafts {
+		c.store(d.r)
+	}
+	// An undo goes ahead unsaved, as the user must always be able to take a change back.
+	if err = c.options.Flush(); err == nil || drafts[0].r.Kind == kindUndo {
+		j := journal{dir: c.options.Journal}
+		err = change(&j)
+		j.close()
+	} else {
+		err = fmt.Errorf("its undo record cannot be saved, so nothing was changed: %w", err)
+	}
+	for _, d := range drafts {
+		if err == nil || d.r.Kind == kindDelete && isGone(c.path(d.name).Abs) {
+			c.enter(d.h, d.r)
+			done = append(done, d)
+		} else {
+			c.options.OnRecord(recordKey(d.r.Seq), nil)
+		}
+	}
+	return done, err
+}
+
+func isGone(abs string) bool {
+	_, err := os.Lstat(abs)
+	return err != nil
+}
+
+// number gives a record its place after the last one of h.
+func (c *Changes) number(h *history, r *record) {
+	c.seq++
+	r.Version, r.Seq, r.Time = recordVersion, c.seq, time.Now()
+	if len(h.seqs) > 0 {
+		r.Follows = h.seqs[len(h.seqs)-1]
+	}
+}
+
+func (c *Changes) store(r *record) {
+	value, _ := json.Marshal(r) // a record holds nothing that JSON cannot
+	c.options.OnRecord(recordKey(r.Seq), value)
+}
+
+// enter adds the record of a change or an undo that has been made on disk.
+func (c *Changes) enter(h *history, r *record) {
+	if len(h.seqs) == 0 {
+		c.histories = append(c.histories, h)
+	}
+	h.apply(r)
+	if len(h.changes) == 0 {
+		c.forget(h)
+	}
+	c.describe(h, nil)
+}
+
+// dropUnmade deletes the records of a change that a kill kept from being made, here and in the store.
+func (c *Changes) dropUnmade(records map[string]json.RawMessage) {
+	if records[pendingKey] == nil {
+		return
+	}
+	var markers map[int]marker
+	_ = json.Unmarshal(records[pendingKey], &markers) // without them every record stands
+	for seq, m := range markers {
+		if c.digest(m.Path) == m.Digest {
+			delete(records, recordKey(seq))
+			c.options.OnRecord(recordKey(seq), nil)
+		}
+	}
+	delete(records, pendingKey)
+	c.options.OnRecord(pendingKey, nil)
+}
