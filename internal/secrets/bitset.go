@@ -22,6 +22,12 @@ func (s *bitSet) add(gram uint64) {
 	s[bit/64] |= 1 << (bit % 64)
 }
 
+func (s *bitSet) addAll(other *bitSet) {
+	for i := range s {
+		s[i] |= other[i]
+	}
+}
+
 // next returns the first place from at on where the set may hold the next width bytes, or else len(text).
 func (s *bitSet) next(text string, at, width int) int {
 	if at+width > len(text) {

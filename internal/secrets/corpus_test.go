@@ -51,6 +51,8 @@ func TestHitsInATree(t *testing.T) {
 }
 
 func BenchmarkMask(b *testing.B) {
+	b.Setenv("GITHUB_TOKEN", random(3, 40))
+	AddKey(random(4, 48))
 	paths, _ := filepath.Glob(filepath.Join("..", "*", "*.go"))
 	var source strings.Builder
 	for _, path := range paths {

@@ -133,7 +133,8 @@ func (f *Filter) find(text string, revealed []string) []span {
 	}
 	process := processValues()
 	values, files := f.known()
-	found := values.find(text, process.environment.find(text, findShapes(text)))
+	known := findValues(text, values, process.environment, process.own)
+	found, own := slices.Concat(findShapes(text), known[0], known[1]), known[2]
 	if len(found) > 0 {
 		allowed := slices.DeleteFunc(slices.Clone(files), func(abs string) bool { return !f.Allows(abs) })
 		for _, abs := range slices.Concat(revealed, allowed) {
@@ -142,7 +143,7 @@ func (f *Filter) find(text string, revealed []string) []span {
 		}
 	}
 	// No approval reveals copane's own keys, as the conversation is stored and can be exported.
-	return merge(process.own.find(text, found))
+	return merge(append(found, own...))
 }
 
 func merge(spans []span) []span {

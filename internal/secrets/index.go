@@ -79,19 +79,26 @@ func (x *index) add(value string) {
 	}
 }
 
-// find appends the secrets in text to found.
-func (x *index) find(text string, found []span) []span {
-	if x == nil {
-		return found
+// findValues returns what each index finds in text. They share one pass.
+func findValues(text string, indexes ...*index) [][]span {
+	var filter bitSet
+	for _, x := range indexes {
+		if x != nil {
+			filter.addAll(&x.filter)
+		}
 	}
-	for at := x.filter.next(text, 0, gramBytes); at < len(text); {
-		from := at + 1
-		for _, p := range x.places[text[at:at+gramBytes]] {
-			if s, ok := p.match(text, at); ok {
-				found, from = append(found, s), max(from, s.to-gramBytes+1)
+	found, resume := make([][]span, len(indexes)), make([]int, len(indexes))
+	for at := filter.next(text, 0, gramBytes); at < len(text); at = filter.next(text, at+1, gramBytes) {
+		for i, x := range indexes {
+			if x == nil || at < resume[i] {
+				continue
+			}
+			for _, p := range x.places[text[at:at+gramBytes]] {
+				if s, ok := p.match(text, at); ok {
+					found[i], resume[i] = append(found[i], s), max(resume[i], s.to-gramBytes+1)
+				}
 			}
 		}
-		at = x.filter.next(text, from, gramBytes)
 	}
 	return found
 }

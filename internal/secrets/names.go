@@ -31,10 +31,14 @@ var (
 	positionWords = []string{"page", "next", "continuation", "cursor", "sync", "pagination", "idempotency"}
 	// ordinaryWords, last in a name, say that the value describes something.
 	ordinaryWords = sync.OnceValue(func() []string {
-		return strings.Fields(`algorithm arn branch bucket cluster commit database db dir domain email enabled endpoint env
-			environment expires expiry file format from header host hostname hosts id image in issuer lang length level
-			locale method mode model name namespace origin origins path port prefix project provider queue region root
-			schema scope scopes server service sha sock tag timeout timezone topic ttl type tz uri url user username version`)
+		return strings.Fields(`
+			adapter algorithm arn backend branch bucket channel charset class cluster color commit currency database
+			db description dir domain driver email enabled encoding endpoint engine env environment expires expiry
+			features file format from group handler header host hostname hosts id image in issuer label lang
+			language length level locale method mode model module name namespace origin origins path platform policy
+			port prefix profile profiles project provider queue region role root schema scope scopes server service
+			sha slug sock stage strategy tag target theme timeout timezone title topic ttl type tz uri url user
+			username version zone`)
 	})
 )
 
