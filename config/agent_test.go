@@ -94,7 +94,8 @@ func TestThePublishedSchemaHasEveryField(t *testing.T) {
 			t.Errorf("%T: the schema has %v, want %v", value, got, want)
 		}
 	}
-	if got := slices.Sorted(maps.Keys(root.Definitions["schema"].Properties)); !slices.Equal(got, slices.Sorted(slices.Values(schemaKeywords))) {
+	keywords := slices.Sorted(slices.Values(append([]string{dialectKeyword}, schemaKeywords...)))
+	if got := slices.Sorted(maps.Keys(root.Definitions["schema"].Properties)); !slices.Equal(got, keywords) {
 		t.Errorf("the schema allows the keywords %v", got)
 	}
 }
@@ -113,4 +114,16 @@ func FuzzParseAgent(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestASchemasDialectIsIgnored(t *testing.T) {
+	a, err := ParseAgent("a.yaml", []byte(proposing(`{$schema: "http://localhost/any", type: object, properties: `+
+		`{$schema: {const: {$schema: kept}}, list: {items: {$schema: draft-04, type: string}}}}`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	const want = `{"type":"object","properties":{"$schema":{"const":{"$schema":"kept"}},"list":{"items":{"type":"string"}}}}`
+	if got := string(a.ClientProposals[0].InputSchema); got != want {
+		t.Errorf("got %s", got)
+	}
 }

@@ -15,6 +15,8 @@ const (
 	maxSchemaBytes = 128 << 10
 	maxSchemaDepth = 32
 	maxSchemaNodes = 10_000
+	// dialectKeyword is ignored, as the subset means the same in every dialect.
+	dialectKeyword = "$schema"
 )
 
 // The subset of JSON Schema. It has no reference, pattern or alternative, so
@@ -45,7 +47,37 @@ func (d *decoder) schema(node *yaml.Node, key string) json.RawMessage {
 	if len(d.faults) > before {
 		return json.RawMessage(`{"type":"object"}`) // so that it is not also reported as missing
 	}
+	w = jsonWriter{decoder: d}
+	w.write(withoutDialect(node), 1)
 	return w.out
+}
+
+// withoutDialect returns a copy of a valid schema that names no dialect, which validators and providers may refuse.
+func withoutDialect(schema *yaml.Node) *yaml.Node {
+	bare := *yamlfile.Unalias(schema)
+	if bare.Kind != yaml.MappingNode {
+		return schema
+	}
+	pairs := slices.Chunk(bare.Content, 2)
+	bare.Content = nil
+	for pair := range pairs {
+		value := pair[1]
+		switch pair[0].Value {
+		case dialectKeyword:
+			continue
+		case "items", "additionalProperties":
+			value = withoutDialect(value)
+		case "properties":
+			named := *yamlfile.Unalias(value)
+			named.Content = slices.Clone(named.Content)
+			for i := 1; i < len(named.Content); i += 2 {
+				named.Content[i] = withoutDialect(named.Content[i])
+			}
+			value = &named
+		}
+		bare.Content = append(bare.Content, pair[0], value)
+	}
+	return &bare
 }
 
 // A jsonWriter stops at the limits, so that aliases cannot make it work long.
@@ -109,7 +141,11 @@ func (d *decoder) subset(node *yaml.Node) {
 		return
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
-		if keyword := pair[0].Value; !slices.Contains(schemaKeywords, keyword) {
+		keyword := pair[0].Value
+		if keyword == dialectKeyword {
+			continue
+		}
+		if !slices.Contains(schemaKeywords, keyword) {
 			d.fault(pair[0], "the schema keyword %q is not supported; use only %s", keyword, strings.Join(schemaKeywords, ", "))
 		} else if takes, ok := d.keyword(keyword, yamlfile.Unalias(pair[1])); !ok {
 			d.fault(pair[1], "%s takes %s", keyword, takes)

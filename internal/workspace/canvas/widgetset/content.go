@@ -299,15 +299,22 @@ func (c content) options() {
 		positions[item[0]] = i
 	}
 	choose := func(v widget.Value) string {
-		text, _ := cell(v)
-		i, ok := positions[text]
+		text, isText := cell(v)
+		if !isText {
+			return "must be text or a number"
+		}
+		i, listed := positions[text]
+		if !listed { // it becomes an option, so that it shows and is sent back
+			i, positions[text] = len(c.Items), len(c.Items)
+			c.Items = append(c.Items, []string{text})
+		}
 		c.initial.Chosen = append(c.initial.Chosen, i)
-		return unless(ok, "is not one of the options")
+		return ""
 	}
 	if c.Kind == MultiSelect {
 		c.each("value", choose)
-	} else if c.Text("value") != "" && choose(c.props["value"]) != "" {
-		c.fault("value is not one of the options")
+	} else if c.Text("value") != "" {
+		choose(c.props["value"])
 	}
 	c.initial.Chosen = slices.Compact(slices.Sorted(slices.Values(c.initial.Chosen)))
 }

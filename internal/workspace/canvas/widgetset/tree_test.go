@@ -31,7 +31,7 @@ func TestWhatPropsHoldIsChecked(t *testing.T) {
 		`"BarChart","props":{"labels":["a"],"values":[1,2]}`:               "2 values for 1 labels",
 		`"Sparkline","props":{"values":["1"]}`:                             "values[0] must be a number",
 		`"LineChart","props":{"series":[[1]]}`:                             "series[0] must be {name, values}",
-		`"Select","props":{"name":"a","options":["x"],"value":"y"}`:        "not one of the options",
+		`"MultiSelect","props":{"name":"a","options":["x"],"value":[[]]}`:  "must be text",
 		`"MultiSelect","props":{"name":"a","options":[]}`:                  "options is empty",
 		`"Progress","props":{"value":1,"max":0}`:                           "max must be above 0",
 		`"Progress","props":{"value":0.4}`:                                 "needs max",
@@ -99,6 +99,21 @@ func TestTablesAreBoundedByTheirCellsAndNames(t *testing.T) {
 	} {
 		if _, err := read(t, `{"name":"Column","children":[`+text+`]}`); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %s", err, want)
+		}
+	}
+}
+
+func TestAValueThatIsNotAmongTheOptionsShowsAndIsSentBack(t *testing.T) {
+	for text, want := range map[string]string{
+		`"Select","props":{"name":"a","options":["x"],"value":"y"}`:                "[[x] [y]] map[a:y]",
+		`"MultiSelect","props":{"name":"a","options":["x"],"value":["y","x","y"]}`: "[[x] [y]] map[a:[x y]]",
+	} {
+		tree, err := read(t, `{"name":`+text+`}`)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := fmt.Sprint(tree.Find("a").Items, tree.Values(nil)); got != want {
+			t.Errorf("%s: got %s", text, got)
 		}
 	}
 }
