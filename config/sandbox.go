@@ -25,6 +25,9 @@ type Sandbox struct {
 	Sockets []string `yaml:"sockets,omitempty" json:"sockets,omitempty"`
 	// WebSearch offers fetch_url, which Network does not bind.
 	WebSearch bool `yaml:"webSearch,omitempty" json:"webSearch,omitempty"`
+	// AllowLocalBinding lets commands listen under srt on macOS, where they share the machine's ports and can
+	// then connect to any of those. Elsewhere a command has a localhost of its own, and this changes nothing.
+	AllowLocalBinding bool `yaml:"allowLocalBinding,omitempty" json:"allowLocalBinding,omitempty"`
 	// AutoApprove lets sandboxed commands run without asking.
 	AutoApprove bool `yaml:"autoApprove,omitempty" json:"autoApprove,omitempty"`
 	// Provider is empty for the system's default. Image is for Docker only.

@@ -122,16 +122,14 @@ func (s *workflowSandbox) Provider() string { return s.branch.Current().Provider
 func (s *workflowSandbox) Close()           { s.release() }
 
 func (h *workflowHost) OpenSandbox(_ context.Context, spec workflow.SandboxSpec) (workflow.Sandbox, error) {
-	if cwd, err := h.desk.Workspace.Resolve(spec.Cwd); spec.Cwd != "" && (err != nil || cwd.Abs != h.desk.Workspace.Dir) {
-		return nil, fmt.Errorf("agents and commands work in the run's folder, so a sandbox's cwd cannot be %s; list that under read or write", spec.Cwd)
-	}
 	provider := config.SandboxProvider(spec.Provider)
 	if !slices.Contains([]config.SandboxProvider{"", config.Bubblewrap, config.SRT, config.Docker}, provider) {
 		return nil, fmt.Errorf("%q is not a sandbox provider; use bubblewrap, srt or docker, or leave it out", provider)
 	}
-	branch := h.sandboxes.Branch()
+	branch := h.sandboxes.BranchIn(spec.Cwd)
 	release, err := branch.Confine(config.Sandbox{
-		Read: spec.Read, Write: spec.Write, Network: spec.Network, Sockets: spec.Sockets, WebSearch: spec.WebSearch, Provider: provider,
+		Read: spec.Read, Write: spec.Write, Network: spec.Network, Sockets: spec.Sockets, WebSearch: spec.WebSearch,
+		Provider: provider, Image: spec.Image, AllowLocalBinding: spec.AllowLocalBinding,
 		AutoApprove: branch.Current().AutoApproves(), // the user's choice, never the script's
 	})
 	if err != nil {

@@ -82,7 +82,7 @@ func (s *Sandbox) Command(ctx context.Context, argv []string, env ...string) (cm
 		return nil, nil, err
 	}
 	l := &launch{survey: v, argv: argv, env: append(s.environment(), env...), cmd: proc.Command(ctx, s.program)}
-	l.cmd.Dir = s.host.Dir
+	l.cmd.Dir = s.dir
 	done = sync.OnceFunc(func() {
 		for _, cleanup := range l.cleanups {
 			cleanup()

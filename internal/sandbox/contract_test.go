@@ -28,14 +28,19 @@ func TestThePlainSandboxWritesOnlyTheWorkspaceAndSeesNoCredentials(t *testing.T)
 		}
 		f.must(os.Symlink(f.path("~/other"), f.path("link")))
 		f.Setenv("SOME_TOKEN", "words")
+		f.Setenv("HTTPS_PROXY", "http://ada:SOME_TOKEN@localhost")
+		f.Setenv("http_proxy", "http://ada:SOME_TOKEN@localhost")
 		f.host.Denied = func(abs string) bool { return abs == f.path("private") }
 		box := f.open(plain())
 		f.expect(box, "grep hello README", "mkdir new && echo made >new/file", "echo kept >$TMPDIR/a && echo kept >~/b",
-			"grep words ~/.cargo/registry/crate", "! touch ~/.cargo/registry/crate",
+			"! touch ~/.cargo/registry/crate",
 			"! cat $H/.ssh/id_ed25519", "! cat $H/.config/copane/config.yaml", "! cat $H/other/notes", "! cat link/notes", "! cat private/plan",
 			"! env | grep SOME_TOKEN", "! grep private ~/.gitconfig $H/.gitconfig", "echo stray >$H/stray; true",
 			"! echo x >.mcp.json", "! echo x >.vscode/tasks.json", "! mkdir .copane/agents", "! rmdir .copane")
 		f.expect(box, "grep kept $TMPDIR/a", "grep kept ~/b")
+		if f.provider != config.Docker { // an image brings its own toolchain
+			f.expect(box, "grep words ~/.cargo/registry/crate")
+		}
 		if got := f.outside("export LC_ALL=C; cat new/file; ls -A; ls ~"); got != "made\nREADME\nlink\nnew\nprivate\nmy project\nother\n" {
 			f.Errorf("outside, there is:\n%s", got)
 		}
@@ -138,8 +143,8 @@ func TestOnlyListedSocketsCanBeConnectedTo(t *testing.T) {
 		}
 		const get = "curl -fsS --noproxy '*' http://localhost --unix-socket "
 		f.expect(f.open(plain()), "! "+get+"../listed", "! "+get+"inside")
-		if spec := (config.Sandbox{Sockets: []string{"../listed"}}); f.provider == config.SRT {
-			f.refuses(spec, "use the provider bubblewrap")
+		if spec := (config.Sandbox{Sockets: []string{"../listed"}}); f.provider != config.Bubblewrap {
+			f.refuses(spec, "take out sockets")
 		} else {
 			f.expect(f.open(spec), get+"../listed", "! "+get+"inside")
 		}
@@ -217,6 +222,7 @@ func BenchmarkCommand(b *testing.B) {
 		{"none", nil},
 		{"bubblewrap", &config.Sandbox{Write: []string{"."}, Provider: config.Bubblewrap}},
 		{"bubblewrap+network", &config.Sandbox{Write: []string{"."}, Network: []string{"localhost"}, Provider: config.Bubblewrap}},
+		{"docker", &config.Sandbox{Write: []string{"."}, Provider: config.Docker}},
 		{"srt", &config.Sandbox{Write: []string{"."}, Provider: config.SRT}},
 	} {
 		b.Run(c.name, func(b *testing.B) {
@@ -234,4 +240,35 @@ func BenchmarkCommand(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestABranchHasItsOwnWorkingFolder(t *testing.T) {
+	underEach(t, func(f *fixture) {
+		for _, name := range []string{"sub/own", "sub/private", "docs/open", "docs/private"} {
+			f.write(name, "words")
+		}
+		f.host.Denied = func(abs string) bool { return filepath.Base(abs) == "private" }
+		in := func(cwd string, spec config.Sandbox) (*Sandbox, error) {
+			branch := f.stack().BranchIn(cwd)
+			f.Cleanup(branch.Close)
+			_, err := branch.Confine(f.pinned(spec))
+			return branch.Current(), err
+		}
+		box, err := in("sub", config.Sandbox{Read: []string{"../docs"}})
+		f.must(err)
+		f.expect(box, "grep words own", "! touch new", "grep words ../docs/open", "! cat ../README",
+			"! grep words private", "! grep words ../docs/private")
+		box, err = in("sub", plain())
+		f.must(err)
+		f.expect(box, "echo made >new", "! echo x >.mcp.json", "echo stray >../stray; true")
+		if got := f.outside("cat sub/new; ls"); got != "made\nREADME\ndocs\nsub\n" {
+			f.Errorf("outside, there is:\n%s", got)
+		}
+		f.must(os.Symlink(f.TempDir(), f.path("link")))
+		for cwd, why := range map[string]string{"absent": "does not exist", "README": "not a folder", "link": "link out"} {
+			if _, err := in(cwd, plain()); err == nil || !strings.Contains(err.Error(), why) {
+				f.Errorf("%s: got %v", cwd, err)
+			}
+		}
+	})
 }

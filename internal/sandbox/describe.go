@@ -2,8 +2,11 @@ package sandbox
 
 import (
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/copane/copane/config"
 )
 
 // Provider names the program that confines the commands.
@@ -33,6 +36,9 @@ func (s *Sandbox) String() string {
 		return ""
 	}
 	text := string(s.provider.name) + ": writes " + list(s.writable(), "nothing") + "; network: " + list(s.spec.Network, "none")
+	if s.spec.AllowLocalBinding && s.provider.name == config.SRT && runtime.GOOS == "darwin" {
+		text += "; all local ports"
+	}
 	if len(s.sockets) > 0 {
 		text += "; sockets: " + list(s.sockets, "")
 	}
@@ -41,16 +47,30 @@ func (s *Sandbox) String() string {
 
 // Brief is what a model needs to know to work in the sandbox.
 func (s *Sandbox) Brief() string {
-	reads := []string{"the workspace", "the toolchain"}
+	reads, start := []string{"the workspace", "the toolchain"}, ""
+	if s.dir != s.host.Dir {
+		reads[0] = s.dir
+		start = "Your working folder is " + s.dir + ". Commands start there; give file tools its full path. "
+	}
 	for _, name := range s.spec.Read {
-		if path, err := s.locate(name); err == nil && !contains(s.host.Dir, path) && s.reach.at(path) != hidden {
+		if path, err := s.locate(name); err == nil && !contains(s.dir, path) && s.reach.at(path) != hidden {
 			reads = append(reads, path)
 		}
 	}
-	return "Commands and file tools are confined by " + s.String() + "; reads " + list(reads, "") + ". " +
+	return start + "Commands and file tools are confined by " + s.String() + "; reads " + list(reads, "") + ". " +
 		"Git hooks and config are read-only. $HOME and $TMPDIR are scratch folders that last between commands. " +
-		"/tmp, localhost and child processes last for one command, so start a server and its client together. " +
-		"Do not work around a limit: tell the user what you need."
+		s.localBrief(runtime.GOOS) + " Do not work around a limit: tell the user what you need."
+}
+
+// localBrief says what a server finds. macOS has no namespaces, so there srt can only allow or refuse the real ports.
+func (s *Sandbox) localBrief(system string) string {
+	switch {
+	case system != "darwin" || s.provider.name != config.SRT:
+		return "/tmp, localhost and child processes last for one command, so start a server and its client together."
+	case s.spec.AllowLocalBinding:
+		return "Use $TMPDIR, not /tmp. localhost is the user's own."
+	}
+	return "Use $TMPDIR, not /tmp. No command can listen on a port unless the user sets allowLocalBinding for the sandbox."
 }
 
 // writable names the topmost writable paths, but for git's own folders.

@@ -45,7 +45,9 @@ func wrapDocker(l *launch) error {
 	}
 	name := "copane-" + strings.ToLower(rand.Text())
 	args := strings.Fields("run --rm --interactive --init --pull never --network none --read-only --tmpfs /tmp:exec --cap-drop ALL --security-opt no-new-privileges")
-	args = append(args, "--name", name, "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), "--workdir", l.host.Dir)
+	args = append(args, "--name", name, "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), "--workdir", l.dir)
+	// Without this, "rm --force" under podman lets the command go on for ten seconds.
+	args = append(args, "--stop-timeout", "0")
 	for _, path := range l.mounts() {
 		source, target := csvField("source="+path), csvField("target="+path)
 		switch level := l.layout[path]; {
@@ -54,10 +56,15 @@ func wrapDocker(l *launch) error {
 		case level == readable:
 			args = append(args, "--mount", "type=bind,"+source+","+target+",readonly")
 		case isDir(path):
-			args = append(args, "--mount", "type=tmpfs,"+target+",readonly")
+			// Not a tmpfs, which podman fills with what it covers.
+			args = append(args, "--mount", "type=bind,"+csvField("source="+l.scratch.empty())+","+target+",readonly")
 		default:
 			args = append(args, "--mount", "type=bind,source="+os.DevNull+","+target+",readonly")
 		}
+	}
+	// An engine passes in the user's proxies by itself, and their addresses may hold passwords.
+	for variable := range strings.FieldsSeq("http_proxy https_proxy ftp_proxy all_proxy") {
+		args = append(args, "--env", variable+"=", "--env", strings.ToUpper(variable)+"=")
 	}
 	for _, entry := range l.env {
 		args = append(args, "--env", entry)

@@ -3,6 +3,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,6 +19,7 @@ type fixture struct {
 	home     string
 	host     Host
 	provider config.SandboxProvider
+	image    string
 }
 
 func newFixture(t testing.TB) *fixture {
@@ -34,6 +36,15 @@ func newFixture(t testing.TB) *fixture {
 // using skips the test unless the provider is installed and works on this machine.
 func (f *fixture) using(provider config.SandboxProvider) *fixture {
 	f.provider = provider
+	if provider == config.Docker {
+		program := os.Getenv("COPANE_TEST_DOCKER")
+		if program == "" {
+			f.Skip("COPANE_TEST_DOCKER does not name docker")
+		}
+		f.Setenv("PATH", filepath.Dir(program)+":"+os.Getenv("PATH"))
+		f.image = os.Getenv("COPANE_TEST_DOCKER_IMAGE")
+		return f
+	}
 	if provider == config.SRT {
 		program := os.Getenv("COPANE_TEST_SRT")
 		if program == "" {
@@ -58,7 +69,7 @@ func (f *fixture) pretending(provider config.SandboxProvider) *fixture {
 }
 
 func underEach(t *testing.T, test func(*fixture)) {
-	for _, provider := range []config.SandboxProvider{config.Bubblewrap, config.SRT} {
+	for _, provider := range []config.SandboxProvider{config.Bubblewrap, config.SRT, config.Docker} {
 		t.Run(string(provider), func(t *testing.T) { test(newFixture(t).using(provider)) })
 	}
 }
@@ -98,11 +109,15 @@ func (f *fixture) stack() *Stack {
 	return stack
 }
 
+func (f *fixture) pinned(spec config.Sandbox) config.Sandbox {
+	spec.Provider, spec.Image = f.provider, cmp.Or(spec.Image, f.image)
+	return spec
+}
+
 func (f *fixture) open(spec config.Sandbox) *Sandbox {
 	f.Helper()
 	stack := f.stack()
-	spec.Provider = f.provider
-	_, err := stack.Confine(spec)
+	_, err := stack.Confine(f.pinned(spec))
 	f.must(err)
 	return stack.Current()
 }
@@ -110,8 +125,7 @@ func (f *fixture) open(spec config.Sandbox) *Sandbox {
 func (f *fixture) refuses(spec config.Sandbox, why string) {
 	f.Helper()
 	stack := f.stack()
-	spec.Provider = f.provider
-	if _, err := stack.Confine(spec); err == nil || !strings.Contains(err.Error(), why) || stack.Current() != nil {
+	if _, err := stack.Confine(f.pinned(spec)); err == nil || !strings.Contains(err.Error(), why) || stack.Current() != nil {
 		f.Errorf("%+v: got %v, want a refusal with %q", spec, err, why)
 	}
 }
@@ -121,7 +135,7 @@ func (f *fixture) run(box *Sandbox, line string) string {
 	cmd, done, err := box.Shell(f.Context(), line)
 	f.must(err)
 	defer done()
-	cmd.Dir = f.host.Dir
+	cmd.Dir = cmp.Or(box.Dir(), f.host.Dir)
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		f.Fatalf("%s: %v\n%s", line, err, output)

@@ -40,8 +40,8 @@ func (s *Sandbox) resolve() error {
 		}
 		return paths
 	}
-	if _, err := s.locate(s.host.Dir); err != nil {
-		return fmt.Errorf("the workspace %w", err)
+	if err := s.locateDir(); err != nil {
+		return err
 	}
 	for _, path := range place("read", s.spec.Read) {
 		s.reach[path], listed = readable, append(listed, path)
@@ -49,9 +49,9 @@ func (s *Sandbox) resolve() error {
 	for _, path := range place("write", s.spec.Write) {
 		s.reach[path], listed = writable, append(listed, path)
 	}
-	s.reach.grant(s.host.Dir, readable)
+	s.reach.grant(s.dir, readable)
 	s.sockets = place("sockets", s.spec.Sockets)
-	for _, path := range append(listed, s.host.Dir) {
+	for _, path := range append(listed, s.dir) {
 		s.grantRepository(path)
 	}
 	for _, path := range s.toolchain() {
@@ -63,9 +63,28 @@ func (s *Sandbox) resolve() error {
 	return errors.Join(faults...)
 }
 
+func (s *Sandbox) locateDir() error {
+	s.dir = s.host.Dir
+	if _, err := s.locate(s.dir); err != nil {
+		return fmt.Errorf("the workspace %w", err)
+	}
+	if s.host.cwd == "" {
+		return nil
+	}
+	dir, err := s.locate(s.host.cwd)
+	if err != nil {
+		return fmt.Errorf("cwd: %w", err)
+	}
+	if !isDir(dir) {
+		return fmt.Errorf("cwd: %s is not a folder", s.host.cwd)
+	}
+	s.dir = dir
+	return nil
+}
+
 // locate resolves a listed name, and refuses what no sandbox may hold.
 func (s *Sandbox) locate(name string) (string, error) {
-	spelled := s.absolute(s.host.Dir, name)
+	spelled := s.absolute(s.dir, name)
 	path, err := filepath.EvalSymlinks(spelled)
 	if errors.Is(err, fs.ErrNotExist) {
 		return "", fmt.Errorf("%s does not exist; make it, or take it off the list", name)

@@ -31,12 +31,15 @@ type Host struct {
 	Private []string
 	// Denied reports whether the user's rules keep a path from the agent. It may be nil.
 	Denied func(abs string) bool
+
+	cwd string // of a branch that has its own, as it was written
 }
 
 // A Sandbox is one reach and the means to hold commands to it. Nil stands for none.
 type Sandbox struct {
 	host     Host
 	home     string
+	dir      string         // where commands start, and listed paths too
 	spec     config.Sandbox // narrowed by the outer sandbox; its paths are in reach and sockets
 	reach    reach
 	gitDirs  []string // those in reach by way of a linked worktree
@@ -71,6 +74,9 @@ func open(host Host, spec config.Sandbox, outer *Sandbox) (_ *Sandbox, err error
 	}
 	if outer != nil {
 		s.narrow(outer)
+	}
+	if s.reach.at(s.dir) == hidden {
+		return nil, fmt.Errorf("its working folder %s is outside the sandbox that is in force", s.dir)
 	}
 	if err := s.provider.check(s); err != nil {
 		return nil, err
@@ -113,6 +119,7 @@ func (s *Sandbox) narrow(outer *Sandbox) {
 	s.sockets = common(s.sockets, outer.sockets, contains)
 	s.spec.Network = common(s.spec.Network, outer.spec.Network, covers)
 	s.spec.WebSearch = s.spec.WebSearch && outer.spec.WebSearch
+	s.spec.AllowLocalBinding = s.spec.AllowLocalBinding && outer.spec.AllowLocalBinding
 	s.spec.AutoApprove = s.spec.AutoApprove && outer.spec.AutoApprove
 }
 
@@ -140,6 +147,14 @@ func (s *Sandbox) probe() error {
 		return fmt.Errorf("%s cannot run a command here: %s\n%s", s.provider.name, said, s.provider.mend)
 	}
 	return nil
+}
+
+// Dir is the folder in which its commands start, or "" with no sandbox.
+func (s *Sandbox) Dir() string {
+	if s == nil {
+		return ""
+	}
+	return s.dir
 }
 
 // Fetches reports whether an agent may use fetch_url.

@@ -142,7 +142,7 @@ func TestDockerIsGivenTheReachAndNoNetwork(t *testing.T) {
 		return "--mount type=bind,source=" + f.path(name) + ",target=" + f.path(name)
 	}
 	for _, want := range []string{
-		"run --rm ", "--network none", "--cap-drop ALL", "--read-only", "--user ", "--name " + strings.TrimPrefix(remove, "rm --force ") + " ",
+		"run --rm ", "--network none", "--cap-drop ALL", "--read-only", "--stop-timeout 0", "--user ", "--name " + strings.TrimPrefix(remove, "rm --force ") + " ",
 		mount(".") + " ", mount(".git") + " ", mount(".git/hooks") + ",readonly", mount(".git/config") + ",readonly",
 		`"target=` + f.path("~/a,b") + `",readonly`, "--entrypoint bash golang:1 -c -- make test",
 	} {
@@ -219,4 +219,27 @@ func FuzzGitConfig(f *testing.F) {
 			t.Errorf("%q came back as %q", name, values)
 		}
 	})
+}
+
+func TestOnlyTheOutermostSandboxCanOpenLocalPorts(t *testing.T) {
+	f := newFixture(t).pretending(config.SRT)
+	f.write("~/pretend/srt", "#!/bin/sh\ncat \"$2\"")
+	open, shut := config.Sandbox{AllowLocalBinding: true}, config.Sandbox{}
+	for _, c := range []struct {
+		layers []config.Sandbox
+		want   bool
+	}{{[]config.Sandbox{shut}, false}, {[]config.Sandbox{open}, true}, {[]config.Sandbox{shut, open}, false}} {
+		stack := f.stack()
+		for _, spec := range c.layers {
+			_, err := stack.Confine(f.pinned(spec))
+			f.must(err)
+		}
+		box := stack.Current()
+		if got := f.run(box, "true"); strings.Contains(got, `"allowLocalBinding":true`) != c.want {
+			t.Errorf("%+v: srt is given %s", c.layers, got)
+		}
+		if brief := box.localBrief("darwin"); strings.Contains(brief, "No command can listen") == c.want {
+			t.Errorf("%+v: on macOS the model is told %q", c.layers, brief)
+		}
+	}
 }

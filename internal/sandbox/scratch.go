@@ -14,6 +14,7 @@ type scratch string
 
 func (s scratch) home() string   { return filepath.Join(string(s), "home") }
 func (s scratch) temp() string   { return filepath.Join(string(s), "tmp") }
+func (s scratch) empty() string  { return filepath.Join(string(s), "empty") }
 func (s scratch) socket() string { return filepath.Join(string(s), "proxy") }
 
 // newScratch furnishes a home with links to what is in reach of the real one,
@@ -24,7 +25,7 @@ func newScratch(home string, r reach) (scratch, error) {
 		return "", err
 	}
 	s := scratch(resolved(dir))
-	faults := []error{os.Mkdir(s.home(), 0o700), os.Mkdir(s.temp(), 0o700)}
+	faults := []error{os.Mkdir(s.home(), 0o700), os.Mkdir(s.temp(), 0o700), os.Mkdir(s.empty(), 0o700)}
 	faults = append(faults, os.WriteFile(filepath.Join(s.home(), ".gitconfig"), identity(home), 0o600))
 	linked := reach{}
 	for _, path := range r.paths() {

@@ -36,9 +36,10 @@ func srt() provider {
 
 type srtSettings struct {
 	Network struct {
-		AllowedDomains   []string `json:"allowedDomains"`
-		DeniedDomains    []string `json:"deniedDomains"`
-		AllowUnixSockets []string `json:"allowUnixSockets,omitempty"`
+		AllowedDomains    []string `json:"allowedDomains"`
+		DeniedDomains     []string `json:"deniedDomains"`
+		AllowUnixSockets  []string `json:"allowUnixSockets,omitempty"`
+		AllowLocalBinding bool     `json:"allowLocalBinding,omitempty"`
 	} `json:"network"`
 	Filesystem struct {
 		DenyRead   []srtPath `json:"denyRead"`
@@ -96,7 +97,7 @@ func wrapSRT(l *launch) error {
 
 // srtOwnGuards lists what srt guards by itself and cannot make inside a read-only folder.
 func (l *launch) srtOwnGuards() (paths []string) {
-	folder := filepath.Join(l.host.Dir, claudeFolder)
+	folder := filepath.Join(l.dir, claudeFolder)
 	if info, err := os.Lstat(folder); err == nil && !isPlaceholder(info) && info.IsDir() && slices.Contains(l.guarded, folder) {
 		for _, name := range claudeParts {
 			paths = append(paths, filepath.Join(folder, name))
@@ -108,6 +109,7 @@ func (l *launch) srtOwnGuards() (paths []string) {
 func (l *launch) srtSettings() (settings srtSettings, _ error) {
 	network, files := &settings.Network, &settings.Filesystem
 	network.AllowedDomains, network.DeniedDomains, network.AllowUnixSockets = append([]string{}, l.spec.Network...), []string{}, l.sockets
+	network.AllowLocalBinding = l.spec.AllowLocalBinding
 	// srt would let every command share /tmp/claude.
 	files.DenyRead, files.DenyWrite = []srtPath{"/"}, []srtPath{"/tmp/claude"}
 	for name := range strings.FieldsSeq(systemTools + " /dev") {

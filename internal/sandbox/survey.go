@@ -43,9 +43,7 @@ func (s *Sandbox) survey() (*survey, error) {
 	for _, root := range roots {
 		v.root(root)
 	}
-	if s.reach.at(s.host.Dir) != writable {
-		roots = append(roots, s.host.Dir)
-	}
+	roots = append(roots, s.readOnlyRoots()...)
 	for _, root := range slices.DeleteFunc(roots, func(root string) bool { return !isDir(root) || slices.Contains(s.gitDirs, root) }) {
 		if err := v.scan(root); err != nil {
 			return nil, err
@@ -66,6 +64,17 @@ func (s *Sandbox) survey() (*survey, error) {
 	}
 	s.guards.Store(&v.guarded)
 	return v, nil
+}
+
+// readOnlyRoots are the topmost folders in which commands start, or see the workspace, and cannot write.
+func (s *Sandbox) readOnlyRoots() (roots []string) {
+	for _, path := range slices.Concat([]string{s.host.Dir, s.dir}, s.reach.paths()) {
+		scanned := slices.ContainsFunc(roots, func(root string) bool { return contains(root, path) })
+		if !scanned && s.reach.at(path) == readable && (path == s.dir || contains(s.host.Dir, path)) {
+			roots = append(roots, path)
+		}
+	}
+	return roots
 }
 
 func (v *survey) crowded() error {

@@ -93,6 +93,8 @@ type SandboxSpec struct {
 	Network   []string `json:"network,omitempty"`
 	Sockets   []string `json:"sockets,omitempty"`
 	WebSearch bool     `json:"web_search,omitempty"`
+
+	AllowLocalBinding bool `json:"allowLocalBinding,omitempty"`
 }
 
 // A Sandbox is the host's own value, and comes back to it in an [AgentSpec] or

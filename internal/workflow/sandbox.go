@@ -1,12 +1,14 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
+	"unicode"
 
 	"go.starlark.net/starlark"
 )
@@ -76,16 +78,47 @@ func (r *runner) openSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, er
 	return sandbox, nil
 }
 
+// A writtenSandbox also has the other spellings: webSearch, and a provider as a key, as in docker = {"image": "go"}.
+type writtenSandbox struct {
+	SandboxSpec
+	WebSearch  bool                    `json:"webSearch"`
+	Bubblewrap *struct{}               `json:"bubblewrap"`
+	SRT        *struct{}               `json:"srt"`
+	Docker     *struct{ Image string } `json:"docker"`
+}
+
+func (w writtenSandbox) spec() (SandboxSpec, error) {
+	spec := w.SandboxSpec
+	spec.WebSearch = spec.WebSearch || w.WebSearch
+	for name, given := range map[string]bool{"bubblewrap": w.Bubblewrap != nil, "srt": w.SRT != nil, "docker": w.Docker != nil} {
+		if !given {
+			continue
+		}
+		if spec.Provider != "" && spec.Provider != name {
+			return spec, errors.New("a sandbox has one provider: name only one")
+		}
+		spec.Provider = name
+	}
+	if w.Docker != nil {
+		spec.Image = cmp.Or(w.Docker.Image, spec.Image)
+	}
+	switch {
+	case spec.Image != "" && spec.Provider != "docker":
+		return spec, errors.New(`image goes with provider = "docker"`)
+	case strings.HasPrefix(spec.Image, "-") || strings.ContainsFunc(spec.Image, unicode.IsSpace):
+		return spec, fmt.Errorf("%q is not the name of an image: write it like golang:1.25", spec.Image)
+	}
+	return spec, nil
+}
+
 func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
-	var written struct {
-		SandboxSpec
-		AsInSettings bool `json:"webSearch"`
-	}
+	var written writtenSandbox
 	if err := decodeDict(fields, &written); err != nil {
-		return spec, fmt.Errorf("%w: a sandbox takes read, write, network, sockets, webSearch, provider and image", err)
+		return spec, fmt.Errorf("%w: a sandbox takes read, write, network, sockets, webSearch, allowLocalBinding, provider and image", err)
 	}
-	spec = written.SandboxSpec
-	spec.WebSearch = spec.WebSearch || written.AsInSettings
+	if spec, err = written.spec(); err != nil {
+		return spec, err
+	}
 	for i, domain := range spec.Network {
 		if spec.Network[i] = strings.ToLower(domain); !validDomain(spec.Network[i]) {
 			return spec, fmt.Errorf("network: %q is not a domain: write example.org or *.example.org, with no scheme, port or address", domain)

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"runtime"
 	"strings"
 	"time"
 
@@ -26,7 +27,7 @@ func (r *Run) Surface() surfaces.Surface {
 		ID: string(workspace.Run), Name: "Run", Description: "Shell commands and their output.",
 		Actions: []surfaces.Action{{
 			ID: "run_command", Title: "Run a command",
-			Description: "Run a shell line in the workspace folder; returns exit status and output. No stdin or terminal; cd does not carry over. " +
+			Description: "Run " + shellLine(runtime.GOOS) + " in the workspace folder; returns exit status and output. No stdin or terminal; cd does not carry over. " +
 				"Use background for servers and watchers.",
 			Input: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
 				`"timeout_s":{"type":"number","minimum":0,"maximum":86400,"description":"default 120"},` +
@@ -50,6 +51,14 @@ func (r *Run) Surface() surfaces.Surface {
 			ID: "sandbox", Description: "What confines commands and file tools.", Value: r.observeSandbox,
 		}},
 	}
+}
+
+// shellLine names the shell where it is not the one that a model assumes.
+func shellLine(system string) string {
+	if system == "windows" {
+		return "a line of cmd.exe on Windows (not bash or PowerShell syntax)"
+	}
+	return "a shell line"
 }
 
 type runParams struct {
@@ -82,7 +91,7 @@ func (r *Run) planRun(_ context.Context, call *surfaces.Call) (surfaces.Plan, er
 		Proposal: surfaces.Proposal{
 			Summary: oneLine(params.Command, summaryWidth),
 			Needs:   []surfaces.Need{{Access: surfaces.AccessRun, Target: params.Command}},
-			Text:    params.Command, Dir: r.ws.Dir, Sandbox: box.String(),
+			Text:    params.Command, Dir: r.dirFor(box), Sandbox: box.String(),
 		},
 		Run: func(ctx context.Context, call *surfaces.Call) (any, error) {
 			return r.runCommand(ctx, call, params, box)

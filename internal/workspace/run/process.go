@@ -64,9 +64,9 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box 
 		return
 	}
 	defer done()
-	p, err := spawn(cmd, r.ws.Dir)
+	p, err := spawn(cmd, r.dirFor(box))
 	if err != nil {
-		j.log.write(fmt.Appendf(nil, "The shell could not start in %s: %v\n", r.ws.Dir, workspace.Cause(err)))
+		j.log.write(fmt.Appendf(nil, "The shell could not start in %s: %v\n", r.dirFor(box), workspace.Cause(err)))
 		r.finish(j, Exited, cannotExecute, false)
 		return
 	}

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/copane/copane/internal/sandbox"
@@ -19,6 +20,8 @@ func (r *Run) boxFor(call *surfaces.Call) *sandbox.Sandbox {
 	}
 	return r.sandboxes.For(call.Caller)
 }
+
+func (r *Run) dirFor(box *sandbox.Sandbox) string { return cmp.Or(box.Dir(), r.ws.Dir) }
 
 func (r *Run) observeSandbox() any {
 	if box := r.sandboxes.Current(); box != nil {

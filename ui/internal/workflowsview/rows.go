@@ -145,6 +145,10 @@ func (r row) label(width int, asking map[string]bool) (text, cost string) {
 	if r.run.Status == workflows.Running && !r.run.Here {
 		status += " elsewhere"
 	}
+	stageOpen := slices.ContainsFunc(r.run.Stages, func(s workflows.Stage) bool { return s.Status == workflows.Running })
+	if progress := r.progress(); progress != "" && !stageOpen {
+		status += " · " + progress
+	}
 	name := theme.Bold.Paint(termtext.Line(r.run.Name))
 	return join(sign(r.run.Status), name, status+" · "+r.run.ID), spent(r.run.Status, r.run.Started, r.run.Ended, r.run.Usage)
 }
