@@ -97,15 +97,15 @@ type question struct {
 	answer chan bool
 }
 
-// ask puts a call to this program's user. copane sends a surface one call at a time.
+// ask puts a call to this program's user. A newer question takes the place of an older one.
 func (l *list) ask(ctx context.Context, card surfaces.Card) surfaces.Decision {
 	q := &question{title: card.Title, answer: make(chan bool, 1)}
 	l.change(func() { l.question = q })
-	defer l.change(func() { l.question = nil })
 	select {
 	case yes := <-q.answer:
 		return surfaces.Decision{Approve: yes}
-	case <-ctx.Done():
+	case <-ctx.Done(): // the connection has ended
+		l.change(func() { l.question = nil })
 		return surfaces.Decision{}
 	}
 }

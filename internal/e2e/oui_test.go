@@ -101,7 +101,7 @@ func TestAnApplicationOverTheRealSocketIOClient(t *testing.T) {
 
 			result = s.calls(appCall("shop", "pay", `{"to":"Zoë <&> \u2028","sum":1.50}`))
 			shop.WaitFor("asks pay. to: Zoë")
-			s.WaitFor("Waiting for you to confirm it in the application")
+			s.WaitFor("Confirm it in the application")
 			say("approve")
 			s.has(result(), "paid 1.5 to Zoë")
 			result = s.calls(appCall("shop", "pay", `{"to":"Bob","sum":2}`))
@@ -163,6 +163,7 @@ func TestTheTodoExampleTakesAFileAndConfirmsADeletion(t *testing.T) {
 		s.waitAll(armed, "It wants your confirmation there too")
 		s.Press("ctrl+y")
 		s.has(todo.WaitFor("Delete the ticked tasks?"), "Buy pears")
+		s.WaitFor("Confirm it in the application")
 		todo.Press(c.key)
 		s.has(result(), c.want)
 	}

@@ -13,6 +13,8 @@ import (
 	"github.com/copane/copane/surfaces/internal/oui"
 )
 
+const confirmThere = "Confirm it in the application"
+
 var (
 	errAsksItself = errors.New("the application asks its user when the request comes")
 	errDeclined   = failure(surfaces.CodeDenied, "Not run: the user declined it in the application.")
@@ -113,7 +115,7 @@ func (l *link) askApproval(ctx context.Context, t target, from *surfaces.Call) (
 		l.approvals.take(approval.ID)
 		return approval, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
 	}
-	from.Report(surfaces.Progress{Message: "Waiting for you to confirm it in the application"})
+	from.Report(surfaces.Progress{Message: confirmThere})
 	defer from.Report(surfaces.Progress{})
 	select {
 	case err = <-q.outcome:

@@ -88,11 +88,7 @@ func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval
 	if err != nil {
 		return nil, err
 	}
-	limit := callTimeout
-	if t.confirms && approval == nil { // the application may be asking its user
-		limit = receivedTimeout
-	}
-	result, err := l.await(ctx, c, limit, from.Report)
+	result, err := l.awaitFirst(ctx, t, c, from.Report)
 	if err == nil {
 		l.learn(result)
 	}
@@ -112,6 +108,16 @@ func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval
 		defer l.calls.close(c)
 		return l.awaitJob(ctx, t, c, from)
 	}}, nil
+}
+
+// awaitFirst waits longer for a confirmed action without a grant, as the application may be asking its user.
+func (l *link) awaitFirst(ctx context.Context, t target, c *call, report reporter) (answer, error) {
+	if !t.confirms || c.Approval != nil {
+		return l.await(ctx, c, callTimeout, report)
+	}
+	report(surfaces.Progress{Message: confirmThere})
+	defer report(surfaces.Progress{})
+	return l.await(ctx, c, receivedTimeout, report)
 }
 
 func (l *link) awaitJob(ctx context.Context, t target, c *call, from *surfaces.Call) (any, error) {
