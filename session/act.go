@@ -114,6 +114,9 @@ func (b *batch) record(call ToolCall, outcome surfaces.Result) {
 		if b.index < 0 {
 			b.index = b.transcript.add(Message{Role: Tool})
 		}
+		if outcome.Final != nil {
+			result.Progress = b.status.Progress.Message
+		}
 		b.transcript.edit(b.index, func(m *Message) {
 			m.ToolResults = append(withoutStale(m.ToolResults, result.Changes), result)
 		})
@@ -122,7 +125,7 @@ func (b *batch) record(call ToolCall, outcome surfaces.Result) {
 	if outcome.Final != nil {
 		s, index := b.Session, b.index
 		serial, _ := s.Version(index)
-		crash.Go(func() { s.finishBackground(index, serial, result, <-outcome.Final) })
+		crash.Go(func() { s.followBackground(index, serial, result, outcome) })
 	}
 }
 
@@ -137,6 +140,23 @@ func withoutStale(results []ToolResult, newer []surfaces.Observed) []ToolResult 
 		})
 	}
 	return results
+}
+
+// followBackground keeps the progress of work that outlived its call, until it ends.
+func (s *Session) followBackground(index int, serial uint64, started ToolResult, outcome surfaces.Result) {
+	for {
+		select {
+		case progress := <-outcome.Progress:
+			s.change(func() {
+				if s.transcript.holds(index, serial) {
+					s.transcript.editResult(index, started.ID, func(r *ToolResult) { r.Progress = progress.Message })
+				}
+			})
+		case final := <-outcome.Final:
+			s.finishBackground(index, serial, started, final)
+			return
+		}
+	}
 }
 
 // finishBackground records the end of work that outlived its call, unless the

@@ -125,6 +125,8 @@ type ToolResult struct {
 	Masked bool `json:"masked,omitempty"`
 	// Background is how work that outlived the call stands.
 	Background Background `json:"background,omitempty"`
+	// Progress is what that work last reported. It is not stored.
+	Progress string `json:"-"`
 }
 
 // Background is the state of an async action.

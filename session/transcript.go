@@ -62,11 +62,15 @@ func (t *transcript) holds(index int, serial uint64) bool {
 
 // settle records how the background work of a call ended.
 func (t *transcript) settle(i int, callID string, state Background) {
+	t.editResult(i, callID, func(r *ToolResult) { r.Background, r.Progress = state, "" })
+}
+
+func (t *transcript) editResult(i int, callID string, change func(*ToolResult)) {
 	t.edit(i, func(m *Message) {
 		m.ToolResults = slices.Clone(m.ToolResults)
 		for j := range m.ToolResults {
 			if m.ToolResults[j].ID == callID {
-				m.ToolResults[j].Background = state
+				change(&m.ToolResults[j])
 			}
 		}
 	})

@@ -37,7 +37,7 @@ func (a *answers) once(ctx context.Context, id string, do func() Result) Result 
 	}
 	result := do()
 	first.result = result
-	first.result.Final = nil
+	first.result.Final, first.result.Progress = nil, nil
 	close(first.ready)
 	return result
 }

@@ -164,7 +164,7 @@ func (f *flow) run(ctx context.Context, s step) (Result, error) {
 	}
 	result.Data, err = encodeOutcome(value, err)
 	if pending != nil && pending.Wait != nil && err == nil {
-		result.Final = f.startJob(s.call, pending.Wait, result.Data)
+		result.Final, result.Progress = f.startJob(s.call, pending, result.Data)
 	}
 	if observing {
 		result.Changes = fit(f.gate.maskValues(changes(before, f.view().observe())), changesBudget)
@@ -175,7 +175,7 @@ func (f *flow) run(ctx context.Context, s step) (Result, error) {
 func (f *flow) report(p Progress) {
 	p.Message = f.mask(p.Message)
 	if j := f.job.Load(); j != nil {
-		f.mount.jobs.update(j, func(s *jobStatus) { s.Progress = p })
+		f.mount.jobs.report(j, p)
 	}
 	if f.request.OnProgress != nil && !f.answered.Load() {
 		f.request.OnProgress(p)

@@ -25,6 +25,7 @@ type jobStatus struct {
 type job struct {
 	observation string
 	status      jobStatus
+	progress    chan Progress // the latest that is unread
 }
 
 // jobs is the status of one surface's async work, oldest first.
@@ -49,6 +50,17 @@ func (js *jobs) update(j *job, change func(*jobStatus)) {
 	change(&j.status)
 }
 
+func (js *jobs) report(j *job, p Progress) {
+	js.mu.Lock()
+	defer js.mu.Unlock()
+	j.status.Progress = p
+	select {
+	case <-j.progress:
+	default:
+	}
+	j.progress <- p // there is room, as every sender holds the lock
+}
+
 // status returns the value of a status observation, or nil.
 func (js *jobs) status(observation string) *jobStatus {
 	js.mu.Lock()
@@ -66,10 +78,11 @@ func (js *jobs) status(observation string) *jobStatus {
 	return newest
 }
 
-func (f *flow) startJob(call *Call, wait Handler, dispatch json.RawMessage) <-chan Result {
+func (f *flow) startJob(call *Call, pending *Pending, dispatch json.RawMessage) (<-chan Result, <-chan Progress) {
 	j := &job{
 		observation: f.mount.ID + ":" + f.action.ID + ":status",
 		status:      jobStatus{Status: "polling", RequestID: f.request.ID, Dispatch: dispatch, Interim: true},
+		progress:    make(chan Progress, 1),
 	}
 	f.mount.jobs.add(j)
 	f.job.Store(j)
@@ -89,20 +102,24 @@ func (f *flow) startJob(call *Call, wait Handler, dispatch json.RawMessage) <-ch
 			f.gate.Changed()
 		})
 	}
+	alive := f.mount.alive
+	if pending.OutlivesMount {
+		alive = context.WithoutCancel(alive)
+	}
 	// Unmounting ends the job even if Wait takes no notice.
 	gone := failure(CodeSurfaceNotMounted, "The surface %s was removed before the job ended.", f.mount.ID)
-	unwatch := context.AfterFunc(f.mount.alive, func() { finish(Result{Error: gone}) })
+	unwatch := context.AfterFunc(alive, func() { finish(Result{Error: gone}) })
 	crash.Go(func() {
-		data, err := encodeOutcome(protect(func() (any, error) { return wait(f.mount.alive, call) }))
+		data, err := encodeOutcome(protect(func() (any, error) { return pending.Wait(alive, call) }))
 		result := Result{Data: data}
 		switch {
-		case f.mount.alive.Err() != nil:
+		case alive.Err() != nil:
 			result.Error = gone
 		case err != nil:
-			result.Error = coded(f.mount.alive, err, CodeJobFailed)
+			result.Error = coded(alive, err, CodeJobFailed)
 		}
 		unwatch()
 		finish(result)
 	})
-	return final
+	return final, j.progress
 }

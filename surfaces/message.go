@@ -54,6 +54,8 @@ type Result struct {
 	Started bool
 	// Final is set when the work goes on. It delivers one more result.
 	Final <-chan Result
+	// Progress is set with Final. It holds the latest report of that work, and need not be read.
+	Progress <-chan Progress
 }
 
 // Observed is the value of one observation. A nil value means that it is gone.

@@ -148,6 +148,9 @@ type Pending struct {
 	Data any
 	// Wait's context ends when the surface is unmounted, not with the turn.
 	Wait Handler
+	// OutlivesMount is for work that runs elsewhere, which unmounting does not end.
+	// Wait's context then never ends, so Wait needs a limit of its own.
+	OutlivesMount bool
 }
 
 // An Observation is part of a surface's state that an agent can read.

@@ -112,6 +112,30 @@ func TestAnApplicationOverTheRealSocketIOClient(t *testing.T) {
 	}
 }
 
+func TestAnApplicationsWorkShowsOnItsRowAfterTheTurnIsStopped(t *testing.T) {
+	s := newScene(t).withWireToken()
+	app := dialWire(t, s.listening("--approve", "all"), wireToken)
+	app.offerOven()
+	s.model.Reply(appCall("oven", "bake", "{}"))
+	s.send("go")
+	id := app.nextBake()
+	status := func(percent int) {
+		app.emit("observation:update", `{"surfaceId":"oven","observationId":"oven:bake:status","value":{"progress":%d}}`,
+			percent)
+	}
+	app.emit("action:result", `{"requestId":%q,"success":true,"interim":true}`, id)
+	status(41)
+	s.WaitFor("41%")
+	s.Press("esc")
+	s.waitAll("◌ bake", "41%")
+	status(87)
+	s.WaitFor("87%")
+	app.emit("action:result", `{"requestId":%q,"success":false,"interim":false,"error":{"message":"burnt"}}`, id)
+	s.lacks(s.waitAll("✗ bake", "burnt"), "87%")
+	s.answer("well?", "Sorry.")
+	s.has(string(s.model.Request(2).Body), "has not finished", "burnt", "That was bake")
+}
+
 func TestAMessageCarriesThePresentStateOfAnApplicationThatDoesNotAnnounce(t *testing.T) {
 	s := newScene(t)
 	shop := s.withShop("quiet")
@@ -142,6 +166,7 @@ func TestAnApplicationFetchesTheUsersOwnFileDuringItsCallOnly(t *testing.T) {
 	upload := func(id string) string { return s.calls(appCall("shop", "upload", `{"file":"`+id+`"}`))() }
 	s.has(upload(ids[0]), fmt.Sprintf("sheet.csv text/csv %x", sha256.Sum256([]byte(sheet))))
 	shop.WaitFor("again: refused")
+	s.has(upload(ids[1]), fmt.Sprintf("logo.bmp image/bmp %x", sha256.Sum256(picture.Bytes())))
 	s.has(upload(ids[2]), "ATTACHMENT_UNAVAILABLE", "takes text/csv or image/bmp")
 	s.has(upload("att_000000000000"), "this conversation has no attachment")
 }
@@ -170,6 +195,25 @@ func TestTheTodoExampleTakesAFileAndConfirmsADeletion(t *testing.T) {
 	todo.WaitGone("Buy pears")
 }
 
+func (k socket) offerOven() {
+	k.t.Helper()
+	k.emit("surface:register", `{"surface":{"id":"oven","actions":[{"id":"bake","async":true}]}}`)
+	k.request("1", "files", "list_files", "{}") // its result shows that the manifest has been read
+	k.next("action:result")
+}
+
+// nextBake returns the id of the next request to bake.
+func (k socket) nextBake() string {
+	k.t.Helper()
+	var request struct{ RequestID, ActionID string }
+	for request.ActionID != "bake" {
+		if err := json.Unmarshal([]byte(k.next("action:request")), &request); err != nil {
+			k.t.Fatal(err)
+		}
+	}
+	return request.RequestID
+}
+
 // scriptWithApp runs -p against an application whose one action gets these results.
 func (s *scene) scriptWithApp(results ...string) testkit.Result {
 	s.t.Helper()
@@ -186,18 +230,11 @@ func (s *scene) scriptWithApp(results ...string) testkit.Result {
 	job := s.user.Spawn("", s.model.Flags("-p", "go", "--approve", "all", "--connect", server.URL)...)
 	app := socket{<-arrived, s.t}
 	defer app.Close()
-	app.emit("surface:register", `{"surface":{"id":"oven","actions":[{"id":"bake","async":true}]}}`)
-	app.request("1", "files", "list_files", "{}") // its result shows that the manifest has been read
-	app.next("action:result")
+	app.offerOven()
 	registered.Release()
-	var request struct{ RequestID, ActionID string }
-	for request.ActionID != "bake" {
-		if err := json.Unmarshal([]byte(app.next("action:request")), &request); err != nil {
-			s.t.Fatal(err)
-		}
-	}
+	id := app.nextBake()
 	for _, result := range results {
-		app.emit("action:result", `{"requestId":%q,%s}`, request.RequestID, result)
+		app.emit("action:result", `{"requestId":%q,%s}`, id, result)
 		if strings.Contains(result, "APPROVAL_REQUIRED") {
 			question := app.next("agent:approval_required")
 			app.emit("x-approval:on_request", "%s", question)

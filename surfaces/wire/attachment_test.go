@@ -55,14 +55,18 @@ func TestAGoApplicationConfirmsACallAndFetchesItsFile(t *testing.T) {
 		_, host := listen(t, "0", Options{Join: s.join})
 		gate := surfaces.NewGate(surfaces.Options{
 			Attachment: Attachment,
-			Ask:        func(context.Context, surfaces.Card) surfaces.Decision { return surfaces.Decision{Approve: true} },
+			Ask: func(context.Context, surfaces.Card) surfaces.Decision {
+				return surfaces.Decision{Approve: true}
+			},
 		})
 		describe := func(f surfaces.File) string {
 			return fmt.Sprintf("%s %s %x", f.Name, f.MediaType, sha256.Sum256(f.Data))
 		}
 		mount(t, gate, surfaces.Surface{ID: "bank", Actions: []surfaces.Action{{
 			ID: "file", Confirm: true, Input: json.RawMessage(`{"properties":{"scan":{"format":"oui-attachment"}}}`),
-			Run: func(_ context.Context, call *surfaces.Call) (any, error) { return describe(call.Files("scan")[0]), nil },
+			Run: func(_ context.Context, call *surfaces.Call) (any, error) {
+				return describe(call.Files("scan")[0]), nil
+			},
 		}}})
 		connect(t, "ws://"+host+path, Options{Token: token, Gate: gate})
 		s.await(t, func() bool { return len(s.Surfaces()) == 1 })

@@ -88,9 +88,7 @@ func (cs *calls) answered(result members) (*call, answer) {
 }
 
 // start sends a request. The caller closes the call.
-func (l *link) start(
-	ctx context.Context, r request, alive context.Context, files map[string]surfaces.File,
-) (*call, error) {
+func (l *link) start(ctx, alive context.Context, r request, files map[string]surfaces.File) (*call, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -105,7 +103,7 @@ func (l *link) start(
 		interim: make(chan answer, 1), final: make(chan answer, 1),
 	}
 	if !l.calls.open(c) {
-		return nil, failure(codeBusy, "Not sent: %d calls to this application are unfinished. Wait for one to end.", maxCalls)
+		return nil, failure(codeBusy, "Not sent: %d calls to this application are unfinished.", maxCalls)
 	}
 	if err := l.emit(eventRequest, r, func(ack members) { c.receipt <- ack }); err != nil {
 		l.calls.close(c)
@@ -118,7 +116,7 @@ func (l *link) start(
 func (l *link) query(ctx context.Context, r request) (answer, error) {
 	ctx, done := context.WithTimeout(ctx, queryTimeout)
 	defer done()
-	c, err := l.start(ctx, r, l.ctx, nil)
+	c, err := l.start(ctx, l.ctx, r, nil)
 	if err != nil {
 		return answer{}, err
 	}

@@ -33,14 +33,15 @@ func TestTheSurfacesOfAnApplicationThatDoesNotAnnounceFollowItsResults(t *testin
 	inRig(t, func(t *testing.T, r *rig) {
 		p := r.quietApp(listsLamp + `,"observations":{"lamp":{"state":"off"}}`)
 		has(t, r.shelf.seen(), `"off"`)
-		r.refresh(p, `"knownSurfaces":"h1"`, `"success":false,"surfacesHash":"h1","observations":{"lamp":{"state":"on"}}`)
+		r.refresh(p, `"knownSurfaces":"h1"`, `"surfacesHash":"h1","observations":{"lamp":{"state":"on"}}`)
 		has(t, r.shelf.seen(), `"on"`)
 
 		// A new hash without its surfaces is not sent back, so that they come with the next result.
 		done := r.call(t.Context(), "flip")
 		p.reply(p.one(eventRequest), `"success":true,"data":"left","surfacesHash":"h2"`)
 		has(t, told(done), `"left" null`)
-		p.reply(p.one(eventRequest, "!knownSurfaces"), `"surfacesHash":"h2","surfaces":[{"id":"door","actions":[{"id":"go"}]}]`)
+		p.reply(p.one(eventRequest, "!knownSurfaces"),
+			`"surfacesHash":"h2","surfaces":[{"id":"door","actions":[{"id":"go"}]}]`)
 		has(t, r.shelf.Index(), "door", "!lamp")
 	})
 }

@@ -84,7 +84,7 @@ func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval
 		return nil, ctx.Err()
 	}
 	r := request{SurfaceID: t.id, ActionID: t.action, Params: from.Params, TurnID: from.TurnID, Approval: approval}
-	c, err := l.start(ctx, r, t.alive, filesOf(t, from))
+	c, err := l.start(ctx, t.alive, r, filesOf(t, from))
 	if err != nil {
 		return nil, err
 	}

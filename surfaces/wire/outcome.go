@@ -28,7 +28,7 @@ func outcomeOf(result members, err error) (any, error) {
 		return data, nil
 	}
 	fault := result.object("error")
-	message := cmp.Or(fault.text("message"), result.text("error"), "The application reported a failure without a reason.")
+	message := cmp.Or(fault.text("message"), result.text("error"), "It reported a failure without a reason.")
 	if details := fault.value("details"); details != nil {
 		message += " Details: " + string(details)
 	}

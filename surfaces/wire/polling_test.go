@@ -18,9 +18,8 @@ const pollingQuery = "/socket.io/?EIO=4&transport=polling"
 
 // exchange makes a GET, or with a body a POST, and returns the status and the answer.
 func (r *rig) exchange(path, body string) string {
-	client := http.Client{Transport: &http.Transport{DialContext: func(context.Context, string, string) (net.Conn, error) {
-		return r.pipe(), nil
-	}}}
+	dial := func(context.Context, string, string) (net.Conn, error) { return r.pipe(), nil }
+	client := http.Client{Transport: &http.Transport{DialContext: dial}}
 	method := http.MethodGet
 	if body != "" {
 		method = http.MethodPost

@@ -49,7 +49,8 @@ func (l *link) observed(surface, observation string, value json.RawMessage, at f
 func cutNote(cuts []members) string {
 	note := "The application shortened this value to fit."
 	for _, cut := range cuts[:min(len(cuts), cutsNamed)] {
-		note += fmt.Sprintf(" At %q it kept %.0f of %.0f.", brief(cut.text("path")), cut.number("kept"), cut.number("total"))
+		path := brief(cut.text("path"))
+		note += fmt.Sprintf(" At %q it kept %.0f of %.0f.", path, cut.number("kept"), cut.number("total"))
 	}
 	return note + " The action " + readerAction + " gives any part of the whole."
 }

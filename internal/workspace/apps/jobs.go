@@ -19,7 +19,7 @@ const (
 	laterWait = 5 * time.Minute
 	jobsKept  = 100
 	// noticeBytes is under what a session quotes in a notice, whose cut would take the opening tag.
-	noticeBytes = 1400
+	noticeBytes = 1300
 	waitAction  = "wait_for_app"
 )
 
@@ -55,7 +55,7 @@ func (a *Action) followed(run surfaces.Handler) surfaces.Handler {
 		if pending.Data != nil {
 			told += fmt.Sprintf("\nOn starting, it said:\n%s", pending.Data)
 		}
-		return &surfaces.Pending{Data: told, Wait: j.notice}, nil
+		return &surfaces.Pending{Data: told, Wait: j.notice, OutlivesMount: true}, nil
 	}
 }
 
@@ -122,20 +122,20 @@ func (j *job) endsWithin(ctx context.Context, limit time.Duration, call *surface
 func (j *job) waitCall() string { return fmt.Sprintf(`apps.%s {"job":%q}`, waitAction, j.id) }
 
 func (j *job) goesOn() string {
-	return fmt.Sprintf("%s has not finished, and may yet fail. To wait for its outcome, call %s.", j.action.ID, j.waitCall())
+	return j.action.ID + " has not finished, and may yet fail. To wait for its outcome, call " + j.waitCall() + "."
 }
 
-// notice is what the model is told unasked when the job ends.
-func (j *job) notice(ctx context.Context, _ *surfaces.Call) (any, error) {
-	select {
-	case <-j.done:
-	case <-ctx.Done():
-		return nil, ctx.Err()
+// notice is what the model is told unasked when the job ends. Several may be under way, so it names the job.
+func (j *job) notice(context.Context, *surfaces.Call) (any, error) {
+	<-j.done
+	told := fmt.Sprintf("That was %s, job %s.", j.action.ID, j.id)
+	switch {
+	case len(encode(j.value)) > noticeBytes:
+		told += " For its result, call " + j.waitCall() + "."
+	case j.value != nil:
+		told += fmt.Sprintf("\n%s", j.value)
 	}
-	if len(encode(j.value)) > noticeBytes {
-		return "For its result, call " + j.waitCall() + ".", j.err
-	}
-	return j.value, j.err
+	return told, j.err
 }
 
 // keep makes room by forgetting the oldest job that has ended.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"regexp"
+	"strings"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -18,7 +19,7 @@ func oven(takes time.Duration, value any, err error) surfaces.Surface {
 		<-time.After(takes)
 		return value, err
 	}
-	bake := surfaces.Action{ID: "bake", Async: true, Run: gives(&surfaces.Pending{Data: []byte(`{"job":"j9"}`), Wait: wait})}
+	bake := surfaces.Action{ID: "bake", Async: true, Run: gives(&surfaces.Pending{Data: "j9", Wait: wait})}
 	return surfaces.Surface{ID: "oven", Actions: []surfaces.Action{bake}}
 }
 
@@ -60,5 +61,23 @@ func TestLongWorkIsSaidToGoOnAndCanBeWaitedFor(t *testing.T) {
 		has(t, f.do("apps", waitAction, waitParams(started)), "it broke")
 		has(t, (<-started.Final).Error.Message, "it broke")
 		has(t, f.do("apps", waitAction, `{"job":"none"}`), surfaces.CodeNotFound)
+	})
+}
+
+func TestWorkOutlivesAStoppedTurnAndANewManifest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ctx, stop := context.WithTimeout(t.Context(), time.Second)
+		defer stop()
+		f, loaf := newFixture(t), strings.Repeat("loaf ", noticeBytes)
+		app, started := f.bake(ctx, oven(time.Minute, loaf, nil))
+		if _, err := app.Mount(oven(0, nil, nil)); err != nil {
+			t.Fatal(err)
+		}
+		final := <-started.Final
+		if final.Error != nil {
+			t.Error(final.Error)
+		}
+		has(t, readable(final.Data), "That was bake, job ", "For its result, call apps."+waitAction)
+		has(t, f.do("apps", waitAction, waitParams(started)), loaf)
 	})
 }

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"sync"
@@ -205,6 +206,9 @@ func (d *Desk) attachment(_ context.Context, id string) (surfaces.File, error) {
 				return surfaces.File{}, errors.New("secrets in it were masked, so it is no longer the user's file; ask them to copy it")
 			}
 			data := file.Original
+			if data != nil && strings.HasPrefix(file.MediaType, "image/") {
+				file.MediaType = http.DetectContentType(data) // the model's copy may be in another format
+			}
 			if data == nil {
 				data = file.Data
 			}

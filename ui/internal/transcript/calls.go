@@ -36,15 +36,22 @@ func (e *entry) pendingRows(i int) []string {
 	}
 	rows := []string{e.callRow(dialog.Spinner(), name, subject)}
 	if progress := e.view.status.Progress.Message; progress != "" && e.Caller == "" {
-		rows = append(rows, "  "+theme.Muted.Paint(termtext.Truncate(termtext.Line(progress), e.view.width-2)))
+		rows = append(rows, e.progressRow(progress))
 	}
 	return rows
+}
+
+func (e *entry) progressRow(progress string) string {
+	return "  " + theme.Muted.Paint(termtext.Truncate(termtext.Line(progress), e.view.width-2))
 }
 
 func (e *entry) resultRows(i int) []string {
 	call, result, width := e.ToolCalls[i], e.results[i], e.view.width-2
 	name, subject := describe(call)
 	rows := []string{e.callRow(mark(result), name, cmp.Or(result.Summary, subject))}
+	if result.Progress != "" {
+		rows = append(rows, e.progressRow(result.Progress))
+	}
 	if result.Masked {
 		rows = append(rows, "  "+maskedMark("the result", width))
 	}
