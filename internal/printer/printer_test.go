@@ -55,3 +55,14 @@ func TestAClosedOutputStopsTheTurnOnce(t *testing.T) {
 		t.Errorf("got %v after %d stops", err, stops)
 	}
 }
+
+func TestWorkThatGoesOnIsNotPrintedAsDone(t *testing.T) {
+	for asJSON, want := range map[bool]string{false: "◌ bake: not finished", true: `"running":true`} {
+		var out strings.Builder
+		result := session.ToolResult{Name: "bake", Background: session.BackgroundRunning}
+		New(&out, &out, asJSON, func() {}, nil).Event(session.Event{Result: &result})
+		if !strings.Contains(out.String(), want) {
+			t.Errorf("%q is missing from %q", want, out.String())
+		}
+	}
+}
