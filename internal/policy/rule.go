@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -43,43 +41,6 @@ type rule struct {
 func Check(rule string) error {
 	_, err := parse(rule)
 	return err
-}
-
-// CheckDeny is [Check] for a deny rule that was written by hand. It also
-// refuses one that is valid, but would not refuse what it seems to.
-func CheckDeny(text string) error {
-	r, err := parse(text)
-	if err != nil {
-		return err
-	}
-	has := func(expression string) bool {
-		found, _ := regexp.MatchString(expression, r.target) // the expressions are valid
-		return found
-	}
-	isPath := r.verb == verbRead || r.verb == verbWrite
-	switch {
-	case has(`(,| -) ?(run|read|write|fetch|action) `):
-		err = errors.New("it holds more than one rule; give each a line of its own that starts with a dash")
-	case r.verb == verbRun && has(`^([^ ]+|git [^ ]+):\*$`):
-		err = errors.New(`write " *" in place of ":*"`)
-	case isPath && has(`^\$\{?[A-Z]`):
-		err = errors.New(`variables are not filled in; write the full path, or "~/" for your home folder`)
-	case has(`[\x{200B}\x{2060}\x{FEFF}]`), !isPath && has(`[\x{A0}\x{2000}-\x{200A}\x{202F}\x{3000}]`):
-		err = errors.New("it holds an invisible character or a no-break space; type it again")
-	case has(`(^| )([“‘„]|[–—]\w)`) && !isPath:
-		err = errors.New("it holds a typographic quote or dash; type a plain one")
-	case has(` # `):
-		err = errors.New("its comment is taken as part of the rule; move it outside the quotes")
-	case isPath && has(`\\[^*\\]`) && filepath.Separator == '/':
-		err = errors.New("write / between the parts of a path, and a space as it is")
-	case isPath && has(`\?|\*.*\[\w+\]$|\[\w-\w\]`):
-		err = errors.New("the only wildcards are * and **; write * in place of ? or the brackets")
-	case isPath && has(`\{.*,.*\}`):
-		err = errors.New("the only wildcards are * and **; write a rule for each name in the braces")
-	default:
-		return nil
-	}
-	return fmt.Errorf("the deny rule %q would not hold: %w", text, err)
 }
 
 func parse(text string) (*rule, error) {

@@ -1,9 +1,13 @@
 package policy
 
 import (
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/copane/copane/surfaces"
 )
 
 func TestTheRuleThatACardOffersAllowsOnlyMoreOfTheSame(t *testing.T) {
@@ -94,6 +98,24 @@ func TestAnEverydayLineDeletesAndOverwritesNothing(t *testing.T) {
 	} {
 		if p.IsEveryday(line) != want {
 			t.Errorf("%s: want %v", line, want)
+		}
+	}
+}
+
+func TestAFileNamedLikeAnOptionIsJudgedAsThatOption(t *testing.T) {
+	ws := sample(t)
+	p := with(t, ws, Ask, "run gofmt *")
+	lines(t, p, allow, "gofmt -l *w*.go")
+	must(t, os.WriteFile(filepath.Join(ws.Dir, "-w"), nil, 0o600))
+	lines(t, p, ask, "gofmt -l *w", "gofmt {-l,-w} .", `gofmt "-"w .`)
+}
+
+func TestNoRuleIsOfferedForAWholeKindOfAnExternalAgentsChanges(t *testing.T) {
+	p := with(t, sample(t), Ask)
+	for action, want := range map[string][]string{"execute": nil, "edit": nil, "search": {"action acp.search"}} {
+		got := p.Judge(surfaces.Intent{Surface: "acp", Action: action, Confirm: true})
+		if got.Outcome != surfaces.Ask || !slices.Equal(got.Rules, want) {
+			t.Errorf("%s: got %+v", action, got)
 		}
 	}
 }
