@@ -37,7 +37,7 @@ func TestWhatMayBeMeantToForbidIsNeverPassedOver(t *testing.T) {
 	for _, c := range []struct{ settings, servers, want string }{
 		{"", entry(`"enabled": "false"`), "enabled of the MCP server \"a\" takes true or false"},
 		{"", entry(`"enable": false`), `"enable" of the MCP server "a" is not read`},
-		{"", entry(`"disbaled": true`), `"disbaled" of the MCP server "a" is not read`},
+		{"", entry(`"dsabled": true`), `"dsabled" of the MCP server "a" is not read`},
 		{"", entry(`"sandboxEnabled": true`), `"sandboxEnabled" of the MCP server "a" is not read`},
 		{"", entry(`"tools": {"exclude": ["t"]}`), "takes a list of tools"},
 		{"", entry(`"tools": ["t"], "includeTools": ["u"]`), "keep one"},

@@ -163,7 +163,8 @@ func (s *Settings) checkDeny(text string) error {
 			continue
 		}
 		next := strings.TrimSpace(lines[at])
-		isRule, _ := regexp.MatchString(`^(run|read|write|fetch|action) `, next)
+		verb, _, _ := strings.Cut(next, " ")
+		isRule := slices.Contains([]string{"run", "read", "write", "fetch", "action"}, verb)
 		if isRule && strings.Contains(rule, " "+next) {
 			return s.faultAt(at+1, errors.New(`this line goes on from the rule above it; start each rule with "- "`))
 		}
