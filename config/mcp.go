@@ -115,7 +115,8 @@ func (f serversFile) servers() (map[string]MCPServer, error) {
 	isList := func(m member) bool { return m.key == "mcpServers" || m.key == "servers" }
 	beside := slices.DeleteFunc(slices.Clone(top), isList)
 	lists := slices.DeleteFunc(slices.Clone(top), func(m member) bool { return !isList(m) })
-	if top == nil || len(top) > 0 && len(lists) == 0 || slices.ContainsFunc(lists, func(m member) bool { return m.members() == nil }) {
+	if top == nil || len(top) > 0 && len(lists) == 0 ||
+		slices.ContainsFunc(lists, func(m member) bool { return m.members() == nil }) {
 		return servers, f.fault(0, errors.New(`write the servers as {"mcpServers": {"name": {"command": "..."}}}`))
 	}
 	var faults []error

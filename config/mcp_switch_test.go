@@ -7,10 +7,12 @@ import (
 )
 
 func TestAServerOrItsToolsAreSwitchedOffInAnyClientsWords(t *testing.T) {
-	off, without, only := MCPServer{Disabled: true}, MCPServer{DisabledTools: []string{"t"}}, MCPServer{EnabledTools: []string{"t"}}
+	off := MCPServer{Disabled: true}
+	without, only := MCPServer{DisabledTools: []string{"t"}}, MCPServer{EnabledTools: []string{"t"}}
 	for keys, want := range map[string]MCPServer{
-		`"enabled": false`: off, `"isActive": false`: off, `"Disabled": true`: off, `"enabled": false, "disabled": false`: off,
-		`"enabled": true`: {}, `"enabled": null`: {}, `"disabledTools": []`: {},
+		`"enabled": false`: off, `"isActive": false`: off, `"Disabled": true`: off,
+		`"enabled": false, "disabled": false`: off,
+		`"enabled": true`:                     {}, `"enabled": null`: {}, `"disabledTools": []`: {},
 		`"disabledTools": ["t"]`: without, `"disabled_tools": ["t"]`: without, `"excludeTools": ["t"]`: without,
 		`"enabled_tools": ["t"]`: only, `"includeTools": ["t"]`: only, `"allowedTools": ["t"]`: only, `"tools": ["t"]`: only,
 		`"tools": []`: {EnabledTools: []string{}, DisabledTools: []string{"*"}},

@@ -22,8 +22,10 @@ func (e *endless) Read(p []byte) (int, error) {
 
 func TestAnEndlessStreamIsRefusedAtItsFirstBadByte(t *testing.T) {
 	for _, c := range []struct{ start, line, want string }{
-		{"", "y\n", "not a JSON export"}, {"", "\x00", "not text"}, {"", "\n", "white space"}, {`["`, "a", "not a JSON export"},
-		{"", "{\n", "line 2"}, {"", "{}\n", "line 2"}, {`{"messages": [`, "y\n", "line 1"}, {"\xff\xfe{\x00", "y\x00", "line 1"},
+		{"", "y\n", "not a JSON export"}, {"", "\x00", "not text"}, {"", "\n", "white space"},
+		{`["`, "a", "not a JSON export"},
+		{"", "{\n", "line 2"}, {"", "{}\n", "line 2"}, {`{"messages": [`, "y\n", "line 1"},
+		{"\xff\xfe{\x00", "y\x00", "line 1"},
 	} {
 		rest := &endless{line: c.line}
 		_, _, err := Read(io.MultiReader(strings.NewReader(c.start), rest))

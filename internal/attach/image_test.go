@@ -179,7 +179,8 @@ func TestWhereAPhotoWasTakenIsNotSent(t *testing.T) {
 		inPNG("eXIf", string(exif(1))+place), inPNG("iTXt", "XML:com.adobe.xmp\x00\x00\x00\x00\x00"+place),
 	} {
 		file := attached(t, standard, "a", data)
-		if bytes.Contains(file.Data, []byte(place)) || !bytes.Equal(file.Original, data) || decoded(t, file.Data).Bounds().Dx() != 64 {
+		if bytes.Contains(file.Data, []byte(place)) || !bytes.Equal(file.Original, data) ||
+			decoded(t, file.Data).Bounds().Dx() != 64 {
 			t.Errorf("image %d: sent %q", i, file.Data)
 		}
 	}

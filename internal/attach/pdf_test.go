@@ -43,7 +43,8 @@ func withForm() []byte {
 		"<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>",
 		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 612 792]/Resources<</Font<</F 3 0 R>>/XObject<</X 6 0 R>>>>/Contents 5 0 R>>",
 		stream("", "BT /F 12 Tf 72 720 Td (Total) Tj ET /X Do BT /F 12 Tf 72 692 Td (pears) Tj ET"),
-		stream("/Type/XObject/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</G 3 0 R>>>>", "BT /G 12 Tf 72 706 Td (42) Tj ET"))
+		stream("/Type/XObject/Subtype/Form/BBox[0 0 612 792]/Resources<</Font<</G 3 0 R>>>>",
+			"BT /G 12 Tf 72 706 Td (42) Tj ET"))
 }
 
 func TestPDFWithPdftotext(t *testing.T) {

@@ -75,7 +75,9 @@ func (h home) reads(path string) bool {
 
 func lowerName(path string) string { return strings.ToLower(filepath.Base(path)) }
 
-var settingsEndings = []string{"", ".yaml", ".yml", ".json", ".jsonc", ".toml", ".yaml.txt", ".json.txt", ".local.yaml", ".local.json"}
+var settingsEndings = []string{
+	"", ".yaml", ".yml", ".json", ".jsonc", ".toml", ".yaml.txt", ".json.txt", ".local.yaml", ".local.json",
+}
 
 func namedLikeSettings(dir string) (paths []string) {
 	stems := strings.Fields("config conf settings copane permissions rules mcp mcp_config mcp_settings mcp_servers")
@@ -98,7 +100,8 @@ func likeSettingsIn(dir string) []string {
 
 // namedLikeCopane tries names, as the folder may be too large to list.
 func namedLikeCopane(dir string) (paths []string) {
-	for _, name := range strings.Fields("copane.yaml copane.yml copane.json .copane.yaml .copane.yml .copane.json .copanerc") {
+	const names = "copane.yaml copane.yml copane.json .copane.yaml .copane.yml .copane.json .copanerc"
+	for name := range strings.FieldsSeq(names) {
 		paths = append(paths, filepath.Join(dir, name))
 	}
 	return paths

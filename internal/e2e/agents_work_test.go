@@ -36,7 +36,8 @@ done
 func (s *scene) withEcho() {
 	s.user.WriteFile("echo.sh", "cat\n")
 	s.user.WriteFile(".copane/functions/echo-back.yaml", echoSchemas+"command: [sh, echo.sh]\n")
-	s.user.WriteFile(ownConfig, strings.ReplaceAll(`grants: {me: ["G"], ci: ["G"], guest: []}`, "G", "echo-back@"+s.user.Dir))
+	s.user.WriteFile(ownConfig,
+		strings.ReplaceAll(`grants: {me: ["G"], ci: ["G"], guest: []}`, "G", "echo-back@"+s.user.Dir))
 	s.define(scout + "managedFunctions: [echo-back]\n")
 }
 

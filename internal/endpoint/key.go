@@ -111,7 +111,7 @@ func keyFromCommand(ctx context.Context, line string) (string, error) {
 	cmd.Stdout = &output
 	err := cmd.Run()
 	if len(output) > maxKeyOutput {
-		return "", fmt.Errorf("api_key_command printed over %d KiB; it must print the key on its first line", maxKeyOutput>>10)
+		return "", fmt.Errorf("api_key_command printed over %d KiB; it must print just the key", maxKeyOutput>>10)
 	}
 	if err != nil {
 		return "", fmt.Errorf("api_key_command failed (%w); try it in a shell", err)

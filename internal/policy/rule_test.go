@@ -23,6 +23,7 @@ func TestADenyRuleMayStartWithASlashAsInAGitignore(t *testing.T) {
 
 func TestADeniedOptionIsDeniedInItsOtherSpellings(t *testing.T) {
 	p := with(t, sample(t), All, "!run rm -rf", "!run git push --force")
-	lines(t, p, deny, "rm --recursive --force x", "rm -Rf x", "/bin/rm x -r --force", "git push -f", "git -C src push -uf origin")
+	lines(t, p, deny, "rm --recursive --force x", "rm -Rf x", "/bin/rm x -r --force",
+		"git push -f", "git -C src push -uf origin")
 	lines(t, p, allow, "rm --recursive x", "rm -f x", "git push --follow-tags", "git push -u origin fix")
 }

@@ -76,7 +76,8 @@ func TestAWiderWildcardLeavesTheSameOptionsOut(t *testing.T) {
 	ws := sample(t)
 	p := with(t, ws, Ask, "run git *", "run timeout *", "run gofmt *")
 	lines(t, p, allow, "git -C src add .", "git push -u origin main", "git blame -f -n a.txt", "git checkout -bfix")
-	lines(t, p, ask, "git -C src add -f .", "git push -f", "git reset --hard", "git -C src -c a=b log", "timeout 5 gofmt -w .")
+	lines(t, p, ask, "git -C src add -f .", "git push -f", "git reset --hard",
+		"git -C src -c a=b log", "timeout 5 gofmt -w .")
 	if got := try(t, p, "run gofmt -l -w .").Reason; got != "the rule \"run gofmt *\" does not cover `-w`" {
 		t.Errorf("the reason is %q", got)
 	}
@@ -94,7 +95,8 @@ func TestAnEverydayLineDeletesAndOverwritesNothing(t *testing.T) {
 	p := with(t, sample(t), Ask)
 	for line, want := range map[string]bool{
 		"go test ./... 2>&1 | tail -20": true, "cd src && ls": true, "git diff": true,
-		"rm a.txt": false, "git checkout .": false, "gofmt -w .": false, "ls > a.txt": false, "./deploy": false, "$cmd": false,
+		"rm a.txt": false, "git checkout .": false, "gofmt -w .": false, "ls > a.txt": false,
+		"./deploy": false, "$cmd": false,
 	} {
 		if p.IsEveryday(line) != want {
 			t.Errorf("%s: want %v", line, want)

@@ -61,7 +61,8 @@ func TestANameReachesAPrivateAddressOnlyIfThatIsPermitted(t *testing.T) {
 		{name: "approved", host: "docs.test", asked: []string{server.URL + "/a"}},
 		{name: "plainly local", host: "app.localhost"},
 		{name: "through a proxy", host: "docs.test", proxy: own, asked: []string{server.URL + "/a"}},
-		{name: "declined through a proxy", host: "docs.test", proxy: own, answer: errors.New("declined"), asked: []string{server.URL + "/a"}},
+		{name: "declined through a proxy", host: "docs.test", proxy: own, answer: errors.New("declined"),
+			asked: []string{server.URL + "/a"}},
 	} {
 		requests.Store(0)
 		var asked []string

@@ -44,7 +44,8 @@ type optionSet struct {
 }
 
 func (s optionSet) kindOf(name string) riskKind {
-	for kind, list := range [...]string{harmless: s.only, forces: s.forces, outputs: s.outputs, rewrites: s.rewrites, runs: s.runs} {
+	lists := [...]string{harmless: s.only, forces: s.forces, outputs: s.outputs, rewrites: s.rewrites, runs: s.runs}
+	for kind, list := range lists {
 		if listed(name, list) {
 			return riskKind(kind)
 		}

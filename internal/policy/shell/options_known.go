@@ -156,7 +156,9 @@ func cargoOptions(verb string) optionSet {
 
 // npmOptions covers what follows "--" too, which goes to a script that may be any test runner or linter.
 func npmOptions(verb string) optionSet {
-	set := optionSet{runs: "script-shell node-options config userconfig globalconfig", forces: "force", rewrites: "fix write"}
+	set := optionSet{
+		runs: "script-shell node-options config userconfig globalconfig", forces: "force", rewrites: "fix write",
+	}
 	switch verb {
 	case "version": // an operand raises it, commits and tags
 		set.operands, set.only = true, "json"

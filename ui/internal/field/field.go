@@ -42,7 +42,8 @@ func Cuts(key string) bool { return listed(key, "ctrl+k ctrl+u ctrl+w alt+d alt+
 
 // Moves reports whether a key only moves the caret.
 func Moves(key string) bool {
-	return listed(key, "left right home end ctrl+a ctrl+e ctrl+b ctrl+f alt+b alt+f alt+left alt+right ctrl+left ctrl+right")
+	return listed(key, "left right home end ctrl+a ctrl+e ctrl+b ctrl+f "+
+		"alt+b alt+f alt+left alt+right ctrl+left ctrl+right")
 }
 
 func listed(key, keys string) bool { return slices.Contains(strings.Fields(keys), key) }

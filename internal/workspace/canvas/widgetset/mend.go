@@ -101,7 +101,8 @@ func (m *mender) cells(raw any) any {
 	const exactDigits = 15
 	switch value := raw.(type) {
 	case json.Number:
-		if digits := strings.TrimPrefix(string(value), "-"); len(digits) > exactDigits && !strings.ContainsAny(digits, ".eE") {
+		digits := strings.TrimPrefix(string(value), "-")
+		if len(digits) > exactDigits && !strings.ContainsAny(digits, ".eE") {
 			m.changed = true
 			return string(value)
 		}

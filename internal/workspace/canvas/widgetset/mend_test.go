@@ -93,7 +93,8 @@ func TestALongIDInACellKeepsItsDigits(t *testing.T) {
 		if err != nil || !reflect.DeepEqual(table.Props["rows"], want) {
 			t.Errorf("got %v, %v", table.Props["rows"], err)
 		}
-		deltas, err := widget.ParseDeltas(MendDeltas([]byte(`[{"op":"set_prop","path":[],"prop":"rows","value":` + rows + `}]`)))
+		update := `[{"op":"set_prop","path":[],"prop":"rows","value":` + rows + `}]`
+		deltas, err := widget.ParseDeltas(MendDeltas([]byte(update)))
 		if err != nil || !reflect.DeepEqual(deltas[0].Value, want) {
 			t.Errorf("got %v, %v", deltas, err)
 		}
