@@ -229,7 +229,7 @@ func (s *scene) scriptWithApp(results ...string) testkit.Result {
 	s.model.Reply(testkit.Text("Done."))
 	job := s.user.Spawn("", s.model.Flags("-p", "go", "--approve", "all", "--connect", server.URL)...)
 	app := socket{<-arrived, s.t}
-	defer app.Close()
+	defer func() { _ = app.Close() }()
 	app.offerOven()
 	registered.Release()
 	id := app.nextBake()
