@@ -60,8 +60,9 @@ func TestOllama(t *testing.T) {
 
 func TestOllamaAtItsDefaultWindowReadsALongerPrompt(t *testing.T) {
 	e := Endpoint{BaseURL: testkit.Ollama(t, 0), Model: testkit.OllamaPlain}
-	o := run(t, e, ask(strings.Repeat("word ", 900))) // a token for each byte
-	if wantWarnings(t, o); o.Usage.Input <= ollamaDefault || Window(t.Context(), e) != ollamaFirst {
-		t.Errorf("it read %d tokens, in a window of %d", o.Usage.Input, Window(t.Context(), e))
+	r := runnerFor(t, e)
+	o := runOn(t, r, ask(strings.Repeat("word ", 900))) // a token for each byte
+	if wantWarnings(t, o); o.Usage.Input <= ollamaDefault || r.loadedWindow(t.Context()) != ollamaFirst {
+		t.Errorf("it read %d tokens, in a window of %d", o.Usage.Input, r.loadedWindow(t.Context()))
 	}
 }

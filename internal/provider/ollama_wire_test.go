@@ -86,6 +86,9 @@ func TestOllamaIsAskedForAWindow(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := c.server.endpoint(t)
 			e.Window = c.setting
+			if before := Window(t.Context(), e); before != c.window && c.server.memoryFor == 0 {
+				t.Errorf("before a request, the window is %d", before)
+			}
 			o := runRequest(t.Context(), runnerFor(t, e), withTools(ask(strings.Repeat("the dog ", c.tokens/2))))
 			if wantWarnings(t, o); fmt.Sprint(c.server.windows) != c.asked || o.Window != c.window {
 				t.Errorf("asked for %v, and reported %d", c.server.windows, o.Window)

@@ -8,7 +8,6 @@
 package provider
 
 import (
-	"cmp"
 	"context"
 	"io"
 	"time"
@@ -113,13 +112,18 @@ func Models(ctx context.Context, e Endpoint) ([]string, error) {
 	return c.models(ctx)
 }
 
-// Window returns the model's context window in tokens, or 0 if neither the server
-// nor the catalog says. Ollama and LM Studio know it only once the model is loaded.
+// Window returns the context window in tokens that a conversation will have, or 0 if neither the server nor the
+// catalog says. LM Studio knows it only once the model is loaded.
 func Window(ctx context.Context, e Endpoint) int {
 	c, err := newClient(e)
 	if err != nil {
 		return 0
 	}
 	defer c.http.CloseIdleConnections()
-	return cmp.Or(c.window(ctx), c.published().Window)
+	if c.mayBeOllama(lessons{}) {
+		if asked, _ := c.askOllama(ctx); asked.most > 0 {
+			return asked.most
+		}
+	}
+	return c.knownWindow(ctx)
 }

@@ -101,11 +101,10 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 	}
 }
 
-// inspectServer asks, until the server has answered once, what must be known before a request. A server on https is
-// not asked whether it is Ollama, as that would cost every hosted service a round trip. Its first reply says so.
+// inspectServer asks, until the server has answered once, what must be known before a request.
 func (r *runner) inspectServer(ctx context.Context) {
 	r.memory.Lock()
-	inspected, mayBeOllama := r.inspected, r.base.Scheme == "http" || r.learned.has(isOllama)
+	inspected, mayBeOllama := r.inspected, r.mayBeOllama(r.learned)
 	r.memory.Unlock()
 	var model listing
 	var window ollamaWindow
@@ -114,7 +113,7 @@ func (r *runner) inspectServer(ctx context.Context) {
 		return
 	case r.Provider == wireAnthropic && r.MaxOutput == 0:
 		model, inspected = r.describe(ctx)
-	case r.Provider == wireChat && mayBeOllama:
+	case mayBeOllama:
 		window, inspected = r.askOllama(ctx)
 	}
 	r.memory.Lock()
