@@ -278,6 +278,9 @@ func (c *Composer) deliver(e *entry, message session.Message, unread error) {
 		if ref.Clipped && ref.Value != nil {
 			s.Note("Only the start of @" + ref.Label + " was sent.")
 		}
+		if ref.EncodingNote != "" {
+			s.Note("@" + ref.Label + ": " + ref.EncodingNote)
+		}
 	}
 	c.changed()
 	c.advance()

@@ -44,29 +44,29 @@ func parserFor(name string) (parse func(text string) (node, error), maxBytes int
 	return nil, 0
 }
 
-func readDocument(at place) (node, error) {
+// readDocument also returns the note on the file's encoding.
+func readDocument(at place) (document node, note string, err error) {
 	parse, maxBytes := parserFor(at.name)
 	if parse == nil {
-		return nil, fmt.Errorf("only JSON and YAML files have fields; point at lines instead, as in %s:10-20", at.name)
+		return nil, "", fmt.Errorf("only JSON and YAML files have fields; point at lines instead, as in %s:10-20", at.name)
 	}
-	text, err := textfile.Read(at.real, maxBytes)
+	text, note, err := textfile.ReadNoted(at.real, maxBytes)
 	if err == nil {
-		var document node
 		if document, err = parse(withLF(text)); err == nil {
-			return document, nil
+			return document, note, nil
 		}
 	}
-	return nil, fmt.Errorf("%w; point at lines instead", cause(err))
+	return nil, "", fmt.Errorf("%w; point at lines instead", cause(err))
 }
 
 func readField(at place, field string) (Content, error) {
-	document, err := readDocument(at)
+	document, note, err := readDocument(at)
 	if err != nil {
 		return Content{}, err
 	}
 	value, rest := lookUp(document, field)
 	if rest == "" {
-		return Content{Text: value.text()}, nil
+		return Content{Text: value.text(), EncodingNote: note}, nil
 	}
 	const maxHint = 200
 	var keys []string

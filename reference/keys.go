@@ -49,7 +49,8 @@ func (f *Files) document(name string) (node, error) {
 	if withheld, env := f.secrecy(at); withheld || env {
 		return nil, errors.New("the fields of a secret file cannot be attached")
 	}
-	return readDocument(at)
+	document, _, err := readDocument(at)
+	return document, err
 }
 
 // keyCandidates offers the keys that could finish field. After "server." they

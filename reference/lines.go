@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/copane/copane/internal/textfile"
 )
@@ -23,7 +22,7 @@ func decoded(head []byte, rest io.Reader, encoding textfile.Encoding) io.Reader 
 	if encoding != textfile.UTF8 {
 		whole = encoding.Codec().NewDecoder().Reader(whole)
 	}
-	if start, _ := textfile.Decode(head); endsLinesWithCR(start) {
+	if endsLinesWithCR(encoding.Decode(head)) {
 		return crLines{whole}
 	}
 	return whole
@@ -107,7 +106,7 @@ func readWindow(
 		}
 		if !midLine {
 			if last++; last >= first {
-				lines = append(lines, lineText(line))
+				lines = append(lines, string(line))
 			}
 			if last >= from && last <= to {
 				inRange += len(line) + 1
@@ -117,14 +116,4 @@ func readWindow(
 		midLine = more
 	}
 	return lines, last, full, nil
-}
-
-// lineText also decodes a line of Windows-1252 in a file whose head was ASCII.
-func lineText(line []byte) string {
-	if !utf8.Valid(line) {
-		if text, encoding := textfile.Decode(line); encoding == textfile.Windows1252 {
-			return text
-		}
-	}
-	return string(line)
 }

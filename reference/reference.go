@@ -31,6 +31,8 @@ type Reference struct {
 	Masked bool `json:"masked,omitempty"`
 	// Clipped says that the value is only a part of the content.
 	Clipped bool `json:"clipped,omitempty"`
+	// EncodingNote is set where the text's encoding is a guess. It is for the user; Note holds it too.
+	EncodingNote string `json:"encodingNote,omitempty"`
 	// Digest identifies the whole content, to tell later whether it has changed.
 	Digest string `json:"digest,omitempty"`
 }
@@ -99,6 +101,8 @@ type Content struct {
 	Fields []Field
 	Note   string // for the model, such as why Text is only a part
 	Masked bool   // the source itself has taken secrets out of Text
+	// EncodingNote says how Text was decoded, where that is a guess.
+	EncodingNote string
 	// Version is set when Text is only a part, to anything that changes when
 	// the rest does. It goes into the digest and nowhere else.
 	Version string

@@ -72,17 +72,23 @@ func (f *Files) read(ctx context.Context, at place, part string, maxBytes int) (
 		return Content{}, err
 	}
 	encoding := textfile.Detect(head)
+	if len(head) > maxBytes {
+		encoding = textfile.DetectFile(file)
+	}
 	if encoding == textfile.Binary {
 		return Content{Note: fmt.Sprintf("A binary file of %s, not shown.", size(info)), Version: version(info)}, nil
 	}
+	var content Content
 	if isRange {
-		return f.readLines(ctx, decoded(head, file, encoding), from, to, maxBytes, env)
+		content, err = f.readLines(ctx, decoded(head, file, encoding), from, to, maxBytes, env)
+	} else {
+		content = f.fileStart(encoding.Decode(head), len(head) > maxBytes, info, env)
 	}
-	return f.fileStart(head, len(head) > maxBytes, info, env), nil
+	content.EncodingNote = encoding.Note()
+	return content, err
 }
 
-func (f *Files) fileStart(head []byte, partial bool, info fs.FileInfo, env bool) (content Content) {
-	text, _ := textfile.Decode(head)
+func (f *Files) fileStart(text string, partial bool, info fs.FileInfo, env bool) (content Content) {
 	text = withLF(text)
 	content.Text = f.maskFile(text, env)
 	content.Masked = content.Text != text

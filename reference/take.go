@@ -81,6 +81,7 @@ func snapshot(source Source, p Pointer, content Content, limit int) Reference {
 	if text == "" && content.Note != "" {
 		return ref
 	}
+	ref.Note, ref.EncodingNote = sentences(ref.Note, content.EncodingNote), content.EncodingNote
 	ref.Clipped = content.Version != ""
 	if head, cut := clip.Runes(text, limit); cut {
 		size := ""

@@ -77,7 +77,7 @@ func (r Reader) read(ctx context.Context, name string, input io.Reader, paths ..
 func (r Reader) convert(ctx context.Context, data []byte, paths []string) (session.Attachment, error) {
 	kind := mediaOf(data)
 	if kind == "" {
-		if text, encoding := decodeText(data); encoding != textfile.Binary {
+		if text, encoding, ok := asText(data); ok {
 			return r.fromText(data, text, encoding, paths)
 		}
 	}

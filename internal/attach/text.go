@@ -16,18 +16,15 @@ func (r Reader) fromText(data []byte, text string, encoding textfile.Encoding, p
 		return session.Attachment{}, ErrEmpty
 	}
 	text = withLF(text)
-	file := session.Attachment{MediaType: typeText, Text: text}
+	file := session.Attachment{MediaType: typeText, Text: text, Note: encoding.Note()}
 	for _, path := range slices.Compact(paths) {
 		file.Text = r.Secrets.MaskFile(path, file.Text)
 	}
 	if file.Text != text {
-		file.Note, file.Masked = maskedNote, true
+		file.Note, file.Masked = strings.TrimSpace(file.Note+" "+maskedNote), true
 		return file, nil
 	}
 	file.Original = ownBytes(data, []byte(text))
-	if encoding == textfile.Windows1252 { // the one encoding that is a guess
-		file.Note = "Not UTF-8, so read as Windows-1252."
-	}
 	return file, nil
 }
 
@@ -39,51 +36,24 @@ func withLF(text string) string {
 	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 
-// decodeText is textfile.Decode for a file that may be anything at all. Any
-// bytes decode as Windows-1252 or UTF-16, so there the result must look like text.
-func decodeText(data []byte) (string, textfile.Encoding) {
-	text, encoding := textfile.Decode(data)
-	switch encoding {
-	case textfile.UTF8, textfile.UTF8BOM:
-	case textfile.Binary:
-		if bom := missingBOM(data); bom != "" {
-			return decodeText(append([]byte(bom), data...))
-		}
-		if utf8.Valid(data) && legible(string(data)) { // a log or an export with a stray NUL
-			return strings.TrimPrefix(string(data), "\uFEFF"), textfile.UTF8
-		}
-	default:
-		if !legible(text) {
-			return "", textfile.Binary
-		}
+// asText reports whether a file that may be anything at all is text. That goes by the share of
+// control characters: a log may hold a NUL, and a binary may hold none.
+func asText(data []byte) (text string, encoding textfile.Encoding, ok bool) {
+	if encoding = textfile.Detect(data); encoding.IsUTF8() {
+		return encoding.Decode(data), encoding, true
 	}
-	return text, encoding
+	if encoding == textfile.Binary && utf8.Valid(data) {
+		encoding = textfile.UTF8BOM // which reads text without one too
+	}
+	text = encoding.Decode(data)
+	return text, encoding, encoding != textfile.Binary && legible(text)
 }
 
-// missingBOM recognises UTF-16 in which most characters are ASCII, by where the zeros lie.
-func missingBOM(data []byte) string {
-	head := data[:min(len(data), textfile.SniffLength)]
-	var zeros [2]int
-	for i, b := range head {
-		if b == 0 {
-			zeros[i%2]++
-		}
-	}
-	switch half := len(head) / 4; {
-	case len(data)%2 != 0:
-	case zeros[1] > half && zeros[0] < half:
-		return "\xff\xfe"
-	case zeros[0] > half && zeros[1] < half:
-		return "\xfe\xff"
-	}
-	return ""
-}
-
-// legible allows one stray character in twenty; random bytes have one in ten.
+// legible allows one control character in twenty; random bytes have one in ten.
 func legible(text string) bool {
 	strays := 0
 	for _, r := range text {
-		if r == utf8.RuneError || r < ' ' && !strings.ContainsRune("\t\n\r\f\x1b", r) {
+		if r < ' ' && !strings.ContainsRune("\t\n\r\f\x1b", r) {
 			strays++
 		}
 	}

@@ -123,6 +123,9 @@ func (a *app) warnOfCuts(message session.Message) {
 		if ref.Masked && ref.Value != nil {
 			warn("@" + ref.Label + ": Secrets in it are masked.")
 		}
+		if ref.EncodingNote != "" {
+			warn("@" + ref.Label + ": " + ref.EncodingNote)
+		}
 		switch {
 		case ref.Value != nil && ref.Clipped:
 			warn(fmt.Sprintf("@%s: only its first %d characters are sent%s",

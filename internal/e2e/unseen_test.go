@@ -133,3 +133,24 @@ func TestWhatCompactionDroppedMustBeReadAgain(t *testing.T) {
 	s.has(s.model.Request(6).Result("write_file"), readFirst)
 	s.fileIs("a.txt", text)
 }
+
+func TestWorkflowAgentsEachGoByTheirOwnReads(t *testing.T) {
+	s := newScene(t)
+	s.user.WriteFile("a.txt", poem)
+	s.script("two", `
+    reader, other = ctx.agent("reader"), ctx.agent("other")
+    reader.run("Read")
+    other.run("Write", schema = {"type": "string"})
+    return reader.run("Write").value`)
+	for _, step := range []testkit.Step{
+		readPoem(), testkit.Text("Read."),
+		writePoem("other\n"), call("submit_answer", "answer", "a", "mood", "b"), call("submit_answer", "answer", "a"), testkit.Text("No."),
+		writePoem("reader\n"), testkit.Text("Written."),
+	} {
+		s.model.Reply(step)
+	}
+	s.flow(0, "run", "two", "--approve", "edits")
+	s.has(s.model.Request(4).Result("write_file"), readFirst)
+	s.has(s.model.Request(5).Result("submit_answer"), `unknown field "mood"`)
+	s.fileIs("a.txt", "reader\n")
+}

@@ -42,7 +42,7 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 	fmt.Fprintf(&b, "\nMore actions (use call; describe gives a schema) and observations (use read):\n%s\n", strings.TrimSpace(index))
 
 	add := func(name, path string) {
-		content, err := textfile.Read(path, maxFileBytes)
+		content, note, err := textfile.ReadNoted(path, maxFileBytes)
 		if err != nil {
 			if !errors.Is(err, fs.ErrNotExist) {
 				faults = append(faults, fmt.Errorf("%s was not loaded: %w", name, workspace.Cause(err)))
@@ -53,6 +53,10 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 		if head, cut := clip.Runes(content, maxChars); cut {
 			content = head + secrets.Ellipsis + "\n[Cut here. Read the file for the rest.]"
 			faults = append(faults, fmt.Errorf("only the first %d characters of %s are given to the model", maxChars, name))
+		}
+		if note != "" {
+			content = textfile.WithNote(content, note)
+			faults = append(faults, fmt.Errorf("%s: %s", name, note))
 		}
 		if content != "" {
 			fmt.Fprintf(&b, "\nInstructions from %s:\n%s\n", name, content)

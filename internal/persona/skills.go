@@ -93,11 +93,11 @@ func (h *Host) skillText(skill *definition.Skill, file string) (string, error) {
 	if err != nil || !strings.HasPrefix(path.Abs, dir.Abs+string(filepath.Separator)) || secrets.IsFile(path.Abs) || !skill.Own && ws.Guarded(path) {
 		return "", errors.New("that file is guarded, or outside the skill's folder")
 	}
-	text, err := textfile.Read(path.Abs, fileBytes)
+	text, note, err := textfile.ReadNoted(path.Abs, fileBytes)
 	if err != nil {
 		return "", fmt.Errorf("cannot read %s: %w", file, workspace.Cause(err))
 	}
-	return text, nil
+	return textfile.WithNote(text, note), nil
 }
 
 func otherFiles(dir workspace.Path) string {

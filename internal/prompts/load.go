@@ -153,7 +153,7 @@ func (l *loader) readFolder(path string, names []string) error {
 }
 
 func (l *loader) readFile(path string, names []string) error {
-	text, err := textfile.Read(path, maxFileBytes)
+	text, note, err := textfile.ReadNoted(path, maxFileBytes)
 	if err != nil {
 		return err
 	}
@@ -166,6 +166,9 @@ func (l *loader) readFile(path string, names []string) error {
 	p.Name = strings.Join(strings.Fields(termtext.Line(strings.TrimSuffix(name, filepath.Ext(name)))), "-")
 	if p.Name == "" || holds(l.prompts, p.Name) {
 		return fmt.Errorf("the name /%s is taken; rename the file", p.Name)
+	}
+	if note != "" {
+		l.fault(path, errors.New(note))
 	}
 	p.Project = l.project
 	l.prompts = append(l.prompts, p)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/wlynxg/chardet"
 	"github.com/wlynxg/chardet/consts"
+	"github.com/wlynxg/chardet/probe"
 	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/encoding/htmlindex"
@@ -57,8 +58,14 @@ func Detect(data []byte) Encoding {
 	if bytes.IndexByte(head, 0) < 0 {
 		return detectUnmarked(data)
 	}
-	if e := guess(data); e == UTF16LEBare || e == UTF16BEBare {
-		return e
+	wide := probe.NewUTF1632Probe()
+	wide.ExpectedRatio = 0.5 // of the characters are ASCII
+	wide.Feed(head)
+	switch wide.CharSetName() {
+	case consts.UTF16Le:
+		return UTF16LEBare
+	case consts.UTF16Be:
+		return UTF16BEBare
 	}
 	return Binary
 }
@@ -97,12 +104,8 @@ func guess(data []byte) Encoding {
 	detector.MinimumThreshold = leastConfidence
 	detector.Feed(data[:min(len(data), sampleLength)])
 	name := detector.GetResult().Charset
-	switch codec, _ := htmlindex.Get(name); {
-	case name == string(UTF16LE):
-		return UTF16LEBare
-	case name == string(UTF16BE):
-		return UTF16BEBare
-	case codec == nil, codec == charmap.Windows1252, codec == unicode.UTF8, codec == encoding.Replacement:
+	switch codec, _ := htmlindex.Get(name); codec {
+	case nil, charmap.Windows1252, unicode.UTF8, encoding.Replacement:
 		return Windows1252
 	}
 	return Encoding(name)
@@ -149,6 +152,14 @@ func (e Encoding) Note() string {
 		return fmt.Sprintf("Not UTF-8, so read as %s. That is a guess, and letters outside ASCII may be wrong.", e)
 	}
 	return ""
+}
+
+// WithNote puts a note, if there is one, under the text that a model is given.
+func WithNote(text, note string) string {
+	if note == "" {
+		return text
+	}
+	return strings.TrimSuffix(text, "\n") + "\n[" + note + "]\n"
 }
 
 // Codec converts between e and UTF-8. It strips and writes the byte order mark.

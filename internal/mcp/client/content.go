@@ -49,7 +49,7 @@ func resourceText(resource *mcp.ResourceContents) string {
 		return resource.Text
 	}
 	if text, encoding := textfile.Decode(resource.Blob); encoding != textfile.Binary && isTextual(resource.MIMEType) {
-		return text
+		return textfile.WithNote(text, encoding.Note())
 	}
 	return notShown("A file", resource.MIMEType, resource.Blob)
 }

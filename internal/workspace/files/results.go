@@ -3,6 +3,7 @@ package files
 import (
 	"fmt"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/dustin/go-humanize"
 
@@ -37,6 +38,7 @@ type Results struct {
 	hits    int
 	more    bool // the search ended at maxHits
 	guarded int
+	guessed []string            // the files whose encoding is a guess that may matter, each with that guess
 	files   [unreadable + 1]int // how many met each fate
 }
 
@@ -72,6 +74,10 @@ func (f *Files) present(results *Results) {
 
 func (r *Results) add(file candidate) {
 	r.files[file.skip]++
+	plainPattern := utf8.RuneCountInString(r.Pattern) == len(r.Pattern)
+	if file.encoding.IsGuess() && (len(file.hits) > 0 || !plainPattern) {
+		r.guessed = append(r.guessed, quoted(file.name)+" as "+string(file.encoding))
+	}
 	hits := file.hits[:min(len(file.hits), maxHits-r.hits)]
 	r.hits, r.more = r.hits+len(hits), len(hits) < len(file.hits)
 	if len(hits) > 0 {
@@ -90,8 +96,23 @@ func (r *Results) Count() string {
 	return plural(r.hits, "hit") + " in " + plural(len(r.Groups), "file")
 }
 
-// LeftOut names the files that were not searched and might be missed, or is empty.
-func (r *Results) LeftOut() string {
+// Notes says in what ways the results may be incomplete, or is empty.
+func (r *Results) Notes() string { return strings.TrimSpace(r.leftOut() + " " + r.guesses()) }
+
+func (r *Results) guesses() string {
+	const named = 5
+	if len(r.guessed) == 0 {
+		return ""
+	}
+	names := strings.Join(r.guessed[:min(len(r.guessed), named)], ", ")
+	if len(r.guessed) > named {
+		names += fmt.Sprintf(" and %d more", len(r.guessed)-named)
+	}
+	return "The encoding is a guess, so letters outside ASCII may be wrong or missed: " + names + "."
+}
+
+// leftOut names the files that were not searched and might be missed.
+func (r *Results) leftOut() string {
 	var parts []string
 	note := func(count int, what string) {
 		if count > 0 {
@@ -130,5 +151,5 @@ func (r *Results) report() string {
 	case r.hits == 0:
 		outcome = "No hits in " + plural(r.files[searched], "file") + "."
 	}
-	return lines.String() + counts.String() + "[" + strings.TrimSpace(outcome+" "+r.LeftOut()) + "]"
+	return lines.String() + counts.String() + "[" + strings.TrimSpace(outcome+" "+r.Notes()) + "]"
 }

@@ -43,10 +43,12 @@ type sharedScanner struct {
 	scanner
 }
 
-func (s *scanner) scanFile(ctx context.Context, abs string, large *sharedScanner) ([]Hit, skip) {
-	file, info, err := textfile.Open(abs)
+// scanFile fills in what is found in a candidate.
+func (s *scanner) scanFile(ctx context.Context, c *candidate, large *sharedScanner) {
+	file, info, err := textfile.Open(c.abs)
 	if err != nil {
-		return nil, unreadable
+		c.skip = unreadable
+		return
 	}
 	defer file.Close()
 	if info.Size() > largeFile {
@@ -54,45 +56,40 @@ func (s *scanner) scanFile(ctx context.Context, abs string, large *sharedScanner
 		defer large.Unlock()
 		s = &large.scanner
 	}
-	text, why := s.read(file, info.Size())
-	if why != searched {
-		return nil, why
-	}
-	hits := s.scan(ctx, text)
-	if len(hits) == 0 {
-		return nil, searched
+	var text []byte
+	text, c.encoding, c.skip = s.read(file, info.Size())
+	if c.hits = s.scan(ctx, text); len(c.hits) == 0 {
+		return
 	}
 	// Few files have hits, so only those are masked. Searching the masked text
 	// again keeps even the number of hits from telling of a secret.
 	if masked := s.mask(string(text)); masked != string(text) {
-		hits = s.scan(ctx, []byte(masked))
+		c.hits = s.scan(ctx, []byte(masked))
 	}
-	return hits, searched
 }
 
 // read returns a file's text as UTF-8. Of a binary file it reads only the start.
-func (s *scanner) read(file io.Reader, size int64) ([]byte, skip) {
+func (s *scanner) read(file io.Reader, size int64) ([]byte, textfile.Encoding, skip) {
 	s.data = s.data[:0]
 	if !s.fill(file, min(size, textfile.SniffLength)) {
-		return nil, unreadable
+		return nil, "", unreadable
 	}
 	encoding := textfile.Detect(s.data)
 	switch {
 	case encoding == textfile.Binary:
-		return nil, notText
+		return nil, "", notText
 	case size > maxFileSize:
-		return nil, tooLarge
+		return nil, "", tooLarge
 	case size > textfile.SniffLength:
 		if !s.fill(file, size) {
-			return nil, unreadable
+			return nil, "", unreadable
 		}
 		encoding = textfile.Detect(s.data)
 	}
 	if encoding == textfile.UTF8 {
-		return s.data, searched
+		return s.data, encoding, searched
 	}
-	text, _ := textfile.Decode(s.data)
-	return []byte(text), searched
+	return []byte(encoding.Decode(s.data)), encoding, searched
 }
 
 // fill reads on until s.data holds size bytes or the file ends.

@@ -13,6 +13,7 @@ import (
 
 	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -26,6 +27,7 @@ type candidate struct {
 	name, abs string
 	hits      []Hit
 	skip      skip
+	encoding  textfile.Encoding
 }
 
 // search gives the same results on every run. The files are sorted first and
@@ -53,7 +55,7 @@ func search(ctx context.Context, ws *workspace.Workspace, place workspace.Path, 
 					return
 				}
 				file := &files[i]
-				file.hits, file.skip = s.scanFile(ctx, file.abs, &large)
+				s.scanFile(ctx, file, &large)
 				found.Add(int64(len(file.hits)))
 				runtime.Gosched() // let a key press through
 			}

@@ -38,7 +38,11 @@ func TestFilesAsPeopleSaveThemMatchLikeCleanOnes(t *testing.T) {
 		data, err := encoding.Encode("café\r\n" + strings.Repeat("x\r\n", 5000) + "café\r\n")
 		r.must(err)
 		r.write("a.txt", string(data))
-		if got := r.do("search_files", args{"pattern": "^café$"}); got != "a.txt:1:café\na.txt:5002:café\n[2 hits in 1 file.]" {
+		want := "a.txt:1:café\na.txt:5002:café\n[2 hits in 1 file."
+		if encoding == textfile.Windows1252 {
+			want += " The encoding is a guess, so letters outside ASCII may be wrong or missed: a.txt as Windows-1252."
+		}
+		if got := r.do("search_files", args{"pattern": "^café$"}); got != want+"]" {
 			t.Errorf("%s: %q", encoding, got)
 		}
 	}

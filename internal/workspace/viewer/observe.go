@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -41,7 +42,7 @@ func (v *Viewer) observe() any {
 	} else if v.ws.Guarded(s.Doc.Path) {
 		return o
 	}
-	o.Note = s.Doc.Note
+	o.Note = cmp.Or(s.Doc.Note, s.Doc.Encoding.Note())
 	if last := min(s.Place.Bottom, s.LastLine()); last >= s.Place.Top {
 		o.Visible, o.Cursor = Span{s.Place.Top, last}.String(), s.Place.Cursor
 		if span, ok := s.Place.Selection(); ok {

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -71,10 +72,7 @@ func (v *Viewer) read(ctx context.Context, call *surfaces.Call, p workspace.Path
 	if !complete || shown != (Span{1, total}) {
 		call.Summarize(p.Name + ":" + shown.String())
 	}
-	if note := doc.Encoding.Note(); note != "" {
-		text += "[" + note + "]\n"
-	}
-	return text + footer(doc, shown), nil
+	return textfile.WithNote(text, doc.Encoding.Note()) + footer(doc, shown), nil
 }
 
 // readable returns the lines of a span as a model may see them, or enough of them to fill a result.

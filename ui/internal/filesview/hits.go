@@ -93,7 +93,7 @@ func (h *hits) draw(width, height int, focused bool) []string {
 		}
 		rows = append(rows, row)
 	}
-	if note := h.results.LeftOut(); note != "" && to == len(h.rows) {
+	if note := h.results.Notes(); note != "" && to == len(h.rows) {
 		rows = append(rows, termtext.Wrap("\n"+theme.Muted.Paint(note), width)...)
 	}
 	return rows
