@@ -46,7 +46,7 @@ func TestEveryReaderSaysThatAnEncodingIsAGuess(t *testing.T) {
 	}{
 		{"", prompt("see @a.txt")},
 		{"", prompt("see @a.txt:1")},
-		{"", prompt("see @b.yaml:key")},
+		{"", prompt("see @b.yaml#key")},
 		{"", prompt("see", "--attach", "a.txt")},
 		{greeting, prompt("see")},
 	} {
