@@ -27,29 +27,30 @@ var (
 // application can grant a call, on its own user's word; we name the call and its hash.
 type approvals struct {
 	mu   sync.Mutex
-	byID map[string]question
+	byID map[string]*question
 }
 
 type question struct {
-	argsHash string
-	outcome  chan error // nil for an approval
+	surfaces.Approval
+	expires time.Time
+	outcome chan error // nil for an approval
 }
 
-func (a *approvals) add(id string, q question) bool {
+func (a *approvals) add(q *question) bool {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if len(a.byID) >= maxCalls {
 		return false
 	}
 	if a.byID == nil {
-		a.byID = map[string]question{}
+		a.byID = map[string]*question{}
 	}
-	a.byID[id] = q
+	a.byID[q.ID] = q
 	return true
 }
 
 // take removes a question, so that it has one outcome.
-func (a *approvals) take(id string) (q question, open bool) {
+func (a *approvals) take(id string) (q *question, open bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	q, open = a.byID[id]
@@ -96,42 +97,53 @@ type decided struct {
 	Error      string `json:"error,omitempty"`
 }
 
-// askApproval has the application put a call to its user, and waits for the decision.
-func (l *link) askApproval(ctx context.Context, t target, from *surfaces.Call) (surfaces.Approval, error) {
+// askApproval has the application put a call to its user.
+func (l *link) askApproval(t target, from *surfaces.Call) (*question, error) {
 	params, _ := oui.Parse(orJSON(from.Params, "{}")) // the gate has checked them
-	approval := surfaces.Approval{ID: rand.Text(), ArgsHash: oui.ArgsHash(params)}
-	q := question{approval.ArgsHash, make(chan error, 1)}
-	if !l.approvals.add(approval.ID, q) {
-		return approval, failure(codeBusy, "Not sent: %d calls wait for this application's user.", maxCalls)
-	}
 	now := time.Now()
+	q := &question{
+		Approval: surfaces.Approval{ID: rand.Text(), ArgsHash: oui.ArgsHash(params)},
+		expires:  now.Add(approvalLife), outcome: make(chan error, 1),
+	}
+	if !l.approvals.add(q) {
+		return nil, failure(codeBusy, "Not sent: %d calls wait for this application's user.", maxCalls)
+	}
 	err := l.emit(eventApprovalRequired, approvalRequired{
-		TurnID: from.TurnID, ConversationID: l.side.conversation, ApprovalID: approval.ID,
+		TurnID: from.TurnID, ConversationID: l.side.conversation, ApprovalID: q.ID,
 		Tool: t.action, SurfaceID: t.id, Effect: cmp.Or(t.declared.text("effect"), "write"),
 		Destructive: t.declared.flag("confirm"), Preview: previewOf(t, oui.AsObject(params), from),
-		ExpiresAt: now.Add(approvalLife).UnixMilli(), Timestamp: now.UnixMilli(),
+		ExpiresAt: q.expires.UnixMilli(), Timestamp: now.UnixMilli(),
 	}, nil)
 	if err != nil {
-		l.approvals.take(approval.ID)
-		return approval, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
+		l.approvals.take(q.ID)
+		return nil, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
 	}
-	from.Report(surfaces.Progress{Message: confirmThere})
+	return q, nil
+}
+
+// awaitDecision returns nil for an approval, and errUnconfirmed if the wait passes with no decision.
+func (l *link) awaitDecision(ctx context.Context, t target, from *surfaces.Call, q *question, wait time.Duration) error {
+	from.Report(surfaces.Progress{Message: "Waiting for you to confirm it in the application"})
 	defer from.Report(surfaces.Progress{})
 	select {
-	case err = <-q.outcome:
-		return approval, err
-	case <-time.After(approvalLife):
-		err = errUnconfirmed
+	case err := <-q.outcome:
+		return err
+	case <-time.After(wait):
+		return errUnconfirmed
 	case <-l.ctx.Done():
-		err = failure(codeUnavailable, "Not run: the application disconnected before its user decided.")
+		return failure(codeUnavailable, "Not run: the application disconnected before its user decided.")
 	case <-t.alive.Done():
-		err = failure(codeUnavailable, "Not run: the application removed the surface before its user decided.")
+		return failure(codeUnavailable, "Not run: the application removed the surface before its user decided.")
 	case <-ctx.Done():
-		err = ctx.Err()
+		return ctx.Err()
 	}
-	l.approvals.take(approval.ID)
-	l.tell(eventApprovalWithdrawn, news{ApprovalID: approval.ID})
-	return approval, err
+}
+
+// withdraw closes a question that has no decision.
+func (l *link) withdraw(q *question) {
+	if _, open := l.approvals.take(q.ID); open {
+		l.tell(eventApprovalWithdrawn, news{ApprovalID: q.ID})
+	}
 }
 
 // previewOf takes every word but the values from the application's own declaration.
@@ -180,7 +192,7 @@ func (l *link) decide(p packet, body members) {
 	reply, outcome := decided{OK: true, ApprovalID: id, Decision: decision}, errDeclined
 	if decision == "approve" {
 		// A relay's token starts the next turn. Here the turn goes on, so nothing redeems it.
-		reply.Token, reply.ArgsHash, reply.Channel = rand.Text(), q.argsHash, "ui"
+		reply.Token, reply.ArgsHash, reply.Channel = rand.Text(), q.ArgsHash, "ui"
 		reply.ExpiresAt, outcome = time.Now().Add(approvalLife).UnixMilli(), nil
 	}
 	l.reply(p, eventApprovalDecided, reply)

@@ -45,7 +45,7 @@ const (
 
 var paymentHash = fmt.Sprintf(`"argsHash":"%x"`, sha256.Sum256([]byte(`{"sum":1.5,"to":"Zoë <&>"}`)))
 
-func TestATransactionIsSentOnlyWithTheGrantOfTheApplicationsUser(t *testing.T) {
+func TestATransactionSucceedsWithTheGrantOfTheApplicationsUser(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		p := r.bank(socketIOQuery)
 		p.take("")
@@ -54,8 +54,12 @@ func TestATransactionIsSentOnlyWithTheGrantOfTheApplicationsUser(t *testing.T) {
 			`"consequence":"Sends money."`, `"label":"Payee","value":"Zoë <&>"`)
 		p.decide(question, "maybe")
 		p.one("", `"ok":false`, "invalid")
+		p.none(eventRequest)
+		pass(questionHeadStart)
+		p.reply(p.one(eventRequest, "!approval"), noGrant)
 		pass(approvalLife / 2)
 		p.none(eventRequest)
+		p.take("")
 
 		p.decide(question, "approve")
 		p.one("", `"ok":true`, paymentHash, `"expiresAt":`)
@@ -75,8 +79,11 @@ func TestATransactionThatIsNotApprovedIsNotSent(t *testing.T) {
 		want      string
 		withdrawn int
 	}{
-		"decline":  {func(p *peer, q packet, _ func()) { p.decide(q, "decline") }, surfaces.CodeDenied, 0},
-		"silence":  {func(*peer, packet, func()) {}, surfaces.CodeApprovalRequired, 1},
+		"decline": {func(p *peer, q packet, _ func()) { p.decide(q, "decline") }, surfaces.CodeDenied, 0},
+		"silence": {func(p *peer, _ packet, _ func()) {
+			pass(questionHeadStart)
+			p.reply(p.one(eventRequest, "!approval"), noGrant)
+		}, surfaces.CodeApprovalRequired, 1},
 		"stopping": {func(_ *peer, _ packet, stop func()) { stop() }, surfaces.CodeStopped, 1},
 		"hang-up":  {func(p *peer, _ packet, _ func()) { p.hangUp() }, codeUnavailable, 0},
 		"removal": {
@@ -125,6 +132,19 @@ func TestInThePlainFramingTheUserIsAskedAfterARefusal(t *testing.T) {
 		pass(grantDelay)
 		p.reply(p.one(eventRequest, paymentHash), `"success":true,"data":"paid"`)
 		has(t, told(done), `"paid" null`)
+	})
+}
+
+func TestAnApplicationThatIgnoresTheQuestionGetsTheRequest(t *testing.T) {
+	inRig(t, func(t *testing.T, r *rig) {
+		p := r.bank(socketIOQuery)
+		done, _ := r.callBank(t.Context(), "pay", payment)
+		pass(questionHeadStart)
+		request := p.one(eventRequest, "!approval")
+		pass(2 * callTimeout) // its user takes a while
+		p.reply(request, `"success":true,"data":"paid"`)
+		has(t, told(done), `"paid" null`)
+		p.one(eventApprovalWithdrawn)
 	})
 }
 

@@ -31,31 +31,57 @@ func failure(code, format string, args ...any) error {
 // dispatch is the handler of every remote action.
 //
 // Over Socket.IO the application is asked for an approval first, as a relay
-// does. The plain framing has no such event of its own, and its applications
-// may prompt when the request comes, so there they are asked once they refuse.
+// does. In the plain framing, which has no such custom, it is asked once it refuses.
 func (l *link) dispatch(ctx context.Context, t target, from *surfaces.Call) (any, error) {
 	if t.confirms && l.socketIO {
-		approval, err := l.askApproval(ctx, t, from)
-		switch {
-		case errors.Is(err, errAsksItself):
-			return l.send(ctx, t, from, nil)
-		case err != nil:
-			return nil, err
-		}
-		return l.sendApproved(ctx, t, from, approval)
+		return l.askFirst(ctx, t, from)
 	}
 	value, refused := l.send(ctx, t, from, nil)
 	if !lacksApproval(refused) {
 		return value, refused
 	}
-	approval, err := l.askApproval(ctx, t, from)
-	switch {
+	q, err := l.askApproval(t, from)
+	if err != nil {
+		return nil, err
+	}
+	defer l.withdraw(q)
+	return l.sendOnceApproved(ctx, t, from, q, refused)
+}
+
+// askFirst also serves an application that ignores the question, and prompts when the request comes. Nothing tells
+// that one from a user who is slow, so both get the request without a grant. The protocol has the second refuse it.
+func (l *link) askFirst(ctx context.Context, t target, from *surfaces.Call) (any, error) {
+	q, err := l.askApproval(t, from)
+	if err != nil {
+		return nil, err
+	}
+	defer l.withdraw(q)
+	switch err = l.awaitDecision(ctx, t, from, q, questionHeadStart); {
+	case err == nil:
+		return l.sendApproved(ctx, t, from, q.Approval)
 	case errors.Is(err, errAsksItself):
+		return l.send(ctx, t, from, nil)
+	case !errors.Is(err, errUnconfirmed):
+		return nil, err
+	}
+	value, refused := l.send(ctx, t, from, nil)
+	if !lacksApproval(refused) {
 		return value, refused
+	}
+	return l.sendOnceApproved(ctx, t, from, q, refused)
+}
+
+// sendOnceApproved follows a request that was refused for lack of a grant.
+func (l *link) sendOnceApproved(
+	ctx context.Context, t target, from *surfaces.Call, q *question, refused error,
+) (any, error) {
+	switch err := l.awaitDecision(ctx, t, from, q, time.Until(q.expires)); {
+	case errors.Is(err, errAsksItself):
+		return nil, refused
 	case err != nil:
 		return nil, err
 	}
-	return l.sendApproved(ctx, t, from, approval)
+	return l.sendApproved(ctx, t, from, q.Approval)
 }
 
 func lacksApproval(err error) bool {

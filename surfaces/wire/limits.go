@@ -60,6 +60,8 @@ const (
 	approvalLife    = 5 * time.Minute
 	grantDelay      = 100 * time.Millisecond
 	grantRetryDelay = time.Second
+	// questionHeadStart is how long a Socket.IO application has the question before it gets the request.
+	questionHeadStart = 10 * time.Second
 
 	announceWait = 250 * time.Millisecond // before a new peer is asked for its surfaces
 	refreshWait  = 2 * time.Second
