@@ -22,14 +22,8 @@ const (
 // An ollamaWindow is the window in tokens to ask Ollama for, now and at most. It is zero for any other server.
 type ollamaWindow struct{ now, most, trained int }
 
-// mayBeOllama reports whether the server is worth asking. One on https is not, as that would cost every hosted
-// service a round trip, until a reply has said that it is Ollama.
-func (c *client) mayBeOllama(l lessons) bool {
-	return c.Provider == wireChat && (c.base.Scheme == "http" || l.has(isOllama))
-}
-
 // askOllama finds out whether the server is Ollama, and which window its model should have. It reports whether the
-// server answered.
+// server answered. A service that is known by its address is not asked.
 func (c *client) askOllama(ctx context.Context) (_ ollamaWindow, answered bool) {
 	var server struct{ Version string }
 	if answered = c.lookUp(ctx, c.beside("api/version"), nil, &server); server.Version == "" {

@@ -114,7 +114,7 @@ func (s *ollamaStream) event(data []byte) error {
 		return nil
 	}
 	s.over, s.usage = true, session.Usage{Input: e.Input, Output: e.Output}
-	if e.Reason == "length" && e.Input+e.Output >= s.attempt.ollama.now {
+	if e.Reason == "length" && e.Input+e.Output >= s.ollama.now {
 		return s.windowFull(e.Reason)
 	}
 	return s.finish(cmp.Or(e.Reason, "abort"), "") // there is no reason when its runner has gone away

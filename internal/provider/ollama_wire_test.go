@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 
@@ -140,5 +141,18 @@ func TestWhereNoWindowCanBeAskedForTheSettingIsNamed(t *testing.T) {
 	report, err := Check(t.Context(), e)
 	if holds(t, fmt.Sprint(report.Warnings), advice); err != nil || report.Window != 4096 {
 		t.Errorf("got %+v, %v", report, err)
+	}
+}
+
+func TestOllamaBehindHTTPSIsAskedForAWindowFromTheFirstRequest(t *testing.T) {
+	s := ollamaServer{standard: 4096, trained: 8192}
+	e := s.endpoint(t)
+	proxy := httptest.NewTLSServer(http.HandlerFunc(s.serve))
+	defer proxy.Close()
+	e.BaseURL = proxy.URL + "/v1"
+	r := runnerFor(t, e)
+	r.http.Transport = proxy.Client().Transport
+	if o := runOn(t, r); o.err != nil || o.Window != 8192 || fmt.Sprint(s.windows) != "[8192]" {
+		t.Errorf("got %+v, after asking for %v", o, s.windows)
 	}
 }

@@ -120,7 +120,7 @@ func Window(ctx context.Context, e Endpoint) int {
 		return 0
 	}
 	defer c.http.CloseIdleConnections()
-	if c.mayBeOllama(lessons{}) {
+	if c.Provider == wireChat {
 		if asked, _ := c.askOllama(ctx); asked.most > 0 {
 			return asked.most
 		}

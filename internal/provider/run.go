@@ -104,7 +104,7 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 // inspectServer asks, until the server has answered once, what must be known before a request.
 func (r *runner) inspectServer(ctx context.Context) {
 	r.memory.Lock()
-	inspected, mayBeOllama := r.inspected, r.mayBeOllama(r.learned)
+	inspected := r.inspected
 	r.memory.Unlock()
 	var model listing
 	var window ollamaWindow
@@ -113,7 +113,7 @@ func (r *runner) inspectServer(ctx context.Context) {
 		return
 	case r.Provider == wireAnthropic && r.MaxOutput == 0:
 		model, inspected = r.describe(ctx)
-	case mayBeOllama:
+	case r.Provider == wireChat:
 		window, inspected = r.askOllama(ctx)
 	}
 	r.memory.Lock()
