@@ -160,9 +160,12 @@ func TestGeminiCanCreateAFile(t *testing.T) {
 func TestWhatAnAgentSaysBetweenTurnsIsShown(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)
-	r.with(acptest.Script{After: turns{"session/prompt": {
+	r.with(acptest.Script{Session: acptest.GeminiSession, After: turns{methodSetModel: {
 		acptest.Say("The build "), acptest.Say("has ended."),
 	}}}).chat("go")
+	if err := r.agent.UseModel(t.Context(), "small"); err != nil { // its cue, which comes once the turn is over
+		t.Fatal(err)
+	}
 	const want = "between turns:\n\nThe build has ended."
 	r.until("its words", func() bool { return strings.Contains(r.transcript(), want) })
 	r.chat("more")
