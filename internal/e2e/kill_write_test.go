@@ -48,7 +48,8 @@ func TestKillDuringAWrite(t *testing.T) {
 				job.Signal(syscall.SIGKILL)
 				job.Wait()
 				left := s.user.ReadFile("big/a.txt")
-				t.Logf("the kill left it torn: %t, and a temporary file: %t", left != before && left != after, len(s.inBig()) > files)
+				torn := left != before && left != after
+				t.Logf("the kill left it torn: %t, and a temporary file: %t", torn, len(s.inBig()) > files)
 
 				s.model = testkit.NewModel(t)
 				s.open("-c")

@@ -144,7 +144,8 @@ func TestWorkflowAgentsEachGoByTheirOwnReads(t *testing.T) {
     return reader.run("Write").value`)
 	for _, step := range []testkit.Step{
 		readPoem(), testkit.Text("Read."),
-		writePoem("other\n"), call("submit_answer", "answer", "a", "mood", "b"), call("submit_answer", "answer", "a"), testkit.Text("No."),
+		writePoem("other\n"), call("submit_answer", "answer", "a", "mood", "b"),
+		call("submit_answer", "answer", "a"), testkit.Text("No."),
 		writePoem("reader\n"), testkit.Text("Written."),
 	} {
 		s.model.Reply(step)

@@ -63,7 +63,8 @@ func decodeAs(encoding textfile.Encoding, data []byte) document {
 		text = escapeStrays(string(data[len(encoding.BOM()):]))
 	}
 	long := hasManyLines(text)
-	if again, err := encode(encoding, text); encoding == textfile.Binary || long || err != nil || !bytes.Equal(again, data) {
+	again, err := encode(encoding, text)
+	if encoding == textfile.Binary || long || err != nil || !bytes.Equal(again, data) {
 		return document{encoding, []string{opaquePrefix + base64.StdEncoding.EncodeToString(data)}, []bool{false}, true, long}
 	}
 	d := document{encoding: encoding, lines: diff.Lines(withLF(text))}

@@ -265,12 +265,14 @@ func editResult(name string, applied *diff.Diff, created, merged, revised bool) 
 		return "The user made the same change to " + name + " while this edit waited."
 	}
 	if merged {
-		result += " Other lines have changed since you saw them. Those changes were kept, so read the file before relying on the rest of it."
+		result += " Other lines have changed since you saw them. " +
+			"Those changes were kept, so read the file before relying on the rest of it."
 	}
 	if !revised {
 		return result
 	}
-	return result + " The user revised your edit. Exactly this was applied:\n" + cutPatch(applied.Unified(from, name), maxResultDiff)
+	patch := cutPatch(applied.Unified(from, name), maxResultDiff)
+	return result + " The user revised your edit. Exactly this was applied:\n" + patch
 }
 
 func cutPatch(patch string, limit int) string {

@@ -55,7 +55,7 @@ func (j *journal) note(i intent) error {
 		err = j.file.Sync()
 	}
 	if err != nil {
-		return fmt.Errorf("copane cannot note the write in %s: %v", j.dir, workspace.Cause(err))
+		return fmt.Errorf("copane cannot note the write in %s: %w", j.dir, workspace.Cause(err))
 	}
 	return nil
 }
@@ -75,7 +75,8 @@ func (j *journal) open() (err error) {
 	if err := os.MkdirAll(j.dir, 0o700); err != nil {
 		return err
 	}
-	if j.file, err = os.OpenFile(filepath.Join(j.dir, rand.Text()), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
+	name := filepath.Join(j.dir, rand.Text())
+	if j.file, err = os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600); err != nil {
 		return err
 	}
 	return filelock.Lock(j.file)
@@ -132,7 +133,7 @@ func recoverJournal(name string) (notes []string) {
 			notes = append(notes, fmt.Sprintf("copane was stopped while it changed %s, and cannot put that right: %v. "+
 				"It tries again at each start, until you delete %s.", i.Path, err, name))
 		} else if restored {
-			notes = append(notes, fmt.Sprintf("copane was stopped while it changed %s. The file is whole again.", i.Path))
+			notes = append(notes, "copane was stopped while it changed "+i.Path+". The file is whole again.")
 		}
 	}
 	return notes

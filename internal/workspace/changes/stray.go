@@ -87,7 +87,8 @@ func keepStrays(old, edited []string) []string {
 		if !strings.Contains(from, strayLead) || !strings.Contains(to, "\uFFFD") {
 			return now
 		}
-		letters := alignShown(strings.Split(from, ""), strings.Split(to, ""), func(_, now []string) []string { return now })
+		asTyped := func(_, now []string) []string { return now }
+		letters := alignShown(strings.Split(from, ""), strings.Split(to, ""), asTyped)
 		return diff.Lines(strings.Join(letters, ""))
 	})
 }

@@ -152,7 +152,8 @@ func (u *Undo) Apply() error {
 	}
 	var drafts []draft
 	for _, r := range now.reversals {
-		drafts = append(drafts, draft{r.h, &record{Kind: kindUndo, Path: r.name, Found: r.found, Undone: &r.selection}, r.alters()})
+		undone := &record{Kind: kindUndo, Path: r.name, Found: r.found, Undone: &r.selection}
+		drafts = append(drafts, draft{r.h, undone, r.alters()})
 	}
 	if _, err := c.commit(drafts, func(j *journal) error { return transact(j, now.reversals) }); err != nil {
 		return err

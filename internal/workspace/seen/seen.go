@@ -50,7 +50,7 @@ func In(messages []session.Message, gate *surfaces.Gate, ws *workspace.Workspace
 			continue
 		}
 		// The model wrote its last reply before it got any result of that reply's calls.
-		received := slices.ContainsFunc(messages[i:], func(m session.Message) bool { return m.Role == session.Assistant })
+		received := slices.ContainsFunc(messages[i:], isReply)
 		for n, call := range messages[i-1].ToolCalls {
 			request, err := gate.RequestFor(call.Name, call.Args)
 			if result := m.ToolResults[n]; err == nil && result.Error == "" {
@@ -60,6 +60,8 @@ func In(messages []session.Message, gate *surfaces.Gate, ws *workspace.Workspace
 	}
 	return f
 }
+
+func isReply(m session.Message) bool { return m.Role == session.Assistant }
 
 // Of returns the model's copy of a file, or nil if it has seen none of it.
 func (f *Files) Of(abs string) *Copy { return f.copies[abs] }

@@ -113,9 +113,12 @@ func (v *View) header(s *sheet, focused bool) string {
 	if s.Offer != "" {
 		return v.offer(s)
 	}
-	status := theme.Muted.Paint(status(s))
-	if 2*termtext.Width(status) > v.width {
-		status = ""
+	status := ""
+	for _, text := range statuses(s) {
+		if 2*termtext.Width(text) <= v.width {
+			status = theme.Muted.Paint(text)
+			break
+		}
 	}
 	name, room := termtext.Line(s.Doc.Name), v.width-termtext.Width(status)-2
 	if s.Doc.IsPage() {
@@ -138,9 +141,23 @@ func (v *View) offer(s *sheet) string {
 	return theme.Agent.Paint(termtext.Spread(lead+label, key, v.width))
 }
 
-func status(s *sheet) string {
+// statuses returns what the header may say, the longest first. That an encoding is a guess is the last to go.
+func statuses(s *sheet) []string {
+	e, place := s.Doc.Encoding, position(s)
+	name := string(e)
+	switch {
+	case place == "", e == textfile.UTF8, e == textfile.UTF8BOM:
+		return []string{place}
+	case e == textfile.UTF8Stray:
+		return []string{name + " · " + place, "stray bytes · " + place, "stray bytes"}
+	case e.IsGuess():
+		return []string{name + " (a guess) · " + place, name + "? · " + place, name + "?", "encoding?"}
+	}
+	return []string{name + " · " + place}
+}
+
+func position(s *sheet) string {
 	lines, complete := s.Doc.Count()
-	position := strconv.Itoa(s.Place.Cursor) + "/" + strconv.Itoa(lines)
 	selection, selecting := s.Place.Selection()
 	switch {
 	case s.Seeking:
@@ -152,15 +169,9 @@ func status(s *sheet) string {
 	case s.Place.Rendered:
 		return "rendered " + strconv.Itoa(100*s.Place.Bottom/lines) + "%"
 	case !complete:
-		position = strconv.Itoa(s.Place.Cursor) + " · " + humanize.IBytes(uint64(s.Doc.Size))
+		return strconv.Itoa(s.Place.Cursor) + " · " + humanize.IBytes(uint64(s.Doc.Size))
 	}
-	switch e := s.Doc.Encoding; {
-	case e.IsGuess() && !e.IsUTF8():
-		return string(e) + " (a guess) · " + position
-	case e != textfile.UTF8 && e != textfile.UTF8BOM:
-		return string(e) + " · " + position
-	}
-	return position
+	return strconv.Itoa(s.Place.Cursor) + "/" + strconv.Itoa(lines)
 }
 
 // welcome is the empty pane, which is the first thing that a new user sees.

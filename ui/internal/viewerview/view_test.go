@@ -31,6 +31,14 @@ func TestAFileLooksTheSameHoweverItWasSaved(t *testing.T) {
 	}
 }
 
+func TestAGuessedEncodingIsMarkedAtAnyWidth(t *testing.T) {
+	for width, want := range map[int]string{80: "Windows-1252 (a guess) · 1/1", 40: "Windows-1252? · 1/1", 20: "encoding?"} {
+		f := newFixture(t, width, 5)
+		f.open("a.txt", "caf\xe9\n")
+		f.shows(want)
+	}
+}
+
 func TestControlSequencesInAFileOrItsNameStayText(t *testing.T) {
 	f := newFixture(t, 60, 5)
 	name := "a\x1b[2J.md"
