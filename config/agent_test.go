@@ -122,7 +122,8 @@ func TestASchemasDialectIsIgnored(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = `{"type":"object","properties":{"$schema":{"const":{"$schema":"kept"}},"list":{"items":{"type":"string"}}}}`
+	const want = `{"type":"object","properties":{"$schema":{"const":{"$schema":"kept"}},` +
+		`"list":{"items":{"type":"string"}}}}`
 	if got := string(a.ClientProposals[0].InputSchema); got != want {
 		t.Errorf("got %s", got)
 	}

@@ -72,7 +72,8 @@ func (a *app) composeText(
 	i := slices.IndexFunc(commands, func(c composer.Command) bool { return c.Name == name })
 	if i < 0 {
 		if len(faults) > 0 {
-			return message, "", fmt.Errorf("there is no prompt /%s among those that can be read:\n%w", name, errors.Join(faults...))
+			err = fmt.Errorf("there is no prompt /%s among those that can be read:\n%w", name, errors.Join(faults...))
+			return message, "", err
 		}
 		if a.models.Current().ACP == "" { // an external agent has commands of its own
 			warn(noSuchPrompt(name, commands))
@@ -164,6 +165,7 @@ func (a *app) readPiped(ctx context.Context) (file session.Attachment, err error
 	if info, err := os.Stdin.Stat(); err != nil || info.Mode()&fs.ModeCharDevice != 0 {
 		return file, attach.ErrEmpty
 	}
-	defer crash.After(pipePatience, func() { warn("waiting for the end of the piped input; if there is none, add </dev/null") }).Stop()
+	const waiting = "waiting for the end of the piped input; if there is none, add </dev/null"
+	defer crash.After(pipePatience, func() { warn(waiting) }).Stop()
 	return awaitInput(ctx, func() (session.Attachment, error) { return a.attachments().Stream(ctx, "stdin", os.Stdin) })
 }

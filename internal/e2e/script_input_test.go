@@ -55,7 +55,8 @@ func TestWhatIsCutFromTheInputIsNamed(t *testing.T) {
 	s.user.WriteFile("data.bin", "\x00\x01\x02\x00\x00")
 	s.user.WriteFile("AGENTS.md", numberedRows(3000))
 	_, stderr := s.sentFor("", "sum @big.txt and @data.bin", "--json")
-	s.has(stderr, "@big.txt: only its first 20000 characters", "set context_window", "@data.bin: no content", "AGENTS.md")
+	s.has(stderr, "@big.txt: only its first 20000 characters", "set context_window",
+		"@data.bin: no content", "AGENTS.md")
 
 	s.user.WriteFile("AGENTS.md", "")
 	s.withWindow(6000)
@@ -117,7 +118,8 @@ func TestAJobThatIsKilledAtTheEndIsNamed(t *testing.T) {
 		call("run_command", "command", "true"),
 	)
 	_, stderr := s.sentFor("", "go", "--approve", "all")
-	s.has(stderr, "job j1 was still running, and is stopped: sleep 991", "job j2 was still running, and is stopped: sleep 992")
+	s.has(stderr, "job j1 was still running, and is stopped: sleep 991",
+		"job j2 was still running, and is stopped: sleep 992")
 	s.lacks(stderr, "job j3 was")
 
 	s.script("serve", `return ctx.exec("sleep 993 >/dev/null 2>&1 &").ok`)

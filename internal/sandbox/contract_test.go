@@ -265,7 +265,8 @@ func TestABranchHasItsOwnWorkingFolder(t *testing.T) {
 			f.Errorf("outside, there is:\n%s", got)
 		}
 		f.must(os.Symlink(f.TempDir(), f.path("link")))
-		for cwd, why := range map[string]string{"absent": "does not exist", "README": "not a folder", "link": "link out"} {
+		refusals := map[string]string{"absent": "does not exist", "README": "not a folder", "link": "link out"}
+		for cwd, why := range refusals {
 			if _, err := in(cwd, plain()); err == nil || !strings.Contains(err.Error(), why) {
 				f.Errorf("%s: got %v", cwd, err)
 			}

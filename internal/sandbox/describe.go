@@ -70,7 +70,7 @@ func (s *Sandbox) localBrief(system string) string {
 	case s.spec.AllowLocalBinding:
 		return "Use $TMPDIR, not /tmp. localhost is the user's own."
 	}
-	return "Use $TMPDIR, not /tmp. No command can listen on a port unless the user sets allowLocalBinding for the sandbox."
+	return "Use $TMPDIR, not /tmp. No command can listen on a port unless the user sets allowLocalBinding."
 }
 
 // writable names the topmost writable paths, but for git's own folders.

@@ -125,7 +125,8 @@ func (f *fixture) open(spec config.Sandbox) *Sandbox {
 func (f *fixture) refuses(spec config.Sandbox, why string) {
 	f.Helper()
 	stack := f.stack()
-	if _, err := stack.Confine(f.pinned(spec)); err == nil || !strings.Contains(err.Error(), why) || stack.Current() != nil {
+	_, err := stack.Confine(f.pinned(spec))
+	if err == nil || !strings.Contains(err.Error(), why) || stack.Current() != nil {
 		f.Errorf("%+v: got %v, want a refusal with %q", spec, err, why)
 	}
 }

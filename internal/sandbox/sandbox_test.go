@@ -142,7 +142,8 @@ func TestDockerIsGivenTheReachAndNoNetwork(t *testing.T) {
 		return "--mount type=bind,source=" + f.path(name) + ",target=" + f.path(name)
 	}
 	for _, want := range []string{
-		"run --rm ", "--network none", "--cap-drop ALL", "--read-only", "--stop-timeout 0", "--user ", "--name " + strings.TrimPrefix(remove, "rm --force ") + " ",
+		"run --rm ", "--network none", "--cap-drop ALL", "--read-only", "--stop-timeout 0", "--user ",
+		"--name " + strings.TrimPrefix(remove, "rm --force ") + " ",
 		mount(".") + " ", mount(".git") + " ", mount(".git/hooks") + ",readonly", mount(".git/config") + ",readonly",
 		`"target=` + f.path("~/a,b") + `",readonly`, "--entrypoint bash golang:1 -c -- make test",
 	} {

@@ -59,7 +59,8 @@ func (e Engine) Start(ctx context.Context, request Request, options Options) (*R
 		return nil, errors.New("a workflow's arguments must be a JSON object")
 	}
 	return e.claim(ctx, id, options, func() (*Script, beginning, error) {
-		b := beginning{State: Snapshot{ID: id, Dir: request.Dir, Args: request.Args, Attempt: 1}, Results: map[string]result{}}
+		b := beginning{Results: map[string]result{}}
+		b.State = Snapshot{ID: id, Dir: request.Dir, Args: request.Args, Attempt: 1}
 		taken, found, err := e.DB.Run(id)
 		if err == nil && found {
 			err = fmt.Errorf("the id %s is taken: choose another, or run: copane workflow continue %[1]s", taken.ID)
@@ -87,7 +88,8 @@ func (e Engine) Continue(ctx context.Context, resumption Resumption, options Opt
 			return nil, b, err
 		}
 		b.Previous = last
-		b.State = Snapshot{ID: last.ID, Dir: last.Dir, Args: last.Args, Attempt: last.Attempt + 1, Redo: resumption.FromStage}
+		b.State = Snapshot{ID: last.ID, Dir: last.Dir, Args: last.Args, Attempt: last.Attempt + 1}
+		b.State.Redo = resumption.FromStage
 		b.Results, err = e.results(last.ID)
 		return script, b, err
 	})

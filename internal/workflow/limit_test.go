@@ -3,6 +3,7 @@ package workflow
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -124,4 +125,13 @@ func TestMetaIsReadWhereItIsWrittenOutAndComputedOtherwise(t *testing.T) {
 		same(t, err, nil)
 		same(t, meta, Meta{Name: "n", Description: "a b"})
 	}
+}
+
+func TestAChainTooLongToCompileIsRefused(t *testing.T) {
+	for _, link := range []string{"+1", ".b", "()"} {
+		_, err := compile("f.star", body("return args"+strings.Repeat(link, 2*maxSyntaxDepth)))
+		refused(t, err, "f.star: an expression has over")
+	}
+	_, err := compile("f.star", body(slices.Repeat([]string{"x = 1 + 1"}, 2*maxSyntaxDepth)...))
+	same(t, err, nil)
 }

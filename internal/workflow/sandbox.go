@@ -90,7 +90,8 @@ type writtenSandbox struct {
 func (w writtenSandbox) spec() (SandboxSpec, error) {
 	spec := w.SandboxSpec
 	spec.WebSearch = spec.WebSearch || w.WebSearch
-	for name, given := range map[string]bool{"bubblewrap": w.Bubblewrap != nil, "srt": w.SRT != nil, "docker": w.Docker != nil} {
+	keys := map[string]bool{"bubblewrap": w.Bubblewrap != nil, "srt": w.SRT != nil, "docker": w.Docker != nil}
+	for name, given := range keys {
 		if !given {
 			continue
 		}
@@ -114,7 +115,8 @@ func (w writtenSandbox) spec() (SandboxSpec, error) {
 func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
 	var written writtenSandbox
 	if err := decodeDict(fields, &written); err != nil {
-		return spec, fmt.Errorf("%w: a sandbox takes read, write, network, sockets, webSearch, allowLocalBinding, provider and image", err)
+		const keys = "read, write, network, sockets, webSearch, allowLocalBinding, provider and image"
+		return spec, fmt.Errorf("%w: a sandbox takes %s", err, keys)
 	}
 	if spec, err = written.spec(); err != nil {
 		return spec, err

@@ -26,6 +26,7 @@ const (
 	maxLoadSteps   = 2_000_000 // a loop's round or a call counts ten
 	maxFaults      = 20        // that are reported of one script
 	maxNameBytes   = 128
+	maxSyntaxDepth = 10_000
 )
 
 // Meta is what a script says of itself.
@@ -110,7 +111,14 @@ func isPredeclared() func(name string) bool {
 
 func compile(path, source string) (*Script, error) {
 	options := syntax.FileOptions{Set: true, While: true, TopLevelControl: true, GlobalReassign: true, Recursion: true}
-	file, program, err := starlark.SourceProgramOptions(&options, path, source, isPredeclared())
+	file, err := options.Parse(path, source, 0)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkDepth(file); err != nil {
+		return nil, err
+	}
+	program, err := starlark.FileProgram(file, isPredeclared())
 	var unresolved resolve.ErrorList
 	if errors.As(err, &unresolved) {
 		err = nil
@@ -136,6 +144,23 @@ func compile(path, source string) (*Script, error) {
 		return nil, s.runError()
 	}
 	return s, nil
+}
+
+// checkDepth refuses a chain such as 1+1+1, which the parser does not bound and the compiler follows on its stack.
+func checkDepth(file *syntax.File) (err error) {
+	depth := 0
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch {
+		case node == nil:
+			depth--
+		case depth == maxSyntaxDepth:
+			err = fmt.Errorf("%s: an expression has over %d parts in a row: split it", file.Path, maxSyntaxDepth)
+		case err == nil:
+			depth++
+		}
+		return err == nil
+	})
+	return err
 }
 
 // checkContextNames finds a misspelt ctx.name before the hours that lead up to it.
@@ -192,7 +217,8 @@ func (s *Script) runTop() error {
 func errNoMeta() error { return errors.New("there is no meta") }
 
 func (s *Script) metaError(err error) error {
-	return fmt.Errorf(`%s: %w: write meta = {"name": "review", "description": "Review a change"}`, s.definition("meta"), err)
+	const example = `meta = {"name": "review", "description": "Review a change"}`
+	return fmt.Errorf("%s: %w: write %s", s.definition("meta"), err, example)
 }
 
 func (s *Script) runError() error {

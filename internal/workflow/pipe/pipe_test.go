@@ -30,8 +30,11 @@ func connect(t *testing.T, fn func(context.Context, json.RawMessage) (json.RawMe
 }
 
 func TestAResultArrivesUnchangedBesideItsError(t *testing.T) {
-	c, _ := connect(t, func(_ context.Context, in json.RawMessage) (json.RawMessage, error) { return in, errors.New("half") })
-	if out, err := echo.Call(t.Context(), c, []byte(`"<&>"`)); string(out) != `"<&>"` || err == nil || err.Error() != "half" {
+	c, _ := connect(t, func(_ context.Context, in json.RawMessage) (json.RawMessage, error) {
+		return in, errors.New("half")
+	})
+	out, err := echo.Call(t.Context(), c, []byte(`"<&>"`))
+	if string(out) != `"<&>"` || err == nil || err.Error() != "half" {
 		t.Errorf("got %s, %v", out, err)
 	}
 }

@@ -27,7 +27,8 @@ func (r *Run) Surface() surfaces.Surface {
 		ID: string(workspace.Run), Name: "Run", Description: "Shell commands and their output.",
 		Actions: []surfaces.Action{{
 			ID: "run_command", Title: "Run a command",
-			Description: "Run " + shellLine(runtime.GOOS) + " in the workspace folder; returns exit status and output. No stdin or terminal; cd does not carry over. " +
+			Description: "Run " + shellLine(runtime.GOOS) + " in the workspace folder; returns exit status and output. " +
+				"No stdin or terminal; cd does not carry over. " +
 				"Use background for servers and watchers.",
 			Input: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
 				`"timeout_s":{"type":"number","minimum":0,"maximum":86400,"description":"default 120"},` +

@@ -145,7 +145,9 @@ func (r row) label(width int, asking map[string]bool) (text, cost string) {
 	if r.run.Status == workflows.Running && !r.run.Here {
 		status += " elsewhere"
 	}
-	stageOpen := slices.ContainsFunc(r.run.Stages, func(s workflows.Stage) bool { return s.Status == workflows.Running })
+	stageOpen := slices.ContainsFunc(r.run.Stages, func(s workflows.Stage) bool {
+		return s.Status == workflows.Running
+	})
 	if progress := r.progress(); progress != "" && !stageOpen {
 		status += " · " + progress
 	}
