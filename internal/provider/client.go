@@ -23,9 +23,10 @@ import (
 )
 
 const (
-	// A local model may read a long prompt for minutes before it sends a byte.
 	defaultPatience = 5 * time.Minute
-	connectTimeout  = 15 * time.Second
+	// A server on plain HTTP is a local one, which on a CPU may read a prompt for this long before it sends a byte.
+	localPatience  = 30 * time.Minute
+	connectTimeout = 15 * time.Second
 	// Waiting longer for the end of a body costs more than a new connection.
 	drainPatience = 100 * time.Millisecond
 	maxDrain      = 64 << 10
@@ -64,6 +65,9 @@ func newClient(e Endpoint) (*client, error) {
 		if !httpguts.ValidHeaderFieldName(name) || !httpguts.ValidHeaderFieldValue(value) {
 			return nil, errors.New("a configured header holds a character that HTTP does not allow: check the headers for spaces in a name and line breaks in a value")
 		}
+	}
+	if base.Scheme == "http" && e.Provider != wireRelay {
+		e.Patience = cmp.Or(e.Patience, localPatience)
 	}
 	e.Patience = cmp.Or(e.Patience, defaultPatience)
 	transport := &http.Transport{

@@ -77,7 +77,7 @@ func (d *draft) newThought() {
 
 func (d *draft) calling(name string) {
 	if name != "" {
-		d.emit(session.Delta{Calling: name})
+		d.emit(session.Delta{Calling: d.trueName(name)})
 	}
 }
 
@@ -184,7 +184,7 @@ func (d *draft) reply(history []session.Message) session.Reply {
 		Model: d.Model, Stop: session.StopEnd, Usage: d.bill(), Window: d.window, PromptCut: d.promptCut,
 		ToolCalls: d.calls.finish(history, d.reasoningIn), Extra: d.extra(),
 	}
-	d.restoreArguments(reply.ToolCalls)
+	d.restoreCalls(reply.ToolCalls)
 	if d.stop == session.StopLength {
 		reply.Stop = session.StopLength
 	} else if len(reply.ToolCalls) > 0 { // Gemini and LiteLLM say "stop" even so

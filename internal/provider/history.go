@@ -33,6 +33,7 @@ type attempt struct {
 	usesTools    bool
 	withChances  bool
 	simplified   map[string]*simpleSchema // by tool
+	aliases      map[string]string        // the names under which tools are offered, where they differ
 	images, pdfs []string                 // the keys of what is sent, for a refusal to drop
 	replayed     []replay
 	warnings     []warning
@@ -94,7 +95,7 @@ func (a *attempt) offerTools(tools []surfaces.Tool) {
 		a.instructions = strings.TrimSpace(a.instructions + "\n\nYou have no tools in this conversation. Answer in text, and ask the user for what you need to see.")
 		return
 	}
-	a.simplified = map[string]*simpleSchema{}
+	a.simplified, a.aliases = map[string]*simpleSchema{}, map[string]string{}
 	for _, tool := range tools {
 		if a.has(simpleSchemas) {
 			simple := simplify(tool.Parameters)
@@ -106,7 +107,15 @@ func (a *attempt) offerTools(tools []surfaces.Tool) {
 		if !isSet(tool.Parameters) && (!a.has(simpleSchemas) || a.wire.name != wireChat) {
 			tool.Parameters = json.RawMessage(`{"type":"object","properties":{}}`)
 		}
-		a.tools = append(a.tools, tool)
+		a.tools = append(a.tools, a.nameForOllama(tool, tools))
+	}
+}
+
+// restoreCalls undoes in a reply's calls what offerTools changed in the tools.
+func (a *attempt) restoreCalls(calls []session.ToolCall) {
+	for i, call := range calls {
+		name := a.trueName(call.Name)
+		calls[i].Name, calls[i].Args = name, a.simplified[name].restore(call.Args)
 	}
 }
 
@@ -158,7 +167,7 @@ func (a *attempt) fitCalls(m session.Message, ids callIDs) session.Message {
 			id = digest(fmt.Sprint(call.ID, " ", len(ids.taken), n))[:shortID]
 		}
 		ids.taken[id], ids.open[call.ID] = true, append(ids.open[call.ID], id)
-		call.ID, call.Name = id, plainName(call.Name)
+		call.ID, call.Name = id, plainName(cmp.Or(a.aliases[call.Name], call.Name))
 		call.Args, _ = parseArguments(call.Args)
 		m.ToolCalls[i] = call
 	}

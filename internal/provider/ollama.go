@@ -22,13 +22,15 @@ const (
 // An ollamaWindow is the window in tokens to ask Ollama for, now and at most. It is zero for any other server.
 type ollamaWindow struct{ now, most, trained int }
 
-// askOllama finds out whether the server is Ollama, and which window its model should have. It reports whether the
-// server answered. A service that is known by its address is not asked.
-func (c *client) askOllama(ctx context.Context) (_ ollamaWindow, answered bool) {
+// answersAsOllama asks for Ollama's version, except at a service that is known by its address.
+func (c *client) answersAsOllama(ctx context.Context) (ollama, answered bool) {
 	var server struct{ Version string }
-	if answered = c.lookUp(ctx, c.beside("api/version"), nil, &server); server.Version == "" {
-		return ollamaWindow{}, answered
-	}
+	answered = c.lookUp(ctx, c.beside("api/version"), nil, &server)
+	return server.Version != "", answered
+}
+
+// askOllama finds out which window the model should have, and reports whether the server answered.
+func (c *client) askOllama(ctx context.Context) (_ ollamaWindow, answered bool) {
 	var shown struct {
 		Parameters string
 		Remote     string                     `json:"remote_host"`

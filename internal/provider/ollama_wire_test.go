@@ -7,8 +7,10 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
 )
 
 // An ollamaServer answers as Ollama 0.24 does, and notes the window of each chat request.
@@ -154,5 +156,35 @@ func TestOllamaBehindHTTPSIsAskedForAWindowFromTheFirstRequest(t *testing.T) {
 	r.http.Transport = proxy.Client().Transport
 	if o := runOn(t, r); o.err != nil || o.Window != 8192 || fmt.Sprint(s.windows) != "[8192]" {
 		t.Errorf("got %+v, after asking for %v", o, s.windows)
+	}
+}
+
+func TestNoToolIsOfferedToOllamaUnderANameThatItFindsInEveryCall(t *testing.T) {
+	s := ollamaServer{standard: 4096, trained: 8192}
+	e := s.endpoint(t)
+	s.ending = `{"message":{"tool_calls":[{"id":"d","function":{"name":"call_tool","arguments":{}}}]}}` + "\n" + s.ending
+	request := withTools(ask("hi"))
+	request.Tools = []surfaces.Tool{{Name: "call"}, {Name: "read"}}
+	o := runRequest(t.Context(), runnerFor(t, e), request)
+	if o.err != nil || o.ToolCalls[1].Name != "call" || fmt.Sprint(o.calling) != "[read call]" {
+		t.Fatalf("got %+v", o)
+	}
+	request.Messages = answered(t, o)
+	runRequest(t.Context(), runnerFor(t, e), request)
+	holds(t, jsonOf(s.last), `!"name":"call"`, `"tool_name":"call_tool"`, `"name":"read"`)
+
+	for _, provider := range []string{wireResponses, wireAnthropic} {
+		e.Provider = provider
+		r := runnerFor(t, e)
+		r.inspectServer(t.Context())
+		holds(t, jsonOf(r.wire.request(r.prepare(request, r.lessons()))), `!"name":"call"`, `"name":"call_tool"`)
+	}
+}
+
+func TestALocalServerMayStaySilentForLonger(t *testing.T) {
+	for address, want := range map[string]time.Duration{"http://localhost": localPatience, "https://h": defaultPatience} {
+		if got := runnerFor(t, Endpoint{BaseURL: address}).Patience; got != want {
+			t.Errorf("%s: got %v", address, got)
+		}
 	}
 }

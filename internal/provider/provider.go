@@ -28,7 +28,7 @@ type Endpoint struct {
 	KeySource string
 	// Headers may name environment variables, as ${NAME}.
 	Headers map[string]string
-	// Patience is how long the server may stay silent. Zero means five minutes.
+	// Patience is how long the server may stay silent. Zero means five minutes, or thirty for a local server.
 	Patience time.Duration
 
 	// Effort is how hard the model reasons: none, minimal, low, medium, high,
@@ -120,7 +120,7 @@ func Window(ctx context.Context, e Endpoint) int {
 		return 0
 	}
 	defer c.http.CloseIdleConnections()
-	if c.Provider == wireChat {
+	if ollama, _ := c.answersAsOllama(ctx); ollama && c.Provider == wireChat {
 		if asked, _ := c.askOllama(ctx); asked.most > 0 {
 			return asked.most
 		}

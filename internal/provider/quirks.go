@@ -40,7 +40,7 @@ const (
 	noBinding     // and a gateway may not pass on the way to say so
 	hidesThinking // the model thinks unasked, and shows nothing
 
-	isOllama // as its replies have said
+	isOllama
 )
 
 const (

@@ -106,20 +106,26 @@ func (r *runner) inspectServer(ctx context.Context) {
 	r.memory.Lock()
 	inspected := r.inspected
 	r.memory.Unlock()
+	if inspected {
+		return
+	}
 	var model listing
 	var window ollamaWindow
+	ollama, answered := r.answersAsOllama(ctx)
 	switch {
-	case inspected:
-		return
+	case ollama && r.Provider == wireChat:
+		window, answered = r.askOllama(ctx)
 	case r.Provider == wireAnthropic && r.MaxOutput == 0:
-		model, inspected = r.describe(ctx)
-	case r.Provider == wireChat:
-		window, inspected = r.askOllama(ctx)
+		model, answered = r.describe(ctx)
 	}
 	r.memory.Lock()
 	defer r.memory.Unlock()
-	if inspected && !r.inspected && ctx.Err() == nil {
-		r.inspected, r.learned.ollama, r.learned.describedOutput = true, window, max(model.MaxOutput, 0)
+	if ollama {
+		r.learned.quirks |= isOllama
+	}
+	if answered && !r.inspected && ctx.Err() == nil {
+		r.inspected = true
+		r.learned.ollama, r.learned.describedOutput = window, max(model.MaxOutput, 0)
 	}
 }
 

@@ -4,8 +4,6 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
-
-	"github.com/copane/copane/session"
 )
 
 // maxSchemaDepth ends a schema that refers to itself.
@@ -147,10 +145,4 @@ func (s *simpleSchema) restore(value json.RawMessage) json.RawMessage {
 		value, _ = encode(items) // likewise
 	}
 	return value
-}
-
-func (a *attempt) restoreArguments(calls []session.ToolCall) {
-	for i, call := range calls {
-		calls[i].Args = a.simplified[call.Name].restore(call.Args)
-	}
 }
