@@ -30,7 +30,10 @@ func (f *Files) maskFile(text string, env bool) string {
 
 // maskField shows the filter a value beside its name, which may be all that tells of a secret.
 func (f *Files) maskField(name string, content Content) Content {
-	lead := name + `: "`
+	lead := name + ": "
+	if !strings.HasPrefix(content.Text, `"`) {
+		lead += `"`
+	}
 	masked, ok := strings.CutPrefix(f.Mask(lead+content.Text), lead)
 	if !ok {
 		masked = f.Mask(content.Text)

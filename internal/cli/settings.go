@@ -85,7 +85,7 @@ func withholdKeys(settings *config.Settings) {
 	withhold := func(keyVariable string, configured map[string]string) {
 		proc.Withhold(append(headers.KeyVariables(configured), keyVariable)...)
 		for name, value := range configured {
-			secrets.AddHeader(name, value)
+			secrets.AddSetting(name, value)
 		}
 	}
 	withhold(settings.APIKeyEnv, settings.Headers)
@@ -94,6 +94,13 @@ func withholdKeys(settings *config.Settings) {
 	}
 	for _, engine := range []config.VoiceEngine{settings.Voice.Transcribe, settings.Voice.Speak} {
 		withhold(engine.APIKeyEnv, engine.Headers)
+	}
+	for _, server := range settings.MCPServers {
+		for _, table := range []map[string]string{server.Env, server.Headers} {
+			for name, value := range table {
+				secrets.AddSetting(name, value)
+			}
+		}
 	}
 	secrets.AddKeyVariables(proc.Withheld()...)
 }

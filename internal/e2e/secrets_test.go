@@ -149,8 +149,11 @@ func TestTokensInOrdinaryFilesAreMasked(t *testing.T) {
 		s.model.Reply(testkit.Text("Done."))
 		s.has(s.ask(0, "", "-p", "see @"+name).Stderr, "Secrets in it are masked")
 	}
+	s.user.WriteFile("db.json", `{"db": {"password": "Sunflower22"}}`)
+	s.model.Reply(testkit.Text("Done."))
+	s.ask(0, "", "-p", "see @db.json#db.password")
 	for _, request := range s.model.Requests() {
-		s.lacks(string(request.Body), shapeless, githubToken)
+		s.lacks(string(request.Body), shapeless, githubToken, "Sunflower22")
 	}
 }
 

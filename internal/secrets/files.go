@@ -47,11 +47,16 @@ func IsEnvFile(path string) bool {
 // holdsSecrets reports whether the values in a file are worth knowing.
 func holdsSecrets(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
+	return IsFile(path) || listsVariables(name) || mayBeOrdinary(path) ||
+		slices.ContainsFunc(settingsExtensions, func(end string) bool { return strings.HasSuffix(name, end) })
+}
+
+// mayBeOrdinary reports whether a file has a name such as auth.json, which translations and manifests have too.
+func mayBeOrdinary(path string) bool {
+	name := strings.ToLower(filepath.Base(path))
 	extension := filepath.Ext(name)
 	stem := strings.TrimPrefix(strings.TrimSuffix(name, extension), ".")
-	return IsFile(path) || listsVariables(name) ||
-		slices.ContainsFunc(settingsExtensions, func(end string) bool { return strings.HasSuffix(name, end) }) ||
-		slices.Contains(settingsStems, stem) && slices.Contains(dataExtensions, extension)
+	return slices.Contains(settingsStems, stem) && slices.Contains(dataExtensions, extension) && !IsFile(path)
 }
 
 // listsVariables reports whether a file is a .env file, or one of the same form under another name.

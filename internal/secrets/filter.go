@@ -41,7 +41,7 @@ type Filter struct {
 
 // NewFilter returns the filter for the folder at dir.
 func NewFilter(dir string) *Filter {
-	f := &Filter{folder: folder{root: dir}}
+	f := &Filter{folder: newFolder(dir)}
 	f.options.Store(&Options{})
 	return f
 }
@@ -65,21 +65,27 @@ func (f *Filter) Add(abs string) { f.added.Store(abs, true) }
 // folder is looked through only now and then.
 func (f *Filter) Rescan() { f.rescan.Store(true) }
 
-// known returns the values of the secret files, and their paths.
-func (f *Filter) known() (*index, []string) {
+// known returns the values of the secret files, and their paths. It also remembers the shapes in a text.
+func (f *Filter) known(text string, shapes []span) (*index, []string) {
 	if f == nil {
 		return nil, nil
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	for abs := range f.added.Range {
-		f.added.Delete(abs)
-		f.folder.add(abs.(string))
+	for key := range f.added.Range {
+		f.added.Delete(key)
+		abs, _ := key.(string)
+		f.folder.add(abs)
+		f.folder.read(abs)
 	}
 	if f.rescan.Swap(false) {
 		f.folder.due = 0
 	}
-	return f.folder.current()
+	f.folder.refresh()
+	for _, s := range shapes {
+		f.folder.remember(text[s.from:s.to])
+	}
+	return f.folder.currentIndex(), f.folder.paths
 }
 
 // Mask returns text with each secret replaced by the placeholder, but for those
@@ -132,9 +138,10 @@ func (f *Filter) find(text string, revealed []string) []span {
 		return nil
 	}
 	process := processValues()
-	values, files := f.known()
+	shapes := findShapes(text)
+	values, files := f.known(text, shapes)
 	known := findValues(text, values, process.environment, process.own)
-	found, own := slices.Concat(findShapes(text), known[0], known[1]), known[2]
+	found, own := slices.Concat(findKeys(text), shapes, known[0], known[1]), known[2]
 	if len(found) > 0 {
 		allowed := slices.DeleteFunc(slices.Clone(files), func(abs string) bool { return !f.Allows(abs) })
 		for _, abs := range slices.Concat(revealed, allowed) {

@@ -71,6 +71,27 @@ func TestShapesAreMaskedAndWhatSurroundsThemStays(t *testing.T) {
 		"GET /a?page=2&access_token=%s&b=1":          random(16, 30),
 		"//registry.example/:_authToken=%s":          random(17, 30),
 		"Server=a;User Id=sa;Password=%s;Timeout=30": "Str0ng!pass",
+		"[db]\npassword = %s\n":                      "Tr0ub4dor-x9Qz",
+		"password: %s # prod":                        "Xk9.mP2&vL7qRz",
+		"POSTGRES_PASSWORD: %s":                      "Sunflower22",
+		"api_key: %s":                                "550e8400-e29b-41d4-a716-446655440000",
+		"<user>ci</user><password>%s</password>":     "Tr0ub4dor-x9Qz",
+		`<add key="ApiKey" value="%s" />`:            random(18, 32),
+		"- name: DB_PASSWORD\n  value: %s\n":         "Tr0ub4dor-x9Qz",
+		`{"auths":{"r.example":{"auth":"%s"}}}`:      "Y2k6aHVudGVyMg==",
+		`{"password":"%s"}`:                          "correct-horse-battery",
+		`{"stripe_key":"%s"}`:                        random(19, 32),
+		`{"api_key_prod":"%s"}`:                      random(20, 32),
+		"define('DB_PASSWORD', '%s');":               "Tr0ub4dor-x9Qz",
+		`const apiKey: string = "%s";`:               random(21, 32),
+		"ENV API_TOKEN %s":                           random(22, 32),
+		"tool --token %s --verbose":                  random(23, 32),
+		"curl -u admin:%s https://example.com":       "Tr0ub4dor-x9Qz",
+		"postgres://app:%s@db/x":                     "ab/Cd9+Ef3Gh7Ij",
+		"bot 123456789:%s":                           "AA" + random(24, 33),
+		"NEXT_AUTH_SECRET=%s":                        random(25, 32),
+		"DB_PASSWORD_ROOT=%s":                        "swordfish",
+		"SECRET_KEY = '%s'":                          "k3$(9x!v7m@q2w#e8r^t5y&u1i*o0p-a4s=d6f+gz7h2j9l5c",
 	} {
 		text, want := fmt.Sprintf(format, secret), fmt.Sprintf(format, Placeholder)
 		if got := shapesOnly.Mask(text); got != want {
@@ -96,6 +117,9 @@ func TestWhatOnlyResemblesASecretStays(t *testing.T) {
 		`{"nextPageToken": "` + random(6, 30) + `", "key": "` + random(7, 30) + `", "password": "Passwort"}`,
 		".sk-fading-circle-bounce-delay { } risk-assessment-2024-final-v2 ghp_" + strings.Repeat("x", 36),
 		"the horse-battery is correct",
+		"self.password = password1\nf(password=form.password1.data)\npassword = read(0)\npassword: *string\n--password PASSWORD",
+		"PASS: test_base64\npwd: /home/a1\nDB_PASSWORD=$dbPass\n\"generate-password\": \"1.7.1-beta1\"",
+		"http://localhost:3000?email=a@b.com docker://node:18@sha256:abcdef [\"DB_PASSWORD\", \"S3_BUCKET\"]",
 	} {
 		if got := f.Mask(text); got != text {
 			t.Errorf("Mask(%q) = %q", text, got)
@@ -123,6 +147,42 @@ func TestValuesOfSecretFilesAreMaskedAnywhere(t *testing.T) {
 		if got := f.Mask("connecting with " + secret + ", to eu-west-1"); got != "connecting with [masked], to eu-west-1" {
 			t.Errorf("%s: %q", name, got)
 		}
+	}
+}
+
+func TestOnlyValuesThatCouldBeSecretsAreKnown(t *testing.T) {
+	for line, secret := range map[string]bool{
+		"CURSOR_API_KEY=" + random(1, 32): true, "PAGE_ACCESS_TOKEN=" + random(2, 32): true,
+		"VAULT_SECRET_ID=" + random(3, 32): true, "AUTH_HEADER=" + random(4, 32): true, "SYNC_PASSWORD=swordfish": true,
+		"A_PASSWORD=winter2024.blue": true, "A_PASSWORD=InYourFace2024": true, "A_PASSWORD=Xk9%sP2vL7qRz4": true,
+		"SESSION=supersecretvalue": true, "FLASK_APP=my_application": false, "PYTHONPATH=backend/src/app": false,
+		"DEFAULT_LLM=gpt-4o-mini": false, "CACHE_STORE=elasticsearch": false, "PASSWORD_HASHER=bcrypt": false,
+	} {
+		_, value, _ := strings.Cut(line, "=")
+		if got := filterFor(t, map[string]string{".env": line}).Mask(value); (got == Placeholder) != secret {
+			t.Errorf("with %s: %q", line, got)
+		}
+	}
+	f := filterFor(t, map[string]string{
+		"locales/auth.json": `{"invalidToken": "Invalid token", "password": "Passwort"}`, "secrets.yaml": "secretKey: username",
+	})
+	if text := "Invalid token Passwort username"; f.Mask(text) != text {
+		t.Errorf("got %q", f.Mask(text))
+	}
+}
+
+func TestTheRepositorysSecretFilesCountInASubfolder(t *testing.T) {
+	secret := random(1, 20)
+	root := filterFor(t, map[string]string{".git/HEAD": "", "apps/api/.env": "A=" + secret, "apps/web/a": ""}).folder.root
+	if got := NewFilter(filepath.Join(root, "apps", "web")).Mask(secret); got != Placeholder {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestASecretToldByItsPlaceIsMaskedAloneFromThenOn(t *testing.T) {
+	f, secret := filterFor(t, nil), random(1, 20)
+	if got := f.Mask("password: "+secret) + f.Mask(" "+secret); got != "password: [masked] [masked]" {
+		t.Errorf("got %q", got)
 	}
 }
 

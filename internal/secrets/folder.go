@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/copane/copane/internal/textfile"
@@ -16,7 +17,8 @@ const (
 	maxFolders = 10_000
 	maxEntries = 200_000
 	// maxFileBytes is the size of the largest secret file whose values are known.
-	maxFileBytes = 1 << 20
+	maxFileBytes  = 1 << 20
+	maxRemembered = 500
 	// restFactor keeps searching to a twentieth of the time.
 	restFactor = 20
 	// clockStep is the coarsest modification time that a file system keeps.
@@ -54,52 +56,81 @@ type listing struct {
 // A folder follows the secret files under a root, ignored ones too. A value
 // stays known once its file has changed, since a diff or a log may still show it.
 type folder struct {
-	root     string
-	listings map[string]listing
-	searched time.Time
-	due      time.Duration // after searched
+	root      string
+	listings  map[string]listing
+	refreshed time.Time
+	due       time.Duration // after refreshed
 
 	files  map[string]stamp
 	paths  []string
 	values map[string]bool
 	index  *index
+	// indexed is how many of the values the index has, and remembered how many came from no file.
+	indexed, remembered int
 }
 
-// current returns the known values and the files that they came from.
-func (f *folder) current() (*index, []string) {
-	if time.Since(f.searched) >= f.due {
-		start := time.Now()
-		f.search()
-		f.searched = time.Now()
-		f.due = restFactor * f.searched.Sub(start)
+func newFolder(root string) folder {
+	return folder{root: root, listings: map[string]listing{}, files: map[string]stamp{}, values: map[string]bool{}}
+}
+
+// refresh reads what has changed, if that is due.
+func (f *folder) refresh() {
+	if time.Since(f.refreshed) < f.due {
+		return
 	}
-	known := len(f.values)
+	start := time.Now()
+	f.search()
 	for _, abs := range f.paths {
 		f.read(abs)
 	}
-	if len(f.values) > known {
-		f.index = newIndex(slices.Collect(maps.Keys(f.values)))
+	f.refreshed = time.Now()
+	f.due = restFactor * f.refreshed.Sub(start)
+}
+
+// currentIndex returns the index of the known values.
+func (f *folder) currentIndex() *index {
+	if len(f.values) > f.indexed {
+		f.index, f.indexed = newIndex(slices.Collect(maps.Keys(f.values))), len(f.values)
 	}
-	return f.index, f.paths
+	return f.index
 }
 
 func (f *folder) add(abs string) {
-	if f.files == nil {
-		f.files, f.values = map[string]stamp{}, map[string]bool{}
-	}
 	if _, ok := f.files[abs]; !ok {
 		f.files[abs], f.paths = stamp{}, append(f.paths, abs)
 	}
 }
 
-func (f *folder) search() {
-	if f.listings == nil {
-		f.listings = map[string]listing{}
+// remember keeps a secret that was told by its place, so that it is also masked where it stands alone.
+func (f *folder) remember(value string) {
+	if f.remembered < maxRemembered && len(value) >= longValue && len(value) <= maxUserInfo && !f.values[value] && looksRandom(value) {
+		f.values[strings.Clone(value)] = true
+		f.remembered++
 	}
-	queue, entries := []string{f.root}, 0
+}
+
+func (f *folder) search() {
+	queue, entries, seen := roots(f.root), 0, map[string]bool{}
 	for i := 0; i < len(queue) && i < maxFolders && entries < maxEntries; i++ {
-		l := f.list(queue[i])
-		queue, entries = append(queue, l.below...), entries+l.entries
+		if !seen[queue[i]] {
+			seen[queue[i]] = true
+			l := f.list(queue[i])
+			queue, entries = append(queue, l.below...), entries+l.entries
+		}
+	}
+}
+
+// roots returns dir and the folders above it in its repository, as git shows the files of those too.
+func roots(dir string) []string {
+	for dirs := []string{dir}; ; {
+		top := dirs[len(dirs)-1]
+		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
+			return dirs
+		}
+		if filepath.Dir(top) == top {
+			return dirs[:1]
+		}
+		dirs = append(dirs, filepath.Dir(top))
 	}
 }
 

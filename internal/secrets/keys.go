@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"unicode"
 )
 
 const (
@@ -186,9 +185,7 @@ func lastLine(text string, line span) (span, bool) {
 
 // core strips what surrounds a line of a key in source code, a comment or a diff.
 func core(line string) string {
-	return strings.TrimFunc(strings.ReplaceAll(line, `\n`, ""), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	})
+	return strings.TrimFunc(strings.ReplaceAll(line, `\n`, ""), isNoLetterOrDigit)
 }
 
 func isKeyLine(line string) bool {

@@ -10,8 +10,9 @@ import (
 type nameKind int
 
 const (
-	ordinaryName nameKind = iota // PORT, TOKEN_FILE
+	ordinaryName nameKind = iota // PORT
 	unknownName                  // STRIPE
+	hintedName                   // AUTH_HEADER, but also PASSWORD_HASHER
 	keyName                      // STRIPE_KEY, but also SORT_KEY
 	tokenName                    // API_KEY, clientSecret
 	passwordName                 // DB_PASSWORD, whose value need not be random
@@ -22,13 +23,20 @@ var (
 	passwordWords   = []string{"pass", "pwd", "pw"}
 	tokenEndings    = []string{"secret", "token", "apikey", "secretkey", "accesskey", "credential", "credentials"}
 	keyWords        = []string{"key", "keys", "auth", "authorization", "pat", "salt", "cookie", "sig", "signature"}
+	// qualifiers say which of several a credential is, when they follow its name.
+	qualifiers = []string{
+		"admin", "base", "db", "dev", "live", "local", "new", "old", "prod", "production", "root", "stage", "staging", "test",
+	}
 	// keyKinds make a key a credential when they stand before it.
 	keyKinds = []string{
 		"api", "secret", "access", "private", "signing", "encryption", "master", "license", "auth", "account", "admin",
 		"subscription",
 	}
-	// positionWords mark a token that is a place in a list, which an agent must hand back.
-	positionWords = []string{"page", "next", "continuation", "cursor", "sync", "pagination", "idempotency"}
+	// publicWords, before "token" or "key", make it one that an agent must be able to read and hand back.
+	publicWords = []string{
+		"cache", "continuation", "cursor", "foreign", "idempotency", "next", "object", "page", "pagination", "partition",
+		"primary", "pub", "public", "publishable", "request", "row", "sort", "sync",
+	}
 	// ordinaryWords, last in a name, say that the value describes something.
 	ordinaryWords = sync.OnceValue(func() []string {
 		return strings.Fields(`
@@ -44,27 +52,42 @@ var (
 
 func kindOf(name string) nameKind {
 	words := wordsOf(name)
-	if len(words) == 0 {
-		return unknownName
+	last := len(words) - 1
+	for last > 0 && (slices.Contains(qualifiers, words[last]) || !has(words[last], letter)) {
+		last--
 	}
-	last := words[len(words)-1]
-	if name == "PWD" || slices.Contains(ordinaryWords(), last) ||
-		slices.ContainsFunc(words, func(word string) bool { return slices.Contains(positionWords, word) }) {
+	switch {
+	case last < 0:
+		return unknownName
+	case name == "PWD", name == "PASS":
+		return ordinaryName
+	case last > 0 && (words[last] == "token" || words[last] == "key") && slices.Contains(publicWords, words[last-1]):
 		return ordinaryName
 	}
-	kind := unknownName
-	for i, word := range words {
-		switch {
-		case hasEnding(word, passwordEndings), slices.Contains(passwordWords, word):
-			return passwordName
-		case hasEnding(word, tokenEndings), word == "key" && i > 0 && slices.Contains(keyKinds, words[i-1]):
-			kind = tokenName
+	if kind := kindOfWord(words, last); kind != unknownName {
+		return kind
+	}
+	for i := range last {
+		if kindOfWord(words, i) != unknownName {
+			return hintedName
 		}
 	}
-	if kind == unknownName && slices.Contains(keyWords, last) {
+	if slices.Contains(ordinaryWords(), words[len(words)-1]) {
+		return ordinaryName
+	}
+	return unknownName
+}
+
+func kindOfWord(words []string, i int) nameKind {
+	switch word := strings.TrimRight(words[i], "0123456789"); {
+	case hasEnding(word, passwordEndings), slices.Contains(passwordWords, word):
+		return passwordName
+	case hasEnding(word, tokenEndings), word == "key" && i > 0 && slices.Contains(keyKinds, words[i-1]):
+		return tokenName
+	case slices.Contains(keyWords, word):
 		return keyName
 	}
-	return kind
+	return unknownName
 }
 
 func hasEnding(word string, endings []string) bool {

@@ -25,8 +25,8 @@ func AddKey(key string) {
 	}
 }
 
-// AddHeader is AddKey for a header of the settings, if its name says that it holds a key.
-func AddHeader(name, value string) {
+// AddSetting is AddKey for a header or a variable in the settings, if its name says that it holds a key.
+func AddSetting(name, value string) {
 	if kindOf(name) >= keyName {
 		AddKey(value[schemeBytes(value):])
 	}
@@ -53,7 +53,7 @@ func processValues() *processIndexes {
 	for _, entry := range os.Environ() {
 		name, value, _ := strings.Cut(entry, "=")
 		values = append(values, shapesIn(value)...)
-		if kind := kindOf(name); kind >= keyName && isSecretValue(kind, value) {
+		if kind := kindOf(name); kind >= hintedName && isSecretValue(kind, value) {
 			values = append(values, strings.Fields(value)...)
 		}
 	}

@@ -5,13 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
-
-const (
-	// contextWords is how far before a mask the text is compared.
-	contextWords = 64
-	// maxPairs bounds the masks of one name that are compared with each other.
-	maxPairs = 100_000
+	"unicode"
 )
 
 // A View is the text of a file as an agent is given it, with what each mask stands for.
@@ -77,6 +71,9 @@ func (v View) Replace(old, replacement string) (string, error) {
 			continue
 		}
 		restored, err := part.Restore(replacement)
+		if masks := placeholders(replacement); len(masks) == 1 && len(part.masks) == 1 { // whatever it is now called
+			restored, err = fill(replacement, masks, part.values), nil
+		}
 		if err != nil {
 			return "", err
 		}
@@ -107,88 +104,113 @@ func fill(text string, masks []int, values []string) string {
 	return b.String() + text[done:]
 }
 
+// A run is masks with no word between them, as the lines of a key are. It is known by the word before it.
+type run struct {
+	name        string
+	first, next int // of the masks
+}
+
+func (v View) runs() (all []run) {
+	for i, at := range v.masks {
+		if i > 0 && !has(v.Text[v.masks[i-1]+len(Placeholder):at], alphanumeric) {
+			all[len(all)-1].next++
+			continue
+		}
+		all = append(all, run{lastWord(v.Text[:at]), i, i + 1})
+	}
+	return all
+}
+
+func byName(all []run) map[string][]run {
+	groups := map[string][]run{}
+	for _, r := range all {
+		groups[r.name] = append(groups[r.name], r)
+	}
+	return groups
+}
+
 // Restore puts the real values into an edited copy of the view's text. A mask is
-// known by its name, which is the word before it, and among those of one name by
-// its order. It fails where that leaves a doubt, or would keep only part of a key.
+// known by its name, and among those of one name by its order. It fails where
+// that leaves a doubt, or would keep only part of a key.
 func (v View) Restore(text string) (string, error) {
 	edited := View{Text: text, masks: placeholders(text)}
-	was, now := v.byName(), edited.byName()
-	uses, seen := make([]int, len(v.masks)), map[string]int{}
-	for i := range edited.masks {
-		name := edited.name(i)
-		same, source := was[name], -1
-		switch {
-		case len(same) == 0:
-			if len(edited.masks) == len(v.masks) && len(now[v.name(i)]) == 0 { // it was renamed
-				source = i
-			}
-		case len(same) == len(now[name]) && !v.fitsBetter(edited, i, same, same[seen[name]]):
-			source = same[seen[name]]
-		case !slices.ContainsFunc(same, func(j int) bool { return v.values[j] != v.values[same[0]] }):
-			source = same[0]
+	runs := edited.runs()
+	was, now, sources := byName(v.runs()), byName(runs), map[string][]run{}
+	for _, r := range runs {
+		if _, ok := sources[r.name]; !ok {
+			sources[r.name] = v.sources(was[r.name], edited, now[r.name])
 		}
-		if source < 0 {
-			return "", fmt.Errorf("it is not certain which secret the %s in line %d of the new text stands for",
-				Placeholder, edited.line(i))
+		line := func() int { return strings.Count(text[:edited.masks[r.first]], "\n") + 1 }
+		if len(sources[r.name]) == 0 {
+			return "", fmt.Errorf("it is not certain which secret the %s in line %d of the new text stands for", Placeholder, line())
 		}
-		seen[name]++
-		uses[source]++
-		edited.values = append(edited.values, v.values[source])
-	}
-	for i := 1; i < len(v.masks); i++ {
-		between := v.Text[v.masks[i-1]+len(Placeholder) : v.masks[i]]
-		if v.values[i] != Placeholder && (uses[i] == 0) != (uses[i-1] == 0) && !has(between, letter) {
-			return "", errors.New("the new text has only some of the masked lines of a key")
+		values := v.valuesOf(sources[r.name][0])
+		if len(values) != r.next-r.first {
+			return "", fmt.Errorf("line %d of the new text starts %d masks in a row, where the file has %d",
+				line(), r.next-r.first, len(values))
 		}
+		edited.values, sources[r.name] = append(edited.values, values...), sources[r.name][1:]
 	}
 	return fill(text, edited.masks, edited.values), nil
 }
 
-func (v View) line(i int) int { return strings.Count(v.Text[:v.masks[i]], "\n") + 1 }
+func (v View) valuesOf(r run) []string { return v.values[r.first:r.next] }
 
-func (v View) name(i int) string {
-	name, _ := lastWord(v.Text[:v.masks[i]])
-	return name
-}
-
-func (v View) byName() map[string][]int {
-	masks := map[string][]int{}
-	for i := range v.masks {
-		masks[v.name(i)] = append(masks[v.name(i)], i)
+// sources returns the run of v that each run of one name in edited stands for, or nothing if that is in doubt.
+func (v View) sources(was []run, edited View, now []run) []run {
+	differs := func(r run) bool { return !slices.Equal(v.valuesOf(r), v.valuesOf(was[0])) }
+	switch {
+	case len(was) == 0:
+		return nil
+	case !slices.ContainsFunc(was, differs):
+		return slices.Repeat(was[:1], len(now))
+	case len(was) != len(now), hasMoved(v.wordsAround(was), edited.wordsAround(now)):
+		return nil
 	}
-	return masks
+	return was
 }
 
-// fitsBetter reports whether what leads up to mask i of edited speaks for
-// another of the candidates than chosen, as it does when sections have moved.
-func (v View) fitsBetter(edited View, i int, candidates []int, chosen int) bool {
-	shared := func(j int) int { return sharedWords(edited.Text[:edited.masks[i]], v.Text[:v.masks[j]]) }
-	most := shared(chosen)
-	if most == contextWords {
-		return false
+// wordsAround returns the words of each stretch of text before, between and after the runs.
+func (v View) wordsAround(runs []run) (stretches []map[string]bool) {
+	from := 0
+	for i := range len(runs) + 1 {
+		to, words := len(v.Text), map[string]bool{}
+		if i < len(runs) {
+			to = v.masks[runs[i].first]
+		}
+		for word := range strings.FieldsFuncSeq(v.Text[from:to], isNoLetterOrDigit) {
+			words[word] = true
+		}
+		stretches, from = append(stretches, words), to
 	}
-	return len(candidates)*contextWords > maxPairs ||
-		slices.ContainsFunc(candidates, func(j int) bool { return v.values[j] != v.values[chosen] && shared(j) > most })
+	return stretches
 }
 
-// sharedWords counts the words that two texts share at their ends, up to contextWords.
-func sharedWords(a, b string) int {
-	for count := range contextWords {
-		var wordA, wordB string
-		wordA, a = lastWord(a)
-		wordB, b = lastWord(b)
-		if wordA != wordB {
-			return count
+func isNoLetterOrDigit(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+
+// hasMoved reports whether a word has left one stretch and come into another,
+// as the words that tell entries apart do when the entries change places.
+func hasMoved(was, now []map[string]bool) bool {
+	left := map[string]bool{}
+	for i, words := range was {
+		for word := range words {
+			left[word] = left[word] || !now[i][word]
 		}
 	}
-	return contextWords
+	for i, words := range now {
+		for word := range words {
+			if left[word] && !was[i][word] {
+				return true
+			}
+		}
+	}
+	return false
 }
 
-func lastWord(text string) (word, before string) {
+func lastWord(text string) string {
 	end := len(text)
 	for end > 0 && !is(text[end-1], alphanumeric) {
 		end--
 	}
-	start := skipBack(text, end, wordByte)
-	return text[start:end], text[:start]
+	return text[skipBack(text, end, wordByte):end]
 }

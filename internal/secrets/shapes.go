@@ -76,35 +76,78 @@ var shapeIndex = sync.OnceValue(func() *shapeTable {
 	return t
 })
 
-// findShapes returns the secrets that can be told by their look, in no order.
+// findShapes returns the secrets but for private keys that can be told by their look or their place, in no order.
 // Each search goes on from where it has looked, so that no text takes quadratic time.
-func findShapes(text string) []span {
-	table, found := shapeIndex(), findKeys(text)
+func findShapes(text string) (found []span) {
+	table := shapeIndex()
 	keep := func(s span) {
 		if s.to > s.from {
 			found = append(found, s)
 		}
+	}
+	keepAssigned := func(sign int) (looked int) {
+		value, looked := assignedValue(text, sign)
+		keep(value)
+		return looked
 	}
 	for at := table.starts.next(text, 0, keyBytes); at < len(text); {
 		token, looked := table.token(text, at)
 		keep(token)
 		at = table.starts.next(text, max(looked, at+1), keyBytes)
 	}
-	for _, sign := range []byte{'=', ':'} {
-		for at := 0; ; {
-			next := strings.IndexByte(text[at:], sign)
-			if next < 0 {
-				break
-			}
-			if at += next; strings.HasPrefix(text[at:], "://") {
-				keep(urlPassword(text, at+len("://")))
-			}
-			value, looked := assignedValue(text, at)
-			keep(value)
-			at = max(looked, at+1)
+	each(text, "=", keepAssigned)
+	each(text, ":", func(at int) int {
+		keep(afterColon(text, at))
+		return keepAssigned(at)
+	})
+	each(text, ",", func(at int) int {
+		if at < 2 || !is(text[at-1], quote) || !is(text[at-2], upper) {
+			return 0
 		}
+		return keepAssigned(at)
+	})
+	for lead, find := range map[string]func(string, int) span{"</": elementValue, " --": argumentValue, "ENV ": argumentValue} {
+		each(text, lead, func(at int) int {
+			keep(find(text, at+len(lead)))
+			return 0
+		})
 	}
 	return found
+}
+
+// each calls visit at every place of part, and goes on from where that has looked.
+func each(text, part string, visit func(at int) (looked int)) {
+	for at := 0; ; {
+		next := strings.Index(text[at:], part)
+		if next < 0 {
+			return
+		}
+		at = max(visit(at+next), at+next+1)
+	}
+}
+
+// afterColon returns the password of a URL or of curl's -u, or a Telegram token.
+func afterColon(text string, colon int) span {
+	const botID, botSecret = 8, 35
+	rest := text[colon+1:]
+	if strings.HasPrefix(rest, "//") {
+		return urlPassword(text, colon+len("://"))
+	}
+	if strings.HasPrefix(rest, "AA") && colon-skipBack(text, colon, digit) >= botID && skip(rest, 0, wordByte) == botSecret {
+		return span{colon + 1, colon + 1 + botSecret}
+	}
+	if rest == "" || !is(rest[0], alphanumeric) {
+		return span{}
+	}
+	before := text[max(colon-maxNameBytes, 0):colon]
+	before = before[:skipBack(before, len(before), wordByte|dot|quote)]
+	if !strings.HasSuffix(before, " -u ") && !strings.HasSuffix(before, " --user ") {
+		return span{}
+	}
+	if value, _ := valueAt(text, colon+1); isPassword(text[value.from:value.to], asSetting) {
+		return value
+	}
+	return span{}
 }
 
 // token returns the token that starts at at, if there is one, and how far it has looked.
@@ -136,17 +179,26 @@ const maxUserInfo = 1024
 // urlPassword returns the secret in a URL whose user, if it has one, starts at at.
 func urlPassword(text string, at int) span {
 	authority := text[at:min(at+maxUserInfo, len(text))]
-	authority, _, _ = strings.Cut(authority, "/")
 	if !strings.Contains(authority, "@") {
 		return span{}
 	}
 	if end := strings.IndexAny(authority, "\\\"'`<> \t\r\n"); end >= 0 {
 		authority = authority[:end]
 	}
-	end := strings.LastIndexByte(authority, '@')
-	if end < 0 {
+	end := strings.IndexByte(authority, '@')
+	if end < 0 || strings.HasPrefix(authority[end:], "@sha256:") {
 		return span{}
 	}
+	// A generated password may hold a slash or a question mark, but does not look like a port and a path.
+	if stop := strings.IndexAny(authority[:end], "/?"); stop >= 0 {
+		_, port, ok := strings.Cut(authority[:stop], ":")
+		_, password, _ := strings.Cut(authority[:end], ":")
+		if !ok || len(port) > 1 && !has(port, letter) || !looksRandom(password) {
+			return span{}
+		}
+	}
+	host, _, _ := strings.Cut(authority[end:], "/")
+	end += strings.LastIndexByte(host, '@')
 	user, password, _ := strings.Cut(authority[:end], ":")
 	switch {
 	case isToken(user):

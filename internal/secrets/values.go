@@ -10,6 +10,11 @@ import (
 )
 
 const (
+	// shortestMixed is the least length of a value of letters and digits that its name does not vouch for.
+	shortestMixed = 8
+	// longPhrase is a length at which even a value of plain words is seldom a name of the project.
+	longPhrase = 20
+	oddSigns   = "!#$%^&*~?@"
 	// longValue is a length at which a value is seldom a word of the project.
 	longValue = 12
 	// longToken is the least length of a token that has nothing but its look to tell it by.
@@ -24,17 +29,22 @@ var (
 	})
 	// address matches a path, a host, a mail address or a URL.
 	address = sync.OnceValue(func() *regexp.Regexp {
-		return regexp.MustCompile(`^(?:[~.]{0,2}/|[A-Za-z]:\\|[a-z0-9+:]+://|(?:[\w.+-]+@)?[a-z0-9.-]+\.[a-z]+(?::\d+)?(?:$|[/,]))`)
+		return regexp.MustCompile(`^(?:arn:|[~.]{0,2}/|[A-Za-z]:\\|[a-z0-9+:]+://|(?:[\w.+-]+@)?[a-z0-9.-]+\.[a-z]+(?::\d+)?(?:$|[/,]))`)
 	})
 	// defaults are passwords that everybody has, and that are ordinary words too.
 	defaults = []string{
 		"admin", "default", "development", "docker", "elastic", "example", "guest", "localhost", "mariadb", "minioadmin",
 		"mongodb", "password", "postgres", "postgresql", "production", "rabbitmq", "secret", "testing",
 	}
-	// fillers stand in a sample where a secret would be.
-	fillers = []string{
-		"xxxx", "****", "your", "changeme", "change-me", "change_me", "placeholder", "redacted", "masked", "...", "not-needed",
-	}
+	secretWords = []string{"secret", "pass", "token", "key", "private"}
+	// reference matches a variable, a command, a format's verb and a name in brackets.
+	reference = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`^(?:\$\w+$|\$\(|#\{|%[(svq]|<.*>$|\{.*\}$|\[.*\]$|%.*%$)|%[svq](?:\W|$)`)
+	})
+	// filler matches what stands in a sample where a secret would be.
+	filler = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)xxxx|\*{4}|(?:^|[^a-z])your|change[-_]?me|placeholder|redacted|masked|\.\.\.|not-needed`)
+	})
 )
 
 // valuesIn returns the secrets in the text of a secret file.
@@ -45,6 +55,7 @@ func valuesIn(path, text string) []string {
 		kind, value := kindOf(match[1]+match[2]), unquote(match[3], match[2] != "")
 		switch {
 		case kind == unknownName && !listsVariables(path) && !isToken(value):
+		case mayBeOrdinary(path) && (has(value, blank) || !has(value, digit) && len(value) < longPhrase):
 		case isSecretValue(kind, value):
 			values = append(values, value)
 			if plain, err := strconv.Unquote(match[3]); err == nil {
@@ -73,7 +84,7 @@ func valuesIn(path, text string) []string {
 }
 
 func shapesIn(text string) (values []string) {
-	for _, s := range findShapes(text) {
+	for _, s := range append(findKeys(text), findShapes(text)...) {
 		if value := text[s.from:s.to]; !slices.Contains(defaults, strings.ToLower(value)) {
 			values = append(values, value)
 		}
@@ -94,36 +105,58 @@ func unquote(value string, oneWord bool) string {
 }
 
 // isSecretValue reports whether a value is to be masked wherever it turns up.
+// The less its name says, the less it may look like a word of the project.
 func isSecretValue(kind nameKind, value string) bool {
+	mixed := has(value, letter) && has(value, digit) && len(value) >= shortestMixed
 	switch {
 	case kind == ordinaryName, len(value) < gramBytes, isFiller(value), slices.Contains(defaults, strings.ToLower(value)):
 		return false
-	case address().MatchString(value) && (!isToken(value) || strings.Count(value, "/") > len(value)/8):
+	case kind == passwordName:
+		return !isPath(value) && !strings.Contains(value, "://")
+	case isAddress(value):
 		return false
-	case kind >= tokenName:
-		return has(value, letter) || len(value) >= longValue || kind == passwordName
+	case kind == tokenName:
+		return has(value, letter) || len(value) >= longValue
+	case has(value, blank), !has(value, letter), value[0] == '-':
+		return false
+	case kind == keyName:
+		return mixed || len(value) >= longValue
+	case kind == hintedName && mixed && skip(value, 0, alphanumeric) == len(value):
+		return true
 	}
-	mixed := has(value, letter) && has(value, digit) && len(value) >= 8
-	return !has(value, blank) && has(value, letter) && (mixed || len(value) >= longValue)
+	lowered := strings.ToLower(value)
+	says := slices.ContainsFunc(secretWords, func(word string) bool { return strings.Contains(lowered, word) })
+	return len(value) >= shortestMixed && (looksRandom(value) || hasOddSigns(value) || longestRun(value, digit) >= 4) ||
+		kind == unknownName && (says && len(value) >= longValue || len(value) >= longPhrase && !strings.Contains(value, "/"))
+}
+
+// isAddress tells a path, a host or a URL from base64 that starts with a slash.
+func isAddress(value string) bool {
+	return address().MatchString(value) && !hasOddSigns(value) && (!isToken(value) || strings.Count(value, "/") > len(value)/8) ||
+		strings.Contains(value, "://")
+}
+
+func isPath(value string) bool { return strings.Count(value, "/") >= 2 && isAddress(value) }
+
+// hasOddSigns reports whether a value has the signs that a generated password has, and a name does not.
+func hasOddSigns(value string) bool {
+	first := strings.IndexAny(value, oddSigns)
+	return first >= 0 && (first != strings.LastIndexAny(value, oddSigns) || has(value, digit) && isMixedCase(value))
 }
 
 // isToken reports whether a value is long and random, and all of one piece.
 func isToken(value string) bool {
-	return len(value) >= longToken && skip(value, 0, base64Byte|dash) == len(value) && looksRandom(value)
+	isHex := len(value) >= 2*longToken && strings.Trim(value, "0123456789abcdef-") == "" && has(value, letter) && has(value, digit)
+	return isHex || len(value) >= longToken && skip(value, 0, base64Byte|dash) == len(value) && looksRandom(value)
 }
 
 // isFiller reports whether a value refers to a secret, or only shows where one goes.
 func isFiller(value string) bool {
-	if value == "" || strings.Trim(value, value[:1]) == "" {
+	switch {
+	case value == "", strings.Trim(value, value[:1]) == "", strings.Contains(value, "${"), strings.Contains(value, "{{"):
 		return true
+	case len(value) >= 2*longToken && !has(value, blank) && hasOddSigns(value) && has(value, digit):
+		return false // any signs may meet in a generated one
 	}
-	for _, start := range []string{"${", "$(", "{{", "#{", "%(", "%s", "%v", "%q"} {
-		if strings.Contains(value, start) {
-			return true
-		}
-	}
-	first, last, lowered := value[0], value[len(value)-1], strings.ToLower(value)
-	isVariable := first == '$' && skip(value, 1, wordByte) == len(value) && !isMixedCase(value)
-	return isVariable || strings.Contains("<>{}[]%%", string([]byte{first, last})) ||
-		!looksRandom(value) && slices.ContainsFunc(fillers, func(filler string) bool { return strings.Contains(lowered, filler) })
+	return reference().MatchString(value) && !looksRandom(value) || filler().MatchString(value) && !looksRandom(value)
 }
