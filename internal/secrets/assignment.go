@@ -201,7 +201,9 @@ func isAssignedSecret(name string, kind nameKind, value string, how form) bool {
 		return !slices.Contains([]string{"true", "false", "null", "none"}, strings.ToLower(value))
 	case how == asEnvLine:
 		return isSecretValue(keyName, value)
-	case expression().MatchString(value) && !(mixed && hasOddSigns(value) && len(value) >= longValue && how == asQuoted):
+	case how == asQuoted && mixed && hasOddSigns(value) && len(value) >= longValue:
+		return true
+	case expression().MatchString(value):
 		return false
 	case kind == passwordName:
 		return isPassword(value, how)

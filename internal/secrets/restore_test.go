@@ -9,7 +9,7 @@ func TestRestoreKeepsEachValueOrRefuses(t *testing.T) {
 	a, b := "ghp_"+random(1, 36), "ghp_"+random(2, 36)
 	key := begin + "\n" + strings.Join(keyBody(64), "\n") + "\n" + end + "\n"
 	maskedKey := shapesOnly.Mask(key)
-	real := strings.NewReplacer("<a>", a, "<b>", b, "<key>", key)
+	plain := strings.NewReplacer("<a>", a, "<b>", b, "<key>", key)
 	masked := strings.NewReplacer("<a>", Placeholder, "<b>", Placeholder, "<key>", maskedKey)
 	const sections = "[prod]\nurl = p\ntoken = <a>\n[dev]\nurl = d\ntoken = <b>\n"
 	for _, c := range []struct {
@@ -34,8 +34,8 @@ func TestRestoreKeepsEachValueOrRefuses(t *testing.T) {
 		{"a key in one line", "<key>", begin + "\n[masked]\n" + end + "\n", true},
 		{"a key short of a line", "<key>", strings.Replace(maskedKey, "[masked]\n", "", 1), true},
 	} {
-		got, err := shapesOnly.Views("", real.Replace(c.before))[0].Restore(masked.Replace(c.after))
-		if c.refused != (err != nil) || err == nil && got != real.Replace(c.after) {
+		got, err := shapesOnly.Views("", plain.Replace(c.before))[0].Restore(masked.Replace(c.after))
+		if c.refused != (err != nil) || err == nil && got != plain.Replace(c.after) {
 			t.Errorf("%s: %q, %v", c.name, got, err)
 		}
 	}
