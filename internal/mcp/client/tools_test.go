@@ -14,6 +14,7 @@ func TestTheServerChecksParamsWhoseSchemaCannotBeCompiled(t *testing.T) {
 	for name, count := range map[string]string{
 		"draft 4":           `{"type":"integer","minimum":0,"exclusiveMinimum":true}`,
 		"draft 3":           `{"type":"integer","required":true}`,
+		"an unknown type":   `{"type":"any"}`,
 		"a missing $ref":    `{"$ref":"#/components/schemas/Count"}`,
 		"a $ref to a file":  `{"$ref":"count.json"}`,
 		"a foreign pattern": `{"patternProperties":{"^(?!x)":{}}}`,

@@ -3,7 +3,10 @@ package client
 import (
 	"cmp"
 	"net/url"
+	"regexp"
+	"slices"
 	"strings"
+	"sync"
 )
 
 // shortestKey is the length from which a part of a URL that is not plain words is taken for a key.
@@ -46,16 +49,14 @@ func (e *expander) hideKey(prefix, value string, named bool) {
 	}
 }
 
-// looksRandom reports whether text is long, and is not short words in lower case, such as "issue-tracker-v2".
+// plainWord matches a short word with up to four digits after it, or words that are joined by their capitals.
+var plainWord = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([a-z]{0,16}|[a-z]{3,16}([A-Z][a-z]{3,15})+|([A-Z][a-z]{3,15})+)\d{0,4}$`)
+})
+
+// looksRandom reports whether text is long, and is not plain words, such as "issue-tracker-v2" or "DefaultCollection".
 func looksRandom(text string) bool {
-	if len(text) < shortestKey {
-		return false
-	}
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return strings.ContainsRune("-_.", r) }) {
-		rest := strings.TrimLeft(word, "abcdefghijklmnopqrstuvwxyz")
-		if len(word) > 16 || len(rest) > 4 || strings.Trim(rest, "0123456789") != "" {
-			return true
-		}
-	}
-	return false
+	words := strings.FieldsFunc(text, func(r rune) bool { return strings.ContainsRune("-_.", r) })
+	isOdd := func(word string) bool { return !plainWord().MatchString(word) }
+	return len(text) >= shortestKey && slices.ContainsFunc(words, isOdd)
 }

@@ -29,6 +29,8 @@ func TestOnlyTheKeyInAURLIsMasked(t *testing.T) {
 	t.Setenv("HOOK_URL", "https://h/services/T01/XXXXXXXXXXXXXXXXXXXXXXXX")
 	for url, want := range map[string]string{
 		"https://h/issue-tracker-v2/mcp?team=platform":       "https://h/issue-tracker-v2/mcp?team=platform",
+		"https://h/DefaultCollection/teamHandbook2/mcp":      "https://h/DefaultCollection/teamHandbook2/mcp",
+		"https://h/s/ZkjdHqPwXLmAb/mcp":                      "https://h/s/[key]/mcp",
 		"https://h/s/Zm9vYmFyYmF6cXV4/mcp":                   "https://h/s/[key]/mcp",
 		"https://h/123e4567-e89b-12d3-a456-426614174000/sse": "https://h/[key]/sse",
 		"https://h/token/plainword/mcp":                      "https://h/token/[key]/mcp",

@@ -250,6 +250,13 @@ func TestAWrongNameDoesNotListHundredsOfActions(t *testing.T) {
 	has(t, f.do("mcp-big", "nope", "{}"), "tool_0, ", "tool_39, and 460 more.")
 }
 
+func TestATypeInsideAValueIsNotTakenForAKeyword(t *testing.T) {
+	got, err := usable(json.RawMessage(`{"properties":{"a":{"type":"any"},"b":{"const":{"type":"circle"}}}}`))
+	if want := `{"properties":{"a":{},"b":{"const":{"type":"circle"}}}}`; string(got) != want || err != nil {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+}
+
 func FuzzAUsableSchemaNeedsNoMoreMending(f *testing.F) {
 	f.Add(`{"$schema":"draft-04","properties":{"to":{"pattern":"^(?!x)","maximum":1e400}},"anyOf":[{"pattern":"a"}]}`)
 	f.Fuzz(func(t *testing.T, schema string) {

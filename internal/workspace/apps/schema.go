@@ -6,14 +6,21 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
 const maxSchemaBytes = 128 << 10
 
+var (
+	jsonTypes = []string{"array", "boolean", "integer", "null", "number", "object", "string"}
+	// valueKeywords hold values, whose members are no keywords.
+	valueKeywords = []string{"const", "default", "enum", "examples"}
+)
+
 // usable returns a peer's schema without what is valid where it was written and
-// would fail here: another draft's name, and patterns that only JavaScript
-// reads. The peer still checks those itself.
+// would fail here: another draft's name, types such as "any", and patterns that only
+// JavaScript reads. The peer still checks those itself.
 func usable(input json.RawMessage) (json.RawMessage, error) {
 	if len(input) == 0 || string(input) == "null" {
 		return nil, nil
@@ -27,7 +34,7 @@ func usable(input json.RawMessage) (json.RawMessage, error) {
 	if !json.Valid(input) || decoder.Decode(&schema) != nil {
 		return nil, errors.New("its input schema is not a JSON object")
 	}
-	changed := dropForeignPatterns(schema)
+	changed := dropForeignKeywords(schema)
 	if draft, named := schema["$schema"].(string); named && !knownDraft(draft) {
 		delete(schema, "$schema")
 		changed = true
@@ -42,11 +49,11 @@ func knownDraft(uri string) bool {
 	return uri == "https://json-schema.org/draft/2020-12/schema" || strings.HasSuffix(uri, "://json-schema.org/draft-07/schema#")
 }
 
-func dropForeignPatterns(node any) (changed bool) {
+func dropForeignKeywords(node any) (changed bool) {
 	switch node := node.(type) {
 	case []any:
 		for _, child := range node {
-			changed = dropForeignPatterns(child) || changed
+			changed = dropForeignKeywords(child) || changed
 		}
 	case map[string]any:
 		if pattern, ok := node["pattern"].(string); ok {
@@ -55,8 +62,14 @@ func dropForeignPatterns(node any) (changed bool) {
 				changed = true
 			}
 		}
-		for _, child := range node {
-			changed = dropForeignPatterns(child) || changed
+		if name, ok := node["type"].(string); ok && !slices.Contains(jsonTypes, name) {
+			delete(node, "type")
+			changed = true
+		}
+		for key, child := range node {
+			if !slices.Contains(valueKeywords, key) {
+				changed = dropForeignKeywords(child) || changed
+			}
 		}
 	}
 	return changed
