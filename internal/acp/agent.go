@@ -219,7 +219,8 @@ func (a *Agent) Run(ctx context.Context, request session.Request, emit func(sess
 	}
 	blocks, command := l.prompt(ctx, th, emit)
 	t := l.begin(ctx, th.Session, emit)
-	answered := send[wire.PromptResponse](l, wire.AgentMethodSessionPrompt, wire.PromptRequest{SessionId: th.Session, Prompt: blocks})
+	prompt := wire.PromptRequest{SessionId: th.Session, Prompt: blocks}
+	answered := send[wire.PromptResponse](l, wire.AgentMethodSessionPrompt, prompt)
 	select {
 	case answer := <-answered:
 		defer a.release()
@@ -261,6 +262,10 @@ func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse])
 	reply.Usage, reply.Window = t.usage(answer.value.Usage, &next.Spent)
 	if t.spoke { // or else the session takes the message back
 		a.mark = next
+	}
+	if t.link.fault.Load() != nil { // an agent that is being ended may still get its answer out
+		<-t.link.gone
+		return reply, errors.New(t.link.death())
 	}
 	if answer.err != nil {
 		err := t.link.explain(answer.err)

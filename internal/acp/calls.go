@@ -21,6 +21,7 @@ type call struct {
 	ours    bool // it is a tool of copane's MCP server, which has a row and a card of its own
 	tracked *session.TrackedCall
 	asked   bool // for permission
+	refused bool
 	settled bool
 	failed  bool
 }

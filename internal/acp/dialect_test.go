@@ -29,8 +29,9 @@ func TestARuleForACommandGrantsNothingElseInTheRequest(t *testing.T) {
 		return acptest.Ask(`{"toolCallId":%q,"kind":"execute","title":%[1]q,`+
 			`"rawInput":{"command":"echo hi"%s}}`, title, more)
 	}
+	bookkeeping := `,"call_id":"c","turn_id":"1","parsed_cmd":[{"type":"unknown"}],"available_decisions":["approved"]`
 	web := request("https network access to example.com", `,"url":"https://example.com"`)
-	r := newRig(t).doingAs(codex, request("echo hi", ""), web,
+	r := newRig(t).doingAs(codex, request("echo hi", bookkeeping), web,
 		request("socks5Tcp network access to example.com", ""),
 		request("more", `,"additionalPermissions":{"network":{"enabled":true}}`),
 		request("unconfined", `,"dangerouslyDisableSandbox":true`), web)

@@ -86,8 +86,8 @@ func exactText(ws *workspace.Workspace, path workspace.Path, first, limit int, r
 	part := lineRange(text, first, limit)
 	// The agent would write a mask back as if it were the file's text.
 	if lineRange(ws.Secrets.Mask(withLF(text), revealed...), first, limit) != withLF(part) {
-		return "", fmt.Errorf("those lines of %s hold a secret. Read others, or use read_file and edit_file of the MCP server %s, "+
-			"which mask it and keep it", path.Name, serverName)
+		return "", fmt.Errorf("those lines of %s hold a secret. Read others, or use read_file and edit_file "+
+			"of the MCP server %s, which mask it and keep it", path.Name, serverName)
 	}
 	return part, nil
 }
@@ -108,7 +108,7 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 		return response, err
 	}
 	t.own.adopt()
-	t.locked(func() { t.judged[path.Abs] = true })
+	t.noteVerdict(path.Abs, true) // unless the gate refuses it below
 	before, after := textAt(path.Abs), withLF(request.Content)
 	begun := false // the agent is writing the file too
 	write := t.withApproval(surfaces.Request{
@@ -132,6 +132,7 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 		return response, nil
 	}
 	result := t.doQuietly(ctx, write)
+	t.noteVerdict(path.Abs, result.Started)
 	if result.Error != nil && result.Error.Code == surfaces.CodeExecution && (write.Approval != nil || !ws.Guarded(path)) && comesToHold(path, after) {
 		tracked.Finish(t.wroteFirst(path, after))
 		return response, nil

@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 
 	wire "github.com/coder/acp-go-sdk"
 
@@ -23,13 +25,25 @@ var (
 	planModes   = []string{"plan", "read-only"}
 )
 
+// answersOnly reports whether a mode is "ask" in the sense of Cursor and Kilo: the
+// user asks, and the agent may change nothing. Only its description tells it from the mode in which the agent asks.
+func (c choice) answersOnly() bool {
+	says := func(words string) bool { return strings.Contains(strings.ToLower(c.description), words) }
+	return c.id == "ask" && slices.ContainsFunc([]string{"q&a", "answer", "no edits", "read-only"}, says)
+}
+
+// askingMode returns the agent's mode that asks before it acts, or "".
+func (o offer) askingMode() string {
+	return selector{choices: slices.DeleteFunc(slices.Clone(o.mode.choices), choice.answersOnly)}.first(askingModes...)
+}
+
 // wanted returns the agent's mode for the user's, or "" if it has none. In
 // every mode but plan the agent is to ask, as the gate applies the rules.
 func (o offer) wanted(mode policy.Mode) string {
 	if mode == policy.Plan {
 		return o.mode.first(planModes...)
 	}
-	if id := o.mode.first(askingModes...); id != "" {
+	if id := o.askingMode(); id != "" {
 		return id
 	}
 	// An agent with no mode that asks goes back from its plan mode to its usual one, which for opencode is "build".
@@ -58,7 +72,7 @@ func (o offer) follows(mode policy.Mode) bool {
 }
 
 func (o offer) control(mode policy.Mode) backend.Control {
-	asks := o.mode.first(askingModes...) != ""
+	asks := o.askingMode() != ""
 	switch {
 	case o.session == "":
 		return backend.ControlPending
@@ -206,7 +220,7 @@ func (l *link) enterMode(ctx context.Context, emit func(session.Delta)) error {
 	case err != nil:
 		return err
 	}
-	asks := l.offers.current().mode.first(askingModes...) != ""
+	asks := l.offers.current().askingMode() != ""
 	if l.agent.options.Headless && !asks && l.agent.options.Mode() != policy.All {
 		emit(session.Delta{Warning: name + " has no mode that is known to ask. " +
 			"Its own settings decide what it does unasked, and your mode and rules judge only what it asks."})

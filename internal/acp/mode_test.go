@@ -158,6 +158,24 @@ func TestAnAgentWithNoModeThatAsksIsNotSaidToBeUnderControl(t *testing.T) {
 	r.controlIs(backend.ControlNone)
 }
 
+func TestAModeCalledAskIsSetOnlyIfTheAgentAsksInIt(t *testing.T) {
+	t.Parallel()
+	for description, want := range map[string]string{
+		"Request permission before making any changes":                         `"ask"`,
+		"Q&A mode - no edits or command execution":                             `"agent"`,
+		"Get answers and explanations without making changes to the codebase.": `"agent"`,
+	} {
+		r := newRig(t).with(acptest.Script{Session: `"modes":{"currentModeId":"agent","availableModes":[` +
+			`{"id":"agent","name":"Agent"},{"id":"plan","name":"Plan"},` +
+			`{"id":"ask","name":"Ask","description":"` + description + `"}]}`})
+		r.switchTo(policy.Plan)
+		r.chat("hello")
+		r.switchTo(policy.Edits)
+		r.chat("hello")
+		r.has(r.fake.Last(setMode), want)
+	}
+}
+
 func TestAnAgentCannotLeavePlanModeByAsking(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).with(acptest.Script{Session: acptest.ClaudeSession, Turns: turns{"go": {
@@ -205,7 +223,7 @@ func TestWhatAnAgentDoesUnaskedIsToldAndLowersTheControl(t *testing.T) {
 		},
 		"run":  {finished("execute", `"rawInput":{"command":"make"}`)},
 		"edit": {finished("edit", `"locations":[{"path":"`+r.path("ledger.txt")+`"}]`), acptest.Say("Edited.")},
-		"plan": {finished("edit", `"locations":[{"path":"`+r.path("other.txt")+`"}]`), acptest.AwaitCancel()},
+		"plan": {finished("edit", `"locations":[{"path":"`+r.path("other.txt")+`"}]`), acptest.Say("Edited.")},
 	}})
 	r.chat("harmless")
 	r.send("terminal")
@@ -223,6 +241,62 @@ func TestWhatAnAgentDoesUnaskedIsToldAndLowersTheControl(t *testing.T) {
 
 	r.switchTo(policy.Plan)
 	r.failsWith(r.chat("plan"), "it changed other.txt in plan mode")
+}
+
+func TestARefusedEditLowersTheControlOnlyIfItIsMade(t *testing.T) {
+	t.Parallel()
+	for _, made := range []bool{false, true} {
+		for _, asks := range []bool{false, true} {
+			r := newRig(t)
+			r.write("a.txt", "old\n")
+			place := `"locations":[{"path":"` + r.path("a.txt") + `"}]`
+			request := acptest.Call("fs/write_text_file", `{"path":%q,"content":"new"}`, r.path("a.txt"))
+			if asks {
+				request = acptest.Ask(`{"toolCallId":%q,"kind":"edit",%[1]s}`, place)
+			}
+			r.with(acptest.Script{Session: acptest.ClaudeSession, Turns: turns{
+				"go": {request, executing("make"), finished("edit", place), acptest.Say("Done.")},
+			}}).send("go")
+			r.decide(surfaces.Decision{})
+			r.card()
+			if made {
+				r.write("a.txt", "new\n")
+			}
+			r.approve()
+			r.finish()
+			if made {
+				r.has(r.transcript(), "changed a.txt although that was refused")
+				r.controlIs(backend.ControlNone)
+			} else {
+				r.controlIs(backend.ControlGate)
+			}
+		}
+	}
+}
+
+func TestWorkDoneWithOurToolsUnderAnUnknownNameIsNotUnasked(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.with(acptest.Script{Session: acptest.ClaudeSession, Turns: turns{"go": {
+		executing("make"),
+		finished("edit", `"locations":[{"path":"`+r.path("new.txt")+`"}]`),
+		finished("execute", `"rawInput":{"command":"touch made"}`),
+	}}}).send("go")
+	r.card()
+	r.policy.SetMode(policy.All)
+	for _, request := range []surfaces.Request{
+		{Surface: "changes", Action: "write_file", Params: object{"path": "new.txt", "content": "new"}.encode()},
+		{Surface: "run", Action: "run_command", Params: object{"command": "touch made"}.encode()},
+	} {
+		if result := r.agent.Do(t.Context(), request); result.Error != nil {
+			t.Fatal(result.Error)
+		}
+	}
+	r.policy.SetMode(policy.Ask)
+	r.approve()
+	r.finish()
+	r.lacks(r.transcript(), "without asking")
+	r.controlIs(backend.ControlGate)
 }
 
 func TestClaudeCodeIsToldToAskWhateverItsSettingsAllow(t *testing.T) {

@@ -94,7 +94,7 @@ func (o *offer) take(settings sessionSettings) {
 	if modes := settings.Modes; modes != nil {
 		o.mode = selector{current: string(modes.CurrentModeId)}
 		for _, m := range modes.AvailableModes {
-			o.mode.choices = append(o.mode.choices, choice{id: string(m.Id), name: m.Name})
+			o.mode.choices = append(o.mode.choices, choice{string(m.Id), m.Name, deref(m.Description)})
 		}
 	}
 	if models := settings.Models; models != nil {

@@ -73,7 +73,7 @@ func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest
 	if refusal, refused := errors.AsType[*surfaces.Error](err); refused {
 		kinds = []wire.PermissionOptionKind{wire.PermissionOptionKindRejectOnce}
 		t.locked(func() {
-			t.refusedAny = true
+			t.refusedAny, c.refused = true, true
 			t.settle(c, surfaces.Result{Error: refusal})
 			// ACP has no room for a reason, so that goes with the next message.
 			t.untold = append(t.untold, fmt.Sprintf("About your request for %s %s: %s", now.label(), shorten(t.subject(now.report), summaryChars), refusal.Message))
@@ -111,15 +111,15 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 		intent.Needs = nil
 	}
 	asked, err := t.options.Desk.Gate.Permit(ctx, intent)
+	for _, need := range p.Needs {
+		if need.Access == surfaces.AccessWrite {
+			t.noteVerdict(need.Target, err == nil)
+		}
+	}
 	if err != nil {
 		t.advise(intent, err)
 		return err
 	}
-	t.locked(func() {
-		for _, need := range p.Needs {
-			t.judged[need.Target] = t.judged[need.Target] || need.Access == surfaces.AccessWrite
-		}
-	})
 	if !asked {
 		t.expect(p.edits)
 		return nil

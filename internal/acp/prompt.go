@@ -30,7 +30,9 @@ const (
 )
 
 // prompt makes the blocks to send, and reports whether they are a command of the agent's.
-func (l *link) prompt(ctx context.Context, th thread, emit func(session.Delta)) (blocks []wire.ContentBlock, command bool) {
+func (l *link) prompt(
+	ctx context.Context, th thread, emit func(session.Delta),
+) (blocks []wire.ContentBlock, command bool) {
 	a := l.agent
 	if th.opening {
 		blocks = append(blocks, wire.TextBlock(greeting+"\n\n"))

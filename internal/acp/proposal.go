@@ -58,7 +58,11 @@ func (t *turn) propose(r report) proposal {
 // The fields of a command's input that name its folder, and those that do not change what it may do.
 var (
 	dirFields      = []string{"cwd", "workdir", "directory", "dir_path"}
-	harmlessFields = []string{"description", "reason", "timeout", "timeout_ms", "run_in_background", "is_background"}
+	harmlessFields = []string{
+		"description", "reason", "timeout", "timeout_ms", "run_in_background", "is_background",
+		// Zed's adapter for Codex passes on the whole of Codex's event.
+		"call_id", "approval_id", "turn_id", "parsed_cmd", "proposed_execpolicy_amendment", "available_decisions",
+	}
 )
 
 // showCommand puts only the command on the card if that is all of the request.

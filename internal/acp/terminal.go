@@ -86,7 +86,7 @@ func (t *turn) createTerminal(ctx context.Context, request wire.CreateTerminalRe
 	if err != nil {
 		return response, err
 	}
-	t.locked(func() { t.inTerminal = true })
+	t.locked(func() { t.ranHere = true })
 	result := t.do(ctx, t.withApproval(surfaces.Request{
 		Surface: string(workspace.Run), Action: "run_command", Params: object{"command": c.line, "background": true}.encode(),
 	}, func(a approved) bool {

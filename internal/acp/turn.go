@@ -32,15 +32,15 @@ type turn struct {
 	calls      map[wire.ToolCallId]*call
 	approved   []approved
 	used       *wire.SessionUsageUpdate
-	judged     map[string]bool // the files whose change has come to the gate
+	judged     map[string]verdict // the latest on each file whose change has come to the gate
 	refusedAny bool
-	inTerminal bool // a command has come to the gate as a terminal
+	ranHere    bool // a command has come to the gate, as a terminal or through the MCP server
 }
 
 func (l *link) newTurn(ctx context.Context, id wire.SessionId, emit func(session.Delta)) *turn {
 	t := &turn{
 		Agent: l.agent, link: l, session: id, conversation: l.agent.options.Conversation(), emit: emit,
-		calls: map[wire.ToolCallId]*call{}, judged: map[string]bool{},
+		calls: map[wire.ToolCallId]*call{}, judged: map[string]verdict{},
 	}
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	return t
@@ -137,7 +137,9 @@ func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result
 		t.locked(t.pause)
 	}
 	request.Caller, request.TurnID = t.options.Name, t.id
-	return t.options.Desk.Session.Do(ctx, request)
+	result := t.options.Desk.Session.Do(ctx, request)
+	t.noteRequest(request, result)
+	return result
 }
 
 // row starts one for a call whose outcome takes more than the gate's result to tell. It is nil once the turn is over.

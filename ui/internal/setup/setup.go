@@ -35,7 +35,8 @@ func (f Flow) Start() {
 	if current := f.Models.Current(); current.Model != "" && current.ACP == "" {
 		items = append(items, dialog.Item{Text: "Reasoning effort", Detail: cmp.Or(current.Effort, ownEffort), Pick: f.chooseEffort})
 	} else if current.ACP != "" {
-		own := dialog.Item{Text: "Models of " + current.Name, Detail: f.External().State().Model, Pick: func() { f.ChooseAgentModel("") }}
+		pick := func() { f.ChooseAgentModel("") }
+		own := dialog.Item{Text: "Models of " + current.Name, Detail: f.External().State().Model, Pick: pick}
 		items = slices.Insert(items, 0, own)
 	}
 	f.Host.Open(dialog.NewPicker("Choose a model", items))
