@@ -123,7 +123,7 @@ func (l *link) askApproval(t target, from *surfaces.Call) (*question, error) {
 
 // awaitDecision returns nil for an approval, and errUnconfirmed if the wait passes with no decision.
 func (l *link) awaitDecision(ctx context.Context, t target, from *surfaces.Call, q *question, wait time.Duration) error {
-	from.Report(surfaces.Progress{Message: "Waiting for you to confirm it in the application"})
+	from.Report(surfaces.Progress{Message: confirmThere})
 	defer from.Report(surfaces.Progress{})
 	select {
 	case err := <-q.outcome:
