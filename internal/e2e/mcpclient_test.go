@@ -13,7 +13,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strconv"
 	"strings"
 	"syscall"
@@ -188,14 +187,13 @@ func TestDeadAndHangingMCPServersBlockNothing(t *testing.T) {
 
 func TestAnMCPServerEndsWithAKilledCopane(t *testing.T) {
 	s := newScene(t)
-	if runtime.GOOS != "linux" {
-		t.Skip("only Linux tells a child of its parent's death")
-	}
 	held := s.user.Path("~/held")
 	if err := syscall.Mkfifo(held, 0o600); err != nil {
 		t.Fatal(err)
 	}
-	s.user.WriteFile(mcpFile, fmt.Sprintf(`{"mcpServers": {"deaf": {"command": "sh", "args": ["-c", "exec sleep 30 3>\"$0\"", %q]}}}`, held))
+	// The watcher hears of a server just after its start, and before its first message.
+	const server = `{"command": "sh", "args": ["-c", "read line; exec sleep 30 3>\"$0\"", %q]}`
+	s.user.WriteFile(mcpFile, fmt.Sprintf(`{"mcpServers": {"deaf": `+server+`}}`, held))
 	s.open().WaitFor("Apps 1")
 	pipe, err := os.Open(held)
 	if err != nil {
