@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/copane/copane/composer/internal/buffer"
 	"github.com/copane/copane/session"
 )
 
@@ -158,9 +159,11 @@ func (c *Composer) searchDo(action Action) bool {
 		_, size := utf8.DecodeLastRuneInString(m.query)
 		c.find(m.query[:len(m.query)-size])
 	case KillWordLeft, KillToSpace:
-		c.find(m.query[:strings.LastIndexByte(strings.TrimRight(m.query, " "), ' ')+1])
+		c.cutQuery(strings.LastIndexByte(strings.TrimRight(m.query, " "), ' ') + 1)
 	case KillToLineStart:
-		c.find("")
+		c.cutQuery(0)
+	case Yank:
+		c.find(m.query + c.killed.Text())
 	case Clear:
 		c.search = nil
 		c.draft.set(c.draft.content, alone) // an Undo meant for this Clear must take no typing away
@@ -170,4 +173,12 @@ func (c *Composer) searchDo(action Action) bool {
 		return false
 	}
 	return true
+}
+
+// cutQuery kills the query from an offset on.
+func (c *Composer) cutQuery(from int) {
+	if query := c.search.query; from < len(query) {
+		c.keep(buffer.New(query[from:], buffer.Typed), true)
+		c.find(query[:from])
+	}
 }

@@ -35,6 +35,16 @@ func TestCtrlYAfterACutPutsTheTextBackAndDecidesNothing(t *testing.T) {
 	}
 }
 
+func TestCtrlYPutsACutBackInASearchOfHistory(t *testing.T) {
+	s := newScene(t).open()
+	s.propose(call("run_command", "command", "touch ran"))
+	s.Press("ctrl+r")
+	s.Type("pears plums")
+	s.Press("ctrl+w", "ctrl+u", "ctrl+y")
+	s.waitAll("pears plums", "Nothing was decided", "No earlier message matches")
+	s.absent("ran")
+}
+
 func TestCtrlYApprovesOnceSomethingIsTypedAfterTheCut(t *testing.T) {
 	s := newScene(t).open()
 	s.propose(call("run_command", "command", "touch ran"))
