@@ -19,6 +19,7 @@ func TestEveryActionRefusesAnUnknownParamFromAnyCaller(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer d.Close()
+	d.OfferFetch(false) // as a sandbox does, which mounts the Viewer again
 	for _, surface := range d.Gate.Surfaces() {
 		for _, action := range surface.Actions {
 			request := surfaces.Request{Surface: surface.ID, Action: action.ID, Params: json.RawMessage(`{"colour":1}`)}

@@ -12,6 +12,7 @@ func (d *Desk) OfferFetch(offered bool) {
 		d.restoreFetch = nil
 	case !offered && !withheld:
 		surface := d.Viewer.Surface()
+		surface.Strict = true
 		surface.Actions = slices.Clone(surface.Actions)
 		for i, action := range surface.Actions {
 			surface.Actions[i].Tool = action.Tool && action.ID != "fetch_url"
