@@ -86,6 +86,9 @@ func detectUnmarked(data []byte) Encoding {
 				first = at
 			}
 			stray++
+			for at+size < len(data) && !utf8.FullRune(data[at:at+size+1]) { // a character that was cut counts once
+				size++
+			}
 		}
 		at += size
 	}
@@ -99,13 +102,14 @@ func detectUnmarked(data []byte) Encoding {
 }
 
 // guess asks the charset detector. Without an answer that can be decoded, it is Windows-1252, as on the web.
+// Its Turkish is not used: on translated messages it names that for Western text more often than for Turkish.
 func guess(data []byte) Encoding {
 	detector := chardet.NewUniversalDetector(consts.AllLangFilter)
 	detector.MinimumThreshold = leastConfidence
 	detector.Feed(data[:min(len(data), sampleLength)])
 	name := detector.GetResult().Charset
 	switch codec, _ := htmlindex.Get(name); codec {
-	case nil, charmap.Windows1252, unicode.UTF8, encoding.Replacement:
+	case nil, charmap.Windows1252, charmap.Windows1254, unicode.UTF8, encoding.Replacement:
 		return Windows1252
 	}
 	return Encoding(name)

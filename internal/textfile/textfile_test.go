@@ -29,6 +29,7 @@ func TestWhatIsNotPlainUTF8IsReadRightOrNoted(t *testing.T) {
 		text  string
 	}{
 		{Windows1252, "Größe: 5 m²\n"},
+		{Windows1252, "it’s here\nb\n"},
 		{Windows1252, "price: £5 – “ok”\n"},
 		{Windows1252, strings.Repeat(code, 500) + "// café\n"},
 		{"windows-1251", "// Привет\n"},
@@ -40,7 +41,8 @@ func TestWhatIsNotPlainUTF8IsReadRightOrNoted(t *testing.T) {
 	} {
 		data, _ := c.saved.Encode(c.text)
 		text, e := Decode(data)
-		if text != c.text || !strings.Contains(e.Note(), "a guess") || DetectFile(bytes.NewReader(data)) != e {
+		if text != c.text || c.saved == Windows1252 && e != c.saved ||
+			!strings.Contains(e.Note(), "a guess") || DetectFile(bytes.NewReader(data)) != e {
 			t.Errorf("%s: read as %s: %.80q", c.saved, e, text[max(len(text)-60, 0):])
 		}
 	}
@@ -50,6 +52,14 @@ func TestMostlyValidUTF8StaysUTF8(t *testing.T) {
 	text, e := Decode([]byte("café \xff thé \xe2\x82 €\n"))
 	if text != "café \uFFFD thé \uFFFD\uFFFD €\n" || e != UTF8Stray || e.Note() == "" {
 		t.Errorf("read %q as %s", text, e)
+	}
+}
+
+func TestACharacterThatWasCutCountsAsOneFault(t *testing.T) {
+	for _, data := range []string{"café thé \xf0\x9f\x98\n", "a — b \xe2\x80\n", "é \xe2\x80"} {
+		if e := Detect([]byte(data)); e != UTF8Stray {
+			t.Errorf("read %q as %s", data, e)
+		}
 	}
 }
 
