@@ -8,6 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/copane/copane/internal/textfile"
 	"github.com/copane/copane/internal/textfile/yamlfile"
 )
 
@@ -74,6 +75,8 @@ func ParseFunction(path string, data []byte) (*Function, error) {
 type Skill struct {
 	Description string `yaml:"description"`
 	Body        string `yaml:"-"`
+	// EncodingNote is set if the file's encoding is a guess.
+	EncodingNote string `yaml:"-"`
 }
 
 // ParseSkill reads the content of a SKILL.md. Other programs read these files
@@ -87,7 +90,7 @@ func ParseSkill(path string, data []byte) (*Skill, error) {
 	if err != nil {
 		return nil, err
 	}
-	skill := &Skill{Body: body}
+	skill := &Skill{Body: body, EncodingNote: textfile.Detect(data).Note()}
 	if yaml.Unmarshal([]byte(head), skill) != nil { // often a colon in an unquoted description
 		_, rest, _ := strings.Cut(head, "\ndescription:")
 		skill.Description, _, _ = strings.Cut(rest, "\n")

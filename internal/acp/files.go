@@ -42,9 +42,13 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 	result := t.doQuietly(ctx, t.withApproval(read, func(a approved) bool {
 		return a.need == surfaces.Need{Access: surfaces.AccessRead, Target: path.Abs}
 	}))
+	summary := path.Name
 	if result.Error == nil {
-		if response.Content, err = exactText(ws, path, first, limit, result.Revealed); err != nil {
+		var encoding textfile.Encoding
+		if response.Content, encoding, err = exactText(ws, path, first, limit, result.Revealed); err != nil {
 			result.Error = &surfaces.Error{Code: surfaces.CodeExecution, Message: err.Error()}
+		} else if encoding.IsGuess() { // the agent would take a note for the file's text, so only the user is told
+			summary += " · " + string(encoding) + " (a guess)"
 		}
 	}
 	_, err = os.Lstat(path.Abs)
@@ -53,7 +57,7 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 		tracked.Finish(surfaces.Result{Summary: path.Name + " (new)"})
 		return response, nil
 	}
-	tracked.Finish(surfaces.Result{Summary: path.Name, Error: result.Error, Note: result.Note})
+	tracked.Finish(surfaces.Result{Summary: summary, Error: result.Error, Note: result.Note})
 	if missing { // agents know a missing file by this code and these words
 		return response, &wire.RequestError{Code: codeNotFound, Message: "Resource not found: " + result.Error.Message}
 	}
@@ -71,25 +75,27 @@ func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (
 }
 
 // exactText returns limit lines from first on, or with no limit all of them.
-func exactText(ws *workspace.Workspace, path workspace.Path, first, limit int, revealed []string) (string, error) {
+func exactText(
+	ws *workspace.Workspace, path workspace.Path, first, limit int, revealed []string,
+) (string, textfile.Encoding, error) {
 	if now, err := ws.Resolve(path.Abs); err != nil || now != path {
-		return "", fmt.Errorf("%s now leads somewhere else; read it again", path.Name)
+		return "", "", fmt.Errorf("%s now leads somewhere else; read it again", path.Name)
 	}
 	data, err := textfile.ReadBytes(path.Abs, maxFile)
 	if err != nil {
-		return "", fmt.Errorf("cannot read %s: %w", path.Name, workspace.Cause(err))
+		return "", "", fmt.Errorf("cannot read %s: %w", path.Name, workspace.Cause(err))
 	}
 	text, encoding := textfile.Decode(data)
 	if encoding == textfile.Binary {
-		return "", fmt.Errorf("%s is not a text file", path.Name)
+		return "", "", fmt.Errorf("%s is not a text file", path.Name)
 	}
 	part := lineRange(text, first, limit)
 	// The agent would write a mask back as if it were the file's text.
 	if lineRange(ws.Secrets.Mask(withLF(text), revealed...), first, limit) != withLF(part) {
-		return "", fmt.Errorf("those lines of %s hold a secret. Read others, or use read_file and edit_file "+
+		return "", "", fmt.Errorf("those lines of %s hold a secret. Read others, or use read_file and edit_file "+
 			"of the MCP server %s, which mask it and keep it", path.Name, serverName)
 	}
-	return part, nil
+	return part, encoding, nil
 }
 
 func lineRange(text string, first, limit int) string {

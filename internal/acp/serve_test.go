@@ -61,6 +61,15 @@ func TestReadsAreExact(t *testing.T) {
 	}
 }
 
+func TestTheRowOfAReadSaysThatTheEncodingIsAGuess(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.write("old.txt", "caf\xe9\n")
+	r.doing(reading(r.path("old.txt"), "")).chat("go")
+	r.has(r.fake.Got("fs/read_text_file")[0], `{"content":"café\n"}`)
+	r.has(r.transcript(), "old.txt · Windows-1252 (a guess)")
+}
+
 func TestSecretsAndOutsidePathsAreGuarded(t *testing.T) {
 	t.Parallel()
 	r, outside := newRig(t), filepath.Join(t.TempDir(), "missing")

@@ -28,15 +28,18 @@ func TestEveryReaderSaysThatAnEncodingIsAGuess(t *testing.T) {
 		s.user.WriteFile(name, greeting)
 	}
 	s.user.WriteFile("b.yaml", "# "+greeting+"key: value\n")
+	s.user.WriteFile(".claude/skills/greet/SKILL.md", "---\ndescription: Greet\n---\n"+greeting)
 	const note = "read as Windows-1251. That is a guess"
 
-	s.model.Reply(readPoem(), call("search_files", "pattern", "Привет", "glob", "*.txt"))
+	s.model.Reply(readPoem(), call("search_files", "pattern", "Привет", "glob", "*.txt"),
+		call("load_skill", "name", "greet"))
 	s.model.Reply(testkit.Text("Done."))
 	stderr := s.ask(0, "", "-p", "go").Stderr
 	request := s.model.Request(2)
 	s.has(stderr, "AGENTS.md: Not UTF-8", note)
 	s.has(request.System(), "Привет", note)
 	s.has(request.Result("read_file"), "Привет", note)
+	s.has(request.Result("load_skill"), "Привет", note)
 	s.has(request.Result("search_files"), "a.txt:1:// Привет", "guess", "a.txt as Windows-1251")
 
 	s.user.WriteFile("AGENTS.md", "")

@@ -87,7 +87,7 @@ func (h *Host) skillText(skill *definition.Skill, file string) (string, error) {
 		return "", err
 	}
 	if file == "" {
-		return skill.Body + otherFiles(dir), nil
+		return textfile.WithNote(skill.Body, skill.EncodingNote) + otherFiles(dir), nil
 	}
 	path, err := ws.Resolve(filepath.Join(dir.Abs, file))
 	if err != nil || !strings.HasPrefix(path.Abs, dir.Abs+string(filepath.Separator)) || secrets.IsFile(path.Abs) || !skill.Own && ws.Guarded(path) {
