@@ -67,7 +67,9 @@ func (m member) mayNarrow() bool {
 		return false
 	case value == false && hasPart(key, forbidding):
 		return false
-	case key == "alwaysallow": // it only spares questions
+	case value == true && hasPart(key, permitting) && !hasPart(key, forbidding+" only"):
+		return false
+	case key == "alwaysallow", strings.HasPrefix(key, "autoapprove"): // they only spare questions
 		return false
 	case key == "mcp": // a section of another client's settings
 		return slices.ContainsFunc(m.members(), member.mayNarrow)

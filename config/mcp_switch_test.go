@@ -27,7 +27,8 @@ func TestAServerOrItsToolsAreSwitchedOffInAnyClientsWords(t *testing.T) {
 	}
 	got, err := loadServers(t, "", `{"disabledMcpServers": ["a"], "inputs": [{}], "mcpServers": {"a": {"command": "x"}},
 		"servers": {"b": {"command": "x", "alwaysAllow": ["t"], "timeout": 5, "sandboxEnabled": false,
-		"tool_timeout_sec": 9, "description": "d"}}}`)
+		"tool_timeout_sec": 9, "description": "d", "active": true, "allowInsecure": true,
+		"autoApproveTools": ["t"]}}, "enableAllProjectMcpServers": true}`)
 	if err != nil || !got["a"].Disabled || got["b"].Command != "x" {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -117,7 +117,8 @@ func narrows(path string) bool {
 	const (
 		is   = `["']?\s*[:=]\s*["']?`
 		list = `(?:deny|disabledTools)` + is + `(?:\[\s*)?[^\s\[\]]`
-		keys = list + `|approve` + is + `(?:plan|ask)|sandbox` + is + `[^f\s]|disabled` + is + `true`
+		on   = `(?:[^fFo\s"']|o[^f])` // neither false nor off
+		keys = list + `|approve` + is + `(?:plan|ask)|sandbox` + is + on + `|disabled` + is + `true`
 	)
 	found, _ := regexp.MatchString(`(?m)^[^#\n]*\b(?:`+keys+`)`, text) // the expression is valid
 	return found
@@ -164,6 +165,12 @@ func (s setup) meantAction(name string, builtIn []surfaces.Surface) string {
 		return elsewhere
 	case near != "":
 		return surface + "." + near
+	case isPane:
+		i := slices.IndexFunc(own, func(id string) bool { return strings.Contains(id, action) })
+		if i >= 0 {
+			return surface + "." + own[i]
+		}
+		return surface + ".*"
 	}
 	return ""
 }

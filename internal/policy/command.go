@@ -166,7 +166,7 @@ func parseWords(target string) (pattern, error) {
 
 // forbidsProgram reports whether a deny rule is about a program, wherever it is installed.
 func (r *rule) forbidsProgram(program string) bool {
-	name := r.words[0]
+	name := cmp.Or(r.prefix, r).words[0]
 	if name.exact() {
 		return shell.Program(name[0]) == program
 	}
@@ -177,6 +177,9 @@ func (r *rule) forbidsProgram(program string) bool {
 // not get past: options count in any order and grouping, the command may have
 // options that the rule does not name, and anything may follow.
 func (r *rule) forbids(c shell.Command) bool {
+	if r.prefix != nil && r.prefix.forbids(c) {
+		return true
+	}
 	words := slices.Concat(c.Env, c.Args)
 	texts := make([]string, len(words))
 	for i, w := range words {

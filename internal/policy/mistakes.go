@@ -18,6 +18,7 @@ type mistake struct {
 var mistakes = sync.OnceValue(func() []mistake {
 	paths, words := []string{verbRead, verbWrite}, []string{verbRun, verbFetch, verbAction}
 	all, has := slices.Concat(paths, words), regexp.MustCompile
+	const list = "it holds a list; write a rule for each item"
 	found := []mistake{
 		{all, has(`(,| -) ?(run|read|write|fetch|action) `),
 			"it holds more than one rule; give each a line of its own that starts with a dash"},
@@ -25,7 +26,8 @@ var mistakes = sync.OnceValue(func() []mistake {
 		{all, has(` # `), "its comment is taken as part of the rule; move it outside the quotes"},
 		{words, has(`[\x{A0}\x{2000}-\x{200A}\x{202F}\x{3000}]`), "it holds a no-break or wide space; type a plain one"},
 		{words, has(`(^| )([“‘„]|[–—]\w)`), "it holds a typographic quote or dash; type a plain one"},
-		{[]string{verbRun}, has(`^([^ ]+|git [^ ]+):\*$`), `write " *" in place of ":*"`},
+		{words, has(`^[^ ]+, `), list},
+		{paths, has(`^\S*[./*]\S*(, \S*[./*]\S*)+$`), list},
 		{paths, has(`^\$\{?[A-Z]`), `variables are not filled in; write the full path, or "~/" for your home folder`},
 		{paths, has(`\?|\*.*\[\w+\]$|\[\w-\w\]`), "the only wildcards are * and **; write * in place of ? or the brackets"},
 		{paths, has(`\{.*,.*\}`), "the only wildcards are * and **; write a rule for each name in the braces"},

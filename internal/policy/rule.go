@@ -35,6 +35,8 @@ type rule struct {
 	paths  []pattern
 	host   host
 	action glob
+	// prefix is a deny rule without its ":*", which in other tools stands for any arguments.
+	prefix *rule
 }
 
 // Check reports what is wrong with a rule's text, if anything.
@@ -83,6 +85,9 @@ func (s *ruleSet) add(given Rule, ws *workspace.Workspace) {
 		if r.Deny && startsAtWorkspace(r.target) {
 			r.paths = append(r.paths, pathPatterns("."+r.target, true, ws)...)
 		}
+	}
+	if text, cut := strings.CutSuffix(given.Text, ":*"); cut && r.Deny && r.verb == verbRun {
+		r.prefix, _ = parse(text) // if that is no rule, only the words as written count
 	}
 	s.rules = append(s.rules, r)
 }

@@ -25,21 +25,24 @@ func TestTheRuleThatACardOffersAllowsOnlyMoreOfTheSame(t *testing.T) {
 		{"go test ./...", "go test -run X -v -count=1 --race -cover -mod=vendor .",
 			"go test -o a.txt; go test --coverprofile=a.txt; go test -test.cpuprofile=a.txt; go test . -update; go test -c; " +
 				"go test -exec x; go test --toolexec=x; go test -mod=mod; go test -mod mod; go test -fuzz X; go test -args x"},
-		{"go build", "go build -v -tags x ./...", "go build -o a.txt; go build -overlay x; go build -gcflags=-cpuprofile=x"},
+		{"go build", "go build -v -tags x ./...; go build -o /dev/null ./...; go build -o=/dev/null",
+			"go build -o a.txt; go build -overlay x; go build -gcflags=-cpuprofile=x; go build -o /dev/null -o a.txt"},
+		{"dotnet build", "dotnet build -c Release", "dotnet build -t Publish"},
 		{"go vet", "go vet -printf=false ./...", "go vet -fix ./...; go vet -vettool=x"},
 		{"go doc fmt", "go doc -all fmt", "go doc -http"},
 		{"cargo clippy", "cargo clippy --all-targets -- -D warnings -Wclippy::all", "cargo clippy --fix; cargo clippy -Zx"},
 		{"cargo test", "cargo test -pcore --release -- --nocapture", "cargo test --config x; cargo test -- --logfile a.txt"},
-		{"npm test", "npm test -- --runInBand -t x a.js", "npm test -- -u; npm test --script-sh=x; npm test --prefix src"},
+		{"npm test", "npm test -- --runInBand --forceExit -t x a.js",
+			"npm test -- -u; npm test --script-sh=x; npm test --prefix src"},
 		{"pnpm lint", "pnpm lint --filter @a/b", "pnpm lint --fix; pnpm lint --write"},
 		{"ruff check", "ruff check --select E --diff .", "ruff check --fix; ruff check --add-noqa; ruff check -qo a.txt"},
-		{"pytest", "pytest -xvs -kfoo --tb=short -ra src",
+		{"pytest", "pytest -xvs -kfoo --tb=short -ra -W error src",
 			"pytest --basetemp=src; pytest --junitxml a.txt; pytest -xp x; pytest --snapshot-update; pytest @a.txt"},
 		{"dotnet test", "dotnet test --no-build -c Release", "dotnet test -o src; dotnet test -p:X=y; dotnet test /p:X=y"},
 		{"swift build", "swift build -c release", "swift build -Xswiftc x; swift build --disable-sandbox"},
 		{"zig test a.zig", "zig test b.zig", "zig test a.zig --test-cmd x; zig test a.zig -femit-bin=a.txt"},
 		{"mix test", "mix test --failed", "mix test --force"},
-		{"tree", "tree -aL 2 --noreport", "tree -o a.txt; tree -ao a.txt; tree -R"},
+		{"tree", "tree -aL 2 --noreport", "tree -o a.txt; tree -ao a.txt; tree -R; tree -Ro /dev/null"},
 		{"file a.txt", "file -bi a.txt", "file -C -m a.txt; file -bC; file --comp"},
 		{"rg x", "rg -n --pretty --pre-glob x y", "rg --pre=rm x; rg --hostname-bin x y"},
 		{"mkdir x", "mkdir -p y/z", "mkdir -pm777 y; mkdir --mo=777 y"},
@@ -120,4 +123,10 @@ func TestNoRuleIsOfferedForAWholeKindOfAnExternalAgentsChanges(t *testing.T) {
 			t.Errorf("%s: got %+v", action, got)
 		}
 	}
+}
+
+func TestADenyRuleThatEndsAsInOtherToolsHolds(t *testing.T) {
+	p := with(t, sample(t), All, "!run npm publish:*", "!run rm -rf:*", "!run curl:*", "!run rake db:*")
+	lines(t, p, deny, "npm publish", "npm publish --tag x", "rm -fr src", "/usr/bin/curl x", "rake db:drop")
+	lines(t, p, allow, "npm test", "rm a.txt", "rake test")
 }

@@ -112,12 +112,22 @@ func risks(args []Word) (found []Risk) {
 		if i > verbAt {
 			set = after
 		}
-		if risk := set.risk(args[i].Text); risk.kind != harmless && i != verbAt {
-			risk.At = i
+		risk := set.risk(args[i].Text)
+		risk.At = i
+		discarded := set.whole && risk.discards(args) // a cluster may hold other options too
+		if risk.kind != harmless && i != verbAt && !discarded {
 			found = append(found, risk)
 		}
 	}
 	return found
+}
+
+// discards reports whether an option's output goes nowhere, as in "go build -o /dev/null".
+func (r Risk) discards(args []Word) bool {
+	const null = "/dev/null"
+	arg := args[r.At].Text
+	isNext := arg == r.Name && r.At+1 < len(args) && args[r.At+1].Text == null
+	return r.kind == outputs && (isNext || arg == r.Name+"="+null)
 }
 
 // verbIndex returns where the subcommand is, or len(args) if there is none.

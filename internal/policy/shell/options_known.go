@@ -68,7 +68,8 @@ func optionsOf(program, verb string) optionSet {
 				"durations-min lf last-failed ff failed-first nf new-first sw stepwise co collect-only fixtures markers " +
 				"ignore ignore-glob deselect strict-markers strict-config runxfail doctest-modules import-mode " +
 				"setup-show setup-plan show-capture log-level log-cli-level continue-on-collection-errors " +
-				"numprocesses timeout cov no-cov cov-branch cov-fail-under cov-report=term cov-report=term-missing",
+				"W asyncio-mode numprocesses timeout " +
+				"cov no-cov cov-branch cov-fail-under cov-report=term cov-report=term-missing",
 		}
 	}
 	return optionSet{}
@@ -168,7 +169,7 @@ func npmOptions(verb string) optionSet {
 			"if-present filter recursive color no-color run runInBand ci bail coverage no-coverage watch=false " +
 			"watchAll=false no-watch testNamePattern testPathPattern testPathPatterns test-name-pattern grep timeout " +
 			"testTimeout maxWorkers passWithNoTests detectOpenHandles max-warnings noEmit " +
-			"reporter=dot reporter=verbose reporter=spec"
+			"forceExit no-cache reporter=dot reporter=verbose reporter=spec reporter=json"
 	}
 	return set
 }
@@ -183,7 +184,7 @@ func toolOptions(program, verb string) optionSet {
 			"exit-zero isolated"
 	case "dotnet test", "dotnet build":
 		set.whole, set.outputs = true, "o output results-directory"
-		set.only = "c f v t h configuration framework verbosity filter no-build no-restore nologo list-tests help"
+		set.only = "c f v h configuration framework verbosity filter no-build no-restore nologo list-tests help"
 	case "swift test", "swift build":
 		set.whole = true
 		set.only = "c v q h configuration verbose quiet filter skip parallel no-parallel skip-build target product " +
