@@ -126,15 +126,26 @@ func (c *conversation) copyHere(id string, history []session.Message) error {
 	if err != nil {
 		return err
 	}
-	var agent choice
-	if json.Unmarshal(saved, &agent) == nil && agent.Ref != "" {
-		c.remarks = append(c.remarks, "The copy does not have the agent "+agent.Ref+", so that agent's limits do not hold.")
-	}
 	stored := c.db.New(c.desk.Workspace.Dir)
-	if err := stored.Save(maps.Collect(slices.All(history)), len(history)); err != nil {
+	err = stored.Save(maps.Collect(slices.All(history)), len(history))
+	var agent choice
+	if err == nil && json.Unmarshal(saved, &agent) == nil && agent.Ref != "" {
+		err = c.carryAgent(agent.Ref, stored)
+	}
+	if err != nil {
 		return errors.Join(err, stored.Close())
 	}
 	return c.enter(stored, history)
+}
+
+// carryAgent gives a copy the user's own agent. A project's stays behind, as its name may be another's here.
+func (c *conversation) carryAgent(ref string, stored *store.Conversation) error {
+	if b, err := c.cast.library.Find(ref); err != nil || !b.Own {
+		c.remarks = append(c.remarks, "The copy does not have the agent "+ref+", so that agent's limits do not hold.")
+		return nil
+	}
+	saved, _ := json.Marshal(choice{Ref: ref}) // strings always encode
+	return stored.Put(map[string]json.RawMessage{agentKey: saved})
 }
 
 // Fork of the open conversation takes the panes, the undo records and the rules

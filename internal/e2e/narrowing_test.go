@@ -23,7 +23,9 @@ func TestSettingsThatWouldNotHoldStopTheStartAndFailTheDoctor(t *testing.T) {
 		{".copane/config.yaml", denial, ".copane/config.yaml is not read"},
 		{ownConfig, "deny: run rm *, run git push", "more than one rule"},
 		{ownConfig, "deny:\n  - run rm *\n    - run git push", "more than one rule"},
-		{ownConfig, "deny: ['run git push:*']", `in place of ":*"`},
+		{ownConfig, "deny: run rm, sudo", "it holds a list"},
+		{ownConfig, "deny:\n  - read .env.local, notes/**", "it holds a list"},
+		{ownConfig, "deny: [action changes.delete]", "action changes.delete_file"},
 		{ownConfig, "deny: [read $HOME/notes]", "variables are not filled in"},
 		{ownConfig, "deny: ['read *.{pem,key}']", "in the braces"},
 		{ownConfig, "deny: [action files.read_file]", "action viewer.read_file"},
@@ -60,6 +62,7 @@ func TestFilesThatForbidNothingDoNotStopTheStart(t *testing.T) {
 	s.user.WriteFile(ownConfig+".bak", "deny: [run rm]")
 	s.user.WriteFile("~/.config/copane/config.json", `{"port": 1}`)
 	s.user.WriteFile(".copane/config.yaml", "approve: all\nsandbox: false\ndeny: []\n# deny: [run rm]")
+	s.user.WriteFile(".copane/settings.yaml", "sandbox: off")
 	s.model.Reply(testkit.Text("Hello."))
 	s.has(s.user.Run("", s.model.Flags("-p", "hi")...).Stdout, "Hello.")
 }
@@ -126,15 +129,33 @@ func TestThePanesFollowAnOpenFolderThatIsDeletedAndMadeAgain(t *testing.T) {
 	s.WaitFor("third.txt")
 }
 
-func TestACopyInAnotherFolderSaysThatItsAgentStayedBehind(t *testing.T) {
-	s := newScene(t)
-	s.define(scout)
+// copyScoutsChat has a turn with the agent scout, and goes on with it in another folder.
+func (s *scene) copyScoutsChat(flags ...string) (output string) {
+	s.t.Helper()
 	s.asScout(nil)
 	var list []struct{ ID string }
 	if err := json.Unmarshal([]byte(s.command(0, "sessions", "list", "--json")), &list); err != nil {
-		t.Fatal(err)
+		s.t.Fatal(err)
 	}
 	s.user.Dir = s.user.Path("src")
 	s.model.Reply(testkit.Text("Hello."))
-	s.has(s.command(0, s.model.Flags("-p", "hi", "--resume", list[0].ID, ".")...), "does not have the agent scout")
+	return s.command(0, s.model.Flags(append(flags, "-p", "hi", "--resume", list[0].ID, ".")...)...)
+}
+
+func TestACopyInAnotherFolderSaysThatAProjectsAgentStayedBehind(t *testing.T) {
+	s := newScene(t)
+	s.define(scout)
+	s.has(s.copyScoutsChat(), "does not have the agent scout")
+}
+
+func TestACopyInAnotherFolderKeepsTheUsersOwnAgent(t *testing.T) {
+	for _, fork := range []string{"--fork=false", "--fork"} {
+		t.Run(fork, func(t *testing.T) {
+			s := newScene(t)
+			s.user.WriteFile("~/.config/copane/agents/scout.yaml", scout+"tools: [read_file]\n")
+			s.lacks(s.copyScoutsChat(fork), "does not have the agent")
+			s.has(string(s.model.Request(2).Body), "touch nothing", `"name":"read_file"`)
+			s.lacks(string(s.model.Request(2).Body), `"name":"write_file"`)
+		})
+	}
 }
