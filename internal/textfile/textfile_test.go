@@ -122,7 +122,8 @@ func FuzzDecode(f *testing.F) {
 		}
 		// Only what could not be read may be lost, unless the encoding has two codes for one character.
 		exact := e.IsUTF8() || e == Windows1252 || strings.HasPrefix(string(e), "UTF-16")
-		if back, err := e.Encode(text); exact && text != "" && !strings.ContainsRune(text, utf8.RuneError) && (err != nil || string(back) != string(data)) {
+		back, err := e.Encode(text)
+		if exact && text != "" && !strings.ContainsRune(text, utf8.RuneError) && (err != nil || string(back) != string(data)) {
 			t.Errorf("%q as %s comes back as %q, %v", data, e, back, err)
 		}
 	})
