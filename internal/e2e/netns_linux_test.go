@@ -63,7 +63,7 @@ func raiseLoopback(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer func() { _ = unix.Close(socket) }() // nothing was written to it
-	request, _ := unix.NewIfreq("lo") // the name is short enough
+	request, _ := unix.NewIfreq("lo")         // the name is short enough
 	request.SetUint16(unix.IFF_UP)
 	if err := unix.IoctlIfreq(socket, unix.SIOCSIFFLAGS, request); err != nil {
 		t.Skipf("cannot use a network namespace: %v", err)
