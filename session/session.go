@@ -51,9 +51,8 @@ type Options struct {
 	NoAutoCompact bool
 	// Unattended says that nobody can be asked, so a spent budget ends the turn.
 	Unattended bool
-	// Refresh, if set, runs before a message is sent, to update observations that
-	// have to be asked for. It may wait, and reports whether there are any.
-	Refresh func(context.Context) bool
+	// Refresh, if set, runs before a message is sent, to update observations that are held elsewhere.
+	Refresh func(context.Context)
 	// OnEvent hears of every change, on any goroutine. The turn waits for it,
 	// so it must not call Wait or Open.
 	OnEvent func(Event)
@@ -130,19 +129,23 @@ func (s *Session) SetRunner(runner Runner) {
 // Send appends a message from the user and starts a turn. It returns at once,
 // and fails only with [ErrBusy] or [ErrNoModel].
 func (s *Session) Send(message Message) error {
-	message = s.fromUser(message)
+	message.Role = User
 	return s.begin(func(t *turn) error {
 		t.asked = s.transcript.add(message)
 		return nil
 	}, func(t *turn, ctx context.Context) string {
-		t.refreshScreen(ctx)
+		t.addScreen(ctx)
 		return t.steps(ctx)
 	})
 }
 
-// refreshScreen retakes the pane state of the message that began the turn, which no model has seen yet.
-func (t *turn) refreshScreen(ctx context.Context) {
-	if t.options.Refresh == nil || !t.options.Refresh(ctx) || t.options.Caller != "" {
+// addScreen gives the pane state to the message that began the turn. That is not left to Send, as
+// applications are asked for theirs, and the filter may first have to look through the folder.
+func (t *turn) addScreen(ctx context.Context) {
+	if t.options.Refresh != nil {
+		t.options.Refresh(ctx)
+	}
+	if t.options.Caller != "" { // what is on screen explains only the user's own words
 		return
 	}
 	screen := t.Screen()
@@ -185,14 +188,6 @@ func (s *Session) begin(prepare func(*turn) error, work func(*turn, context.Cont
 		crash.Go(func() { t.end(ctx, work(t, ctx)) })
 	})
 	return err
-}
-
-func (s *Session) fromUser(message Message) Message {
-	message.Role = User
-	if s.options.Caller == "" { // what is on screen explains only the user's own words
-		message.Screen = s.Screen()
-	}
-	return message
 }
 
 // Screen returns the pane state that would ride with a message sent now.

@@ -15,7 +15,10 @@ type Steering struct {
 // Steer hands a message to the running turn, which reads it at its next step.
 // If the turn ends first, or none runs, it is never delivered.
 func (s *Session) Steer(message Message) *Steering {
-	steering := &Steering{session: s, message: s.fromUser(message)}
+	if message.Role = User; s.options.Caller == "" {
+		message.Screen = s.Screen()
+	}
+	steering := &Steering{session: s, message: message}
 	s.change(func() {
 		if s.status.Running {
 			s.steering = append(s.steering, steering)

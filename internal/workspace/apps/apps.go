@@ -126,16 +126,14 @@ func (a *App) SetRefresh(refresh func(context.Context)) {
 	a.registry.change(func() { a.state.refresh = refresh })
 }
 
-// Refresh calls what SetRefresh has set, and reports whether there was any.
-func (r *Registry) Refresh(ctx context.Context) (asked bool) {
+// Refresh calls what SetRefresh has set.
+func (r *Registry) Refresh(ctx context.Context) {
 	connections, _ := r.Connections()
 	for _, c := range connections {
 		if c.refresh != nil {
 			c.refresh(ctx)
-			asked = true
 		}
 	}
-	return asked
 }
 
 // Leave takes the connection and all that it offered away.
