@@ -116,7 +116,8 @@ func narrows(path string) bool {
 	}
 	const (
 		is   = `["']?\s*[:=]\s*["']?`
-		list = `(?:deny|disabledTools)` + is + `(?:\[\s*)?[^\s\[\]]`
+		item = `[ \t]*[^\s\[\]#]|\s*\[\s*[^\s\]]|\s*(?:#.*\s*)*- `
+		list = `(?:deny|disabledTools)["']?\s*[:=](?:` + item + `)`
 		on   = `(?:[^fFo\s"']|o[^f])` // neither false nor off
 		keys = list + `|approve` + is + `(?:plan|ask)|sandbox` + is + on + `|disabled` + is + `true`
 	)

@@ -16,6 +16,7 @@ func TestSettingsThatWouldNotHoldStopTheStartAndFailTheDoctor(t *testing.T) {
 	for _, c := range []struct{ file, text, want string }{
 		{"~/.config/copane/config.yml", denial, "config.yml is not read"},
 		{"~/.config/copane/settings.json", `{"permissions": {"deny": ["run rm *"]}}`, "settings.json is not read"},
+		{"~/.config/copane/rules.yaml", "deny:\n  # mine\n  - run rm *", "rules.yaml is not read"},
 		{"~/.config/copane/config.toml", `approve = "plan"`, "config.toml is not read"},
 		{"~/.config/copane.yaml", "sandbox: true", "copane.yaml is not read"},
 		{"~/.copane/config.yaml", denial, ".copane/config.yaml is not read"},
@@ -61,7 +62,7 @@ func TestFilesThatForbidNothingDoNotStopTheStart(t *testing.T) {
 	s.user.WriteFile(ownConfig, "deny: [action mail.send, action viewer.read_file, action functions.*]")
 	s.user.WriteFile(ownConfig+".bak", "deny: [run rm]")
 	s.user.WriteFile("~/.config/copane/config.json", `{"port": 1}`)
-	s.user.WriteFile(".copane/config.yaml", "approve: all\nsandbox: false\ndeny: []\n# deny: [run rm]")
+	s.user.WriteFile(".copane/config.yaml", "approve: all\nsandbox: false\ndeny: []\n# deny: [run rm]\ndisabledTools:\nmodel: m")
 	s.user.WriteFile(".copane/settings.yaml", "sandbox: off")
 	s.model.Reply(testkit.Text("Hello."))
 	s.has(s.user.Run("", s.model.Flags("-p", "hi")...).Stdout, "Hello.")

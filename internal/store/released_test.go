@@ -59,11 +59,12 @@ func conversationsIn(t *testing.T, db *DB) (all []any) {
 }
 
 func runsIn(t *testing.T, db *DB) (all []any) {
+	type signal struct{ Name, Text string }
 	type whole struct {
 		Run     string
 		Body    json.RawMessage
 		Results map[string]json.RawMessage
-		Signals []RunSignal
+		Signals []signal
 	}
 	runs, err := db.Runs("")
 	check(t, err)
@@ -76,9 +77,12 @@ func runsIn(t *testing.T, db *DB) (all []any) {
 		}
 		held, err := db.HoldRun(run.ID)
 		check(t, err)
-		w.Signals, err = held.Signals()
+		signals, err := held.Signals()
 		held.Release()
 		check(t, err)
+		for _, s := range signals {
+			w.Signals = append(w.Signals, signal{s.Name, s.Text})
+		}
 		all = append(all, w)
 	}
 	return all
