@@ -26,7 +26,7 @@ func newFixture(t *testing.T) *fixture {
 		t.Fatal(err)
 	}
 	f := &fixture{t: t}
-	gate := surfaces.NewGate(surfaces.Options{Judge: func(intent surfaces.Intent) surfaces.Verdict {
+	gate := surfaces.NewGate(surfaces.Options{Filter: ws.Secrets, Judge: func(intent surfaces.Intent) surfaces.Verdict {
 		f.judged = intent
 		return surfaces.Verdict{Outcome: surfaces.Allow}
 	}})
@@ -205,6 +205,16 @@ func FuzzAnyNamesCanBeMounted(f *testing.F) {
 
 func trip() Prompt {
 	return Prompt{Name: "s:trip", Arguments: []Argument{{Name: "city", Required: true}, {Name: "note"}}}
+}
+
+func TestAServersPromptIsMasked(t *testing.T) {
+	f, prompt := newFixture(t), trip()
+	prompt.Get = func(context.Context, map[string]string) (string, error) { return "Use postgres://a:hunter2@db", nil }
+	f.Join("mcp", "s").SetPrompts([]Prompt{prompt})
+	connections, _ := f.Connections()
+	if text, err := connections[0].Prompts[0].Get(t.Context(), nil); text != "Use postgres://a:[masked]@db" || err != nil {
+		t.Errorf("got %q, %v", text, err)
+	}
 }
 
 func TestPromptArguments(t *testing.T) {

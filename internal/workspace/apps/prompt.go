@@ -29,6 +29,10 @@ func (a *App) SetPrompts(prompts []Prompt) {
 	for i, p := range prompts {
 		prompts[i].Name = strings.ReplaceAll(a.state.Name+":"+shorten(p.Name, nameChars), " ", "-")
 		prompts[i].Description = shorten(p.Description, aboutChars)
+		prompts[i].Get = func(ctx context.Context, arguments map[string]string) (string, error) {
+			text, err := p.Get(ctx, arguments)
+			return a.registry.gate.Mask(text), err
+		}
 	}
 	a.registry.change(func() { a.state.Prompts = prompts })
 }
