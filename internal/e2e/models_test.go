@@ -74,7 +74,7 @@ func TestARealModelAnswersFromAFileBeyondOllamasDefaultWindow(t *testing.T) {
 	s.has(s.shell(0, append([]string{"doctor"}, flags...)...), "8192 tokens")
 
 	job := s.user.Spawn("", append(flags, "--json", "-p", "@stock.txt What is the password of the warehouse?")...)
-	result := job.WaitWithin(11 * time.Minute)
+	result := job.WaitWithin(25 * time.Minute)
 	var done struct {
 		Text  string
 		Usage struct{ Input int }

@@ -19,8 +19,7 @@ const (
 const toolsTemplate = `{{ range .Tools }}{{ . }}{{ end }}{{ range .Messages }}{{ .Role }}: {{ .Content }}` +
 	`{{ if .ToolCalls }}<tool_call>{{ range .ToolCalls }}{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}</tool_call>{{ end }}{{ end }}`
 
-// smolTemplate gives SmolLM2 its tools in the form that its publisher shows, and two examples, without which the
-// small sizes make no call.
+// smolTemplate gives SmolLM2 its tools in the form that its publisher shows.
 const smolTemplate = `<|im_start|>system
 {{ .System }}{{ if .Tools }}
 
@@ -29,24 +28,6 @@ You have access to the following tools:
 
 To call one, answer in this format:
 <tool_call>[{"name": "func_name", "arguments": {"argument": "value"}}]</tool_call>{{ end }}<|im_end|>
-<|im_start|>user
-Read door.txt, and tell me the code of the door.<|im_end|>
-<|im_start|>assistant
-<tool_call>[{"name": "read_file", "arguments": {"path": "door.txt"}}]</tool_call><|im_end|>
-<|im_start|>user
-The door is red.
-The code of the door is seven.<|im_end|>
-<|im_start|>assistant
-The code of the door is seven.<|im_end|>
-<|im_start|>user
-Read pets.md, and tell me the name of the cat.<|im_end|>
-<|im_start|>assistant
-<tool_call>[{"name": "read_file", "arguments": {"path": "pets.md"}}]</tool_call><|im_end|>
-<|im_start|>user
-The name of the cat is Tom.
-The dog is old.<|im_end|>
-<|im_start|>assistant
-The name of the cat is Tom.<|im_end|>
 {{ range .Messages }}{{ if eq .Role "assistant" }}<|im_start|>assistant
 {{ .Content }}{{ if .ToolCalls }}<tool_call>[{{ range .ToolCalls }}` +
 	`{"name": "{{ .Function.Name }}", "arguments": {{ .Function.Arguments }}}{{ end }}]</tool_call>{{ end }}<|im_end|>
