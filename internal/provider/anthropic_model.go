@@ -19,7 +19,7 @@ const (
 
 var anthropicPatterns = sync.OnceValue(func() (p struct{ older, limit, crowded, place *regexp.Regexp }) {
 	p.older = regexp.MustCompile(`claude-(?:[a-z]+-)?[234]\b`)
-	p.limit = regexp.MustCompile(`max_tokens: \d+ > (\d+)`)
+	p.limit = regexp.MustCompile(`(?:max_tokens: \d+ >|model limit of) (\d+)`)
 	p.crowded = regexp.MustCompile(`context limit: (\d+) \+ \d+ > (\d+)`)
 	p.place = regexp.MustCompile(`messages\.(\d+)\.content`)
 	return p
@@ -48,7 +48,7 @@ func (a *attempt) maxTokens() int {
 	return cmp.Or(a.published().Output, defaultOutput)
 }
 
-// lowerOutput takes the limit on output that a refusal names, and reports whether there was one.
+// lowerOutput lowers the limit on output that a refusal is about, and reports whether it could.
 func (l *lessons) lowerOutput(a *attempt, e *Error) bool {
 	if a.wire.name != wireAnthropic || a.MaxOutput > 0 {
 		return false
@@ -58,8 +58,12 @@ func (l *lessons) lowerOutput(a *attempt, e *Error) bool {
 		return true
 	}
 	n := numbersIn(e.said, anthropicPatterns().crowded)
-	if n == nil {
-		return false
+	if n == nil { // a gateway has words of its own for the limit
+		tooHigh := !e.Retryable && mentions(e.said, "max_tokens") && a.maxTokens() > defaultOutput
+		if tooHigh {
+			l.output, l.outputRoom = defaultOutput, 0
+		}
+		return tooHigh
 	}
 	room := n[1] - n[0]
 	if room < usefulOutput || room >= a.maxTokens() {

@@ -36,6 +36,19 @@ func TestOutputIsLimitedOnlyByTheModel(t *testing.T) {
 	}
 }
 
+func TestAGatewaysLimitOnOutputIsMet(t *testing.T) {
+	for refusal, want := range map[string]string{
+		"max_tokens must be less than or equal to 32000":                     `"max_tokens":32000`,
+		"The maximum tokens you requested exceeds the model limit of 32768.": `"max_tokens":32768`,
+	} {
+		s := newServer(t, wireAnthropic)
+		s.Model = "claude-opus-4-1"
+		s.script(refuse(400, refusal))
+		wantWarnings(t, run(t, s.Endpoint))
+		holds(t, s.last(), want)
+	}
+}
+
 func TestASummaryIsAskedOfAModelThatThinksUnasked(t *testing.T) {
 	const summary = `"thinking":{"type":"adaptive","display":"summarized"}`
 	s := newServer(t, wireAnthropic)

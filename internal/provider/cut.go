@@ -4,6 +4,9 @@ import (
 	"context"
 	"fmt"
 	"math/bits"
+	"slices"
+
+	"github.com/copane/copane/session"
 )
 
 const (
@@ -30,8 +33,18 @@ func (d *draft) checkCut(ctx context.Context) []warning {
 	}
 	farFewer := d.wire.name == wireChat && chars/ratio > read && chars >= 2*smallestWindow
 	round := (read + 1) &^ 1023 // windows are multiples of 1,024, of which some servers keep one token back
+	isRound, window := read <= round && !d.has(roundCounts), 0
+	if isRound {
+		window = d.serverWindow(ctx)
+	}
+	unconfirmed := isRound && window == 0
 	switch {
-	case read <= round && d.stoppedAt(ctx, round, sent):
+	case unconfirmed && d.fixedCharacters()/charsPerToken > round: // no smaller prompt could fit, or prove the cut
+		d.quirks |= roundCounts
+	case unconfirmed && sent < round*3/4 && d.isFirstReply():
+		d.quirks |= roundCounts
+		return nil
+	case isRound && window == round, unconfirmed && isCutTo(round, sent):
 		d.window, d.promptCut = round, true
 	case d.fromOllama && d.window > 0 && sent > d.window && read < sent*3/4: // it leaves out whole messages
 		d.promptCut = true
@@ -47,39 +60,55 @@ func (d *draft) checkCut(ctx context.Context) []warning {
 	return []warning{{"cut", text}}
 }
 
-// stoppedAt reports whether a count that is round is the server's window, and not the size of the prompt by chance.
-func (a *attempt) stoppedAt(ctx context.Context, round, sent int) bool {
+// serverWindow is the window by the server's own word, or 0.
+func (a *attempt) serverWindow(ctx context.Context) int {
 	if a.wire.name == wireOllama {
-		return round == a.ollama.now
+		return a.ollama.now
 	}
-	if window := a.window(ctx); window > 0 {
-		return window == round
-	}
+	return a.window(ctx)
+}
+
+// isCutTo reports whether a count that is round is a window, and not the size of the prompt by chance.
+func isCutTo(round, sent int) bool {
 	if bits.OnesCount(uint(round)) == 1 {
 		return sent > round
 	}
 	return sent > round*5/4
 }
 
-// characters counts the prompt. A run of one character counts once, as it takes few tokens.
-func (a *attempt) characters() (n int) {
-	count := func(text string) {
-		var last rune
-		for _, r := range text {
-			if r != last {
-				n, last = n+1, r
-			}
+func (a *attempt) isFirstReply() bool {
+	return !slices.ContainsFunc(a.messages, func(m session.Message) bool {
+		return m.Role == session.Assistant || m.Summary
+	})
+}
+
+// characters counts the prompt.
+func (a *attempt) characters() int {
+	n := a.fixedCharacters()
+	for _, m := range a.messages {
+		n += runs(Prompt(m))
+		for _, call := range m.ToolCalls {
+			n += runs(string(call.Args))
 		}
 	}
-	count(a.instructions)
+	return n
+}
+
+// fixedCharacters counts the part of the prompt that no compaction makes smaller.
+func (a *attempt) fixedCharacters() int {
+	n := runs(a.instructions)
 	for _, tool := range a.tools {
-		count(tool.Description)
-		count(string(tool.Parameters))
+		n += runs(tool.Description) + runs(string(tool.Parameters))
 	}
-	for _, m := range a.messages {
-		count(Prompt(m))
-		for _, call := range m.ToolCalls {
-			count(string(call.Args))
+	return n
+}
+
+// runs counts characters. A run of one character counts once, as it takes few tokens.
+func runs(text string) (n int) {
+	var last rune
+	for _, r := range text {
+		if r != last {
+			n, last = n+1, r
 		}
 	}
 	return n

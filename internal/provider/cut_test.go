@@ -5,11 +5,13 @@ import (
 	"testing"
 
 	"github.com/copane/copane/internal/testkit"
+	"github.com/copane/copane/session"
 )
+
+func words(tokens int) string { return strings.Repeat("the dog ", tokens/2) }
 
 func TestCutPromptIsNoticed(t *testing.T) {
 	const ollama = `data: {"system_fingerprint":"fp_ollama","choices":[]}` + "\n\n"
-	words := func(tokens int) string { return strings.Repeat("the dog ", tokens/2) }
 	for name, c := range map[string]struct {
 		prompt, opening string
 		read, window    int
@@ -33,6 +35,33 @@ func TestCutPromptIsNoticed(t *testing.T) {
 				if wantWarnings(t, o, want...); o.Window != c.window || o.PromptCut != (c.window > 0) {
 					t.Errorf("got a window of %d, cut: %v", o.Window, o.PromptCut)
 				}
+			}
+		})
+	}
+}
+
+func TestMadeUpCountsSetNoReplyAside(t *testing.T) {
+	for name, c := range map[string]struct {
+		counts [2]int // for prompts of 2,300 and 11,300 tokens
+		cut    bool
+	}{
+		"always 2,048":   {[2]int{2048, 2048}, false},
+		"always 8,192":   {[2]int{8192, 8192}, false},
+		"rounded down":   {[2]int{2048, 8192}, false},
+		"true, then cut": {[2]int{2500, 8192}, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			model := testkit.NewModel(t)
+			request := session.Request{Instructions: words(2200)}
+			for i, tokens := range []int{100, 9000} {
+				model.Reply(testkit.Text("ok"), testkit.Usage(c.counts[i], 1))
+				request.Messages = append(request.Messages, ask(words(tokens)))
+				o := runRequest(t.Context(), runnerFor(t, endpointOf(model)), request) // a new runner, as after -c
+				if want := c.cut && i == 1; o.err != nil || o.PromptCut != want {
+					t.Fatalf("reply %d: cut is %v, and the error %v", i, o.PromptCut, o.err)
+				}
+				reply := session.Message{Role: session.Assistant, Text: o.text, Extra: o.Extra}
+				request.Messages = append(request.Messages, reply)
 			}
 		})
 	}

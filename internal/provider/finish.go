@@ -16,7 +16,7 @@ func (d *draft) finish(reason, explanation string) error {
 	}
 	said := d.quote(strings.TrimSuffix(reason+": "+explanation, ": "))
 	switch strings.ToLower(reason) {
-	case "stop", "end", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed",
+	case "stop", "end", "end_turn", "stop_sequence", "eos", "eos_token", "complete", "completed", "normal",
 		"tool_calls", "tool_call", "tool_use", "tooluse", "function_call":
 		d.stop = cmp.Or(d.stop, session.StopEnd)
 		return nil

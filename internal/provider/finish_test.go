@@ -27,7 +27,7 @@ func TestAReplyThatEndsForAnUnknownReasonFails(t *testing.T) {
 
 func TestFinishReasonsOfOtherVendors(t *testing.T) {
 	for reason, want := range map[string]error{
-		"STOP": nil, "eos": nil, "end_turn": nil,
+		"STOP": nil, "eos": nil, "normal": nil, "end_turn": nil,
 		"content_filter: RECITATION": session.ErrRefused, "sensitive": session.ErrRefused,
 		"model_length": session.ErrOverflow, "model_context_window_exceeded": session.ErrOverflow,
 	} {

@@ -58,6 +58,20 @@ func TestAKeyThatCannotBeFetchedAgainSaysWhy(t *testing.T) {
 	_ = wantError(t, run(t, s.Endpoint).err, "Could not read the key: signed out")
 }
 
+func TestAKeyThatCannotBeReadIsAskedForOnce(t *testing.T) {
+	eachWire(t, func(t *testing.T, s *server) {
+		reads := 0
+		s.Key = func(context.Context) (string, error) {
+			reads++
+			return "", errors.New("dismissed")
+		}
+		_ = wantError(t, run(t, s.Endpoint).err, "dismissed")
+		if reads != 1 {
+			t.Errorf("it was asked for %d times", reads)
+		}
+	})
+}
+
 func TestTheListOfModelsOutlivesAKey(t *testing.T) {
 	address := serve(t, func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer key-2" {

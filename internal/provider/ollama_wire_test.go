@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -186,5 +187,24 @@ func TestALocalServerMayStaySilentForLonger(t *testing.T) {
 		if got := runnerFor(t, Endpoint{BaseURL: address}).Patience; got != want {
 			t.Errorf("%s: got %v", address, got)
 		}
+	}
+}
+
+func TestAServerThatIgnoresTheQuestionForOllamaIsAskedOnce(t *testing.T) {
+	var asked atomic.Int32
+	s := newServer(t, wireChat)
+	s.BaseURL = serve(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/api/version" {
+			asked.Add(1)
+			panic(http.ErrAbortHandler)
+		}
+		s.serve(w, r)
+	}) + "/v1"
+	r := runnerFor(t, s.Endpoint)
+	for range 3 {
+		wantWarnings(t, runOn(t, r))
+	}
+	if asked.Load() != 1 {
+		t.Errorf("it was asked %d times", asked.Load())
 	}
 }

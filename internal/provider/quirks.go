@@ -41,6 +41,7 @@ const (
 	hidesThinking // the model thinks unasked, and shows nothing
 
 	isOllama
+	roundCounts // the tokens that it reports are round even for a whole prompt
 )
 
 const (

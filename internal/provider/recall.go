@@ -14,7 +14,7 @@ import (
 // not, since the user may have mended the server by the next start, and only a request can tell.
 const lasting = noStreamOptions | completionTokens | alwaysReasoning | alwaysSigned | shortIDs | replyToResults |
 	noSystem | noSummary | noEncrypted | thinkingBudget | noCache | viaResponses | viaChat | simpleSchemas |
-	dropStale | noBinding | hidesThinking
+	dropStale | noBinding | hidesThinking | roundCounts
 
 // A memo is what a reply stores of its server's refusals, so that a resumed conversation is not refused again.
 type memo struct {

@@ -59,6 +59,9 @@ func (r *runner) hangUp() {
 
 // Run implements [session.Runner].
 func (r *runner) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
+	if _, err := r.loadKey(ctx); err != nil { // or else each look-up would run a command that may prompt
+		return session.Reply{Model: r.Model}, err
+	}
 	r.checkSight(ctx, request.Messages)
 	r.inspectServer(ctx)
 	terms, recalled := bargain{lessons: r.lessons()}, r.recall(request.Messages)
@@ -101,7 +104,8 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 	}
 }
 
-// inspectServer asks, until the server has answered once, what must be known before a request.
+// inspectServer asks what must be known before a request, until the server has answered, or a reply has shown that it
+// is not Ollama.
 func (r *runner) inspectServer(ctx context.Context) {
 	r.memory.Lock()
 	inspected := r.inspected
@@ -131,6 +135,9 @@ func (r *runner) inspectServer(ctx context.Context) {
 
 // afterReply learns from a whole reply, and settles the window that it reports.
 func (r *runner) afterReply(ctx context.Context, d *draft, emit func(session.Delta)) {
+	r.memory.Lock()
+	r.inspected = r.inspected || !d.fromOllama
+	r.memory.Unlock()
 	if d.fromOllama {
 		d.window = r.loadedWindow(ctx)
 	} else if d.wire.name == wireOllama {
@@ -139,11 +146,12 @@ func (r *runner) afterReply(ctx context.Context, d *draft, emit func(session.Del
 	if d.hidThinking {
 		d.quirks |= hidesThinking
 	}
+	cutWarnings := d.checkCut(ctx)
 	r.accept(d.attempt, emit)
 	if len(d.tools) > 0 && d.wire.name != wireRelay {
 		r.tell(emit, r.smallWindowWarning(d.window)...)
 	}
-	r.tell(emit, d.checkCut(ctx)...)
+	r.tell(emit, cutWarnings...)
 	if d.promptCut {
 		r.limit.Store(int64(d.window))
 		return
