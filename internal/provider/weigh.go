@@ -51,6 +51,10 @@ func weigh(ctx context.Context, e Endpoint, request session.Request, withChances
 	var text strings.Builder
 	reply, err := r.Run(ctx, request, func(delta session.Delta) { text.WriteString(delta.Text) })
 	weighed.Text, weighed.Usage = text.String(), reply.Usage
+	if reply.PromptCut {
+		return weighed, failf("%s reads at most %d tokens, and answered without seeing the whole prompt. "+
+			"Send less, or raise the server's context length.", r.modelName(), reply.Window)
+	}
 	return weighed, err
 }
 
