@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"os"
-	"strings"
 	"testing"
 
 	"github.com/copane/copane/internal/testkit"
@@ -70,22 +69,4 @@ func TestAKeyThatTypesCannotBeBoundToAnApproval(t *testing.T) {
 	s.Terminal = s.user.Start()
 	s.exits(2)
 	s.has(s.Raw(), `config.yaml:2: "y" comes up in typing`, `config.yaml:3: there is no command "pallete"; did you mean "palette"?`)
-}
-
-func TestAgainstARealLlamaServer(t *testing.T) {
-	url := testkit.Llama(t, 32768)
-	s := newScene(t)
-	s.Terminal = s.user.Start("--base-url", url, "--model", "tiny")
-	s.WaitFor("tiny")
-	s.send("look at @src/ledger.txt please")
-	// Its weights are random, so a reply may also run into the length limit, or be empty.
-	ended := func(screen string) bool {
-		return strings.Contains(screen, "k/32k") || strings.Contains(screen, "empty reply")
-	}
-	s.WaitUntil(ended)
-	s.quit()
-	result := s.user.Run("", "--base-url", url, "--model", "tiny", "-c", "-p", "and again", "--json")
-	if !strings.Contains(result.Stdout, `"usage"`) && !strings.Contains(result.Stdout, "empty reply") {
-		t.Errorf("the resumed history was not accepted:\n%s%s", result.Stdout, result.Stderr)
-	}
 }

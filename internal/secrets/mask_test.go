@@ -106,6 +106,7 @@ func TestAnyRangeOfAKeyIsMasked(t *testing.T) {
 
 func FuzzMaskKeepsLineNumbers(f *testing.F) {
 	f.Add("A='1\n2'\n# B=3\r\n")
+	f.Add("<password>a1b2c3d4</password> --token x -u a:b2c3d4e5 'A_KEY', \"b\" x://a:b/c@d 12345678:AA\nENV A_TOKEN ")
 	f.Add(begin + "\nabc\n" + end + end + begin)
 	f.Fuzz(func(t *testing.T, text string) {
 		for _, path := range []string{"", ".env", "id_rsa"} {
