@@ -136,17 +136,19 @@ func valueAt(text string, at int) (span, form) {
 	if strings.HasPrefix(text[at:], `\"`) {
 		at++
 	}
-	upTo := func(from int, ends string) span {
-		rest := text[from:min(from+maxKeyBytes, len(text))]
+	upTo := func(from, most int, ends string) span {
+		rest := text[from:min(from+most, len(text))]
 		if length := strings.IndexAny(rest, ends); length >= 0 {
 			rest = rest[:length]
 		}
 		return span{from, from + len(strings.TrimSuffix(rest, Ellipsis))}
 	}
 	if at < len(text) && is(text[at], quote) {
-		return upTo(at+1, "\r\n\\"+text[at:at+1]), asQuoted
+		return upTo(at+1, maxKeyBytes, "\r\n\\"+text[at:at+1]), asQuoted
 	}
-	word, part := upTo(at, " \t\r\n\"'`\\"), upTo(at, " \t\r\n\"'`\\&,;")
+	const wordEnds = " \t\r\n\"'`\\"
+	part := upTo(at, maxKeyBytes, wordEnds+"&,;")
+	word := upTo(at, part.to-at+maxNameBytes, wordEnds)
 	after := skip(text, word.to, blank)
 	isLast := endsLine(text, after) || after > word.to && text[after] == '#'
 	// In a URL or a connection string, another name and its = follow the separator.
