@@ -24,6 +24,21 @@ type call struct {
 	refused bool
 	settled bool
 	failed  bool
+	// planSaid says that the plan which came with it is in the transcript.
+	planSaid bool
+}
+
+// sayPlan makes a plan that the agent wants to carry out its answer, so that it does not go with the card.
+// The plan may arrive before or after the request. The caller holds the lock.
+func (t *turn) sayPlan(c *call) {
+	ended := c.status == wire.ToolCallStatusCompleted || c.status == wire.ToolCallStatusFailed
+	if c.kind != wire.ToolKindSwitchMode || !c.asked || c.planSaid || ended || c.said() == "" {
+		return
+	}
+	c.planSaid = true
+	t.pause()
+	t.say(session.Delta{Text: c.said()})
+	t.pause()
 }
 
 func started(c *wire.SessionUpdateToolCall) wire.ToolCallUpdate {
@@ -106,6 +121,7 @@ func (t *turn) isOurs(r report) bool {
 // follow keeps a call's row up to date. The row waits while the call's
 // arguments arrive, as it could not yet say what the call is about.
 func (t *turn) follow(c *call) {
+	t.sayPlan(c)
 	done := c.status == wire.ToolCallStatusCompleted
 	switch {
 	case c.ours:

@@ -190,6 +190,19 @@ func TestAnAgentCannotLeavePlanModeByAsking(t *testing.T) {
 	r.has(r.transcript(), "My plan.", "switch_mode Approve Plan "+surfaces.CodeDenied)
 }
 
+func TestAPlanThatFollowsItsRequestIsShown(t *testing.T) {
+	t.Parallel()
+	r := newRig(t).with(acptest.Script{Session: acptest.ClaudeSession, Turns: turns{"go": {
+		acptest.Ask(`{"toolCallId":"x","title":"Approve Plan","kind":"switch_mode","rawInput":{},"content":[]}`),
+		acptest.Update(`{"sessionUpdate":"tool_call_update","toolCallId":"x",` +
+			`"content":[{"type":"content","content":{"type":"text","text":"My plan."}}]}`),
+		acptest.Update(`{"sessionUpdate":"tool_call_update","toolCallId":"x","status":"failed"}`),
+	}}})
+	r.switchTo(policy.Plan)
+	r.chat("go")
+	r.has(r.transcript(), "My plan.")
+}
+
 func TestGeminisPlanIsShownFromItsFile(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

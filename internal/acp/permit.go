@@ -42,12 +42,7 @@ func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest
 		c = t.merge(request.ToolCall)
 		c.asked = true
 		t.link.readGeminiPlan(&c.report)
-		// A plan that the agent wants to carry out is its answer, and must not go with the card.
-		if plan := c.said(); c.kind == wire.ToolKindSwitchMode && plan != "" {
-			t.pause()
-			t.say(session.Delta{Text: plan})
-			t.pause()
-		}
+		t.sayPlan(c)
 		if c.ours = c.ours && t.isOurs(c.report); !c.ours {
 			t.track(c)
 		}
