@@ -83,10 +83,13 @@ type sessionKey struct{}
 // Transcript gives an action, by its context, the conversation of the model
 // that called it, as that model is sent it. For any other caller it is nil.
 func Transcript(ctx context.Context) []Message {
-	if s, ok := ctx.Value(sessionKey{}).(*Session); ok {
-		return s.Request().Messages
+	s, ok := ctx.Value(sessionKey{}).(*Session)
+	if !ok {
+		return nil
 	}
-	return nil
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.transcript.request()
 }
 
 func failure(code, message string) surfaces.Result {

@@ -63,7 +63,7 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 		}
 	}
 	add("the user's own "+FileName, userFile)
-	dirs := projectDirs(ws.Dir)
+	dirs := textfile.ProjectDirs(ws.Dir)
 	for _, dir := range dirs {
 		name, _ := filepath.Rel(ws.Dir, filepath.Join(dir, FileName)) // both are absolute
 		switch path, err := ws.Resolve(filepath.Join(dir, FileName)); {
@@ -84,19 +84,4 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 func isProjectFile(root, abs string) bool {
 	rel, inside := textfile.Within(root, abs)
 	return inside && !slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), ".git")
-}
-
-// projectDirs lists the folders from the repository's root down to dir, or dir alone outside a repository.
-func projectDirs(dir string) []string {
-	for dirs := []string{dir}; ; {
-		top := dirs[len(dirs)-1]
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			slices.Reverse(dirs)
-			return dirs
-		}
-		if filepath.Dir(top) == top {
-			return []string{dir}
-		}
-		dirs = append(dirs, filepath.Dir(top))
-	}
 }

@@ -109,28 +109,16 @@ func (f *folder) remember(value string) {
 	}
 }
 
+// search also covers the rest of the root's repository, as git shows those files too.
 func (f *folder) search() {
-	queue, entries, seen := roots(f.root), 0, map[string]bool{}
+	queue, entries, seen := textfile.ProjectDirs(f.root), 0, map[string]bool{}
+	slices.Reverse(queue)
 	for i := 0; i < len(queue) && i < maxFolders && entries < maxEntries; i++ {
 		if !seen[queue[i]] {
 			seen[queue[i]] = true
 			l := f.list(queue[i])
 			queue, entries = append(queue, l.below...), entries+l.entries
 		}
-	}
-}
-
-// roots returns dir and the folders above it in its repository, as git shows the files of those too.
-func roots(dir string) []string {
-	for dirs := []string{dir}; ; {
-		top := dirs[len(dirs)-1]
-		if _, err := os.Lstat(filepath.Join(top, ".git")); err == nil {
-			return dirs
-		}
-		if filepath.Dir(top) == top {
-			return dirs[:1]
-		}
-		dirs = append(dirs, filepath.Dir(top))
 	}
 }
 
