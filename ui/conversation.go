@@ -64,7 +64,7 @@ func (m *model) resume(c backend.Listing) {
 	}
 }
 
-const leftBehind = "If it has an agent definition, that stays there, and its limits do not hold here."
+const leftBehind = "If it has an agent of that project, that stays there, and its limits do not hold here."
 
 const inUse = "That conversation is open in another copane, and only one may write it."
 
