@@ -49,19 +49,19 @@ linters:
           files: ["${base-path}/internal/{clip,clipboard,crash,diff,editor,filelock,git,ignore,proc,secrets,suggest,termtext,textfile,watch}/**", "${base-path}/{config,reference}/**", "!$test"]
           list-mode: lax
           allow:
-            - github.com/copane/copane/internal/clip
-            - github.com/copane/copane/internal/clipboard
-            - github.com/copane/copane/internal/crash
-            - github.com/copane/copane/internal/diff
-            - github.com/copane/copane/internal/editor
-            - github.com/copane/copane/internal/git
-            - github.com/copane/copane/internal/ignore
-            - github.com/copane/copane/internal/proc
-            - github.com/copane/copane/internal/secrets
-            - github.com/copane/copane/internal/suggest
-            - github.com/copane/copane/internal/termtext
-            - github.com/copane/copane/internal/textfile
-            - github.com/copane/copane/internal/watch
+            - github.com/copane/copane/internal/text/truncate
+            - github.com/copane/copane/internal/sys/clipboard
+            - github.com/copane/copane/internal/sys/crash
+            - github.com/copane/copane/internal/text/diff
+            - github.com/copane/copane/internal/sys/editor
+            - github.com/copane/copane/internal/sys/git
+            - github.com/copane/copane/internal/sys/ignore
+            - github.com/copane/copane/internal/sys/proc
+            - github.com/copane/copane/internal/safety/secrets
+            - github.com/copane/copane/internal/text/suggest
+            - github.com/copane/copane/internal/text/termtext
+            - github.com/copane/copane/internal/text/textfile
+            - github.com/copane/copane/internal/sys/watch
           deny:
             - pkg: github.com/copane/copane
               desc: this package imports only leaves
@@ -70,12 +70,12 @@ linters:
           list-mode: lax
           allow:
             - github.com/copane/copane/surfaces
-            - github.com/copane/copane/internal/textfile
-            - github.com/copane/copane/internal/clip
-            - github.com/copane/copane/internal/crash
-            - github.com/copane/copane/internal/secrets
-            - github.com/copane/copane/internal/suggest
-            - github.com/copane/copane/internal/termtext
+            - github.com/copane/copane/internal/text/textfile
+            - github.com/copane/copane/internal/text/truncate
+            - github.com/copane/copane/internal/sys/crash
+            - github.com/copane/copane/internal/safety/secrets
+            - github.com/copane/copane/internal/text/suggest
+            - github.com/copane/copane/internal/text/termtext
           deny:
             - pkg: github.com/copane/copane
               desc: surfaces imports only leaves
@@ -85,9 +85,9 @@ linters:
           allow:
             - github.com/copane/copane/reference
             - github.com/copane/copane/surfaces
-            - github.com/copane/copane/internal/textfile
-            - github.com/copane/copane/internal/clip
-            - github.com/copane/copane/internal/crash
+            - github.com/copane/copane/internal/text/textfile
+            - github.com/copane/copane/internal/text/truncate
+            - github.com/copane/copane/internal/sys/crash
           deny:
             - pkg: github.com/copane/copane
               desc: session imports reference, surfaces and leaves
@@ -98,10 +98,10 @@ linters:
             - github.com/copane/copane/composer
             - github.com/copane/copane/session
             - github.com/copane/copane/reference
-            - github.com/copane/copane/internal/clip
-            - github.com/copane/copane/internal/crash
-            - github.com/copane/copane/internal/suggest
-            - github.com/copane/copane/internal/termtext
+            - github.com/copane/copane/internal/text/truncate
+            - github.com/copane/copane/internal/sys/crash
+            - github.com/copane/copane/internal/text/suggest
+            - github.com/copane/copane/internal/text/termtext
           deny:
             - pkg: github.com/copane/copane
               desc: composer imports session, reference and leaves
@@ -116,20 +116,20 @@ linters:
             - github.com/copane/copane/reference
             - github.com/copane/copane/surfaces
             - github.com/copane/copane/internal/workspace
-            - github.com/copane/copane/internal/backend
-            - github.com/copane/copane/internal/clip
-            - github.com/copane/copane/internal/clipboard
-            - github.com/copane/copane/internal/crash
-            - github.com/copane/copane/internal/diff
-            - github.com/copane/copane/internal/editor
-            - github.com/copane/copane/internal/git
-            - github.com/copane/copane/internal/ignore
-            - github.com/copane/copane/internal/proc
-            - github.com/copane/copane/internal/secrets
-            - github.com/copane/copane/internal/suggest
-            - github.com/copane/copane/internal/termtext
-            - github.com/copane/copane/internal/textfile
-            - github.com/copane/copane/internal/watch
+            - github.com/copane/copane/internal/app/backend
+            - github.com/copane/copane/internal/text/truncate
+            - github.com/copane/copane/internal/sys/clipboard
+            - github.com/copane/copane/internal/sys/crash
+            - github.com/copane/copane/internal/text/diff
+            - github.com/copane/copane/internal/sys/editor
+            - github.com/copane/copane/internal/sys/git
+            - github.com/copane/copane/internal/sys/ignore
+            - github.com/copane/copane/internal/sys/proc
+            - github.com/copane/copane/internal/safety/secrets
+            - github.com/copane/copane/internal/text/suggest
+            - github.com/copane/copane/internal/text/termtext
+            - github.com/copane/copane/internal/text/textfile
+            - github.com/copane/copane/internal/sys/watch
           deny:
             - pkg: github.com/copane/copane
               desc: the interface declares what it needs from further out, and cli hands it in

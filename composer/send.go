@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/composer/internal/buffer"
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/reference"
 )
 

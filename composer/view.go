@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
@@ -209,7 +209,7 @@ func chipOf(p reference.Pointer, s *snapshot) Chip {
 	case s.Value == nil:
 		chip.State, chip.Masked = ChipPointer, s.Masked
 	default:
-		chip.Size, chip.Masked, chip.Clipped = clip.Tokens(*s.Value), s.Masked, s.Clipped
+		chip.Size, chip.Masked, chip.Clipped = units.Tokens(*s.Value), s.Masked, s.Clipped
 	}
 	return chip
 }

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 const (

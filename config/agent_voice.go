@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/text/suggest"
 )
 
 const maxProcedures = 200

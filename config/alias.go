@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/text/suggest"
 )
 
 // An Alias is a function as a voice agent sees it: under another name, with

@@ -13,8 +13,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 // What a file may hold once its aliases are written out. Without these, a few

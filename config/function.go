@@ -8,8 +8,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/copane/copane/internal/textfile"
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 const functionPrefix = "call_function_"

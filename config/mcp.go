@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/textfile"
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 // serverTypes holds the spellings of other clients too.

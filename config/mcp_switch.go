@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/text/suggest"
 )
 
 // plainKey drops what clients differ in: disabledTools, disabled_tools, disabled-tools.

@@ -9,7 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/text/suggest"
 )
 
 // A Sandbox says what an agent's commands and file tools may reach. The zero

@@ -8,7 +8,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 const (

@@ -18,9 +18,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/textfile"
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 // Settings is the content of config.yaml, with defaults for what it leaves out.

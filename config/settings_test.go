@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 const sample = `# mine

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 // A source is the file that a value was read from.

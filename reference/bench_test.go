@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/sys/ignore"
 )
 
 // syntheticTree yields count files, 50 to a folder three levels down, with

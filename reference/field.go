@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const (
@@ -75,7 +75,7 @@ func readField(at place, field string) (Content, error) {
 			break
 		}
 	}
-	hint, cut := clip.Runes(cmp.Or(strings.Join(keys, ", "), "none"), maxHint)
+	hint, cut := truncate.Runes(cmp.Or(strings.Join(keys, ", "), "none"), maxHint)
 	if cut {
 		hint += "…"
 	}

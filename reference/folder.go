@@ -5,7 +5,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/sys/ignore"
 )
 
 // A folder is the names in one folder, packed for scanning: a path costs its

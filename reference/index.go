@@ -8,8 +8,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/ignore"
 )
 
 const (

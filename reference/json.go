@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 // A jsonNode is valid JSON. It is taken apart only as far as a path leads, so
@@ -82,7 +82,7 @@ func closingQuote(data []byte, open int) int {
 
 func (n jsonNode) text() string {
 	if len(n) <= maxValue {
-		return clip.Indent(n)
+		return jsonfmt.Indent(n)
 	}
 	// It will be clipped, so more of it is sent without the spaces.
 	var b bytes.Buffer

@@ -10,7 +10,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
-	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const maxDetail = 40
@@ -102,7 +102,7 @@ func keyCandidate(file, field string, value node) Candidate {
 		return row
 	}
 	line, _, moreLines := strings.Cut(value.text(), "\n")
-	head, cut := clip.Runes(line, maxDetail)
+	head, cut := truncate.Runes(line, maxDetail)
 	if row.Detail = head; cut || moreLines {
 		row.Detail += "…"
 	}

@@ -9,7 +9,7 @@ import (
 	"io"
 	"strings"
 
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 // keyLines is how many lines are read on each side of a range, to see whether

@@ -3,7 +3,7 @@ package reference
 import (
 	"strings"
 
-	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/safety/secrets"
 )
 
 func maskOf(source Source) func(string) string {

@@ -9,8 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/copane/copane/internal/secrets"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 // A place is an existing file or folder, judged after resolving links.

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/sys/ignore"
 )
 
 // clockGrain is the coarsest step in which file systems keep time.

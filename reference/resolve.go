@@ -13,8 +13,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/copane/copane/internal/ignore"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/sys/ignore"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 // headBytes holds more than maxValue characters in any encoding.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {

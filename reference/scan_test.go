@@ -10,7 +10,7 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
-	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/sys/ignore"
 )
 
 // slowScan is scan without its short cuts: fuzzy decides what matches, each

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/ignore"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/sys/ignore"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 // Search offers at most 50 paths that hold the characters of query in order,

@@ -12,7 +12,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/copane/copane/internal/ignore"
+	"github.com/copane/copane/internal/sys/ignore"
 )
 
 func TestSearch(t *testing.T) {

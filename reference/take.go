@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const (
@@ -83,7 +83,7 @@ func snapshot(source Source, p Pointer, content Content, limit int) Reference {
 	}
 	ref.Note, ref.EncodingNote = sentences(ref.Note, content.EncodingNote), content.EncodingNote
 	ref.Clipped = content.Version != ""
-	if head, cut := clip.Runes(text, limit); cut {
+	if head, cut := truncate.Runes(text, limit); cut {
 		size := ""
 		if content.Version == "" {
 			size = fmt.Sprintf(" of %d", utf8.RuneCountInString(text))

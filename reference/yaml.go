@@ -11,7 +11,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 // maxAliasedNodes bounds what aliases may add to a value: they can form a

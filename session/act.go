@@ -8,8 +8,9 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -56,7 +57,7 @@ func (t *turn) refuse(calls []ToolCall, why string) {
 
 func (t *turn) do(ctx context.Context, call ToolCall) surfaces.Result {
 	if call.Malformed != "" {
-		start, _ := clip.Runes(call.Malformed, quoteLimit)
+		start, _ := truncate.Runes(call.Malformed, quoteLimit)
 		return failure(surfaces.CodeInvalidParams, "Not run: the arguments are not a complete JSON object. Send the call again. They were: "+start)
 	}
 	gate := t.playing().Gate
@@ -206,10 +207,10 @@ func clipResult(data json.RawMessage) json.RawMessage {
 
 // clipText puts its notice first, where it survives any further cut.
 func clipText(text string) string {
-	head, cut := clip.Runes(text, resultLimit)
+	head, cut := truncate.Runes(text, resultLimit)
 	if !cut {
 		return text
 	}
 	return fmt.Sprintf("[Clipped: this is %d characters, about %d tokens, and the limit is %d. Ask for a narrower part.]\n%s…",
-		utf8.RuneCountInString(text), clip.Tokens(text), resultLimit, head)
+		utf8.RuneCountInString(text), units.Tokens(text), resultLimit, head)
 }

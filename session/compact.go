@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/text/units"
 )
 
 const (
@@ -134,14 +134,14 @@ func fileTokens(file Attachment) int {
 	if file.Text == "" && len(file.Data) > 0 {
 		return imageTokens
 	}
-	return clip.Tokens(file.Text)
+	return units.Tokens(file.Text)
 }
 
 // overhead estimates what every request holds besides its messages.
 func (s *Session) overhead() int {
-	tokens := clip.Tokens(s.playing().Instructions)
+	tokens := units.Tokens(s.playing().Instructions)
 	for _, tool := range s.playing().Gate.Tools() {
-		tokens += clip.Tokens(tool.Name + tool.Description + string(tool.Parameters))
+		tokens += units.Tokens(tool.Name + tool.Description + string(tool.Parameters))
 	}
 	return tokens
 }

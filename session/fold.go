@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/reference"
 )
 
@@ -142,7 +143,7 @@ func (f *folding) summary(notes string) Message {
 	}
 	for _, folded := range slices.Backward(f.messages) {
 		for _, ref := range slices.Backward(folded.References) {
-			if fits(ref.Key(), ref.Key(), clip.Tokens(valueOf(ref))) {
+			if fits(ref.Key(), ref.Key(), units.Tokens(valueOf(ref))) {
 				m.References = slices.Insert(m.References, 0, ref)
 			}
 		}
@@ -206,7 +207,7 @@ func digest(messages []Message) []string {
 
 // shorten keeps the start and the end of text, where a request and a verdict stand.
 func shorten(text string, chars int) string {
-	if _, cut := clip.Runes(text, chars); !cut {
+	if _, cut := truncate.Runes(text, chars); !cut {
 		return text
 	}
 	runes := []rune(text)

@@ -3,7 +3,7 @@ package session
 import (
 	"time"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
 

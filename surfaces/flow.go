@@ -10,8 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
 
@@ -133,7 +133,7 @@ func (f *flow) prepare(ctx context.Context, raw json.RawMessage, revised bool) (
 		}
 	}
 	if f.action.Plan == nil {
-		s.plan = Plan{Proposal: Proposal{Text: clip.Indent(s.call.Params)}, Run: f.action.Run}
+		s.plan = Plan{Proposal: Proposal{Text: jsonfmt.Indent(s.call.Params)}, Run: f.action.Run}
 		return s, nil
 	}
 	s.plan, err = f.action.Plan(ctx, s.call)

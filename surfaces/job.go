@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // jobsKept bounds the statuses that a surface remembers.

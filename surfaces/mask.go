@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/safety/secrets"
 )
 
 // A Filter takes the secrets out of all that a gate hands to an agent. It must

@@ -5,7 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 
-	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
 

@@ -7,7 +7,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"

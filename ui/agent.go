@@ -3,7 +3,7 @@ package ui
 import (
 	"slices"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/ui/internal/layout"
 	"github.com/copane/copane/ui/internal/pane"

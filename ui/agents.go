@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/theme"

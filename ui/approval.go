@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/keymap"

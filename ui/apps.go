@@ -5,7 +5,7 @@ import (
 	"fmt"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/workspace/apps"
+	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/appsview"
 )

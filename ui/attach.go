@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/clipboard"
+	"github.com/copane/copane/internal/sys/clipboard"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"

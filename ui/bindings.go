@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/ui/internal/keymap"
 )
 

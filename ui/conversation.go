@@ -4,7 +4,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/changesview"

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/ui/internal/theme"
 )
 

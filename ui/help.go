@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"

@@ -10,10 +10,10 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/clipboard"
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/editor"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/sys/clipboard"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/editor"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/dialog"

@@ -16,11 +16,11 @@ import (
 
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app/desk"
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/desk"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/pane"
 )

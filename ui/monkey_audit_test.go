@@ -16,8 +16,8 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/surfaces"
 )
 

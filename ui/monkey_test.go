@@ -19,9 +19,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/changes"
+	"github.com/copane/copane/internal/panes/changes"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"

@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/layout"
 	"github.com/copane/copane/ui/internal/pane"

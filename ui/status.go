@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/keymap"
@@ -109,17 +109,17 @@ func (m *model) statusText(status session.Status) string {
 func gauge(status session.Status, roomy bool) (parts []string) {
 	switch used := status.Usage.Input + status.Usage.Output; {
 	case status.Window > 0 && used > status.Window*2/3:
-		parts = append(parts, theme.Warn.Paint(clip.Count(used)+"/"+clip.Count(status.Window)))
+		parts = append(parts, theme.Warn.Paint(units.Count(used)+"/"+units.Count(status.Window)))
 	case status.Window > 0:
-		parts = append(parts, clip.Count(used)+"/"+clip.Count(status.Window))
+		parts = append(parts, units.Count(used)+"/"+units.Count(status.Window))
 	case used > 0:
-		parts = append(parts, clip.Count(used)+" tokens")
+		parts = append(parts, units.Count(used)+" tokens")
 	}
 	if cached := status.Usage.Cached; cached > 0 && (roomy || !status.Running) {
-		parts = append(parts, theme.Muted.Paint(clip.Count(cached)+" cached"))
+		parts = append(parts, theme.Muted.Paint(units.Count(cached)+" cached"))
 	}
 	if total := status.Total; total.Cost != nil {
-		parts = append(parts, clip.Dollars(*total.Cost, total.CostEstimated))
+		parts = append(parts, units.Dollars(*total.Cost, total.CostEstimated))
 	}
 	return parts
 }

@@ -10,8 +10,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/ui/internal/burst"
 	"github.com/copane/copane/ui/internal/display"
 )

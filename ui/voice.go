@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/theme"

@@ -3,7 +3,7 @@ package ui
 import (
 	"fmt"
 
-	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/dialog"
 )

@@ -11,10 +11,10 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/textfile"
-	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
-	"github.com/copane/copane/internal/workspace/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
+	"github.com/copane/copane/internal/panes/canvas/widgetset"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/surfaces/widget"
 )
 

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/workspace/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/canvas/widgetset"
 )
 
 var update = flag.Bool("update", false, "rewrite the gallery in docs/widgets.md")

@@ -10,12 +10,12 @@ import (
 	"sync"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/acp"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/doctor"
-	"github.com/copane/copane/internal/endpoint"
-	"github.com/copane/copane/internal/mcp/server"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/cli/doctor"
+	"github.com/copane/copane/internal/connect/acp"
+	"github.com/copane/copane/internal/connect/mcp/server"
+	"github.com/copane/copane/internal/model/endpoint"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // agentServer is the choice of an external agent, whose name stands where a model's would.

@@ -7,17 +7,17 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/copane/copane/internal/archive"
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/gitsource"
-	"github.com/copane/copane/internal/instructions"
-	"github.com/copane/copane/internal/mcp/client"
-	"github.com/copane/copane/internal/policy"
-	"github.com/copane/copane/internal/sandbox"
+	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/connect/mcp/client"
+	"github.com/copane/copane/internal/input/gitsource"
+	"github.com/copane/copane/internal/model/instructions"
+	"github.com/copane/copane/internal/panes/changes"
+	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/changes"
-	"github.com/copane/copane/internal/workspace/desk"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
@@ -122,7 +122,7 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 			}
 			return text
 		},
-		Sources: []reference.Source{gitsource.New(ws), archive.Source(func() *store.DB { return a.db }, a.conversation.id)},
+		Sources: []reference.Source{gitsource.New(ws), export.Source(func() *store.DB { return a.db }, a.conversation.id)},
 		Session: session.Options{
 			MaxSteps: a.settings.MaxSteps, CompactAt: a.settings.CompactAt, NoAutoCompact: !a.settings.AutoCompact, Unattended: f.headless,
 		},

@@ -3,7 +3,7 @@ package cli
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/text/suggest"
 )
 
 // onlyCommands checks the arguments of a command that takes none but its subcommands.

@@ -6,8 +6,8 @@ import (
 	"path/filepath"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/attach"
-	"github.com/copane/copane/internal/prompts"
+	"github.com/copane/copane/internal/input/attach"
+	"github.com/copane/copane/internal/input/commands"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
@@ -65,14 +65,14 @@ func (a attachments) named(ctx context.Context, paths []string) (files []session
 }
 
 // prompts reads the user's and the project's prompt files as commands.
-func (a *app) prompts() (commands []composer.Command, faults []error) {
-	files, faults := prompts.Load(filepath.Join(a.home.config, "commands"), filepath.Join(a.desk.Workspace.Dir, ".copane", "commands"))
+func (a *app) prompts() (prompts []composer.Command, faults []error) {
+	files, faults := commands.Load(filepath.Join(a.home.config, "commands"), filepath.Join(a.desk.Workspace.Dir, ".copane", "commands"))
 	for _, file := range files {
 		if file.Project {
 			file.Summary = "(project) " + file.Summary
 		}
 		expand := func(args string) (string, error) { return file.Masked(a.desk.Gate.Mask).Expand(args) }
-		commands = append(commands, composer.Command{Name: file.Name, Args: file.Args, Summary: file.Summary, Prompt: expand})
+		prompts = append(prompts, composer.Command{Name: file.Name, Args: file.Args, Summary: file.Summary, Prompt: expand})
 	}
-	return commands, faults
+	return prompts, faults
 }

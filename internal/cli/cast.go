@@ -15,12 +15,12 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/instructions"
-	"github.com/copane/copane/internal/persona"
-	"github.com/copane/copane/internal/proposal"
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/workspace/desk"
+	"github.com/copane/copane/internal/agent/definition"
+	"github.com/copane/copane/internal/agent/persona"
+	"github.com/copane/copane/internal/agent/proposal"
+	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/model/instructions"
+	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )

@@ -13,8 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/termtext"
 )
 
 // The exit codes. A signal gives 128 plus its number.

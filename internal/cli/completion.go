@@ -10,9 +10,9 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/agent/definition"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
 )
 

@@ -13,9 +13,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/attach"
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/input/attach"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/model/provider"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
@@ -20,7 +20,7 @@ func (r *report) part(title, text string) {
 }
 
 func (r *report) counted(title, text string) {
-	r.part(fmt.Sprintf("%s · about %d tokens", title, clip.Tokens(text)), text)
+	r.part(fmt.Sprintf("%s · about %d tokens", title, units.Tokens(text)), text)
 }
 
 // Context shows a request through the same functions that the providers use.
@@ -45,9 +45,9 @@ func (c *conversation) Context() string {
 			r.counted("call of "+call.Name, string(call.Args))
 		}
 	}
-	summary := fmt.Sprintf("About %d tokens in all, images aside.", clip.Tokens(r.String()))
+	summary := fmt.Sprintf("About %d tokens in all, images aside.", units.Tokens(r.String()))
 	if total := c.desk.Session.Status().Total; total.Cost != nil {
-		summary += " Cost so far: " + clip.Dollars(*total.Cost, total.CostEstimated)
+		summary += " Cost so far: " + units.Dollars(*total.Cost, total.CostEstimated)
 	}
 	return summary + "\n\n" + strings.TrimRight(r.String(), "\n")
 }

@@ -12,11 +12,11 @@ import (
 	"time"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/keeper"
-	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app/keeper"
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/session"
 )
 

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/surfaces"
 )
 

@@ -16,10 +16,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/agent/definition"
+	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/desk"
 )
 
 func agentsCommand() *cobra.Command {

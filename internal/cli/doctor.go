@@ -6,11 +6,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/doctor"
-	"github.com/copane/copane/internal/endpoint"
-	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/cli/doctor"
+	"github.com/copane/copane/internal/model/endpoint"
+	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/desk"
 )
 
 func doctorCommand() *cobra.Command {

@@ -9,9 +9,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/endpoint"
-	"github.com/copane/copane/internal/printer"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/cli/printer"
+	"github.com/copane/copane/internal/model/endpoint"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/text/suggest"
 )
 
 // helpCommand stands in for Cobra's, which ends with 0 on a name that it does not know.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/charmbracelet/x/term"
 
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/ui"
 )
 

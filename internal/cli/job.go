@@ -6,8 +6,8 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/copane/copane/internal/fingerprint"
-	"github.com/copane/copane/internal/printer"
+	"github.com/copane/copane/internal/app/fingerprint"
+	"github.com/copane/copane/internal/cli/printer"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/session"
 )

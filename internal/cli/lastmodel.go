@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/endpoint"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/model/endpoint"
 )
 
 // A lastModel is who answered in a conversation, for resuming it with no model

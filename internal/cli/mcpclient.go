@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"github.com/copane/copane/internal/mcp/client"
+	"github.com/copane/copane/internal/connect/mcp/client"
 )
 
 // serverPatience is how long a headless run waits for its MCP servers.

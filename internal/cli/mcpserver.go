@@ -13,10 +13,10 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/mcp/server"
+	"github.com/copane/copane/internal/connect/mcp/server"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/surfaces"
 )
 

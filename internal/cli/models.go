@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/endpoint"
-	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/model/endpoint"
+	"github.com/copane/copane/internal/model/provider"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/session"
 )
 

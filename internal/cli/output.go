@@ -9,8 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/archive"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/text/termtext"
 )
 
 // printText takes text that is already safe. A reader that has had enough, such as head, is no error.
@@ -22,7 +22,7 @@ func printText(cmd *cobra.Command, text string) error {
 }
 
 func printJSON(cmd *cobra.Command, value any) error {
-	data, err := archive.Encode(value)
+	data, err := export.Encode(value)
 	if err != nil {
 		return err
 	}

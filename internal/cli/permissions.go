@@ -1,8 +1,8 @@
 package cli
 
 import (
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/policy"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/safety/policy"
 )
 
 // permissions is the policy as the interface sees it.

@@ -11,8 +11,8 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/textfile"
-	"github.com/copane/copane/internal/textfile/yamlfile"
+	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 )
 
 // saveProfile writes a profile to the settings file and makes it the one in use.

@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/mcp/client"
+	"github.com/copane/copane/internal/agent/definition"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/connect/mcp/client"
 	"github.com/copane/copane/session"
 )
 

@@ -3,7 +3,7 @@ package cli
 import (
 	"context"
 
-	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/model/provider"
 )
 
 // room returns how many bytes of text a message may hold. If the window is not known yet, the server is asked.

@@ -14,13 +14,13 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/doctor"
-	"github.com/copane/copane/internal/mcp/server"
-	"github.com/copane/copane/internal/proc"
-	"github.com/copane/copane/internal/sandbox"
-	"github.com/copane/copane/internal/suggest"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/cli/doctor"
+	"github.com/copane/copane/internal/connect/mcp/server"
+	"github.com/copane/copane/internal/safety/sandbox"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/proc"
+	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/internal/workspace"
 )
 

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/acp"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/endpoint"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/connect/acp"
+	"github.com/copane/copane/internal/model/endpoint"
 )
 
 // A serverList has the first server of each name.

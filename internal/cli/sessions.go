@@ -10,8 +10,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/store/export"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -94,7 +94,7 @@ func completeIDs(_ *cobra.Command, args []string, typed string) (ids []cobra.Com
 	summaries, _ := scope{all: typed != "", peek: true}.list() // a shell has nowhere to show an error
 	for _, s := range summaries {
 		if strings.HasPrefix(s.ID, typed) && !slices.Contains(args, s.ID) {
-			ids = append(ids, cobra.CompletionWithDesc(s.ID, archive.Title(s)))
+			ids = append(ids, cobra.CompletionWithDesc(s.ID, export.Title(s)))
 		}
 	}
 	return ids, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder

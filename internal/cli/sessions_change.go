@@ -12,9 +12,9 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/text/termtext"
 )
 
 func renameSessionCommand() *cobra.Command {
@@ -74,7 +74,7 @@ func deleteSessions(ctx context.Context, db *store.DB, ids []string, yes bool) e
 		if err := db.Delete(s.ID); err != nil {
 			faults = append(faults, err)
 		} else {
-			warn("deleted " + s.ID + "  " + archive.Title(s))
+			warn("deleted " + s.ID + "  " + export.Title(s))
 		}
 	}
 	return errors.Join(faults...)
@@ -85,7 +85,7 @@ func confirmDeletion(ctx context.Context, doomed []store.Summary) error {
 		return usagef("deleting cannot be undone, and there is no terminal to ask on; add --yes")
 	}
 	for _, s := range doomed {
-		fmt.Fprintln(os.Stderr, termtext.Line(fmt.Sprintf("%s  %s  (%s, in %s)", s.ID, archive.Title(s), english.Plural(s.Messages, "message", ""), s.Dir)))
+		fmt.Fprintln(os.Stderr, termtext.Line(fmt.Sprintf("%s  %s  (%s, in %s)", s.ID, export.Title(s), english.Plural(s.Messages, "message", ""), s.Dir)))
 	}
 	if confirm(ctx, "Delete "+english.Plural(len(doomed), "conversation", "")+" for good?") {
 		return nil

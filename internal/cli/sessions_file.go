@@ -13,10 +13,10 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 )
@@ -30,12 +30,12 @@ func renderSession(id, format string) (text string, err error) {
 		switch {
 		case err != nil:
 		case format == "text":
-			text = archive.Text(summary, messages)
+			text = export.Text(summary, messages)
 		case format == "markdown":
-			text = archive.Markdown(summary, messages)
+			text = export.Markdown(summary, messages)
 		default:
 			var data []byte
-			data, err = archive.JSON(summary, messages)
+			data, err = export.JSON(summary, messages)
 			text = string(data)
 		}
 		return err
@@ -165,13 +165,13 @@ func readExport(cmd *cobra.Command, path string) (summary store.Summary, message
 		defer input.Close()
 	}
 	if err == nil {
-		type export struct {
+		type content struct {
 			summary  store.Summary
 			messages []session.Message
 		}
-		var read export
-		read, err = awaitInput(cmd.Context(), func() (e export, err error) {
-			e.summary, e.messages, err = archive.Read(input)
+		var read content
+		read, err = awaitInput(cmd.Context(), func() (e content, err error) {
+			e.summary, e.messages, err = export.Read(input)
 			return e, err
 		})
 		summary, messages = read.summary, read.messages
@@ -187,8 +187,8 @@ func openExport(path string) (*os.File, error) {
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, errors.New("there is no such file; check the name")
-	case err == nil && info.Size() > archive.MaxBytes:
-		return nil, errors.Join(fmt.Errorf("it is larger than the limit of %d MiB", archive.MaxBytes>>20), file.Close())
+	case err == nil && info.Size() > export.MaxBytes:
+		return nil, errors.Join(fmt.Errorf("it is larger than the limit of %d MiB", export.MaxBytes>>20), file.Close())
 	}
 	return file, err
 }

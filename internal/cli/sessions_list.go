@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/archive"
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/text/termtext"
 )
 
 // A scope is the flags of a listing.
@@ -85,7 +85,7 @@ func listSessionsCommand() *cobra.Command {
 			}
 			rows := [][]string{{"ID", "UPDATED", "MESSAGES", "FOLDER", "TITLE"}}
 			for _, c := range summaries {
-				rows = append(rows, []string{c.ID, c.Updated.Format("2006-01-02 15:04"), strconv.Itoa(c.Messages), c.Dir, archive.Title(c)})
+				rows = append(rows, []string{c.ID, c.Updated.Format("2006-01-02 15:04"), strconv.Itoa(c.Messages), c.Dir, export.Title(c)})
 			}
 			return s.printRows(cmd, rows, "there are no conversations")
 		},

@@ -10,12 +10,12 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/endpoint"
-	"github.com/copane/copane/internal/headers"
-	"github.com/copane/copane/internal/policy"
-	"github.com/copane/copane/internal/proc"
-	"github.com/copane/copane/internal/secrets"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/model/endpoint"
+	"github.com/copane/copane/internal/model/headers"
+	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/sys/proc"
 )
 
 // A home is copane's own two folders.

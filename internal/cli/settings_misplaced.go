@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/textfile"
-	"github.com/copane/copane/internal/textfile/yamlfile"
-	"github.com/copane/copane/internal/workspace/apps"
-	"github.com/copane/copane/internal/workspace/desk"
+	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/yamlfile"
 	"github.com/copane/copane/surfaces"
 )
 

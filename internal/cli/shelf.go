@@ -8,9 +8,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/archive"
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/store/export"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 )
@@ -28,7 +28,7 @@ func (c *conversation) catchUp() {
 func (c *conversation) Find(query string) ([]backend.Listing, error) {
 	c.catchUp()
 	listing := func(id, title, dir string) backend.Listing {
-		l := backend.Listing{ID: id, Title: archive.Title(store.Summary{Title: title}), Current: id == c.id()}
+		l := backend.Listing{ID: id, Title: export.Title(store.Summary{Title: title}), Current: id == c.id()}
 		if dir != c.desk.Workspace.Dir {
 			l.Elsewhere = dir
 		}
@@ -81,9 +81,9 @@ func (c *conversation) Export(name string) (string, error) {
 		name = "copane-" + summary.ID + ".md"
 	}
 	path, err := c.desk.Workspace.Resolve(name)
-	data := []byte(archive.Markdown(summary, messages))
+	data := []byte(export.Markdown(summary, messages))
 	if err == nil && strings.EqualFold(filepath.Ext(name), ".json") {
-		data, err = archive.JSON(summary, messages)
+		data, err = export.JSON(summary, messages)
 	}
 	if err != nil {
 		return "", err

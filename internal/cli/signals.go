@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/editor"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/editor"
 )
 
 // leaveTime is how long an orderly exit may take, as when nobody reads stdout.

@@ -4,8 +4,8 @@ import (
 	"runtime/debug"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/headroom"
+	"github.com/copane/copane/internal/cli/headroom"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // startTime is how long start-up and the first indexing are given.

@@ -7,7 +7,7 @@ import (
 	"os"
 	"strings"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // confirm asks at the terminal. No answer is a no.

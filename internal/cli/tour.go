@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/tour"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/cli/tour"
 )
 
 func tourCommand() *cobra.Command {

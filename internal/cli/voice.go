@@ -5,9 +5,9 @@ import (
 	"net/url"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/endpoint"
-	"github.com/copane/copane/internal/voice"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/input/voice"
+	"github.com/copane/copane/internal/model/endpoint"
 )
 
 func (a *app) newVoice() *voice.Voice {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/workspace/apps"
+	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/surfaces/wire"
 )
 

@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/definition"
-	"github.com/copane/copane/internal/persona"
-	"github.com/copane/copane/internal/sandbox"
+	"github.com/copane/copane/internal/agent/definition"
+	"github.com/copane/copane/internal/agent/persona"
+	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/internal/workflow/worker"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )

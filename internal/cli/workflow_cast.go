@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/model/provider"
 	"github.com/copane/copane/session"
 )
 

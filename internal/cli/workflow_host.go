@@ -12,12 +12,12 @@ import (
 	"sync"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/sandbox"
+	"github.com/copane/copane/internal/panes/run"
+	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/internal/workflow/ballot"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/run"
-	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )

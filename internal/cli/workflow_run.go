@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/printer"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/cli/printer"
+	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workflow"
-	"github.com/copane/copane/internal/workspace/workflows"
 )
 
 // attemptFlags are what run and continue have in common.

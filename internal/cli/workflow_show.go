@@ -9,11 +9,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/clip"
+	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/internal/workflow"
-	"github.com/copane/copane/internal/workspace/workflows"
 	"github.com/copane/copane/session"
 )
 
@@ -147,7 +147,7 @@ func took(status workflow.Status, start, end time.Time) string {
 func tokensOf(usage session.Usage) string {
 	text := strconv.Itoa(usage.Input + usage.Output)
 	if usage.Cost != nil {
-		text += " (" + clip.Dollars(*usage.Cost, usage.CostEstimated) + ")"
+		text += " (" + units.Dollars(*usage.Cost, usage.CostEstimated) + ")"
 	}
 	return text
 }

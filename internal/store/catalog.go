@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )

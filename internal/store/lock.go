@@ -7,7 +7,7 @@ import (
 	"path/filepath"
 	"runtime"
 
-	"github.com/copane/copane/internal/filelock"
+	"github.com/copane/copane/internal/sys/filelock"
 )
 
 // A lock is held on a file by the system, which drops it when the process dies.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 type letterKind int

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 var errStopped = errors.New("the agent has stopped")

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/proc"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/workflow/pipe"
 )
 

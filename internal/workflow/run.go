@@ -10,8 +10,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workflow/pipe"
 )
 

@@ -17,7 +17,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 const (

@@ -12,7 +12,7 @@ import (
 	"github.com/fsnotify/fsnotify"
 	"go.starlark.net/starlark"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // Signals with these prefixes carry the user's messages to agents.

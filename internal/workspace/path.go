@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/secrets"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 // maxLinks bounds a chain of links, as the kernel does.

@@ -11,8 +11,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/copane/copane/internal/secrets"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/text/textfile"
 )
 
 // A Workspace is what the panes have in common.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // A Client keeps one connection to a server.

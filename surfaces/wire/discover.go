@@ -9,7 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // The protocol has no request for the surfaces, but every ordinary result lists

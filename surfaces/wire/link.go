@@ -6,7 +6,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // callerPrefix keeps a claimed name from passing for the user or their agent.

@@ -22,7 +22,7 @@ import (
 	"github.com/gorilla/websocket"
 	"golang.org/x/net/netutil"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 const (

@@ -7,8 +7,8 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 // members are a JSON object from a peer. One of the wrong type reads as absent,
@@ -73,7 +73,7 @@ func cleanName(claim string) string {
 	words := strings.FieldsFunc(claim, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '.' && r != '_'
 	})
-	if name, _ := clip.Runes(strings.Join(words, "-"), nameRunes); name != "" {
+	if name, _ := truncate.Runes(strings.Join(words, "-"), nameRunes); name != "" {
 		return name
 	}
 	return "guest"
@@ -83,7 +83,7 @@ func cleanName(claim string) string {
 func brief(text string) string { return termtext.Line(shorten(strings.TrimSpace(text), reasonRunes)) }
 
 func shorten(text string, runes int) string {
-	if head, cut := clip.Runes(text, runes); cut {
+	if head, cut := truncate.Runes(text, runes); cut {
 		return head + "…"
 	}
 	return text

@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // frameSeparator parts the frames in one body. JSON cannot hold it unescaped.

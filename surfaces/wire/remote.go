@@ -11,7 +11,7 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
 )
 

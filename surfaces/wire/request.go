@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/internal/oui"
 )

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/model/provider"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/session"
 )
@@ -34,7 +34,7 @@ func Decide(ctx context.Context, model provider.Endpoint, decision workflow.Deci
 		if verdict.Answers = answersIn(reply, decision.Questions); verdict.Answers != nil {
 			return verdict, nil
 		}
-		said, _ := clip.Runes(reply.Text, quotedReplyChars)
+		said, _ := truncate.Runes(reply.Text, quotedReplyChars)
 		if try == tries {
 			return verdict, fmt.Errorf("%s did not choose among the options, but said %q; try another model", model.Model, said)
 		}

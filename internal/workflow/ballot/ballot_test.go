@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/model/provider"
 	"github.com/copane/copane/internal/workflow"
 )
 

@@ -11,7 +11,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/copane/copane/internal/crash"
+	"github.com/copane/copane/internal/sys/crash"
 )
 
 // ErrClosed is the error of a call that the other side can no longer answer.

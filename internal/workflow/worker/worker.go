@@ -9,7 +9,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/copane/copane/internal/provider"
+	"github.com/copane/copane/internal/model/provider"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/session"

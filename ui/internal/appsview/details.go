@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/apps"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )

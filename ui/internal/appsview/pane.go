@@ -6,9 +6,9 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/apps"
-	"github.com/copane/copane/internal/workspace/canvas"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/canvasview"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"

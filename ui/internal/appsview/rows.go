@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/apps"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
@@ -116,7 +116,7 @@ func (r row) matches(words []string) bool {
 }
 
 func (r row) draw(width int) string {
-	about, _ := clip.Runes(strings.TrimSpace(r.about), width)
+	about, _ := truncate.Runes(strings.TrimSpace(r.about), width)
 	about, _, _ = strings.Cut(about, "\n")
 	name, about := termtext.Line(r.name), termtext.Line(about)
 	switch {

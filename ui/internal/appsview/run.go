@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
@@ -49,7 +49,7 @@ func (v *view) start(r row, outcome *run, work func(context.Context) (string, er
 		if err != nil {
 			text = err.Error()
 		}
-		shown, cut := clip.Runes(text, shownChars)
+		shown, cut := truncate.Runes(text, shownChars)
 		if cut {
 			shown += "\n… Copy it for the rest."
 		}

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/apps"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/canvas"
-	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
-	"github.com/copane/copane/internal/workspace/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
+	"github.com/copane/copane/internal/panes/canvas/widgetset"
+	"github.com/copane/copane/internal/text/termtext"
 )
 
 // repeatGuard is how long the same event counts as the same press, as in a double click.

@@ -1,8 +1,8 @@
 package canvasview
 
 import (
-	"github.com/copane/copane/internal/workspace/canvas"
-	"github.com/copane/copane/internal/workspace/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/panes/canvas/widgetset"
 	"github.com/copane/copane/ui/internal/pane"
 )
 

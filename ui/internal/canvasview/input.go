@@ -5,8 +5,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
-	"github.com/copane/copane/internal/workspace/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
+	"github.com/copane/copane/internal/panes/canvas/widgetset"
 	"github.com/copane/copane/ui/internal/field"
 	"github.com/copane/copane/ui/internal/pane"
 )

@@ -3,9 +3,9 @@ package canvasview
 import (
 	"strings"
 
-	"github.com/copane/copane/internal/diff"
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
+	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
+	"github.com/copane/copane/internal/text/diff"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/diffview"
 	"github.com/copane/copane/ui/internal/markdown"
 	"github.com/copane/copane/ui/internal/pane"

@@ -3,7 +3,7 @@ package canvasview
 import (
 	"slices"
 
-	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
+	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
 )
 
 func (p *page) scroll(rows int) {

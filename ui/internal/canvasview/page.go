@@ -3,9 +3,9 @@ package canvasview
 import (
 	"slices"
 
-	"github.com/copane/copane/internal/workspace/canvas"
-	"github.com/copane/copane/internal/workspace/canvas/widgetdraw"
-	"github.com/copane/copane/internal/workspace/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
+	"github.com/copane/copane/internal/panes/canvas/widgetset"
 	"github.com/copane/copane/ui/internal/field"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"

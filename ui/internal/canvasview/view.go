@@ -9,10 +9,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/panes/canvas/widgetset"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/canvas"
-	"github.com/copane/copane/internal/workspace/canvas/widgetset"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )

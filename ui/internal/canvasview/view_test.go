@@ -11,9 +11,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/canvas"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"

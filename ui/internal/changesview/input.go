@@ -7,7 +7,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/workspace/changes"
+	"github.com/copane/copane/internal/panes/changes"
 	"github.com/copane/copane/ui/internal/pane"
 )
 

@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/changes"
+	"github.com/copane/copane/internal/panes/changes"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/diffview"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"

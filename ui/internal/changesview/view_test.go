@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/panes/changes"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/changes"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"

@@ -9,7 +9,7 @@ import (
 	"charm.land/bubbles/v2/spinner"
 	"charm.land/lipgloss/v2"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"

@@ -3,7 +3,7 @@ package dialog
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/field"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"

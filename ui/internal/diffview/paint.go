@@ -6,8 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/diff"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/diff"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/syntax"
 	"github.com/copane/copane/ui/internal/theme"
 )

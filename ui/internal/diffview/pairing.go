@@ -1,6 +1,6 @@
 package diffview
 
-import "github.com/copane/copane/internal/diff"
+import "github.com/copane/copane/internal/text/diff"
 
 // maxShift bounds how far apart a removed line and the one that replaced it are looked for.
 const maxShift = 16

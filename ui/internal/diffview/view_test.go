@@ -10,8 +10,8 @@ import (
 
 	"github.com/charmbracelet/colorprofile"
 
-	"github.com/copane/copane/internal/diff"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/diff"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"
 	"github.com/copane/copane/ui/internal/theme"

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/field"
 	"github.com/copane/copane/ui/internal/pane"

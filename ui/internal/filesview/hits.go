@@ -4,8 +4,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/files"
+	"github.com/copane/copane/internal/panes/files"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )

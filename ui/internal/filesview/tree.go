@@ -4,10 +4,10 @@ import (
 	"path"
 	"strings"
 
-	"github.com/copane/copane/internal/git"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/panes/files"
+	"github.com/copane/copane/internal/sys/git"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )

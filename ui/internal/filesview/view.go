@@ -5,8 +5,8 @@ package filesview
 import (
 	"strings"
 
+	"github.com/copane/copane/internal/panes/files"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/pane"
 )

@@ -10,9 +10,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/panes/files"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/files"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/field"

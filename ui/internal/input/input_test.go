@@ -9,7 +9,7 @@ import (
 	"testing/synctest"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"

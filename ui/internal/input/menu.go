@@ -4,7 +4,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/theme"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/suggest"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )

@@ -3,7 +3,7 @@ package markdown
 import (
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/theme"
 )
 

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/syntax"
 	"github.com/copane/copane/ui/internal/theme"
 )

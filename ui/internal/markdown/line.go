@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 )
 
 const (

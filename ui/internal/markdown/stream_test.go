@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 )
 
 var calmStyle = regexp.MustCompile(`\x1b\[((22|[1-4]|3[0-7]);?)*m`)

@@ -3,7 +3,7 @@ package pane
 import (
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/theme"
 )
 

@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/diff"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/diff"
+	"github.com/copane/copane/internal/text/jsonfmt"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/diffview"
 	"github.com/copane/copane/ui/internal/theme"
@@ -38,7 +38,7 @@ func shownText(card surfaces.Card, text string) string {
 	if text != "" {
 		return text
 	}
-	return strings.TrimSpace(card.Action + " " + clip.Indent(card.Params))
+	return strings.TrimSpace(card.Action + " " + jsonfmt.Indent(card.Params))
 }
 
 // field returns a labelled value. The value is broken between any two

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/diff"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/diff"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/diffview"
 	"github.com/copane/copane/ui/internal/theme"

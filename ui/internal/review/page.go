@@ -5,7 +5,7 @@ import (
 	"sort"
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/theme"
 )

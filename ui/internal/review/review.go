@@ -5,7 +5,7 @@ package review
 import (
 	"fmt"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/diffview"
 	"github.com/copane/copane/ui/internal/keymap"

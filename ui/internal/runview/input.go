@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/workspace/run"
+	"github.com/copane/copane/internal/panes/run"
 	"github.com/copane/copane/ui/internal/pane"
 )
 

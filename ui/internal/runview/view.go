@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/run"
+	"github.com/copane/copane/internal/panes/run"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )

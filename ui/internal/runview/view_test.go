@@ -13,8 +13,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/copane/copane/internal/panes/run"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/run"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"

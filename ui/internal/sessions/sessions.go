@@ -6,8 +6,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/copane/copane/internal/backend"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
 )

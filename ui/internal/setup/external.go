@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/ui/internal/dialog"
 )
 

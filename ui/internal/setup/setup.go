@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/backend"
+	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
 )

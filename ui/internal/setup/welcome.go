@@ -3,7 +3,7 @@ package setup
 import (
 	"slices"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"

@@ -7,7 +7,7 @@ import (
 
 	"github.com/alecthomas/chroma/v2"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/theme"
 )
 

@@ -5,8 +5,9 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/jsonfmt"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -56,7 +57,7 @@ func (e *entry) resultRows(i int) []string {
 		rows = append(rows, "  "+maskedMark("the result", width))
 	}
 	if e.isOpen(firstCall + i) {
-		return append(rows, aside(termtext.Break(termtext.Clean(clip.Indent(call.Args)+"\n"+outcome(result)), width))...)
+		return append(rows, aside(termtext.Break(termtext.Clean(jsonfmt.Indent(call.Args)+"\n"+outcome(result)), width))...)
 	}
 	if call.Name == "ask_user" && result.Error == "" {
 		return append(rows, hanging(theme.Accent.Paint("┃ "), termtext.Clean(answerOf(result)), e.view.width)...)
@@ -133,6 +134,6 @@ func describe(call session.ToolCall) (name, subject string) {
 		name = args.Action
 		_ = json.Unmarshal(args.Params, &args)
 	}
-	subject, _ = clip.Runes(cmp.Or(args.Command, args.Pattern, args.URL, args.Path), subjectChars)
+	subject, _ = truncate.Runes(cmp.Or(args.Command, args.Pattern, args.URL, args.Path), subjectChars)
 	return name, subject
 }

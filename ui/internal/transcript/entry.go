@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/canvas"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/markdown"
 	"github.com/copane/copane/ui/internal/theme"

@@ -5,7 +5,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/workspace/agent"
+	"github.com/copane/copane/internal/panes/agent"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/pane"

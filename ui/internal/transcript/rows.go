@@ -8,8 +8,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -25,7 +25,7 @@ const (
 func (e *entry) userRows() []string {
 	text, cut := e.Text, false
 	if !e.isOpen(textSlot) {
-		text, cut = clip.Runes(text, foldedChars)
+		text, cut = truncate.Runes(text, foldedChars)
 	}
 	var rows []string
 	if text != "" {

@@ -6,7 +6,7 @@ package transcript
 import (
 	"slices"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/keymap"

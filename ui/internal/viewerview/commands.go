@@ -6,8 +6,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/copane/copane/internal/panes/viewer"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/viewer"
 	"github.com/copane/copane/ui/internal/pane"
 )
 

@@ -7,8 +7,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/textfile"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"

@@ -7,8 +7,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/viewer"
+	"github.com/copane/copane/internal/panes/viewer"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/field"
 	"github.com/copane/copane/ui/internal/theme"
 )

@@ -8,8 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/copane/copane/internal/panes/viewer"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/viewer"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"

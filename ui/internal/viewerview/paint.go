@@ -5,9 +5,9 @@ import (
 	"strings"
 	"sync/atomic"
 
-	"github.com/copane/copane/internal/crash"
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/viewer"
+	"github.com/copane/copane/internal/panes/viewer"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/syntax"
 )
 

@@ -1,6 +1,6 @@
 package viewerview
 
-import "github.com/copane/copane/internal/workspace/viewer"
+import "github.com/copane/copane/internal/panes/viewer"
 
 // A layout turns lines into rows. It draws them in units: a line of source, or
 // a block of rendered Markdown.

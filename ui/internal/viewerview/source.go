@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/viewer"
+	"github.com/copane/copane/internal/panes/viewer"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/theme"
 )
 

@@ -6,7 +6,7 @@
 package viewerview
 
 import (
-	"github.com/copane/copane/internal/workspace/viewer"
+	"github.com/copane/copane/internal/panes/viewer"
 	"github.com/copane/copane/ui/internal/pane"
 )
 

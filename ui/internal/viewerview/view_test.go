@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/termtext"
+	"github.com/copane/copane/internal/panes/viewer"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/internal/workspace/viewer"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/pane/panetest"

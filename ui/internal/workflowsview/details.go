@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/session"
 )
 
@@ -29,7 +30,7 @@ func (d *details) draw(r row, version uint64, width, height int) (rows []string,
 		version = uint64(r.stage.Attempt) // its value, which may be large, stays while the run goes on
 	}
 	if key := (detailsKey{r.id, version, width, height}); key != d.key {
-		text, cut := clip.Runes(r.describe(), width*height)
+		text, cut := truncate.Runes(r.describe(), width*height)
 		wrapped := termtext.Wrap(termtext.Clean(text), max(width-2, 1))
 		*d = details{key, wrapped[:min(len(wrapped), height)], cut || len(wrapped) > height}
 		for i, line := range d.rows {
@@ -65,9 +66,9 @@ func (r row) describe() string {
 }
 
 func tokens(usage session.Usage) string {
-	text := fmt.Sprintf("%s tokens in, %s out", clip.Count(usage.Input), clip.Count(usage.Output))
+	text := fmt.Sprintf("%s tokens in, %s out", units.Count(usage.Input), units.Count(usage.Output))
 	if usage.Cost != nil {
-		text += " · " + clip.Dollars(*usage.Cost, usage.CostEstimated)
+		text += " · " + units.Dollars(*usage.Cost, usage.CostEstimated)
 	}
 	return text
 }

@@ -3,7 +3,7 @@ package workflowsview
 import (
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"

@@ -3,8 +3,8 @@ package workflowsview
 import (
 	"slices"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/pane"

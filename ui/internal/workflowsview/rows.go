@@ -7,9 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/clip"
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/theme"
 )
@@ -120,7 +121,7 @@ func (r row) draw(width int, asking map[string]bool) string {
 
 func (r row) label(width int, asking map[string]bool) (text, cost string) {
 	join := func(sign, name, about string) string {
-		about, _ = clip.Runes(strings.TrimSpace(about), width)
+		about, _ = truncate.Runes(strings.TrimSpace(about), width)
 		about, _, _ = strings.Cut(about, "\n")
 		return sign + " " + name + "  " + theme.Muted.Paint(termtext.Line(about))
 	}
@@ -191,7 +192,7 @@ func spent(status workflows.Status, start, end time.Time, usage session.Usage) s
 		parts = append(parts, workflows.Took(start, end).String())
 	}
 	if tokens := usage.Input + usage.Output; tokens > 0 {
-		parts = append(parts, clip.Count(tokens)+" tok")
+		parts = append(parts, units.Count(tokens)+" tok")
 	}
 	return strings.Join(parts, " · ")
 }

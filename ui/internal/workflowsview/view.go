@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/copane/copane/internal/termtext"
-	"github.com/copane/copane/internal/workspace/workflows"
+	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"

@@ -1,0 +1,57 @@
+package doctor
+
+import (
+	"context"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+
+	"github.com/copane/copane/internal/sys/editor"
+	"github.com/copane/copane/internal/sys/proc"
+)
+
+// Programs looks for those that copane can do without. It runs none of them.
+func Programs(ctx context.Context) []Finding {
+	return []Finding{
+		program("git", "the Files pane shows no status, and @ offers no diffs or commits", "install git", "git"),
+		program("shell", "commands cannot run", "install bash", proc.Shell(ctx, "").Path),
+		textEditor(),
+		clipboard(),
+		program("pdftotext", "PDFs are read by a simpler reader that is built in", "install poppler-utils (poppler on macOS)", "pdftotext"),
+	}
+}
+
+// program finds the first of the names.
+func program(check, loss, mend string, names ...string) Finding {
+	for _, name := range names {
+		if path, err := exec.LookPath(name); err == nil {
+			return ok(check, path)
+		}
+	}
+	return warning(check, "no "+strings.Join(names, " or ")+", so "+loss, mend)
+}
+
+func textEditor() Finding {
+	const loss, mend = "files and drafts cannot be opened in one", "set EDITOR to a program that is installed"
+	cmd, err := editor.Command("", 0)
+	if err != nil {
+		return warning("editor", err.Error(), "")
+	}
+	return program("editor", loss, mend, cmd.Path)
+}
+
+func clipboard() Finding {
+	const loss = "copying depends on the terminal (OSC 52), and images cannot be pasted"
+	switch {
+	case runtime.GOOS == "darwin":
+		return program("clipboard", loss, "put /usr/bin on PATH", "pbpaste")
+	case runtime.GOOS == "windows", os.Getenv("WSL_DISTRO_NAME") != "":
+		return program("clipboard", loss, "put Windows PowerShell on PATH", "powershell.exe")
+	case os.Getenv("WAYLAND_DISPLAY") != "":
+		return program("clipboard", loss, "install wl-clipboard", "wl-paste")
+	case os.Getenv("DISPLAY") != "":
+		return program("clipboard", loss, "install xclip", "xclip", "xsel")
+	}
+	return ok("clipboard", "no desktop here, so "+loss)
+}

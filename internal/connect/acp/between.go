@@ -1,0 +1,73 @@
+package acp
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	wire "github.com/coder/acp-go-sdk"
+
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/session"
+)
+
+// quietTime is the silence after which what an agent has said between turns counts as whole.
+const quietTime = time.Second
+
+// An interlude shows what an agent does between two prompts, such as its reply
+// to a background task that has ended. Its turn has no id at the gate, and takes no requests.
+type interlude struct {
+	*turn
+	conversation string
+
+	// The turn's lock guards these.
+	text  strings.Builder
+	timer *time.Timer
+}
+
+// rest ends a turn that the agent has answered. No update falls between it and the interlude.
+func (l *link) rest(t *turn) {
+	i := &interlude{conversation: t.conversation}
+	i.turn = l.newTurn(context.Background(), t.session, i.take)
+	l.routing.Lock()
+	l.turn.Store(nil)
+	l.interlude.Store(i)
+	l.routing.Unlock()
+	t.end()
+}
+
+func (l *link) endInterlude() {
+	if i := l.interlude.Swap(nil); i != nil {
+		i.locked(i.flush)
+		i.end()
+	}
+}
+
+func (i *interlude) update(u wire.SessionUpdate) {
+	if u.Plan == nil && i.conversation == i.options.Conversation() {
+		i.turn.update(u)
+	}
+}
+
+func (i *interlude) take(delta session.Delta) {
+	switch {
+	case delta.Warning != "":
+		i.options.Desk.Session.Warn(delta.Warning)
+	case delta.Break:
+		i.flush()
+	case delta.Text == "":
+	case i.timer == nil:
+		i.timer = crash.After(quietTime, func() { i.locked(i.flush) })
+	default:
+		i.timer.Reset(quietTime)
+	}
+	i.text.WriteString(delta.Text)
+}
+
+func (i *interlude) flush() {
+	text := strings.TrimSpace(i.text.String())
+	i.text.Reset()
+	if text != "" && i.conversation == i.options.Conversation() {
+		i.options.Desk.Session.Note(i.options.Name + ", between turns:\n\n" + text)
+	}
+}

@@ -1,0 +1,54 @@
+package client
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/surfaces"
+)
+
+// An Asker shows the form that a JSON Schema describes, and waits. It returns
+// the values if the user accepts, and nil if they decline. An error cancels.
+type Asker func(ctx context.Context, asker, message string, schema json.RawMessage) (values json.RawMessage, err error)
+
+func (l *link) elicit(ctx context.Context, request *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
+	if l.options.Ask == nil || request.Params.URL != "" {
+		return &mcp.ElicitResult{Action: "decline"}, nil
+	}
+	ctx, withdraw := context.WithCancel(ctx)
+	defer withdraw()
+	defer context.AfterFunc(l.ctx, withdraw)()
+	// The protocol does not say which call a form is for. It goes when all that it could be for have ended.
+	if flights := l.calls.inFlight(); len(flights) > 0 {
+		tell(flights, "waits for your answer in the Apps pane")
+		defer tell(flights, "")
+		crash.Go(func() {
+			defer withdraw()
+			for _, f := range flights {
+				select {
+				case <-f.landed:
+				case <-ctx.Done():
+				}
+			}
+		})
+	}
+	schema, _ := json.Marshal(request.Params.RequestedSchema) // it came from JSON
+	values, err := l.options.Ask(ctx, "the MCP server "+l.name, l.mask.Replace(request.Params.Message), schema)
+	switch {
+	case err != nil:
+		return &mcp.ElicitResult{Action: "cancel"}, nil
+	case values == nil:
+		return &mcp.ElicitResult{Action: "decline"}, nil
+	}
+	result := &mcp.ElicitResult{Action: "accept"}
+	return result, json.Unmarshal(values, &result.Content)
+}
+
+func tell(flights []flight, message string) {
+	for _, f := range flights {
+		f.call.Report(surfaces.Progress{Message: message})
+	}
+}

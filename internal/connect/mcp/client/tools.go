@@ -1,0 +1,140 @@
+package client
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/surfaces"
+)
+
+const progressChars = 200
+
+// offerTools mounts the server's tools. It leaves an unchanged list in place,
+// as a new mount would void the cards that wait.
+func (l *link) offerTools(ctx context.Context) (count int, err error) {
+	var tools []*mcp.Tool
+	if l.capabilities().Tools != nil {
+		if tools, err = collect(l.session.Tools(ctx, nil)); err != nil {
+			return 0, err
+		}
+	}
+	tools = slices.DeleteFunc(tools, func(tool *mcp.Tool) bool { return !isOffered(l.expanded, tool.Name) })
+	listed, err := json.Marshal(tools)
+	if err != nil || bytes.Equal(listed, l.offered) {
+		return len(tools), err
+	}
+	unmount, err := l.app.Mount(l.surface(tools))
+	if err == nil {
+		l.offered, l.unmount = listed, unmount
+	}
+	return len(tools), err
+}
+
+func (l *link) surface(tools []*mcp.Tool) surfaces.Surface {
+	s, hello := surfaces.Surface{ID: l.name}, l.session.InitializeResult()
+	if hello.ServerInfo != nil {
+		s.Name = cmp.Or(hello.ServerInfo.Title, hello.ServerInfo.Name)
+	}
+	if instructions := l.mask.Replace(hello.Instructions); instructions != "" {
+		s.Observations = []surfaces.Observation{{
+			ID: "instructions", Description: "How the server says it should be used.", OnRequest: true, Value: func() any { return instructions },
+		}}
+	}
+	for _, tool := range tools {
+		action := surfaces.Action{ID: tool.Name, Title: tool.Title, Description: l.mask.Replace(tool.Description), Run: l.caller(tool.Name)}
+		action.Input, _ = json.Marshal(tool.InputSchema) // it came from JSON
+		if tool.Annotations != nil && tool.Annotations.ReadOnlyHint {
+			action.Effect = surfaces.EffectView
+		}
+		s.Actions = append(s.Actions, action)
+	}
+	if l.capabilities().Resources != nil {
+		s.Actions = append(s.Actions, l.resourceAction())
+	}
+	return s
+}
+
+func (l *link) caller(tool string) surfaces.Handler {
+	return func(ctx context.Context, call *surfaces.Call) (any, error) {
+		params := &mcp.CallToolParams{Name: tool, Arguments: call.Params}
+		token, done := l.calls.add(call)
+		defer done()
+		params.SetProgressToken(token)
+		result, err := l.session.CallTool(ctx, params)
+		if err != nil {
+			return nil, l.failure(ctx, err)
+		}
+		text := l.mask.Replace(resultText(result))
+		if result.IsError {
+			return nil, errors.New(cmp.Or(text, "the tool gave no reason"))
+		}
+		return text, nil
+	}
+}
+
+func (l *link) progress(_ context.Context, note *mcp.ProgressNotificationClientRequest) {
+	p := note.Params
+	call := l.calls.find(fmt.Sprint(p.ProgressToken))
+	if call == nil {
+		return
+	}
+	count := strconv.FormatFloat(p.Progress, 'g', 6, 64)
+	if p.Total > 0 {
+		count += "/" + strconv.FormatFloat(p.Total, 'g', 6, 64)
+	}
+	message, _ := truncate.Runes(l.mask.Replace(p.Message), progressChars)
+	call.Report(surfaces.Progress{Message: strings.TrimSpace(count + " " + message), Done: int(p.Progress), Total: int(p.Total)})
+}
+
+// calls are those in flight, by progress token.
+type calls struct {
+	mu      sync.Mutex
+	last    int
+	byToken map[string]flight
+}
+
+type flight struct {
+	call   *surfaces.Call
+	landed chan struct{}
+}
+
+func (c *calls) add(call *surfaces.Call) (token string, done func()) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.byToken == nil {
+		c.byToken = map[string]flight{}
+	}
+	c.last++
+	token, f := strconv.Itoa(c.last), flight{call, make(chan struct{})}
+	c.byToken[token] = f
+	return token, func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		delete(c.byToken, token)
+		close(f.landed)
+	}
+}
+
+func (c *calls) find(token string) *surfaces.Call {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.byToken[token].call
+}
+
+func (c *calls) inFlight() []flight {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Collect(maps.Values(c.byToken))
+}

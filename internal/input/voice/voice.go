@@ -1,0 +1,89 @@
+// Package voice turns speech into text for the draft, and reads replies aloud.
+// Other programs and servers do the audio. Nothing here sends a message or
+// decides an approval.
+package voice
+
+import (
+	"cmp"
+	"context"
+	"sync"
+	"time"
+
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/session"
+)
+
+// Options configure a voice. Only Session is required.
+type Options struct {
+	Settings config.Voice
+	Session  *session.Session
+	// Key returns what gives a server's key, or nil if it has none. That is
+	// asked a second time only after the server has refused the first answer.
+	Key func(config.VoiceEngine) func(context.Context) (string, error)
+	// Character says who speaks in the open conversation.
+	Character func() Character
+	// OnChange hears, on any goroutine, that there is something new to show.
+	OnChange func()
+}
+
+// A Character is a voice agent in one conversation. The zero value is none.
+type Character struct {
+	Conversation                  string
+	Voice, Language, FirstMessage string
+}
+
+// A Voice is used from one goroutine, and only Close waits for an engine.
+type Voice struct {
+	options  Options
+	usable   func() bool
+	work     sync.WaitGroup
+	take     *take
+	speaker  speaker
+	narrator narrator
+}
+
+// New starts nothing and looks for nothing.
+func New(options Options) *Voice {
+	if options.OnChange == nil {
+		options.OnChange = func() {}
+	}
+	v := &Voice{options: options}
+	v.usable = sync.OnceValue(func() bool {
+		_, err := v.ears()
+		return err == nil
+	})
+	v.speaker = speaker{work: &v.work, note: options.Session.Note, changed: options.OnChange}
+	v.narrator.looked = time.Now()
+	return v
+}
+
+// Close ends what records and speaks, and returns once no recording is left.
+func (v *Voice) Close() {
+	v.Discard()
+	v.speaker.hush()
+	v.work.Wait()
+}
+
+// engines are the settings as they apply to the open conversation.
+func (v *Voice) engines() engines {
+	e, character := engines{v.options.Settings, v.options.Key}, v.narrator.character
+	e.Name, e.Language = cmp.Or(character.Voice, e.Name), cmp.Or(character.Language, e.Language)
+	return e
+}
+
+// start runs work that has programs to end and files to delete, which happens even in a crash.
+func start(work *sync.WaitGroup, cancel context.CancelFunc, fn func()) {
+	done := make(chan struct{})
+	forget := crash.Before(func() {
+		cancel()
+		<-done
+	})
+	crash.GoIn(work, func() {
+		func() {
+			defer close(done)
+			fn()
+		}()
+		forget()
+	})
+}

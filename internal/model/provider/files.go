@@ -1,0 +1,94 @@
+package provider
+
+import (
+	"cmp"
+	"context"
+	"encoding/base64"
+	"fmt"
+	"slices"
+
+	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/session"
+)
+
+const typePDF = "application/pdf"
+
+func isImage(f session.Attachment) bool {
+	return len(f.Data) > 0 && slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, f.MediaType)
+}
+
+func isPDF(f session.Attachment) bool { return len(f.Data) > 0 && f.MediaType == typePDF }
+
+func dataURL(f session.Attachment) string {
+	return "data:" + f.MediaType + ";base64," + base64.StdEncoding.EncodeToString(f.Data)
+}
+
+// fitFiles leaves Data only on the files that travel as bytes. Each of the
+// others has its Text, or a Note and a warning that say why it has none.
+func (a *attempt) fitFiles(m session.Message) session.Message {
+	m.Attachments = slices.Clone(m.Attachments)
+	for i, f := range m.Attachments {
+		key := fmt.Sprint(f.ID, f.Name, m.Time.UnixNano()) // a file that is attached again is tried again
+		switch why := a.obstacle(f, key); {
+		case why == "" && isImage(f):
+			a.images = append(a.images, key)
+		case why == "":
+			a.pdfs = append(a.pdfs, key)
+			f.Text, f.Note = "", "" // the note is about the text
+		case f.Text != "" || len(f.Data)+len(f.Original) == 0:
+			f.Data = nil
+		default:
+			a.warn(key, "%s was given only the name of %s. %s", a.modelName(), termtext.Line(f.Name), termtext.Line(why))
+			f.Data, f.Note = nil, "Its content is not included, so do not guess at it. "+why
+		}
+		f.Original = nil
+		m.Attachments[i] = f
+	}
+	return m
+}
+
+// obstacle says why a file cannot travel as bytes, if it cannot.
+func (a *attempt) obstacle(f session.Attachment, key string) string {
+	switch {
+	case a.refused[key]:
+		return "The server refused a request that held this file."
+	case isImage(f) && a.has(noImages):
+		return "This model cannot see images."
+	case isPDF(f) && !a.takesPDF(f):
+		return "This model takes no PDFs, and no text could be extracted."
+	case isImage(f), isPDF(f):
+		return ""
+	}
+	return cmp.Or(f.Note, "This type of file cannot be sent to a model.")
+}
+
+func (a *attempt) takesPDF(f session.Attachment) bool {
+	switch {
+	case a.has(noPDFs | noImages), a.wire.name == wireOllama: // pages are read as images
+		return false
+	case a.Provider == wireAnthropic: // llama.cpp and Ollama skip a document without a word
+		return a.isAt(hostAnthropic) || mentions(a.Model, "claude")
+	}
+	return a.wire.name == wireResponses || a.isAt(hostOpenAI) || f.Text == ""
+}
+
+// checkSight asks whether the model sees, before the first image goes to a
+// server that may be Ollama, which drops images instead of refusing them.
+func (r *runner) checkSight(ctx context.Context, messages []session.Message) {
+	r.memory.Lock()
+	asked := r.askedSight
+	r.memory.Unlock()
+	if asked || r.Vision != nil || !slices.ContainsFunc(messages, func(m session.Message) bool { return slices.ContainsFunc(m.Attachments, isImage) }) {
+		return
+	}
+	var shown struct{ Capabilities []string }
+	question, _ := encode(map[string]string{"model": r.Model}) // cannot fail
+	answered := r.lookUp(ctx, r.beside("api/show"), question, &shown)
+	blind := r.publishedAsBlind(ctx)
+	r.memory.Lock()
+	defer r.memory.Unlock()
+	r.askedSight = answered
+	if blind || len(shown.Capabilities) > 0 && !slices.Contains(shown.Capabilities, "vision") {
+		r.learned.quirks |= noImages
+	}
+}

@@ -1,0 +1,93 @@
+package provider
+
+import (
+	"context"
+	"errors"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/gorilla/websocket"
+
+	"github.com/copane/copane/internal/sys/crash"
+)
+
+// A link is a connection that is always being read, so that pings are answered.
+type link struct {
+	conn     *websocket.Conn
+	messages chan []byte // closed once err is set
+	err      error
+	pongs    chan struct{}
+	closed   chan struct{}
+	writing  sync.Mutex // a reply can end before the write of its request has returned
+}
+
+// handshake ends with ctx, which the library heeds only until it has connected.
+func handshake(ctx context.Context, request *http.Request) (*websocket.Conn, *http.Response, error) {
+	var watchers sync.WaitGroup
+	finished := make(chan struct{})
+	defer watchers.Wait()
+	defer close(finished)
+	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: connectTimeout}
+	dialer.NetDialContext = func(dialing context.Context, network, address string) (net.Conn, error) {
+		conn, err := new(net.Dialer).DialContext(dialing, network, address)
+		if err != nil {
+			return nil, err
+		}
+		crash.GoIn(&watchers, func() {
+			select {
+			case <-ctx.Done():
+				_ = conn.Close() // it is being given up
+			case <-finished:
+			}
+		})
+		return conn, nil
+	}
+	return dialer.DialContext(ctx, request.URL.String(), request.Header)
+}
+
+func newLink(conn *websocket.Conn) *link {
+	l := &link{conn: conn, messages: make(chan []byte), pongs: make(chan struct{}, 1), closed: make(chan struct{})}
+	conn.SetReadLimit(maxEvent)
+	conn.SetPongHandler(func(string) error {
+		select {
+		case l.pongs <- struct{}{}:
+		default:
+		}
+		return nil
+	})
+	crash.Go(l.read)
+	return l
+}
+
+func (l *link) read() {
+	defer close(l.messages)
+	for {
+		_, message, err := l.conn.ReadMessage()
+		if l.err = err; errors.Is(err, websocket.ErrReadLimit) {
+			l.err = errTooLong
+		}
+		if err != nil {
+			return
+		}
+		select {
+		case l.messages <- message:
+		case <-l.closed:
+			return
+		}
+	}
+}
+
+func (l *link) write(message []byte) error {
+	l.writing.Lock()
+	defer l.writing.Unlock()
+	return l.conn.WriteMessage(websocket.TextMessage, message)
+}
+
+func (l *link) close() {
+	close(l.closed)
+	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+	_ = l.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(drainPatience)) // a courtesy
+	_ = l.conn.Close()                                                                      // it is being given up
+}

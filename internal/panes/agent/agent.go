@@ -1,0 +1,161 @@
+// Package agent is the agent panel as a surface. The agent can look over the
+// transcript, arrange the panes and offer a draft. The user's own draft,
+// sending, and deciding are not here, so no agent can reach them.
+package agent
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+
+	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/reference"
+	"github.com/copane/copane/session"
+	"github.com/copane/copane/surfaces"
+)
+
+const outlineChars = 80
+
+var errInUse = errors.New("the user is working there, so it stays as it is; tell them where to look instead")
+
+// A Panel holds what the agent asked of the panel until the screen takes it.
+type Panel struct {
+	ws      *workspace.Workspace
+	session func() *session.Session
+
+	mu      sync.Mutex
+	wishes  Wishes
+	reading bool
+}
+
+// Wishes are requests for the screen. The zero value asks nothing.
+type Wishes struct {
+	Message int // to scroll to, counted from 1
+	Draft   string
+}
+
+// New returns the panel. The session is asked for later, since its prompt names these actions.
+func New(ws *workspace.Workspace, s func() *session.Session) *Panel {
+	return &Panel{ws: ws, session: s}
+}
+
+// Take returns what was asked since the last call. reading says that the user
+// is away from the end of the transcript, which then must not move.
+func (p *Panel) Take(reading bool) Wishes {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	wishes := p.wishes
+	p.wishes, p.reading = Wishes{}, reading
+	return wishes
+}
+
+// Surface declares the panel's actions.
+func (p *Panel) Surface() surfaces.Surface {
+	return surfaces.Surface{
+		ID: string(workspace.Agent), Name: "Agent", Description: "The chat panel and the arrangement of the panes.",
+		Actions: []surfaces.Action{p.askUser(), {
+			ID: "show_pane", Effect: surfaces.EffectNavigate, Run: p.showPane,
+			Description: "Bring a pane forward, or zoom it.",
+			Input: json.RawMessage(`{"type":"object","properties":{"pane":{"enum":["files","viewer","changes","run","canvas","agent"]},
+				"zoom":{"type":"boolean"}},"required":["pane"],"additionalProperties":false}`),
+		}, {
+			ID: "show_message", Title: "Scroll to a message by number", Effect: surfaces.EffectNavigate, Run: p.showMessage,
+			Description: "Scroll the transcript to a message of the outline.",
+			Input: json.RawMessage(`{"type":"object","properties":{"message":{"type":"integer","minimum":1}},
+				"required":["message"],"additionalProperties":false}`),
+		}, {
+			ID: "offer_draft", Effect: surfaces.EffectSelection, Run: p.offerDraft,
+			Description: "Suggest the user's next message, which they may take or dismiss.",
+			Input: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string","minLength":1,"maxLength":4000}},
+				"required":["text"],"additionalProperties":false}`),
+		}},
+		Observations: []surfaces.Observation{
+			{ID: "panes", Description: "Which pane is in front, focused and zoomed.", Value: func() any { return p.ws.Arrangement() }},
+			{ID: "outline", Description: "The messages of the transcript, a line each.", Value: func() any { return p.outline() }, OnRequest: true},
+		},
+	}
+}
+
+func (p *Panel) showPane(_ context.Context, call *surfaces.Call) (any, error) {
+	var params struct {
+		Pane workspace.Pane
+		Zoom bool
+	}
+	if err := call.Decode(&params); err != nil {
+		return nil, err
+	}
+	switch zoom := p.ws.Arrangement().Zoom; {
+	case call.ByUser:
+		p.ws.Focus(params.Pane)
+	case params.Zoom && !p.ws.Enlarge(params.Pane),
+		!params.Zoom && zoom != "" && !p.ws.Enlarge(""),
+		!p.ws.Reveal(params.Pane):
+		return nil, errInUse
+	}
+	return "Shown.", nil
+}
+
+func (p *Panel) showMessage(_ context.Context, call *surfaces.Call) (any, error) {
+	var params struct{ Message int }
+	if err := call.Decode(&params); err != nil {
+		return nil, err
+	}
+	if count := p.session().Len(); params.Message > count {
+		return nil, fmt.Errorf("there are only %d messages; read the outline for their numbers", count)
+	}
+	call.Summarize(fmt.Sprint("message ", params.Message))
+	defer p.ws.Changed()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.reading && !call.ByUser {
+		return nil, errInUse
+	}
+	p.wishes.Message = params.Message
+	return "Shown.", nil
+}
+
+func (p *Panel) offerDraft(_ context.Context, call *surfaces.Call) (any, error) {
+	var params struct{ Text string }
+	if err := call.Decode(&params); err != nil {
+		return nil, err
+	}
+	defer p.ws.Changed()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.wishes.Draft = params.Text
+	return "Offered. Whether to send it is the user's choice.", nil
+}
+
+type heading struct {
+	Message int          `json:"message"`
+	Role    session.Role `json:"role"`
+	Start   string       `json:"start,omitempty"`
+	Calls   []string     `json:"calls,omitempty"`
+}
+
+// outline leaves out local messages: one that was never sent is the user's draft again.
+func (p *Panel) outline() []heading {
+	headings := []heading{}
+	for i := range p.session().Len() {
+		m := p.session().At(i)
+		if m.Local || m.Text == "" && len(m.ToolCalls) == 0 {
+			continue
+		}
+		h := heading{Message: i + 1, Role: m.Role, Start: start(reference.Display(m.Text))}
+		for _, call := range m.ToolCalls {
+			h.Calls = append(h.Calls, call.Name)
+		}
+		headings = append(headings, h)
+	}
+	return headings
+}
+
+func start(text string) string {
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	line, _ = truncate.Runes(line, outlineChars)
+	return line
+}

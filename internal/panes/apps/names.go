@@ -1,0 +1,120 @@
+package apps
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/internal/workspace"
+)
+
+// A remote surface's id starts with one of these, and no built-in one does.
+const (
+	mcpPrefix = "mcp-"
+	appPrefix = "app-"
+)
+
+const (
+	// slugBytes leaves room in an id for a prefix and a digest.
+	slugBytes = 48
+	nameChars = 60
+)
+
+// IsRemote reports whether a surface belongs to an MCP server or an application.
+func IsRemote(surfaceID string) bool {
+	return strings.HasPrefix(surfaceID, mcpPrefix) || strings.HasPrefix(surfaceID, appPrefix)
+}
+
+// Shared reports whether outside callers may know of a surface. The pane's own
+// is kept from them too, as it reports on the remote ones.
+func Shared(surfaceID string) bool {
+	return !IsRemote(surfaceID) && surfaceID != string(workspace.Apps)
+}
+
+// Unprefixed returns a remote action's id without the prefix that sets it apart
+// from a built-in action of the same name.
+func Unprefixed(surfaceID, actionID string) string {
+	return strings.TrimPrefix(actionID, memberPrefix(surfaceID))
+}
+
+func memberPrefix(surfaceID string) string {
+	namespace, _, _ := strings.Cut(surfaceID, "-")
+	return namespace + "_"
+}
+
+// MCPSurface returns the id of the surface that an MCP server becomes.
+func MCPSurface(server string) string { return surfaceID(KindMCP, server) }
+
+// surfaceID depends on nothing but its arguments, so a rule holds across restarts.
+func surfaceID(kind, own string) string {
+	if kind == KindMCP {
+		return mcpPrefix + slug(strings.ToLower(own), '-')
+	}
+	return appPrefix + slug(own, '-')
+}
+
+// slug makes a name fit for an id. Where more than case and punctuation is
+// lost, a digest keeps it apart from others.
+func slug(name string, joiner rune) string {
+	var spaced strings.Builder
+	lossy, last := false, ' '
+	for _, r := range name {
+		if unicode.IsUpper(r) && unicode.IsLower(last) {
+			spaced.WriteByte(' ')
+		}
+		if last = r; r > unicode.MaxASCII {
+			lossy, r = true, ' '
+		} else if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
+			r = ' '
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	words := strings.Fields(spaced.String())
+	id := strings.Join(words, string(joiner))
+	if !lossy && id != "" && len(id) <= slugBytes {
+		return id
+	}
+	return cmp.Or(id[:min(len(id), slugBytes)], "x") + string(joiner) + digest(name)
+}
+
+func digest(name string) string { return fmt.Sprintf("%.3x", sha256.Sum256([]byte(name))) }
+
+// memberIDs gives each of a surface's actions and observations an id of its
+// own, whatever order they come in. It steps around the built-in ids.
+func memberIDs(surface string, names []string, builtIn map[string]bool) []string {
+	ids, order := make([]string, len(names)), make([]int, len(names))
+	for i, name := range names {
+		if order[i], ids[i] = i, slug(name, '_'); builtIn[ids[i]] || len(ids[i]) < 2 || ids[i][0] <= '9' {
+			ids[i] = memberPrefix(surface) + ids[i]
+		}
+	}
+	// A name that is an id already has the first claim on it.
+	claim := func(i int) string {
+		if names[i] == ids[i] {
+			return ""
+		}
+		return " " + names[i]
+	}
+	slices.SortStableFunc(order, func(a, b int) int { return strings.Compare(claim(a), claim(b)) })
+	taken := map[string]bool{}
+	for _, i := range order {
+		for base, seed := ids[i], names[i]; taken[ids[i]]; seed = ids[i] {
+			ids[i] = base[:min(len(base), slugBytes)] + "_" + digest(seed)
+		}
+		taken[ids[i]] = true
+	}
+	return ids
+}
+
+// shorten makes one line of at most n characters and an ellipsis.
+func shorten(text string, n int) string {
+	text, cut := truncate.Runes(text, n)
+	if text = strings.Join(strings.Fields(text), " "); cut {
+		text += "…"
+	}
+	return text
+}

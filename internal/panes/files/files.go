@@ -1,0 +1,160 @@
+// Package files is the Files pane: the tree of the workspace, and searching in it.
+package files
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/copane/copane/internal/sys/git"
+	"github.com/copane/copane/internal/sys/watch"
+	"github.com/copane/copane/internal/workspace"
+)
+
+// Options connects the pane to the others.
+type Options struct {
+	// Open shows a file in the Viewer, at a line if that is above 0. The path
+	// is relative to the workspace. It is not called on the interface's goroutine.
+	Open func(path string, line int) error
+}
+
+// Files holds the tree and the last search. Files and folders are named as in
+// workspace.Path.Name, with "." for the workspace itself.
+type Files struct {
+	ws      *workspace.Workspace
+	options Options
+	ctx     context.Context
+	cancel  context.CancelFunc
+
+	mu          sync.Mutex
+	watcher     *watch.Watcher // nil until Start
+	open        map[string]bool
+	selected    string
+	showIgnored bool
+	listings    map[string]listing
+	stale       map[string]bool // folders to list again
+	loading     bool            // the loader's goroutine is running
+	reload      bool            // and has more to do
+	tree        Tree
+	results     *Results
+	showResults bool
+
+	gitTimer *time.Timer // set from when a status is due until it has been read
+	gitAgain bool
+	gitTook  time.Duration
+}
+
+// New returns a pane that does nothing in the background until Start.
+func New(ws *workspace.Workspace, options Options) *Files {
+	ctx, cancel := context.WithCancel(context.Background())
+	return &Files{
+		ws: ws, options: options, ctx: ctx, cancel: cancel,
+		open: map[string]bool{}, listings: map[string]listing{}, stale: map[string]bool{},
+		tree: Tree{Loading: true},
+	}
+}
+
+// Start lists the folder, and from then on follows the disk and git. It returns at once.
+func (f *Files) Start() {
+	f.mu.Lock()
+	if f.watcher == nil && f.ctx.Err() == nil {
+		f.watcher = watch.New(f.changedOnDisk)
+	}
+	f.mu.Unlock()
+	f.Refresh()
+}
+
+// Refresh looks again, in the background, for what watching cannot see: only
+// open folders are watched.
+func (f *Files) Refresh() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.staleAll()
+	f.loadSoon()
+	f.gitSoon()
+}
+
+// Close ends the work in the background.
+func (f *Files) Close() {
+	f.cancel()
+	f.mu.Lock()
+	watcher := f.watcher
+	if f.gitTimer != nil {
+		f.gitTimer.Stop()
+	}
+	f.mu.Unlock()
+	if watcher != nil {
+		watcher.Close()
+	}
+}
+
+// Open shows a file in the Viewer. It may read the file.
+func (f *Files) Open(path string, line int) error {
+	if f.options.Open == nil {
+		return nil
+	}
+	return f.options.Open(path, line)
+}
+
+// Workspace returns the workspace that the tree is of.
+func (f *Files) Workspace() *workspace.Workspace { return f.ws }
+
+type saved struct {
+	Open     []string `json:"open,omitempty"`
+	Selected string   `json:"selected,omitempty"`
+}
+
+// Save returns the open folders and the selection, or nil if there are none.
+func (f *Files) Save() json.RawMessage {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.open) == 0 && f.selected == "" {
+		return nil
+	}
+	data, _ := json.Marshal(saved{slices.Sorted(maps.Keys(f.open)), f.selected}) // strings always encode
+	return data
+}
+
+// Load restores what Save returned, and forgets the last search. Nil closes every folder.
+func (f *Files) Load(data json.RawMessage) error {
+	var state saved
+	if len(data) > 0 {
+		if err := json.Unmarshal(data, &state); err != nil {
+			return fmt.Errorf("the saved file tree cannot be read: %w", err)
+		}
+	}
+	f.rearrange(func() {
+		clear(f.open)
+		for _, dir := range state.Open {
+			if fs.ValidPath(dir) {
+				f.open[dir] = true
+			}
+		}
+		f.selected, f.results, f.showResults = state.Selected, nil, false
+	})
+	return nil
+}
+
+// Git returns how a file, or anything in a folder, differs from the last commit.
+func (t Tree) Git(row Row) git.Mark {
+	if row.Ignored {
+		return git.Clean // though it may lie in an untracked folder
+	}
+	return t.status.Of(row.Path)
+}
+
+// Touched returns what the agent did to a file, or to anything in a closed folder.
+func (f *Files) Touched(t Tree, row Row) workspace.Touch {
+	switch {
+	case !row.Dir:
+		return f.ws.Touched(row.Path)
+	case row.Open:
+		return workspace.Untouched
+	}
+	return t.touched[row.Path]
+}

@@ -1,0 +1,63 @@
+package export
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/session"
+)
+
+// In characters. With its gaps and heading, a digest stays inside a reference's clip.
+const (
+	digestLimit  = 19_000
+	startLimit   = 6_000
+	messageLimit = 4_000
+)
+
+// digest returns the talk, or if that is too long its start, where the task
+// was set, and its end, where the work stands.
+func digest(summary store.Summary, messages []session.Message) (text string, whole bool) {
+	var entries []string
+	for i, m := range messages {
+		if body := plain(messages, i); body != "" {
+			entries = append(entries, speaker(m)+": "+body)
+		}
+	}
+	head := shorten(Title(summary)+"\n"+place(summary), 500) + "\n\n"
+	if all := strings.Join(entries, "\n\n"); utf8.RuneCountInString(all) <= digestLimit {
+		return head + all, true
+	}
+	start, used := fit(entries, startLimit)
+	rest := entries[len(start):]
+	slices.Reverse(rest)
+	end, _ := fit(rest, digestLimit-used)
+	slices.Reverse(end)
+	if missing := len(rest) - len(end); missing > 0 {
+		start = append(start, fmt.Sprintf("[… %d messages left out …]", missing))
+	}
+	return head + strings.Join(append(start, end...), "\n\n"), false
+}
+
+// fit returns as many of the first entries, each shortened, as the limit holds.
+func fit(entries []string, limit int) (taken []string, used int) {
+	for _, entry := range entries {
+		entry = shorten(entry, messageLimit)
+		size := utf8.RuneCountInString(entry) + len("\n\n")
+		if used+size > limit {
+			break
+		}
+		taken, used = append(taken, entry), used+size
+	}
+	return taken, used
+}
+
+func shorten(text string, limit int) string {
+	runes := []rune(text)
+	if len(runes) <= limit {
+		return text
+	}
+	return string(runes[:limit/2]) + " […] " + string(runes[len(runes)-limit/2:])
+}

@@ -1,0 +1,43 @@
+// Package jsonfmt writes JSON for people and models to read.
+package jsonfmt
+
+import (
+	"bytes"
+	"encoding/json"
+)
+
+// meanDepth is how deep JSON may be on average, over its bytes, and still be indented.
+const meanDepth = 8
+
+// Indent lays JSON out on lines. What is not JSON stays as it is, and so does
+// what is very deep: indenting 20 KB of brackets would make 200 MB.
+func Indent(data []byte) string {
+	var b bytes.Buffer
+	if indents(data) > meanDepth*len(data) || json.Indent(&b, data, "", "  ") != nil {
+		return string(data)
+	}
+	return b.String()
+}
+
+// indents adds up the depths of the lines that data would be laid out on.
+func indents(data []byte) (sum int) {
+	depth, quoted := 0, false
+	for i := 0; i < len(data); i++ {
+		switch c := data[i]; {
+		case c == '"':
+			quoted = !quoted
+		case quoted && c == '\\':
+			i++
+		case quoted:
+		case c == '[' || c == '{':
+			depth++
+			sum += depth
+		case c == ']' || c == '}':
+			depth--
+			sum += depth
+		case c == ',':
+			sum += depth
+		}
+	}
+	return sum
+}
