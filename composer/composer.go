@@ -4,6 +4,8 @@
 //
 // One goroutine owns a [Composer]. It runs what [Options.Post] is given, and
 // calls [Composer.Tick] after each event of the session.
+//
+// Its API may change in any release.
 package composer
 
 import (

@@ -6,6 +6,8 @@
 // An error names every fault that was found, each as "path:line: what to do".
 // A field's tag is its key in the file; docs/configuration.md and
 // docs/agents.md say what each key does.
+//
+// Its API may change in any release.
 package config
 
 import (

@@ -6,6 +6,8 @@
 // calls pass a [surfaces.Gate]. [Options.OnEvent] says when to look again at
 // [Session.Status], [Session.At], [Session.Cards] and [Session.Question].
 // To keep the conversation, give [Session.Open] a [Store].
+//
+// Its API may change in any release.
 package session
 
 import (

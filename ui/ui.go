@@ -1,8 +1,7 @@
 // Package ui is copane's terminal interface. The root model here routes input
 // and lays out the screen; each pane draws itself in a package under internal.
 //
-// Only copane's own command can fill in what [Run] needs. To build a chat of
-// your own, start from packages session, composer and surfaces.
+// Only copane's own command can fill in what [Run] needs. Its API may change in any release.
 package ui
 
 import (

@@ -1,5 +1,5 @@
-// Package api holds the promise that what is exported outside an internal
-// folder is kept for good. It has only tests.
+// Package api checks that the packages which other programs may rely on keep
+// all that they export. It has only tests.
 //
 // A struct may gain fields of any type, so unkeyed literals and == are no part
 // of the promise. An interface gains no method.
@@ -26,27 +26,22 @@ const (
 	module = "github.com/copane/copane/"
 	// promised has a line for each part of the API.
 	promised = "api.txt"
-	// onlyOurs is what ui.Run takes. It is out of reach so that only copane's own command can call that.
-	onlyOurs = module + "internal/app/backend.Options"
 )
+
+// stable has the packages that the user docs and the examples show. Any other may change.
+var stable = []string{module + "reference", module + "surfaces", module + "surfaces/widget", module + "surfaces/wire"}
 
 var update = flag.Bool("update", false, "add what is newly exported to "+promised)
 
-// A public is a package that another module can import.
-type public struct {
-	*listing
-	doc *doc.Package
-}
-
 func TestTheExportedAPIIsWhatWasPromised(t *testing.T) {
 	var now []string
-	for _, p := range publicPackages(t) {
-		now = append(now, p.lines...)
-		checkDocs(t, p.doc)
-		for _, name := range p.hidden {
-			if p.pkg.Name() != "ui" || name != onlyOurs {
-				t.Errorf("%s mentions %s, which its users cannot name", p.pkg.Path(), name)
-			}
+	for _, path := range stable {
+		dir, export := locate(t, path)
+		l := list(compiled(t, path, export))
+		now = append(now, l.lines...)
+		checkDocs(t, documented(t, path, dir))
+		for _, name := range l.unstable {
+			t.Errorf("%s mentions %s, which is not promised", path, name)
 		}
 	}
 	text, err := os.ReadFile(promised)
@@ -86,24 +81,16 @@ func checkDocs(t *testing.T, p *doc.Package) {
 	}
 }
 
-// publicPackages takes the types from the compiler, which has mostly cached them.
-func publicPackages(t *testing.T) (packages []public) {
-	paths := slices.DeleteFunc(goList(t, `{{if ne .Name "main"}}{{.ImportPath}}{{end}}`, module+"..."), isInternal)
-	for _, line := range goList(t, "{{.ImportPath}}\t{{.Dir}}\t{{.Export}}", append([]string{"-export"}, paths...)...) {
-		p := strings.Split(line, "\t")
-		packages = append(packages, public{list(compiled(t, p[0], p[2])), documented(t, p[0], p[1])})
-	}
-	return packages
-}
-
-func goList(t *testing.T, format string, args ...string) []string {
-	command := exec.CommandContext(t.Context(), "go", append([]string{"list", "-f", format}, args...)...)
+// locate returns a package's folder and the file of its compiled types, which the compiler has mostly cached.
+func locate(t *testing.T, path string) (dir, export string) {
+	command := exec.CommandContext(t.Context(), "go", "list", "-export", "-f", "{{.Dir}}\n{{.Export}}", path)
 	command.Stderr = t.Output()
 	out, err := command.Output()
 	if err != nil {
 		t.Fatalf("go list: %v", err)
 	}
-	return linesOf(out)
+	lines := linesOf(out)
+	return lines[0], lines[1]
 }
 
 func linesOf(text []byte) []string {

@@ -12,8 +12,8 @@ import (
 type listing struct {
 	pkg   *types.Package
 	lines []string
-	// hidden holds the types that the API mentions and another module cannot name.
-	hidden []string
+	// unstable holds the types that the API mentions and that are not promised themselves.
+	unstable []string
 }
 
 func list(pkg *types.Package) *listing {
@@ -105,8 +105,8 @@ func (l *listing) signature(s *types.Signature) string {
 func (l *listing) spell(t types.Type) string {
 	switch t := t.(type) {
 	case interface{ Obj() *types.TypeName }: // named, or an alias
-		if from := t.Obj().Pkg(); from != nil && (!t.Obj().Exported() || isInternal(from.Path())) {
-			l.hidden = append(l.hidden, from.Path()+"."+t.Obj().Name())
+		if from := t.Obj().Pkg(); from != nil && (!t.Obj().Exported() || mayChange(from.Path())) {
+			l.unstable = append(l.unstable, from.Path()+"."+t.Obj().Name())
 		}
 	case *types.Pointer:
 		return "*" + l.spell(t.Elem())
@@ -137,4 +137,6 @@ func (l *listing) spell(t types.Type) string {
 	})
 }
 
-func isInternal(path string) bool { return slices.Contains(strings.Split(path, "/"), "internal") }
+func mayChange(path string) bool {
+	return strings.HasPrefix(path, module) && !slices.Contains(stable, path)
+}
