@@ -1,7 +1,6 @@
 package surfaces
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -244,11 +243,7 @@ func encodeOutcome(value any, err error) (json.RawMessage, error) {
 // encode returns nil for null, and leaves <, > and & as they are.
 func encode(value any) (json.RawMessage, error) {
 	return protect(func() (json.RawMessage, error) {
-		var b bytes.Buffer
-		encoder := json.NewEncoder(&b)
-		encoder.SetEscapeHTML(false)
-		err := encoder.Encode(value)
-		data := bytes.TrimSpace(b.Bytes())
+		data, err := jsonfmt.Marshal(value)
 		if err != nil || string(data) == "null" {
 			return nil, err
 		}

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
 )
 
@@ -22,11 +22,11 @@ func printText(cmd *cobra.Command, text string) error {
 }
 
 func printJSON(cmd *cobra.Command, value any) error {
-	data, err := export.Encode(value)
+	data, err := jsonfmt.Pretty(value)
 	if err != nil {
 		return err
 	}
-	return printText(cmd, string(data))
+	return printText(cmd, string(jsonfmt.ForTerminal(data)))
 }
 
 // columns aligns by cells, which text/tabwriter does not count.

@@ -12,8 +12,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/cli/printer"
 	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workflow"
 )
@@ -186,9 +186,9 @@ func (f *attemptFlags) finish(cmd *cobra.Command, run workflow.Snapshot) (err er
 }
 
 func printResult(cmd *cobra.Command, value json.RawMessage) error {
-	line, err := printer.JSONLine(value)
+	line, err := jsonfmt.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return printText(cmd, line)
+	return printText(cmd, string(jsonfmt.ForTerminal(line))+"\n")
 }

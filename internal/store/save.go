@@ -1,7 +1,6 @@
 package store
 
 import (
-	"bytes"
 	"database/sql"
 	"encoding/json"
 	"maps"
@@ -9,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 )
 
@@ -133,13 +133,11 @@ func writeMessages(tx *sql.Tx, conversation int64, messages map[int]session.Mess
 }
 
 func insertMessage(insert *sql.Stmt, conversation int64, position int, streaming bool, m session.Message) (number int64, err error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false) // raw JSON must come back byte for byte, or prompt caches miss
-	if err := encoder.Encode(m); err != nil {
+	body, err := jsonfmt.Marshal(m)
+	if err != nil {
 		return 0, err
 	}
-	result, err := insert.Exec(conversation, position, streaming, body.String())
+	result, err := insert.Exec(conversation, position, streaming, string(body)+"\n")
 	if err != nil {
 		return 0, err
 	}

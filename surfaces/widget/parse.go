@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 // Parse reads a tree, within the limits. Unknown fields are ignored.
@@ -35,31 +37,13 @@ func decode(data []byte) (raw any, err error) {
 	switch {
 	case len(data) > MaxBytes:
 		return nil, &LimitError{"bytes", MaxBytes}
-	case nestsDeeper(data, maxNesting):
+	case jsonfmt.Depth(data) > maxNesting:
 		return nil, &LimitError{"depth", MaxDepth}
 	}
 	if err := json.Unmarshal(data, &raw); err != nil {
 		return nil, fmt.Errorf("not valid JSON: %w", err)
 	}
 	return raw, nil
-}
-
-func nestsDeeper(data []byte, limit int) bool {
-	depth, quoted := 0, false
-	for i := 0; i < len(data) && depth <= limit; i++ {
-		switch c := data[i]; {
-		case c == '"':
-			quoted = !quoted
-		case quoted && c == '\\':
-			i++
-		case quoted:
-		case c == '[' || c == '{':
-			depth++
-		case c == ']' || c == '}':
-			depth--
-		}
-	}
-	return depth > limit
 }
 
 func readWidget(raw any, at Path, depth int, nodes *int) (Widget, error) {

@@ -8,9 +8,9 @@
 package widget
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 // The limits, past which a [*LimitError] is returned. A later version may raise them.
@@ -58,7 +58,7 @@ func (w Widget) wire(form func(Value) any) wireWidget {
 
 // MarshalJSON writes the protocol's form: values tagged and keys in order, so
 // that equal trees give equal bytes.
-func (w Widget) MarshalJSON() ([]byte, error) { return encode(w.wire(tagged)) }
+func (w Widget) MarshalJSON() ([]byte, error) { return jsonfmt.Marshal(w.wire(tagged)) }
 
 // UnmarshalJSON is [Parse].
 func (w *Widget) UnmarshalJSON(data []byte) (err error) {
@@ -68,15 +68,7 @@ func (w *Widget) UnmarshalJSON(data []byte) (err error) {
 
 // Compact writes the tree with plain values, but for those that [Parse] would
 // take for something else. This is the form that [MaxBytes] is held against.
-func (w Widget) Compact() ([]byte, error) { return encode(w.wire(compact)) }
-
-func encode(v any) ([]byte, error) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(v)
-	return bytes.TrimSuffix(b.Bytes(), []byte("\n")), err
-}
+func (w Widget) Compact() ([]byte, error) { return jsonfmt.Marshal(w.wire(compact)) }
 
 // checkLimits holds a whole tree to the limits, so that Parse can read it back.
 func (w Widget) checkLimits() error {

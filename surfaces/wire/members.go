@@ -7,6 +7,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/text/truncate"
 )
@@ -53,14 +54,12 @@ func millis(n float64, limit time.Duration) time.Duration {
 // encode leaves <, > and & as they are. It takes only values that encode: the
 // package's own types, holding JSON that a parser or the gate has checked.
 func encode(value any) json.RawMessage {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil {
+	data, err := jsonfmt.Marshal(value)
+	if err != nil {
 		return json.RawMessage("null")
 	}
 	// A text frame that is not UTF-8 makes the peer hang up.
-	return bytes.ToValidUTF8(bytes.TrimSpace(b.Bytes()), []byte("\uFFFD"))
+	return bytes.ToValidUTF8(data, []byte("\uFFFD"))
 }
 
 const (

@@ -2,7 +2,6 @@
 package printer
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
@@ -15,7 +14,7 @@ import (
 
 	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/internal/panes/canvas"
-	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -215,8 +214,7 @@ func (p *Printer) Finish(status session.Status, declined bool) error {
 
 func (p *Printer) emit(e event) {
 	if p.json {
-		line, _ := JSONLine(e) // text, numbers and valid JSON always encode
-		p.write(line)
+		p.write(string(jsonfmt.ForTerminal(jsonfmt.Raw(e))) + "\n")
 	}
 }
 
@@ -230,14 +228,4 @@ func (p *Printer) write(text string) {
 	if _, p.err = io.WriteString(p.stdout, text); p.err != nil {
 		p.stop()
 	}
-}
-
-// JSONLine encodes a value on one line, in which a terminal would obey nothing.
-func JSONLine(value any) (string, error) {
-	var line bytes.Buffer
-	indented, err := export.Encode(value)
-	if err == nil {
-		err = json.Compact(&line, indented)
-	}
-	return line.String() + "\n", err
 }

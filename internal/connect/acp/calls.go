@@ -1,7 +1,6 @@
 package acp
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"slices"
@@ -9,6 +8,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -100,11 +100,7 @@ func overlay(under, over json.RawMessage) json.RawMessage {
 	if json.Unmarshal(under, &fields) != nil || json.Unmarshal(over, &fields) != nil {
 		return over
 	}
-	var both bytes.Buffer
-	encoder := json.NewEncoder(&both)
-	encoder.SetEscapeHTML(false) // a card shows it
-	_ = encoder.Encode(fields)   // it has just been decoded
-	return bytes.TrimSpace(both.Bytes())
+	return jsonfmt.Raw(fields)
 }
 
 // isOurs reports whether a call is of a tool of copane's MCP server.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 )
 
@@ -165,7 +166,7 @@ func (s *anthropicStream) end() {
 			s.Layout = append(s.Layout, part{Bytes: len(b.Text) + b.added.Len()})
 		case "thinking":
 			s.hidThinking = s.hidThinking || b.Thinking == "" && b.added.Len() == 0
-			kept, _ := encode(signedThinking{b.Type, b.Thinking + b.added.String(), b.Signature}) // strings cannot fail
+			kept := jsonfmt.Raw(signedThinking{b.Type, b.Thinking + b.added.String(), b.Signature})
 			s.Layout = append(s.Layout, part{Kept: kept})
 		case "redacted_thinking":
 			s.Layout = append(s.Layout, part{Kept: b.raw})

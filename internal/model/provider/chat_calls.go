@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 )
 
@@ -114,7 +115,7 @@ func (s callSet) finish(history []session.Message, reasoningIn string) []session
 			call.Malformed = string(open.args.text)
 		}
 		if open.extraContent != nil || reasoningIn != "" {
-			call.Extra, _ = encode(chatExtra{open.extraContent, reasoningIn}) // both were just decoded
+			call.Extra = jsonfmt.Raw(chatExtra{open.extraContent, reasoningIn})
 		}
 		calls = append(calls, call)
 	}

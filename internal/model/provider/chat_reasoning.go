@@ -3,6 +3,8 @@ package provider
 import (
 	"encoding/json"
 	"strings"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 const (
@@ -128,10 +130,9 @@ func (s detailSet) finish() json.RawMessage {
 	var all []map[string]json.RawMessage
 	for _, d := range s {
 		if d.prose != "" {
-			d.fields[d.prose], _ = encode(d.text.String()) // a string cannot fail
+			d.fields[d.prose] = jsonfmt.Raw(d.text.String())
 		}
 		all = append(all, d.fields)
 	}
-	data, _ := encode(all) // all of it was just decoded
-	return data
+	return jsonfmt.Raw(all)
 }

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/model/catalog"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 )
 
@@ -213,7 +214,7 @@ func FuzzReplies(f *testing.F) {
 				t.Fatalf("%+v cannot be replayed", call)
 			}
 		}
-		if _, err := encode(r.wire.request(r.prepare(session.Request{Messages: answered(t, o)}, lessons{}))); err != nil {
+		if _, err := jsonfmt.Marshal(r.wire.request(r.prepare(session.Request{Messages: answered(t, o)}, lessons{}))); err != nil {
 			t.Fatal(err)
 		}
 	})

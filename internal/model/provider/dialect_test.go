@@ -6,12 +6,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 type object = map[string]any
 
 func jsonOf(value any) string {
-	data, err := encode(value)
+	data, err := jsonfmt.Marshal(value)
 	if err != nil {
 		panic(err)
 	}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"time"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 )
 
@@ -205,6 +206,5 @@ func (d *draft) extra() json.RawMessage {
 		return nil
 	}
 	k.Wire = d.wire.name
-	data, _ := encode(k) // all of it was just decoded
-	return data
+	return jsonfmt.Raw(k)
 }

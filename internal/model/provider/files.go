@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/session"
 )
@@ -82,7 +83,7 @@ func (r *runner) checkSight(ctx context.Context, messages []session.Message) {
 		return
 	}
 	var shown struct{ Capabilities []string }
-	question, _ := encode(map[string]string{"model": r.Model}) // cannot fail
+	question := jsonfmt.Raw(map[string]string{"model": r.Model})
 	answered := r.lookUp(ctx, r.beside("api/show"), question, &shown)
 	blind := r.publishedAsBlind(ctx)
 	r.memory.Lock()

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -101,7 +102,7 @@ func (a *attempt) offerTools(tools []surfaces.Tool) {
 			simple := simplify(tool.Parameters)
 			a.simplified[tool.Name], tool.Parameters = simple, nil
 			if simple != nil {
-				tool.Parameters, _ = encode(simple) // strings cannot fail
+				tool.Parameters = jsonfmt.Raw(simple)
 			}
 		}
 		if !isSet(tool.Parameters) && (!a.has(simpleSchemas) || a.wire.name != wireChat) {

@@ -18,15 +18,6 @@ func unmarshal(data []byte, into any) error {
 	return json.Unmarshal(data, into)
 }
 
-// encode is json.Marshal without the escapes for HTML, which only add bytes.
-func encode(value any) ([]byte, error) {
-	var buffer bytes.Buffer
-	encoder := json.NewEncoder(&buffer)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(buffer.Bytes()), err
-}
-
 func isSet(value json.RawMessage) bool {
 	return len(value) > 0 && string(value) != "null"
 }

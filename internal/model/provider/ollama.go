@@ -8,6 +8,8 @@ import (
 	"net/http"
 	"strconv"
 	"strings"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 // Ollama's /v1 has no way to ask for a window, and cuts a longer prompt without a word. Its own API has both.
@@ -36,7 +38,7 @@ func (c *client) askOllama(ctx context.Context) (_ ollamaWindow, answered bool) 
 		Remote     string                     `json:"remote_host"`
 		Info       map[string]json.RawMessage `json:"model_info"`
 	}
-	question, _ := encode(map[string]string{"model": c.Model}) // cannot fail
+	question := jsonfmt.Raw(map[string]string{"model": c.Model})
 	answered = c.lookUp(ctx, c.beside("api/show"), question, &shown)
 	trained, _ := strconv.Atoi(string(shown.Info[valueText(shown.Info["general.architecture"])+".context_length"]))
 	inCloud := shown.Remote != "" || strings.HasSuffix(c.Model, "cloud") // where a model has its whole window

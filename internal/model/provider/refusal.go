@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 var limitPatterns = sync.OnceValues(func() (window, allowance *regexp.Regexp) {
@@ -86,7 +88,7 @@ func (c *complaint) read(value any) {
 			c.overflow, c.window = true, int(min(max(limit, 0), math.MaxInt32))
 		}
 		if data, ok := v["data"].(map[string]any); ok && len(data) > 0 { // what a coded message is about
-			details, _ := encode(data) // it was just decoded
+			details := jsonfmt.Raw(data)
 			c.message += " " + string(details)
 		}
 		// OpenRouter keeps the words of the server behind it here.

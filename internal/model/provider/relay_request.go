@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -119,7 +120,7 @@ func relayResults(m session.Message) (results []relayResult) {
 			var p prose
 			p.add(valueText(r.Result))
 			p.add(rides.String())
-			r.Result, _ = encode(p.String()) // a string cannot fail
+			r.Result = jsonfmt.Raw(p.String())
 		}
 		results = append(results, relayResult{r.ID, r.Name, r.Result, relayResources(r.Changes), r.Error, r.Code})
 	}

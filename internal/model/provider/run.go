@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/session"
 )
 
@@ -178,7 +179,7 @@ func (r *runner) afterFailure(ctx context.Context, a *attempt, e *Error) {
 }
 
 func (r *runner) try(ctx context.Context, d *draft) error {
-	payload, err := encode(d.wire.request(d.attempt))
+	payload, err := jsonfmt.Marshal(d.wire.request(d.attempt))
 	if err != nil {
 		return failf("The conversation cannot be sent (%s). Start a new one.", r.quote(err.Error()))
 	}

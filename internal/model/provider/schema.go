@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 // maxSchemaDepth ends a schema that refers to itself.
@@ -137,12 +139,12 @@ func (s *simpleSchema) restore(value json.RawMessage) json.RawMessage {
 		for name, field := range fields {
 			fields[name] = s.Properties[name].restore(field)
 		}
-		value, _ = encode(fields) // all of it is valid JSON
+		value = jsonfmt.Raw(fields)
 	case s.Items != nil && json.Unmarshal(value, &items) == nil:
 		for i, item := range items {
 			items[i] = s.Items.restore(item)
 		}
-		value, _ = encode(items) // likewise
+		value = jsonfmt.Raw(items)
 	}
 	return value
 }

@@ -1,7 +1,6 @@
 package apps
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -82,13 +81,10 @@ func (r *Remote) failure(err error) error {
 
 // encode returns nil for null, and for what JSON cannot hold.
 func encode(value any) json.RawMessage {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(value) != nil || b.String() == "null\n" {
-		return nil
+	if data := jsonfmt.Raw(value); string(data) != "null" {
+		return data
 	}
-	return bytes.TrimSpace(b.Bytes())
+	return nil
 }
 
 // readable is a JSON string's own text, and other JSON indented.

@@ -1,14 +1,12 @@
 package canvas
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
 	"strings"
 	"unicode"
-	"unicode/utf16"
 
 	"github.com/copane/copane/internal/panes/canvas/widgetset"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/surfaces/widget"
 )
 
@@ -34,19 +32,8 @@ func (w *Widget) Event(n *widgetset.Node) string {
 
 // encode writes JSON in which nothing is invisible, and nothing reads as a reference token.
 func encode(v any) string {
-	var data bytes.Buffer
-	encoder := json.NewEncoder(&data)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(v) // it was all read from JSON, or typed
-	var b strings.Builder
-	for _, r := range strings.ReplaceAll(strings.TrimSpace(data.String()), "@[", `\u0040[`) {
-		if unicode.IsPrint(r) && !unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point) {
-			b.WriteRune(r)
-			continue
-		}
-		for _, unit := range utf16.AppendRune(nil, r) {
-			fmt.Fprintf(&b, `\u%04x`, unit)
-		}
-	}
-	return b.String()
+	data := jsonfmt.Escape(jsonfmt.Raw(v), func(r rune) bool {
+		return !unicode.IsPrint(r) || unicode.In(r, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
+	})
+	return strings.ReplaceAll(string(data), "@[", `\u0040[`)
 }

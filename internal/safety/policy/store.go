@@ -1,7 +1,6 @@
 package policy
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
@@ -14,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/copane/copane/internal/sys/filelock"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
 )
@@ -171,12 +171,9 @@ func (s *store) lock() (*os.File, error) {
 }
 
 func (s *store) write(doc document) error {
-	var text bytes.Buffer
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(doc); err != nil {
+	data, err := jsonfmt.Pretty(doc)
+	if err != nil {
 		return err
 	}
-	return textfile.Replace(s.path, text.Bytes())
+	return textfile.Replace(s.path, data)
 }

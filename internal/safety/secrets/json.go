@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"encoding/json"
 	"strings"
+
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 // MaskJSON applies mask to the strings of valid JSON, and changes nothing else.
@@ -34,8 +36,6 @@ func MaskJSON(data []byte, mask func(text string) string) []byte {
 		return data
 	}
 	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
 	done := 0
 	for _, l := range literals {
 		end := 0
@@ -48,8 +48,7 @@ func MaskJSON(data []byte, mask func(text string) string) []byte {
 		}
 		if masked = masked[end:]; text != l.text {
 			out.Write(data[done:l.from])
-			_ = encoder.Encode(text) // a string always encodes
-			out.Truncate(out.Len() - len("\n"))
+			out.Write(jsonfmt.Raw(text))
 			done = l.to
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/store"
-	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/session"
 )
@@ -44,29 +44,8 @@ type document[M session.Message | json.RawMessage] struct {
 // JSON returns the whole transcript, in the form that [Parse] reads.
 func JSON(summary store.Summary, messages []session.Message) ([]byte, error) {
 	summary.Messages = len(messages)
-	return Encode(document[session.Message]{header{format, version}, summary, append([]session.Message{}, messages...)})
-}
-
-// Encode returns indented JSON in which whatever a terminal would obey is escaped.
-func Encode(value any) ([]byte, error) {
-	var plain bytes.Buffer
-	encoder := json.NewEncoder(&plain)
-	encoder.SetEscapeHTML(false)
-	encoder.SetIndent("", "  ")
-	if err := encoder.Encode(value); err != nil {
-		return nil, err
-	}
-	safe := make([]byte, 0, plain.Len())
-	for _, r := range plain.String() {
-		if r < 0x7f {
-			safe = append(safe, byte(r))
-		} else if s := string(r); termtext.Clean(s) == s {
-			safe = append(safe, s...)
-		} else {
-			safe = fmt.Appendf(safe, `\u%04x`, r)
-		}
-	}
-	return safe, nil
+	data, err := jsonfmt.Pretty(document[session.Message]{header{format, version}, summary, append([]session.Message{}, messages...)})
+	return jsonfmt.ForTerminal(data), err
 }
 
 // Parse reads what [JSON] wrote, however an editor or a shell has saved it since.

@@ -1,4 +1,4 @@
-// Package jsonfmt writes JSON for people and models to read.
+// Package jsonfmt writes JSON for people, models, terminals and other programs to read.
 package jsonfmt
 
 import (
@@ -13,14 +13,20 @@ const meanDepth = 8
 // what is very deep: indenting 20 KB of brackets would make 200 MB.
 func Indent(data []byte) string {
 	var b bytes.Buffer
-	if indents(data) > meanDepth*len(data) || json.Indent(&b, data, "", "  ") != nil {
+	if _, indents := measure(data); indents > meanDepth*len(data) || json.Indent(&b, data, "", "  ") != nil {
 		return string(data)
 	}
 	return b.String()
 }
 
-// indents adds up the depths of the lines that data would be laid out on.
-func indents(data []byte) (sum int) {
+// Depth returns how deep the arrays and objects of data nest, without parsing it.
+func Depth(data []byte) int {
+	deepest, _ := measure(data)
+	return deepest
+}
+
+// measure returns the greatest depth of the lines that data would be laid out on, and the sum of their depths.
+func measure(data []byte) (deepest, sum int) {
 	depth, quoted := 0, false
 	for i := 0; i < len(data); i++ {
 		switch c := data[i]; {
@@ -31,6 +37,7 @@ func indents(data []byte) (sum int) {
 		case quoted:
 		case c == '[' || c == '{':
 			depth++
+			deepest = max(deepest, depth)
 			sum += depth
 		case c == ']' || c == '}':
 			depth--
@@ -39,5 +46,5 @@ func indents(data []byte) (sum int) {
 			sum += depth
 		}
 	}
-	return sum
+	return deepest, sum
 }

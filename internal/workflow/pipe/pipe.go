@@ -3,7 +3,6 @@
 package pipe
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"sync"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
 // ErrClosed is the error of a call that the other side can no longer answer.
@@ -67,14 +67,14 @@ func (m Method[In, Out]) Handle(c *Conn, fn func(context.Context, In) (Out, erro
 			return nil, err
 		}
 		out, failure := fn(ctx, in)
-		body, err := encode(out)
+		body, err := jsonfmt.Marshal(out)
 		return body, errors.Join(failure, err)
 	}
 }
 
 // Call runs the method on the other side. The end of ctx ends the context there.
 func (m Method[In, Out]) Call(ctx context.Context, c *Conn, in In) (out Out, err error) {
-	body, err := encode(in)
+	body, err := jsonfmt.Marshal(in)
 	if err != nil {
 		return out, err
 	}
@@ -123,18 +123,10 @@ func (c *Conn) call(ctx context.Context, method string, body json.RawMessage) (m
 }
 
 func (c *Conn) send(m message) {
-	line, _ := encode(m) // its body is JSON already
+	line := append(jsonfmt.Raw(m), '\n')
 	c.writing.Lock()
 	defer c.writing.Unlock()
 	_, _ = c.output.Write(line) // Serve notices that the other side has gone
-}
-
-func encode[T any](value T) (json.RawMessage, error) {
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false) // raw JSON inside the value must arrive as it is
-	err := encoder.Encode(value)
-	return b.Bytes(), err
 }
 
 // Serve reads until the input ends. Then it fails the calls that wait, and cancels the handlers that run.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/surfaces/widget"
 )
 
@@ -50,11 +51,7 @@ func rewrite(data []byte, mend func(*mender, any) any) []byte {
 	if raw = mend(&m, raw); !m.changed {
 		return data
 	}
-	var b bytes.Buffer
-	encoder := json.NewEncoder(&b)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(raw) // it was read from JSON
-	return b.Bytes()
+	return jsonfmt.Raw(raw)
 }
 
 type mender struct{ changed bool }
