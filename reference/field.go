@@ -75,10 +75,7 @@ func readField(at place, field string) (Content, error) {
 			break
 		}
 	}
-	hint, cut := truncate.Runes(cmp.Or(strings.Join(keys, ", "), "none"), maxHint)
-	if cut {
-		hint += "…"
-	}
+	hint := truncate.Shorten(cmp.Or(strings.Join(keys, ", "), "none"), maxHint)
 	return Content{}, fmt.Errorf("no field %q; the keys where %q was sought are: %s", field, rest, hint)
 }
 

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const (
@@ -216,18 +218,17 @@ func (m Message) clipped(chars int) Message {
 
 // withoutMiddle keeps about that many characters of the start and the end, in whole lines where it can.
 func withoutMiddle(text string, chars int) string {
-	runes := []rune(text)
-	if len(runes) <= chars {
+	head, tail, cut := truncate.Ends(text, chars, 3)
+	if !cut {
 		return text
 	}
-	head, tail := string(runes[:chars*2/3]), string(runes[len(runes)-chars/3:])
 	if i := strings.LastIndexByte(head, '\n'); i > len(head)/2 {
 		head = head[:i]
 	}
 	if i := strings.IndexByte(tail, '\n'); i >= 0 && i < len(tail)/2 {
 		tail = tail[i+1:]
 	}
-	missing := len(runes) - utf8.RuneCountInString(head+tail)
+	missing := utf8.RuneCountInString(text) - utf8.RuneCountInString(head+tail)
 	return fmt.Sprintf("%s\n[Clipped: %d characters are left out here, to fit your window. Ask for a narrower part.]\n%s",
 		head, missing, tail)
 }

@@ -206,13 +206,7 @@ func digest(messages []Message) []string {
 }
 
 // shorten keeps the start and the end of text, where a request and a verdict stand.
-func shorten(text string, chars int) string {
-	if _, cut := truncate.Runes(text, chars); !cut {
-		return text
-	}
-	runes := []rune(text)
-	return string(runes[:chars*2/3]) + " […] " + string(runes[len(runes)-chars/3:])
-}
+func shorten(text string, chars int) string { return truncate.Middle(text, chars, 3) }
 
 // thin drops lines from the middle until the rest take about that many bytes.
 func thin(lines []string, size int) []string {

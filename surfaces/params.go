@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/jsonschema-go/jsonschema"
 
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
 
@@ -196,8 +197,8 @@ func problem(err error) string {
 		place, text, _ = strings.Cut(rest, ": ")
 	}
 	text = strings.NewReplacer("required: missing properties:", "missing", "<invalid reflect.Value>", "null").Replace(text)
-	if runes := []rune(text); len(runes) > problemRunes {
-		text = string(runes[:problemRunes/2]) + "…" + string(runes[len(runes)-problemRunes/2:])
+	if head, tail, cut := truncate.Ends(text, problemRunes, 2); cut {
+		text = head + truncate.Ellipsis + tail
 	}
 	if name, ok := strings.CutPrefix(place, "/properties/"); ok {
 		return strings.NewReplacer("/properties/", ".", "/items", "[]").Replace(name) + ": " + text

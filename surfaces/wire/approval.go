@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
@@ -176,7 +177,7 @@ func previewOf(t target, params *oui.Object, from *surfaces.Call) preview {
 
 // decide takes the word of the application's user. The reply is queued ahead of the request that it allows.
 func (l *link) decide(p packet, body members) {
-	id, decision := shorten(body.text("approvalId"), maxID), body.text("decision")
+	id, decision := truncate.Shorten(body.text("approvalId"), maxID), body.text("decision")
 	refuse := func(reason, words string) {
 		l.reply(p, eventApprovalDecided, decided{ApprovalID: id, Reason: reason, Error: words})
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
@@ -65,7 +66,7 @@ func (cs *calls) file(id string) (file surfaces.File, found bool) {
 // serveAttachment gives a peer a part of a file that one of its open calls names.
 func (l *link) serveAttachment(p packet, body members) {
 	c := chunk{Data: []byte{}}
-	c.AttachmentID, c.FetchID = shorten(body.text("attachmentId"), maxID), shorten(body.text("fetchId"), maxID)
+	c.AttachmentID, c.FetchID = truncate.Shorten(body.text("attachmentId"), maxID), truncate.Shorten(body.text("fetchId"), maxID)
 	c.Offset = as[int](body["offset"])
 	file, found := l.calls.file(c.AttachmentID)
 	switch {
@@ -75,7 +76,7 @@ func (l *link) serveAttachment(p packet, body members) {
 		c.Error = fmt.Sprintf("the offset must be a whole number from 0 to %d", len(file.Data))
 	default:
 		end := min(c.Offset+maxChunk, len(file.Data))
-		c.OK, c.Name, c.MediaType, c.Size = true, shorten(file.Name, maxMessage), file.MediaType, len(file.Data)
+		c.OK, c.Name, c.MediaType, c.Size = true, truncate.Shorten(file.Name, maxMessage), file.MediaType, len(file.Data)
 		c.Data = append(c.Data, file.Data[c.Offset:end]...)
 		if end < c.Size {
 			c.Next = end

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 // callerPrefix keeps a claimed name from passing for the user or their agent.
@@ -77,7 +78,7 @@ func (l *link) handle(p packet) {
 		return
 	case eventUnsubscribe:
 	case eventApprovalRequired: // a gate asks its own user when the request comes
-		l.tell(eventAsksItself, news{ApprovalID: shorten(body.text("approvalId"), maxID)})
+		l.tell(eventAsksItself, news{ApprovalID: truncate.Shorten(body.text("approvalId"), maxID)})
 	case eventAsksItself:
 		l.asksItself(body.text("approvalId"))
 	case eventAttachmentData:

@@ -79,11 +79,6 @@ func cleanName(claim string) string {
 }
 
 // brief makes a peer's words fit for one line of a message.
-func brief(text string) string { return termtext.Line(shorten(strings.TrimSpace(text), reasonRunes)) }
-
-func shorten(text string, runes int) string {
-	if head, cut := truncate.Runes(text, runes); cut {
-		return head + "…"
-	}
-	return text
+func brief(text string) string {
+	return termtext.Line(truncate.Shorten(strings.TrimSpace(text), reasonRunes))
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -33,7 +34,7 @@ func outcomeOf(result members, err error) (any, error) {
 		message += " Details: " + string(details)
 	}
 	code := cmp.Or(brief(fault.text("code")), surfaces.CodeExecution)
-	return data, &surfaces.Error{Code: code, Message: shorten(message, maxMessage)}
+	return data, &surfaces.Error{Code: code, Message: truncate.Shorten(message, maxMessage)}
 }
 
 // dataOf says so when the peer left the data out, as nothing would read as "no data".

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -83,7 +84,7 @@ func (rs *remotes) register(text json.RawMessage) error {
 		return errors.New("no surfaces are taken here")
 	}
 	manifest := as[members](text)
-	id := shorten(manifest.text("id"), maxID)
+	id := truncate.Shorten(manifest.text("id"), maxID)
 	err := rs.replace(id, manifest, text)
 	if err == nil {
 		rs.showStatus()

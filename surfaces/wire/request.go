@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
@@ -32,7 +33,7 @@ func (l *link) accept(p packet, body members) {
 		refuse(surfaces.CodeInvalidParams, fmt.Sprintf("A request needs requestId, surfaceId and actionId, each a string of 1 to %d bytes.", maxID))
 		return
 	}
-	e := &entry{id: id, content: fingerprint(request), known: shorten(body.text("knownSurfaces"), maxID), brief: request.Surface == runtimeID}
+	e := &entry{id: id, content: fingerprint(request), known: truncate.Shorten(body.text("knownSurfaces"), maxID), brief: request.Surface == runtimeID}
 	// A repeat is never refused: its caller would take work that goes on for failed.
 	busy := l.busy()
 	first, again := l.side.ledger.claim(e, l, busy != "")

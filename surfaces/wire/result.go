@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
@@ -78,11 +79,11 @@ func (l *link) answer(e *entry, o outcome, trims int, reason string) {
 
 func resultOf(e *entry, o outcome, now state) result {
 	r := result{
-		RequestID: e.id, Success: o.err == nil, Data: o.data, Note: shorten(o.note, maxMessage), Interim: o.interim,
+		RequestID: e.id, Success: o.err == nil, Data: o.data, Note: truncate.Shorten(o.note, maxMessage), Interim: o.interim,
 		DurationMs: o.took, Settled: o.took != nil, Timestamp: time.Now().UnixMilli(),
 	}
 	if o.err != nil {
-		r.Error = &surfaces.Error{Code: o.err.Code, Message: shorten(o.err.Message, maxMessage)}
+		r.Error = &surfaces.Error{Code: o.err.Code, Message: truncate.Shorten(o.err.Message, maxMessage)}
 	}
 	if o.expired {
 		r.Delivery = &delivery{true, "the data of this repeated request is no longer kept", []string{"data"}}

@@ -18,7 +18,6 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/agent/definition"
-	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
@@ -163,11 +162,7 @@ func setHeaders(into http.Header, headers map[string]string) (_ *strings.Replace
 
 // quoted marks its cut, so that the gate's filter knows a secret that lies across it.
 func quoted(data []byte) string {
-	text, cut := truncate.Runes(strings.TrimSpace(string(data)), quotedChars)
-	if cut {
-		text += secrets.Ellipsis
-	}
-	return text
+	return truncate.Shorten(strings.TrimSpace(string(data)), quotedChars)
 }
 
 // capped keeps what is written to it, and calls full once that is too much.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/internal/text/jsonfmt"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -157,7 +158,7 @@ func (t *turn) settle(c *call, result surfaces.Result) {
 	if result.Summary = t.subject(c.report); result.Summary == "" && c.title != c.label() {
 		result.Summary = c.title
 	}
-	result.Summary = shorten(result.Summary, summaryChars)
+	result.Summary = truncate.Shorten(result.Summary, summaryChars)
 	c.settled, c.failed = true, result.Error != nil
 	c.tracked.Finish(result)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
@@ -24,9 +25,9 @@ func (a *Agent) Commands() []composer.Command {
 	for _, c := range o.commands {
 		// Gemini CLI has names such as "memory show", and a name in the menu is one word.
 		name := strings.Join(strings.Fields(termtext.Line(c.Name)), ":")
-		command := composer.Command{Name: name, Summary: "ACP: " + shorten(termtext.Line(c.Description), summaryChars)}
+		command := composer.Command{Name: name, Summary: "ACP: " + truncate.Shorten(termtext.Line(c.Description), summaryChars)}
 		if c.Input != nil && c.Input.Unstructured != nil {
-			command.Args = "[" + shorten(termtext.Line(strings.Trim(c.Input.Unstructured.Hint, "[]<>")), hintChars) + "]"
+			command.Args = "[" + truncate.Shorten(termtext.Line(strings.Trim(c.Input.Unstructured.Hint, "[]<>")), hintChars) + "]"
 		}
 		command.Prompt = func(args string) (string, error) {
 			line := strings.TrimSpace("/" + c.Name + " " + args)

@@ -10,6 +10,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -71,7 +72,7 @@ func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest
 			t.refusedAny, c.refused = true, true
 			t.settle(c, surfaces.Result{Error: refusal})
 			// ACP has no room for a reason, so that goes with the next message.
-			t.untold = append(t.untold, fmt.Sprintf("About your request for %s %s: %s", now.label(), shorten(t.subject(now.report), summaryChars), refusal.Message))
+			t.untold = append(t.untold, fmt.Sprintf("About your request for %s %s: %s", now.label(), truncate.Shorten(t.subject(now.report), summaryChars), refusal.Message))
 		})
 	}
 	outcome, _ := option(request.Options, kinds...)

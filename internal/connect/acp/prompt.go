@@ -127,21 +127,14 @@ func record(m session.Message) string {
 	}
 	lines := []string{"[" + string(m.Role) + "]"}
 	if m.Role != session.Tool {
-		lines = append(lines, shorten(provider.Prompt(m), saidChars))
+		lines = append(lines, truncate.Shorten(provider.Prompt(m), saidChars))
 	}
 	for _, call := range m.ToolCalls {
-		lines = append(lines, "called "+call.Name+" "+shorten(string(call.Args), callChars))
+		lines = append(lines, "called "+call.Name+" "+truncate.Shorten(string(call.Args), callChars))
 	}
 	for _, result := range m.ToolResults {
 		result.Changes = nil
-		lines = append(lines, result.Name+": "+shorten(provider.ResultPrompt(result), callChars))
+		lines = append(lines, result.Name+": "+truncate.Shorten(provider.ResultPrompt(result), callChars))
 	}
 	return strings.Join(lines, "\n")
-}
-
-func shorten(text string, chars int) string {
-	if head, cut := truncate.Runes(text, chars); cut {
-		return head + "…"
-	}
-	return text
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/copane/copane/internal/text/diff"
 	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -32,7 +33,7 @@ type edit struct {
 }
 
 func (t *turn) propose(r report) proposal {
-	p := proposal{Proposal: surfaces.Proposal{Summary: shorten(cmp.Or(t.subject(r), r.title), summaryChars), Text: inFull(r)}}
+	p := proposal{Proposal: surfaces.Proposal{Summary: truncate.Shorten(cmp.Or(t.subject(r), r.title), summaryChars), Text: inFull(r)}}
 	switch r.kind {
 	case wire.ToolKindExecute:
 		t.showCommand(&p, r)
@@ -76,10 +77,10 @@ func (t *turn) showCommand(p *proposal, r report) {
 	p.certain = r.command() != "" && err == nil && r.hasOnly(known...)
 	switch address := r.field("url"); {
 	case address != "":
-		p.Summary = shorten(cmp.Or(r.title, address), summaryChars)
+		p.Summary = truncate.Shorten(cmp.Or(r.title, address), summaryChars)
 		p.Needs = append(p.Needs, surfaces.Need{Access: surfaces.AccessFetch, Target: address})
 	case strings.Contains(r.title, " network access to "): // Codex gives a url only for HTTP
-		p.Summary, p.certain = shorten(r.title, summaryChars), false
+		p.Summary, p.certain = truncate.Shorten(r.title, summaryChars), false
 	case p.certain:
 		p.Text = command
 	}

@@ -9,6 +9,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/safety/shell"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 )
 
@@ -25,7 +26,7 @@ type report struct {
 // label is the name on a call's row.
 func (r report) label() string {
 	if r.kind == "" || r.kind == wire.ToolKindOther {
-		return shorten(cmp.Or(r.name, r.title, "tool"), summaryChars)
+		return truncate.Shorten(cmp.Or(r.name, r.title, "tool"), summaryChars)
 	}
 	return string(r.kind)
 }

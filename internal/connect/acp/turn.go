@@ -8,6 +8,7 @@ import (
 
 	wire "github.com/coder/acp-go-sdk"
 
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -104,7 +105,7 @@ func (t *turn) update(u wire.SessionUpdate) {
 		case u.UsageUpdate != nil:
 			t.used = u.UsageUpdate
 		case u.Notice != nil:
-			t.emit(session.Delta{Warning: shorten(strings.TrimSpace(t.options.Name+": "+u.Notice.Title+"\n"+deref(u.Notice.Description)), detailChars)})
+			t.emit(session.Delta{Warning: truncate.Shorten(strings.TrimSpace(t.options.Name+": "+u.Notice.Title+"\n"+deref(u.Notice.Description)), detailChars)})
 		}
 	})
 }

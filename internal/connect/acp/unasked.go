@@ -7,6 +7,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -99,5 +100,5 @@ func (t *turn) noteUnaskedCommand(r report) {
 	t.link.offers.edit(t.session, func(o *offer) { o.ranUnasked = true })
 	t.emit(session.Delta{Warning: fmt.Sprintf("%s ran %q without asking. Its own settings and sandbox decide which "+
 		"commands it asks about, and your mode and rules judge only those.",
-		t.options.Name, shorten(command, summaryChars))})
+		t.options.Name, truncate.Shorten(command, summaryChars))})
 }

@@ -101,9 +101,5 @@ func usage(highest int, all bool) string {
 }
 
 func oneLine(text string) string {
-	line, cut := truncate.Runes(strings.Join(strings.Fields(text), " "), lineWidth)
-	if cut {
-		line += "…"
-	}
-	return termtext.Line(line)
+	return termtext.Line(truncate.Shorten(strings.Join(strings.Fields(text), " "), lineWidth))
 }

@@ -133,10 +133,7 @@ func (c commit) has(word string, prefixes bool) bool {
 
 func (c commit) row(words []string) reference.Candidate {
 	text := c.hash[:shortHash] + " " + c.subject
-	label, cut := truncate.Runes(text, labelWidth)
-	if cut {
-		label += "…"
-	}
+	label := truncate.Shorten(text, labelWidth)
 	return reference.Candidate{
 		Pointer: reference.Pointer{Kind: kind, ID: c.hash, Label: label},
 		Text:    text, Matched: offsets(text, words), Detail: humanize.Time(c.time),

@@ -13,7 +13,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
@@ -51,7 +50,7 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 		}
 		content = strings.TrimSpace(content)
 		if head, cut := truncate.Runes(content, maxChars); cut {
-			content = head + secrets.Ellipsis + "\n[Cut here. Read the file for the rest.]"
+			content = head + truncate.Ellipsis + "\n[Cut here. Read the file for the rest.]"
 			faults = append(faults, fmt.Errorf("only the first %d characters of %s are given to the model", maxChars, name))
 		}
 		if note != "" {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/copane/copane/internal/model/headers"
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 )
 
@@ -77,10 +78,7 @@ func (c *client) keyName() string {
 // Secrets go before the cut, which could otherwise leave half of one.
 func (c *client) quote(text string) string {
 	text = strings.Join(strings.Fields(hide(text, c.secrets())), " ")
-	if runes := []rune(text); len(runes) > maxQuote {
-		text = string(runes[:maxQuote]) + "…"
-	}
-	return termtext.Line(text)
+	return termtext.Line(truncate.Shorten(text, maxQuote))
 }
 
 func hide(text string, secrets []string) string {

@@ -80,13 +80,7 @@ func IDOf(result session.ToolResult) (id string, ok bool) {
 // Title is the widget's title, short and safe to draw.
 func (w *Widget) Title() string { return short(w.Tree.Title(), titleRunes) }
 
-func short(text string, runes int) string {
-	head, cut := truncate.Runes(text, runes)
-	if cut {
-		head += "…"
-	}
-	return termtext.Line(head)
-}
+func short(text string, runes int) string { return termtext.Line(truncate.Shorten(text, runes)) }
 
 // refusal has the first fault on its first line, which is all that the user sees of it.
 func refusal(outcome string, err error) error {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/copane/copane/internal/text/diff"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const (
@@ -182,7 +183,7 @@ func excerpt(lines []string, span diff.Span) string {
 	for i := span.From; i < min(span.To, span.From+maxExcerptLines); i++ {
 		text := strings.TrimSuffix(lines[i], "\n")
 		if len(text) > maxExcerptWidth {
-			text = strings.ToValidUTF8(text[:maxExcerptWidth], "") + "…"
+			text = truncate.Bytes(text, maxExcerptWidth) + truncate.Ellipsis
 		}
 		rows = append(rows, fmt.Sprintf("%d\t%s", i+1, text))
 	}

@@ -7,9 +7,9 @@ import (
 	"io"
 	"slices"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const (
@@ -130,8 +130,8 @@ func (s *scanner) scan(ctx context.Context, text []byte) []Hit {
 func newHit(number int, line []byte, from, to int) Hit {
 	start, end, lead, trail := 0, len(line), "", ""
 	if len(line) > hitBytes {
-		start = runeStart(line, min(max(from-hitLead, 0), len(line)-hitBytes))
-		end = runeStart(line, start+hitBytes)
+		start = truncate.Boundary(line, min(max(from-hitLead, 0), len(line)-hitBytes))
+		end = truncate.Boundary(line, start+hitBytes)
 	}
 	if start > 0 {
 		lead = "…"
@@ -141,11 +141,4 @@ func newHit(number int, line []byte, from, to int) Hit {
 	}
 	within := func(at int) int { return min(at, end) - start + len(lead) }
 	return Hit{Line: number, Text: lead + string(line[start:end]) + trail, From: within(from), To: within(to)}
-}
-
-func runeStart(text []byte, at int) int {
-	for steps := 1; steps < utf8.UTFMax && at > 0 && at < len(text) && !utf8.RuneStart(text[at]); steps++ {
-		at--
-	}
-	return at
 }

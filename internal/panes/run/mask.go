@@ -5,7 +5,6 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/text/truncate"
 )
 
@@ -53,10 +52,10 @@ func (o Output) kept(n int) bool { return n < len(o.head) || n >= o.First }
 // cutMarks tell the filter where a line may have lost its start, or does not have its end yet.
 func (o Output) cutMarks(from, to int) (lead, trail string) {
 	if from > 0 && from == o.First && !o.kept(from-1) {
-		lead = secrets.Ellipsis
+		lead = truncate.Ellipsis
 	}
 	if o.Line(to-1).Broken || to == o.End && o.open != "" {
-		trail = secrets.Ellipsis
+		trail = truncate.Ellipsis
 	}
 	return lead, trail
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -119,7 +120,7 @@ func headOf(start string) Window {
 	}
 	for i, line := range lines {
 		if len(line.Text) > maxLineBytes {
-			lines[i] = Line{Text: clip(line.Text, maxLineBytes), Cut: true}
+			lines[i] = Line{Text: truncate.Bytes(line.Text, maxLineBytes), Cut: true}
 		}
 	}
 	return Window{First: 1, Lines: lines}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/copane/copane/internal/panes/viewer/webpage"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -125,9 +126,9 @@ func (p fetched) part(offset int) (string, error) {
 	if offset >= len(p.text) {
 		return "", fmt.Errorf("offset %d is past the end of the page, which has %d bytes", offset, len(p.text))
 	}
-	offset = len(clip(p.text, offset))
-	address := clip(p.doc.Name, maxAddress)
-	text := clip(p.text[offset:], maxResult-len(address))
+	offset = len(truncate.Bytes(p.text, offset))
+	address := truncate.Bytes(p.doc.Name, maxAddress)
+	text := truncate.Bytes(p.text[offset:], maxResult-len(address))
 	if cut := strings.LastIndexByte(text, '\n'); offset+len(text) < len(p.text) && cut > len(text)/2 {
 		text = text[:cut+1]
 	}

@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 // maxLineBytes is how much of one line of a file on disk is kept.
@@ -64,18 +66,7 @@ func (t *text) line(data []byte) Line {
 	}
 	// The cut may have split the last character, so a few bytes more go.
 	text := string(t.decode(data[:maxLineBytes]))
-	return Line{Text: clip(text, len(text)-3*utf8.UTFMax), Cut: true}
-}
-
-// clip cuts s to at most n bytes, between characters.
-func clip(s string, n int) string {
-	if len(s) <= n {
-		return s
-	}
-	for n > 0 && !utf8.RuneStart(s[n]) {
-		n--
-	}
-	return s[:n]
+	return Line{Text: truncate.Bytes(text, len(text)-3*utf8.UTFMax), Cut: true}
 }
 
 // A Window is a run of lines that are in memory.

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const (
@@ -61,7 +61,7 @@ func (w Window) selection(span Span, mask func(string) string) *selection {
 	start := Span{span.First, min(span.Last, span.First+maxSelectionLines-1)}
 	part := w.Slice(start.withKeyContext()).masked(mask).Slice(start)
 	text := part.text()
-	s.Text = clip(text, maxSelectionBytes)
+	s.Text = truncate.Bytes(text, maxSelectionBytes)
 	s.Cut = len(s.Text) < len(text) || part.Last() < span.Last
 	return s
 }
@@ -82,7 +82,7 @@ func (w Window) masked(mask func(string) string) Window {
 	for _, line := range w.Lines {
 		marked.WriteString(line.Text)
 		if line.Cut {
-			marked.WriteString(secrets.Ellipsis)
+			marked.WriteString(truncate.Ellipsis)
 		}
 		marked.WriteByte('\n')
 	}
@@ -90,7 +90,7 @@ func (w Window) masked(mask func(string) string) Window {
 	for i := range lines {
 		lines[i].Text, text, _ = strings.Cut(text, "\n")
 		if lines[i].Cut {
-			lines[i].Text = strings.TrimSuffix(lines[i].Text, secrets.Ellipsis)
+			lines[i].Text = strings.TrimSuffix(lines[i].Text, truncate.Ellipsis)
 		}
 	}
 	return Window{First: w.First, Lines: lines}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -106,7 +107,7 @@ func numbered(window Window) (text string, shown Span) {
 	var b strings.Builder
 	shown.First = window.First
 	for i, line := range window.Lines {
-		row := fmt.Sprintf("%d\t%s", window.First+i, clip(line.Text, limit))
+		row := fmt.Sprintf("%d\t%s", window.First+i, truncate.Bytes(line.Text, limit))
 		switch {
 		case len(line.Text) > limit && limit == maxReadLine:
 			row += cutAmongOthers

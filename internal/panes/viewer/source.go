@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/reference"
 )
 
@@ -73,7 +74,7 @@ func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Conte
 		window = window.Slice(lines)
 	}
 	whole := window.text()
-	content := reference.Content{Text: framed(clip(doc.Name, maxAddress), clip(whole, maxPointed))}
+	content := reference.Content{Text: framed(truncate.Bytes(doc.Name, maxAddress), truncate.Bytes(whole, maxPointed))}
 	if len(whole) > maxPointed {
 		content.Note, content.Version = "Only the start is given; fetch_url has the rest.", whole
 	}

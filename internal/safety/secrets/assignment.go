@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/copane/copane/internal/text/truncate"
 )
 
 const (
@@ -141,7 +143,7 @@ func valueAt(text string, at int) (span, form) {
 		if length := strings.IndexAny(rest, ends); length >= 0 {
 			rest = rest[:length]
 		}
-		return span{from, from + len(strings.TrimSuffix(rest, Ellipsis))}
+		return span{from, from + len(strings.TrimSuffix(rest, truncate.Ellipsis))}
 	}
 	if at < len(text) && is(text[at], quote) {
 		return upTo(at+1, maxKeyBytes, "\r\n\\"+text[at:at+1]), asQuoted

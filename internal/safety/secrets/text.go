@@ -1,6 +1,10 @@
 package secrets
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/copane/copane/internal/text/truncate"
+)
 
 // A class is a set of kinds of byte.
 type class uint8
@@ -96,11 +100,8 @@ func startsWord(text string, at int) bool {
 	return n >= 2 && before[n-2] == '\\' || n >= 3 && before[n-3] == '%' || strings.Contains(before, "\x1b[")
 }
 
-// Ellipsis marks where text was cut. A filter masks the start of a secret that ends at one.
-const Ellipsis = "…"
-
 func isCutAt(text string, at int) bool {
-	return strings.HasPrefix(text[at:], Ellipsis) || strings.HasSuffix(text[:at], Ellipsis)
+	return strings.HasPrefix(text[at:], truncate.Ellipsis) || strings.HasSuffix(text[:at], truncate.Ellipsis)
 }
 
 // endsLine reports whether at is the end of a line, or of the text.

@@ -7,6 +7,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 )
 
@@ -26,7 +27,7 @@ func digest(summary store.Summary, messages []session.Message) (text string, who
 			entries = append(entries, speaker(m)+": "+body)
 		}
 	}
-	head := shorten(Title(summary)+"\n"+place(summary), 500) + "\n\n"
+	head := truncate.Middle(Title(summary)+"\n"+place(summary), 500, 2) + "\n\n"
 	if all := strings.Join(entries, "\n\n"); utf8.RuneCountInString(all) <= digestLimit {
 		return head + all, true
 	}
@@ -44,7 +45,7 @@ func digest(summary store.Summary, messages []session.Message) (text string, who
 // fit returns as many of the first entries, each shortened, as the limit holds.
 func fit(entries []string, limit int) (taken []string, used int) {
 	for _, entry := range entries {
-		entry = shorten(entry, messageLimit)
+		entry = truncate.Middle(entry, messageLimit, 2)
 		size := utf8.RuneCountInString(entry) + len("\n\n")
 		if used+size > limit {
 			break
@@ -52,12 +53,4 @@ func fit(entries []string, limit int) (taken []string, used int) {
 		taken, used = append(taken, entry), used+size
 	}
 	return taken, used
-}
-
-func shorten(text string, limit int) string {
-	runes := []rune(text)
-	if len(runes) <= limit {
-		return text
-	}
-	return string(runes[:limit/2]) + " […] " + string(runes[len(runes)-limit/2:])
 }

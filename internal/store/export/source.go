@@ -150,10 +150,7 @@ func joins(r rune) bool {
 }
 
 func candidate(c store.Summary, matched []int) reference.Candidate {
-	label, cut := truncate.Runes(c.Title, labelWidth)
-	if cut {
-		label += "…"
-	}
+	label := truncate.Shorten(c.Title, labelWidth)
 	return reference.Candidate{
 		Pointer: reference.Pointer{Kind: kind, ID: c.ID, Label: label},
 		Text:    c.Title, Matched: matched, Detail: termtext.Line(filepath.Base(c.Dir)) + " · " + humanize.Time(c.Updated),

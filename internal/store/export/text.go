@@ -127,9 +127,6 @@ func callRow(call session.ToolCall, result session.ToolResult) string {
 	if result.Error != "" || result.Background == session.BackgroundFailed {
 		mark = "✗ "
 	}
-	row, cut := truncate.Runes(mark+call.Name+" "+cmp.Or(result.Summary, string(call.Args)), rowWidth)
-	if cut {
-		row += "…"
-	}
+	row := truncate.Shorten(mark+call.Name+" "+cmp.Or(result.Summary, string(call.Args)), rowWidth)
 	return termtext.Line(row)
 }

@@ -16,3 +16,17 @@ func TestRunesNeverCutsInsideACharacter(t *testing.T) {
 		}
 	}
 }
+
+func TestShortenersMarkOnlyARealCut(t *testing.T) {
+	for _, c := range [][2]string{
+		{Shorten("你好吗", 3), "你好吗"}, {Shorten("你好吗", 2), "你好…"},
+		{Middle("abcdefg", 7, 2), "abcdefg"}, {Middle("abcdefg", 5, 2), "ab […] fg"},
+		{Middle("äbcdefgh", 6, 3), "äbcd […] gh"},
+		{Bytes("a你好", 9), "a你好"}, {Bytes("a你好", 6), "a你"}, {Bytes("a你好", 3), "a"}, {Bytes("😀", 3), ""},
+		{Bytes("a\x80\x80\x80\x80\x80\x80", 6), "a\x80\x80"}, // stray bytes do not cost the whole text
+	} {
+		if c[0] != c[1] {
+			t.Errorf("got %q, want %q", c[0], c[1])
+		}
+	}
+}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/copane/copane/internal/text/diff"
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/ui/internal/syntax"
 	"github.com/copane/copane/ui/internal/theme"
 )
@@ -59,13 +59,7 @@ func pieces(line string) int {
 }
 
 // pieceStart returns the offset of a piece, or past the last one the line's length.
-func pieceStart(text string, piece int) int {
-	at := min(piece*pieceBytes, len(text))
-	for back := 1; back < utf8.UTFMax && 0 < at && at < len(text) && !utf8.RuneStart(text[at]); back++ {
-		at--
-	}
-	return at
-}
+func pieceStart(text string, piece int) int { return truncate.Boundary(text, piece*pieceBytes) }
 
 // paint returns the rows of one line, or of a piece of it.
 func (p *painter) paint(it item, width int, dim bool) []string {
