@@ -52,7 +52,7 @@ func readDocument(at place) (document node, note string, err error) {
 	}
 	text, note, err := textfile.ReadNoted(at.real, maxBytes)
 	if err == nil {
-		if document, err = parse(withLF(text)); err == nil {
+		if document, err = parse(textfile.FileToLF(text)); err == nil {
 			return document, note, nil
 		}
 	}

@@ -22,24 +22,10 @@ func decoded(head []byte, rest io.Reader, encoding textfile.Encoding) io.Reader 
 	if encoding != textfile.UTF8 {
 		whole = encoding.Codec().NewDecoder().Reader(whole)
 	}
-	if endsLinesWithCR(encoding.Decode(head)) {
+	if textfile.EndsLinesWithCR(encoding.Decode(head)) {
 		return crLines{whole}
 	}
 	return whole
-}
-
-// endsLinesWithCR judges a file by its start. Among line feeds a lone CR ends
-// no line, so that numbers agree with those of git and compilers.
-func endsLinesWithCR(start string) bool {
-	return !strings.Contains(start, "\n") && strings.Contains(start, "\r")
-}
-
-// withLF returns the start of a file with line feeds for its line ends.
-func withLF(start string) string {
-	if endsLinesWithCR(start) {
-		return strings.ReplaceAll(start, "\r", "\n")
-	}
-	return strings.ReplaceAll(start, "\r\n", "\n")
 }
 
 // crLines reads each CR as a line feed.

@@ -89,7 +89,7 @@ func (f *Files) read(ctx context.Context, at place, part string, maxBytes int) (
 }
 
 func (f *Files) fileStart(text string, partial bool, info fs.FileInfo, env bool) (content Content) {
-	text = withLF(text)
+	text = textfile.FileToLF(text)
 	content.Text = f.maskFile(text, env)
 	content.Masked = content.Text != text
 	switch {

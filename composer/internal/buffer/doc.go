@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/reference"
 )
 
@@ -53,8 +54,7 @@ type Doc struct {
 // New returns text of one kind, with the caret at its end. Line ends become
 // line feeds, and invalid bytes U+FFFD.
 func New(text string, kind Kind) Doc {
-	text = strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\r\n", "\n")
-	text = strings.ReplaceAll(text, "\r", "\n")
+	text = textfile.AllToLF(strings.ToValidUTF8(text, "\uFFFD"))
 	if kind == Typed || text == "" {
 		return build(text, len(text), nil)
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 
 	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/text/textfile"
@@ -77,7 +76,7 @@ func (r *reader) add(name string, data []byte, own bool) {
 	if encoding == textfile.Binary {
 		text = unshown(int64(len(data)))
 	}
-	r.parts[name] = part{fmt.Sprintf("%x", sha256.Sum256(data)), strings.ReplaceAll(text, "\r\n", "\n"), own}
+	r.parts[name] = part{fmt.Sprintf("%x", sha256.Sum256(data)), textfile.CRLFToLF(text), own}
 }
 
 func unshown(size int64) string { return fmt.Sprintf("(%d bytes that are not shown)\n", size) }

@@ -91,7 +91,7 @@ func exactText(
 	}
 	part := lineRange(text, first, limit)
 	// The agent would write a mask back as if it were the file's text.
-	if lineRange(ws.Secrets.Mask(withLF(text), revealed...), first, limit) != withLF(part) {
+	if lineRange(ws.Secrets.Mask(asRead(text), revealed...), first, limit) != asRead(part) {
 		return "", "", fmt.Errorf("those lines of %s hold a secret. Read others, or use read_file and edit_file "+
 			"of the MCP server %s, which mask it and keep it", path.Name, serverName)
 	}
@@ -115,7 +115,7 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 	}
 	t.own.adopt()
 	t.noteVerdict(path.Abs, true) // unless the gate refuses it below
-	before, after := textAt(path.Abs), withLF(request.Content)
+	before, after := textAt(path.Abs), asRead(request.Content)
 	begun := false // the agent is writing the file too
 	write := t.withApproval(surfaces.Request{
 		Surface: string(workspace.Changes), Action: "write_file", Params: object{"path": request.Path, "content": request.Content}.encode(),

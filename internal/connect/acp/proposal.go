@@ -110,7 +110,7 @@ func (t *turn) showEdits(p *proposal, r report) {
 		if err != nil {
 			return
 		}
-		old, replacement := withLF(deref(d.OldText)), withLF(d.NewText)
+		old, replacement := asRead(deref(d.OldText)), asRead(d.NewText)
 		i := slices.IndexFunc(p.edits, func(e edit) bool { return e.path == path })
 		if i < 0 {
 			text, err := textfile.Read(path.Abs, maxFile)
@@ -173,6 +173,5 @@ func textAt(abs string) string {
 	return text
 }
 
-func withLF(text string) string {
-	return strings.ReplaceAll(strings.TrimPrefix(text, "\uFEFF"), "\r\n", "\n")
-}
+// asRead makes an agent's text comparable with what textAt returns.
+func asRead(text string) string { return textfile.CRLFToLF(strings.TrimPrefix(text, "\uFEFF")) }

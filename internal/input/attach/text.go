@@ -15,7 +15,7 @@ func (r Reader) fromText(data []byte, text string, encoding textfile.Encoding, p
 	if strings.TrimSpace(text) == "" {
 		return session.Attachment{}, ErrEmpty
 	}
-	text = withLF(text)
+	text = textfile.FileToLF(text)
 	file := session.Attachment{MediaType: typeText, Text: text, Note: encoding.Note()}
 	for _, path := range slices.Compact(paths) {
 		file.Text = r.Secrets.MaskFile(path, file.Text)
@@ -26,14 +26,6 @@ func (r Reader) fromText(data []byte, text string, encoding textfile.Encoding, p
 	}
 	file.Original = ownBytes(data, []byte(text))
 	return file, nil
-}
-
-// withLF keeps a lone CR where lines end otherwise, as there it redraws a line.
-func withLF(text string) string {
-	if !strings.Contains(text, "\n") {
-		return strings.ReplaceAll(text, "\r", "\n")
-	}
-	return strings.ReplaceAll(text, "\r\n", "\n")
 }
 
 // asText reports whether a file that may be anything at all is text. That goes by the share of

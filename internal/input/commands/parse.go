@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/text/truncate"
 )
 
@@ -19,10 +20,7 @@ const (
 )
 
 func parse(text string) (Prompt, error) {
-	if !strings.Contains(text, "\n") {
-		text = strings.ReplaceAll(text, "\r", "\n")
-	}
-	front, body, err := splitFrontMatter(strings.TrimSpace(text))
+	front, body, err := splitFrontMatter(strings.TrimSpace(textfile.FileToLF(text)))
 	if err != nil {
 		return Prompt{}, err
 	}

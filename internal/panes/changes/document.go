@@ -67,14 +67,12 @@ func decodeAs(encoding textfile.Encoding, data []byte) document {
 	if encoding == textfile.Binary || long || err != nil || !bytes.Equal(again, data) {
 		return document{encoding, []string{opaquePrefix + base64.StdEncoding.EncodeToString(data)}, []bool{false}, true, long}
 	}
-	d := document{encoding: encoding, lines: diff.Lines(withLF(text))}
+	d := document{encoding: encoding, lines: diff.Lines(textfile.CRLFToLF(text))}
 	for raw := range strings.Lines(text) {
 		d.crlf = append(d.crlf, strings.HasSuffix(raw, "\r\n"))
 	}
 	return d
 }
-
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
 
 func isOpaque(lines []string) bool {
 	return slices.ContainsFunc(lines, func(text string) bool { return strings.HasPrefix(text, opaquePrefix) })

@@ -110,7 +110,7 @@ func (b *basis) clean(text string) string {
 	if b.entry == nil || !strings.Contains(b.doc.text(), "\n") {
 		return text // a file with no line ending yet takes the model's
 	}
-	return withLF(text)
+	return textfile.CRLFToLF(text)
 }
 
 func (c *Changes) planEdit(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
@@ -172,7 +172,7 @@ func (c *Changes) propose(b *basis, after string, err error, paramsFor func(text
 	proposal.Change = &surfaces.Change{Path: b.path.Name, Before: before, After: after}
 	hasCRLF := strings.Contains(after, "\r\n") && !strings.Contains(before, "\n")
 	if hasCRLF {
-		proposal.Change.After = withLF(after)
+		proposal.Change.After = textfile.CRLFToLF(after)
 	}
 	if !b.guarded {
 		proposal.Summary += " " + diff.Compare(before, proposal.Change.After).Counts()
@@ -182,7 +182,7 @@ func (c *Changes) propose(b *basis, after string, err error, paramsFor func(text
 		Run:      func(ctx context.Context, call *surfaces.Call) (any, error) { return c.runEdit(ctx, call, b, after) },
 		Revise: func(text string) (json.RawMessage, error) {
 			if hasCRLF {
-				text = strings.ReplaceAll(withLF(text), "\n", "\r\n")
+				text = strings.ReplaceAll(textfile.CRLFToLF(text), "\n", "\r\n")
 			}
 			params, err := json.Marshal(paramsFor(strings.ToValidUTF8(text, "\uFFFD")))
 			c.mu.Lock()
@@ -228,7 +228,7 @@ func (c *Changes) runEdit(ctx context.Context, call *surfaces.Call, b *basis, af
 	if err != nil {
 		return nil, cannot("change", b.path, err)
 	}
-	applied := diff.Compare(doc.text(), withLF(text))
+	applied := diff.Compare(doc.text(), textfile.CRLFToLF(text))
 	call.Summarize(b.path.Name + " " + applied.Counts())
 	return editResult(b.path.Name, applied, now == nil, b.merged || !now.equal(b.entry), call.Revised), nil
 }

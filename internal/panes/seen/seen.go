@@ -126,10 +126,8 @@ func (f *Files) rename(fromName, toName string) {
 	}
 }
 
-func withLF(text string) string { return strings.ReplaceAll(text, "\r\n", "\n") }
-
 func (c *Copy) set(text string) {
-	*c = Copy{Text: strings.TrimPrefix(withLF(text), "\uFEFF"), Whole: true}
+	*c = Copy{Text: strings.TrimPrefix(textfile.CRLFToLF(text), "\uFEFF"), Whole: true}
 }
 
 // replace leaves a copy that lacks old as it is. The edit then counts as somebody else's change.
@@ -138,7 +136,7 @@ func (c *Copy) replace(old, replacement string) {
 	case old == "": // which only an empty or a new file takes
 		c.set(replacement)
 	case c.Whole:
-		c.set(strings.ReplaceAll(c.Text, withLF(old), withLF(replacement)))
+		c.set(strings.ReplaceAll(c.Text, textfile.CRLFToLF(old), textfile.CRLFToLF(replacement)))
 	}
 }
 

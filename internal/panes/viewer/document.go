@@ -62,7 +62,7 @@ func (d *Document) hold(content string, markdown bool) {
 	_ = d.countTo(context.Background(), End) // memory cannot fail to be read
 	// A line is rendered whole, which for a very long one would stall the interface.
 	if markdown && !slices.ContainsFunc(d.head.Lines, func(line Line) bool { return len(line.Text) > maxLineBytes }) {
-		d.Markdown, d.Source = true, strings.ReplaceAll(content, "\r\n", "\n")
+		d.Markdown, d.Source = true, textfile.CRLFToLF(content)
 	}
 }
 
@@ -193,7 +193,7 @@ func (d *Document) Text(ctx context.Context, s Span) (string, error) {
 		return "", fmt.Errorf("that is %s of text and the limit is %s: select less", sizeOf(to-from), sizeOf(maxCopy))
 	}
 	data, err := r.at(from, int(to-from))
-	return strings.TrimSuffix(strings.ReplaceAll(string(r.decode(data)), "\r\n", "\n"), "\n"), err
+	return strings.TrimSuffix(textfile.CRLFToLF(string(r.decode(data))), "\n"), err
 }
 
 func sizeOf(bytes int64) string { return humanize.IBytes(uint64(bytes)) }

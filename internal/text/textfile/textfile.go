@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"github.com/dustin/go-humanize"
 )
@@ -60,5 +59,5 @@ func ReadNoted(path string, limit int64) (text, note string, err error) {
 	if e == Binary {
 		return "", "", fmt.Errorf("%s is not a text file", filepath.Base(path))
 	}
-	return strings.ReplaceAll(text, "\r\n", "\n"), e.Note(), nil
+	return CRLFToLF(text), e.Note(), nil
 }

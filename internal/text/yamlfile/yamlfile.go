@@ -29,7 +29,7 @@ func Text(path string, data []byte) (string, error) {
 	if encoding == textfile.Binary {
 		return "", fmt.Errorf("%s:1: this is not a text file", path)
 	}
-	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(text), nil
+	return textfile.AllToLF(text), nil
 }
 
 // IsMarkdown reports whether a file's YAML is its front matter.

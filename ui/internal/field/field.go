@@ -10,6 +10,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
@@ -86,7 +87,7 @@ func (f *Field) cutWith(key tea.KeyPressMsg) {
 // Paste inserts text at the caret, all of it or none. Line breaks become spaces.
 func (f *Field) Paste(text string) {
 	if f.refused = len(f.Text())+len(text) > maxBytes; !f.refused {
-		f.input, _ = f.input.Update(tea.PasteMsg{Content: strings.ReplaceAll(strings.TrimRight(text, "\r\n"), "\r\n", "\n")})
+		f.input, _ = f.input.Update(tea.PasteMsg{Content: textfile.CRLFToLF(strings.TrimRight(text, "\r\n"))})
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
@@ -151,7 +152,7 @@ func (r *Review) edit() {
 		case strings.Contains(text, "\r\n"):
 			d.revise(edited)
 		default:
-			d.revise(strings.ReplaceAll(edited, "\r\n", "\n"))
+			d.revise(textfile.CRLFToLF(edited))
 		}
 	}
 	switch {

@@ -182,5 +182,5 @@ func decode(body []byte, contentType string) string {
 	}
 	body, _ = encoding.NewDecoder().Bytes(body) // it replaces what it cannot read
 	text := strings.ToValidUTF8(string(bytes.TrimPrefix(body, []byte("\uFEFF"))), "\uFFFD")
-	return strings.ReplaceAll(text, "\r\n", "\n")
+	return textfile.CRLFToLF(text)
 }
