@@ -68,7 +68,7 @@ func (t *turn) do(ctx context.Context, call ToolCall) surfaces.Result {
 		return failure(surfaces.CodeInvalidParams, err.Error())
 	}
 	// The call's id is not the request's: some servers use the same one in every reply.
-	request.TurnID, request.Caller = t.id, t.options.Caller
+	request.TurnID, request.Caller, request.Identity = t.id, t.options.Caller, t.options.Identity
 	request.OnProgress = func(progress surfaces.Progress) {
 		t.change(func() {
 			if t.status.CallID == call.ID {

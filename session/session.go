@@ -44,6 +44,8 @@ type Options struct {
 	Instructions string
 	// Caller names the agent on its cards, where it is not the one that the user talks to.
 	Caller string
+	// Identity selects the rights of its calls. Set it whenever Caller is set.
+	Identity surfaces.Identity
 	// MaxSteps is how many replies one message gets before the user is asked
 	// whether to go on. Zero means 50.
 	MaxSteps int

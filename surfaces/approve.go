@@ -128,7 +128,7 @@ func (f *flow) ask(ctx context.Context, intent Intent, verdict Verdict, editable
 
 func (f *flow) intent(call *Call, p Proposal) Intent {
 	return Intent{
-		RequestID: f.request.ID, Caller: f.request.Caller,
+		RequestID: f.request.ID, Caller: call.Caller, Identity: call.Identity,
 		Surface: f.mount.ID, Action: cmp.Or(f.action.AliasOf, f.action.ID), Title: cmp.Or(f.action.Title, f.action.ID),
 		Effect: f.action.Effect, Confirm: f.action.Confirm, Params: call.Params, Proposal: p,
 	}

@@ -10,6 +10,8 @@ type Call struct {
 	Params json.RawMessage // valid against the action's schema
 	TurnID string          // from the [Request]
 	Caller string          // from the [Request]
+	// Identity is the request's. Work that the handler passes on to another agent keeps it.
+	Identity Identity
 	// ByUser says that the user asked, by key or palette, and not an agent.
 	ByUser bool
 	// Revised says that the user changed the params when approving.

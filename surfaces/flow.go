@@ -124,7 +124,7 @@ func (f *flow) prepare(ctx context.Context, raw json.RawMessage, revised bool) (
 	}
 	s := step{params: params, call: &Call{
 		Params: oui.Encode(params), TurnID: f.request.TurnID, Caller: f.request.Caller,
-		ByUser: f.byUser, Revised: revised, flow: f,
+		Identity: identify(f.request.Identity, f.request.Caller), ByUser: f.byUser, Revised: revised, flow: f,
 	}}
 	if !revised {
 		if err := f.refuseMask(s.call.Params); err != nil {

@@ -12,7 +12,9 @@ type Request struct {
 	Action  string
 	Params  json.RawMessage
 	TurnID  string // from [Gate.BeginTurn]; empty for a caller that has no turn of ours
-	Caller  string // who asks, when it is not the conversation's own agent
+	Caller  string // the label of who asks, when it is not the conversation's own agent
+	// Identity selects the caller's rights. Never take it from what a peer sent.
+	Identity Identity
 
 	// Approval is a grant that the caller claims to hold; see [Gate.Grant].
 	Approval *Approval
@@ -113,6 +115,7 @@ type Tool struct {
 type Intent struct {
 	RequestID string
 	Caller    string
+	Identity  Identity
 	Surface   string
 	Action    string
 	Title     string

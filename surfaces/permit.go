@@ -14,6 +14,7 @@ func (g *Gate) Permit(ctx context.Context, intent Intent) (asked bool, err error
 		return false, errHoldsMask()
 	}
 	f := &flow{gate: g}
+	intent.Identity = identify(intent.Identity, intent.Caller)
 	verdict, err := f.judge(intent)
 	if err != nil || verdict.Outcome == Allow {
 		return false, err

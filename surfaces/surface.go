@@ -112,6 +112,9 @@ type Proposal struct {
 	Change  *Change // shown as a diff
 	// Sandbox says in words what would confine Text as it runs, if anything would.
 	Sandbox string
+	// Granted are needs that the user has allowed elsewhere. A policy may deny them, but
+	// does not ask about them, and a card does not list them.
+	Granted []Need
 }
 
 // A Change is the text of a file before and after, with LF line endings.

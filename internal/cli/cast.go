@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -22,7 +21,6 @@ import (
 	"github.com/copane/copane/internal/model/instructions"
 	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/surfaces"
 )
 
 const (
@@ -74,7 +72,7 @@ func (a *app) newCast(f flags) (*cast, error) {
 	}
 	c.host = &persona.Host{
 		Desk: a.desk, Board: c.Board, Identity: identity, Grants: a.settings.Grants[identity],
-		Command: a.command, Confine: a.confine, Reach: a.reach, Server: c.awaitServer, Runner: a.models.runnerFor,
+		Command: a.command, Confine: a.confine, Server: c.awaitServer, Runner: a.models.runnerFor,
 		Session: session.Options{MaxSteps: a.settings.MaxSteps, CompactAt: a.settings.CompactAt, NoAutoCompact: !a.settings.AutoCompact},
 		Instructions: func(index string) string {
 			text, _ := instructions.Build(a.desk.Workspace, filepath.Join(a.home.config, instructions.FileName), index, f.headless) // the desk has reported the faults
@@ -154,17 +152,6 @@ func (c *cast) opened(asked choice) error {
 		return usage(r.refusal)
 	case !errors.Is(r.refusal, errUnaccepted):
 		c.conversation.remarks = append(c.conversation.remarks, r.refusal.Error())
-	}
-	return nil
-}
-
-// reach holds an HTTP function to the deny rules and the sandbox. Its grant stands in for an allow rule.
-func (a *app) reach(url string) error { return a.reachAs("", url) }
-
-func (a *app) reachAs(caller, url string) error {
-	verdict := a.policy.Judge(surfaces.Intent{Caller: caller, Proposal: surfaces.Proposal{Needs: []surfaces.Need{{Access: surfaces.AccessFetch, Target: url}}}})
-	if verdict.Outcome == surfaces.Deny {
-		return fmt.Errorf("not allowed: %s", verdict.Reason)
 	}
 	return nil
 }

@@ -30,10 +30,13 @@ type workflowAgent struct {
 
 func (h *workflowHost) OpenAgent(_ context.Context, spec workflow.AgentSpec) (workflow.Agent, error) {
 	a := &workflowAgent{host: h, name: workflows.Caller(h.name, spec.Key)}
+	branch := h.stackOf(spec.Sandbox).Branch()
+	identity, release := branch.NewIdentity()
+	a.undo = append(a.undo, release)
 	options := h.cast.host.Session
-	options.Gate, options.Caller, options.OnEvent = h.desk.Gate, a.name, a.hear
+	options.Gate, options.Caller, options.Identity, options.OnEvent = h.desk.Gate, a.name, identity, a.hear
 	a.Worker = worker.New(h.db.NewAside(h.desk.Workspace.Dir, a.name), options)
-	if err := a.equip(spec); err != nil {
+	if err := a.equip(spec, branch); err != nil {
 		a.Close()
 		return nil, err
 	}
@@ -42,7 +45,7 @@ func (h *workflowHost) OpenAgent(_ context.Context, spec workflow.AgentSpec) (wo
 }
 
 // equip gives the agent its model, its sandbox and its tools.
-func (a *workflowAgent) equip(spec workflow.AgentSpec) error {
+func (a *workflowAgent) equip(spec workflow.AgentSpec, branch *sandbox.Stack) error {
 	h := a.host
 	r, err := h.roleOf(spec.Definition)
 	if err != nil {
@@ -56,8 +59,6 @@ func (a *workflowAgent) equip(spec workflow.AgentSpec) error {
 	if err != nil {
 		return err
 	}
-	branch := h.stackOf(spec.Sandbox).Branch()
-	a.undo = append(a.undo, h.sandboxes.Assign(a.name, branch))
 	if r.bundle != nil && r.bundle.Sandbox != nil {
 		release, err := branch.Confine(*r.bundle.Sandbox)
 		if err != nil {
@@ -84,7 +85,6 @@ func (a *workflowAgent) persona(r *role, branch *sandbox.Stack) (*session.Person
 	among.Command = func(ctx context.Context, argv []string) (*exec.Cmd, error) {
 		return h.commandIn(ctx, branch.Current(), argv)
 	}
-	among.Reach = func(url string) error { return h.reachAs(a.name, url) }
 	among.Server = func(ctx context.Context, name string) error { return h.cast.awaitServerOf(ctx, r, name) }
 	among.Withholds = func(surface, action string) bool {
 		switch workspace.Pane(surface) {

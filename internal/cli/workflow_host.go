@@ -163,13 +163,16 @@ func (h *workflowHost) Exec(ctx context.Context, command workflow.Command) (work
 		return workflow.CommandResult{}, ctx.Err()
 	}
 	caller := h.name
-	if command.Sandbox != nil { // a sandbox is held by name, and each command may have another
+	if command.Sandbox != nil { // each command may have another sandbox, so their cards are told apart
 		caller = fmt.Sprintf("%s [%d]", h.name, slot)
-		defer h.sandboxes.Assign(caller, h.stackOf(command.Sandbox))()
 	}
+	identity, release := h.stackOf(command.Sandbox).NewIdentity()
+	defer release()
 	params, _ := json.Marshal(map[string]any{"command": command.Line, "timeout_s": commandSeconds}) // these always encode
 	ctx, taken := run.Capture(ctx)
-	result := h.desk.Gate.Do(ctx, surfaces.Request{Surface: string(workspace.Run), Action: "run_command", Params: params, Caller: caller})
+	result := h.desk.Gate.Do(ctx, surfaces.Request{
+		Surface: string(workspace.Run), Action: "run_command", Params: params, Caller: caller, Identity: identity,
+	})
 	h.desk.Files.Refresh()
 	switch ran := taken(); {
 	case ctx.Err() != nil:

@@ -151,7 +151,9 @@ func (l *link) pulled(body members) {
 	l.catchUp()
 	if o.Value = l.told.value(o.Surface, o.Observation); o.Value == nil {
 		params := encode(map[string]any{"surface": o.Surface, "observation": o.Observation, "limit": math.MaxInt32})
-		read := as[members](l.side.Gate.Do(l.ctx, surfaces.Request{Surface: runtimeID, Action: "read", Params: params, Sees: l.side.Offer}).Data)
+		read := as[members](l.side.Gate.Do(l.ctx, surfaces.Request{
+			Surface: runtimeID, Action: "read", Params: params, Identity: surfaces.Peer, Sees: l.side.Offer,
+		}).Data)
 		if o.Value = read["rows"]; o.Value == nil {
 			o.Value = read["value"]
 		}

@@ -67,7 +67,7 @@ func (l *link) busy() string {
 func (l *link) requestOf(body members) surfaces.Request {
 	request := surfaces.Request{
 		Surface: body.text("surfaceId"), Action: body.text("actionId"), Params: orJSON(body.value("params"), "{}"),
-		Caller: callerPrefix + l.name, Sees: l.side.Offer,
+		Caller: callerPrefix + l.name, Identity: surfaces.Peer, Sees: l.side.Offer,
 	}
 	approval := body.object("approval")
 	if claim := (surfaces.Approval{ID: approval.text("approvalId"), ArgsHash: approval.text("argsHash")}); claim.ID != "" {

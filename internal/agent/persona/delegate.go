@@ -12,7 +12,6 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/agent/definition"
-	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -80,6 +79,7 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 	}
 	watch := &progress{call: call, name: a.Slug}
 	options.Gate, options.Caller, options.Unattended, options.OnEvent = persona.Gate, a.cardName(), true, watch.hear
+	options.Identity = call.Identity
 	talk := session.New(options)
 	talk.SetPersona(persona)
 	watch.talk = talk
@@ -101,12 +101,12 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 	return talk.At(talk.Len() - 1).Text, nil
 }
 
-// cardName begins with that of the agent at the top, if it has one: its sandbox goes by that.
+// cardName begins with that of the agent at the top, if it has one.
 func (a *agent) cardName() string {
 	if a.Session.Caller == "" {
 		return a.Name
 	}
-	return a.Session.Caller + sandbox.CallerJoint + a.Name
+	return a.Session.Caller + " › " + a.Name
 }
 
 // autoApproves holds only if every caller above has it too.

@@ -19,6 +19,7 @@ import (
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/agent/definition"
 	"github.com/copane/copane/internal/sys/proc"
+	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 )
@@ -37,11 +38,27 @@ func (a *agent) functionSurface() surfaces.Surface {
 		}
 		f := a.Functions[slug]
 		s.Actions = append(s.Actions, surfaces.Action{
-			ID: config.FunctionTool(slug), Description: f.Description, Input: f.InputSchema, Effect: surfaces.EffectMutate, Confirm: f.Confirm, Tool: true,
-			Run: func(ctx context.Context, call *surfaces.Call) (any, error) { return a.invoke(ctx, f, call.Params) },
+			ID: config.FunctionTool(slug), Description: f.Description, Input: f.InputSchema,
+			Effect: surfaces.EffectMutate, Confirm: f.Confirm, Tool: true,
+			Plan: planFunction(f, func(ctx context.Context, call *surfaces.Call) (any, error) {
+				return a.invoke(ctx, f, call.Params)
+			}),
 		})
 	}
 	return s
+}
+
+// planFunction declares the address of an HTTP function, so that deny rules and the sandbox hold for it.
+func planFunction(
+	f *definition.Function, run surfaces.Handler,
+) func(context.Context, *surfaces.Call) (surfaces.Plan, error) {
+	return func(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
+		plan := surfaces.Plan{Proposal: surfaces.Proposal{Text: jsonfmt.Indent(call.Params)}, Run: run}
+		if f.URL != "" {
+			plan.Granted = []surfaces.Need{{Access: surfaces.AccessFetch, Target: f.URL}}
+		}
+		return plan, nil
+	}
 }
 
 func (a *agent) invoke(ctx context.Context, f *definition.Function, args json.RawMessage) (json.RawMessage, error) {
@@ -113,9 +130,6 @@ func (a *agent) execute(ctx context.Context, f *definition.Function, args json.R
 
 // post follows no redirect: the user accepted one address.
 func (a *agent) post(ctx context.Context, f *definition.Function, args json.RawMessage, answer *capped) error {
-	if err := a.Reach(f.URL); err != nil {
-		return err
-	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.URL, bytes.NewReader(args))
 	if err != nil {
 		return err

@@ -30,9 +30,8 @@ type Host struct {
 	// Identity is who runs the agent, or "", and Grants the functions that they may call.
 	Identity string
 	Grants   []string
-	// Command prepares a function's command, and Reach fails for a URL that may not be contacted.
+	// Command prepares a function's command.
 	Command func(ctx context.Context, argv []string) (*exec.Cmd, error)
-	Reach   func(url string) error
 	// Server waits for an MCP server, and says why it cannot be used.
 	Server func(ctx context.Context, name string) error
 

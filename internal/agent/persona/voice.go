@@ -97,7 +97,8 @@ func (a *agent) alias(alias config.Alias, action surfaces.Action) surfaces.Actio
 		back[argument] = parameter
 	}
 	action.ID, action.AliasOf, action.Input = alias.Alias, action.ID, renameSchema(action.Input, input)
-	action.Run = func(ctx context.Context, call *surfaces.Call) (any, error) {
+	f := a.Functions[alias.Function]
+	action.Plan = planFunction(f, func(ctx context.Context, call *surfaces.Call) (any, error) {
 		var given map[string]json.RawMessage
 		_ = json.Unmarshal(call.Params, &given) // the gate has checked it
 		for name := range given {
@@ -105,12 +106,12 @@ func (a *agent) alias(alias config.Alias, action surfaces.Action) surfaces.Actio
 				return nil, fmt.Errorf("there is no argument %q; use %q", name, argument)
 			}
 		}
-		answer, err := a.invoke(ctx, a.Functions[alias.Function], rename(call.Params, back))
+		answer, err := a.invoke(ctx, f, rename(call.Params, back))
 		if err != nil {
 			return nil, err
 		}
 		return rename(answer, output), nil
-	}
+	})
 	return action
 }
 

@@ -92,7 +92,7 @@ func option(options []wire.PermissionOption, kinds ...wire.PermissionOptionKind)
 // intent is a call of the agent's as the policy judges it.
 func (t *turn) intent(r report, p proposal) surfaces.Intent {
 	return surfaces.Intent{
-		Caller: t.options.Name, Surface: "acp", Action: kindOf(r), Title: r.title,
+		Caller: t.options.Name, Identity: surfaces.Peer, Surface: "acp", Action: kindOf(r), Title: r.title,
 		Effect: surfaces.EffectMutate, Confirm: true, Params: json.RawMessage(`{}`), Proposal: p.Proposal,
 	}
 }

@@ -171,7 +171,7 @@ func (l *link) killTerminal(ctx context.Context, request wire.KillTerminalReques
 		return response, err
 	}
 	stop := t.stopping()
-	stop.Caller = l.agent.options.Name
+	stop.Caller, stop.Identity = l.agent.options.Name, surfaces.Peer
 	if result := l.agent.options.Desk.Gate.Do(ctx, stop); result.Error != nil { // the command's own row tells of it
 		return response, result.Error
 	}

@@ -137,7 +137,7 @@ func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result
 		t.own.adopt()
 		t.locked(t.pause)
 	}
-	request.Caller, request.TurnID = t.options.Name, t.id
+	request.Caller, request.Identity, request.TurnID = t.options.Name, surfaces.Peer, t.id
 	result := t.options.Desk.Session.Do(ctx, request)
 	t.noteRequest(request, result)
 	return result
@@ -154,7 +154,7 @@ func (t *turn) row(name string, args json.RawMessage) (tracked *session.TrackedC
 
 // doQuietly is do without a row.
 func (t *turn) doQuietly(ctx context.Context, request surfaces.Request) surfaces.Result {
-	request.Caller, request.TurnID = t.options.Name, t.id
+	request.Caller, request.Identity, request.TurnID = t.options.Name, surfaces.Peer, t.id
 	return t.options.Desk.Gate.Do(ctx, request)
 }
 

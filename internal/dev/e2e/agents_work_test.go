@@ -83,6 +83,12 @@ func TestAnHTTPFunctionGetsJSONAndKeepsItsTokenFromTheModel(t *testing.T) {
 	s.has(s.command(0, "agents", "apply", "--yes"), "contacts", "from your environment")
 	_, request := s.asScout([]testkit.Step{call(echoTool, "a", "b")}, "--as", "me")
 	s.has(request.Result(echoTool), `{"text":{"a":"b"},"token":"${ECHO_TOKEN}"}`)
+
+	_, request = s.asScout([]testkit.Step{call(echoTool, "a", "b")}, "--as", "me", "--approve", "plan")
+	s.has(request.Result(echoTool), "plan mode")
+	s.user.WriteFile("~/.config/copane/config.yaml", "grants: {me: [echo-back@"+s.user.Path(".")+"]}\ndeny: [fetch 127.0.0.1]\n")
+	_, request = s.asScout([]testkit.Step{call(echoTool, "a", "b")}, "--as", "me", "--approve", "all")
+	s.has(request.Result(echoTool), `deny rule "fetch 127.0.0.1"`)
 }
 
 func TestAProjectsServerStartsOnlyForAnAcceptedDefinition(t *testing.T) {

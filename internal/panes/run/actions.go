@@ -87,7 +87,10 @@ func (r *Run) planRun(_ context.Context, call *surfaces.Call) (surfaces.Plan, er
 	case len(params.Command) > maxCommand:
 		return surfaces.Plan{}, fmt.Errorf("the command is longer than the limit of %d bytes; write it to a file and run that", maxCommand)
 	}
-	box := r.boxFor(call)
+	box, err := r.boxFor(call)
+	if err != nil {
+		return surfaces.Plan{}, err
+	}
 	return surfaces.Plan{
 		Proposal: surfaces.Proposal{
 			Summary: oneLine(params.Command, summaryWidth),
@@ -107,7 +110,9 @@ func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runPar
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	if box != r.boxFor(call) {
+	if now, err := r.boxFor(call); err != nil {
+		return nil, err
+	} else if now != box {
 		return nil, errSandboxChanged
 	}
 	j, err := r.start(params.Command, call.ByUser, params.timeout(call.ByUser), box)

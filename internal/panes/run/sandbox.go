@@ -14,11 +14,11 @@ var errSandboxChanged = errors.New("the sandbox changed while this command waite
 func (r *Run) Confine(sandboxes *sandbox.Stack) { r.sandboxes = sandboxes }
 
 // boxFor leaves the user's own commands free: they typed them.
-func (r *Run) boxFor(call *surfaces.Call) *sandbox.Sandbox {
+func (r *Run) boxFor(call *surfaces.Call) (*sandbox.Sandbox, error) {
 	if call.ByUser {
-		return nil
+		return nil, nil
 	}
-	return r.sandboxes.For(call.Caller)
+	return r.sandboxes.For(call.Identity)
 }
 
 func (r *Run) dirFor(box *sandbox.Sandbox) string { return cmp.Or(box.Dir(), r.ws.Dir) }

@@ -22,9 +22,18 @@ const maxAddress = 300
 
 // A pageKey keeps callers apart: one may page only through what it was allowed to fetch.
 type pageKey struct {
-	url, caller string
-	byUser      bool
+	url string
+	caller
 }
+
+// A caller includes the label, which only tells apart those who have the same rights.
+type caller struct {
+	identity surfaces.Identity
+	label    string
+	byUser   bool
+}
+
+func callerOf(call *surfaces.Call) caller { return caller{call.Identity, call.Caller, call.ByUser} }
 
 type fetched struct {
 	key  pageKey
@@ -78,9 +87,9 @@ func (v *Viewer) planFetch(_ context.Context, call *surfaces.Call) (surfaces.Pla
 	if err != nil {
 		return surfaces.Plan{}, err
 	}
-	key := pageKey{u.String(), call.Caller, call.ByUser}
+	key := pageKey{u.String(), callerOf(call)}
 	kept := v.pages.newest(func(page fetched) bool {
-		return page.key == key || key == pageKey{page.doc.Name, page.key.caller, page.key.byUser}
+		return page.key == key || key == pageKey{page.doc.Name, page.key.caller}
 	})
 	if params.Offset > 0 && kept.doc != nil {
 		// Nothing leaves the machine, so there is nothing to permit.
@@ -110,7 +119,7 @@ func (v *Viewer) fetch(ctx context.Context, call *surfaces.Call, u *url.URL, off
 	if strings.TrimSpace(got.Text) == "" {
 		return nil, errors.New("the page has no text; it may need JavaScript, which is not run")
 	}
-	page := fetched{pageKey{u.String(), call.Caller, call.ByUser}, newPage(got.URL, got.Text, got.Markdown), got.Text}
+	page := fetched{pageKey{u.String(), callerOf(call)}, newPage(got.URL, got.Text, got.Markdown), got.Text}
 	v.pages.add(page)
 	call.Summarize(got.URL)
 	outcome := v.present(offer{label: got.URL, doc: page.doc}, call.ByUser)

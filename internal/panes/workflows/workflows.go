@@ -172,7 +172,7 @@ func (w *Workflows) Launch(plan Plan) (string, error) {
 	return id, nil
 }
 
-// freeName tells a run from the others under way: cards and sandboxes go by it.
+// freeName tells a run from the others under way: cards show it.
 func (w *Workflows) freeName(workflowName string) string {
 	runs, _ := w.Runs()
 	name := workflowName

@@ -111,7 +111,7 @@ func TestALineIsJudgedInItsOwnFolder(t *testing.T) {
 	p := with(t, ws, Edits, "run echo *")
 	for dir, want := range map[string]surfaces.Outcome{"/src": allow, "/.git": ask, "/out": ask} {
 		proposal := surfaces.Proposal{Dir: ws.Dir + dir, Needs: []surfaces.Need{{Access: surfaces.AccessRun, Target: "echo > config"}}}
-		if got := p.Judge(surfaces.Intent{Proposal: proposal}); got.Outcome != want {
+		if got := p.Judge(surfaces.Intent{Identity: surfaces.OwnAgent, Proposal: proposal}); got.Outcome != want {
 			t.Errorf("in %s: got %+v", dir, got)
 		}
 	}

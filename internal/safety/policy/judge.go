@@ -24,14 +24,18 @@ const (
 // Judge gives the verdict on an intent: a denial if any part is denied, and
 // else a question if any part needs one.
 func (p *Policy) Judge(intent surfaces.Intent) surfaces.Verdict {
-	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh(), box: p.boxes.For(intent.Caller)}
+	box, err := p.boxes.For(intent.Identity)
+	if err != nil {
+		return surfaces.Verdict{Outcome: surfaces.Deny, Reason: err.Error()}
+	}
+	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh(), box: box}
 	name := intent.Surface + "." + intent.Action
 	names := func(r *rule) bool { return r.action.match(name) }
 	j.denyBy(j.rules.denying(verbAction, names), name)
 	for _, need := range intent.Needs {
 		j.need(need, intent.Proposal)
 	}
-	j.confine(intent)
+	j.confine(intent.Needs)
 	if apps.IsRemote(intent.Surface) {
 		j.remote(intent)
 	} else if len(intent.Needs) == 0 {
@@ -42,6 +46,7 @@ func (p *Policy) Judge(intent surfaces.Intent) surfaces.Verdict {
 			j.ask(name+" makes a change that must be confirmed", actionSuggestion(intent))
 		}
 	}
+	j.granted(intent.Granted)
 	return j.verdict()
 }
 
@@ -97,6 +102,16 @@ func (j *judgement) need(need surfaces.Need, of surfaces.Proposal) {
 		j.denyInPlan()
 		j.ask(fmt.Sprintf("it needs the unknown permission %q", need.Access), "")
 	}
+}
+
+// granted holds needs to the deny rules, the mode and the sandbox. Their grant stands in for an allow rule.
+func (j *judgement) granted(needs []surfaces.Need) {
+	apart := &judgement{ws: j.ws, mode: j.mode, rules: j.rules, box: j.box, denial: j.denial}
+	for _, need := range needs {
+		apart.need(need, surfaces.Proposal{})
+	}
+	apart.confine(needs)
+	j.denial = apart.denial
 }
 
 func (j *judgement) denyInPlan() bool {

@@ -71,7 +71,7 @@ func try(t testing.TB, p *Policy, need string) surfaces.Verdict {
 		target = path.Abs
 	}
 	needs := []surfaces.Need{{Access: surfaces.Access(access), Target: target}}
-	return p.Judge(surfaces.Intent{Surface: "pane", Action: "act", Confirm: true, Proposal: surfaces.Proposal{Needs: needs}})
+	return p.Judge(surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "pane", Action: "act", Confirm: true, Proposal: surfaces.Proposal{Needs: needs}})
 }
 
 func expect(t *testing.T, p *Policy, want surfaces.Outcome, needs ...string) {
@@ -104,10 +104,10 @@ func TestModes(t *testing.T) {
 func TestPlanModeRefusesChangesWhateverIsAllowed(t *testing.T) {
 	p := with(t, sample(t), Plan, "run *", "write **", "action *")
 	expect(t, p, deny, "write a.txt", "run ls")
-	if got := p.Judge(surfaces.Intent{Effect: surfaces.EffectMutate}); got.Outcome != deny || !strings.Contains(got.Reason, "propose a plan") {
+	if got := p.Judge(surfaces.Intent{Identity: surfaces.OwnAgent, Effect: surfaces.EffectMutate}); got.Outcome != deny || !strings.Contains(got.Reason, "propose a plan") {
 		t.Errorf("got %+v", got)
 	}
-	if got := p.Judge(surfaces.Intent{Effect: surfaces.EffectOpen, Confirm: true}); got.Outcome != allow {
+	if got := p.Judge(surfaces.Intent{Identity: surfaces.OwnAgent, Effect: surfaces.EffectOpen, Confirm: true}); got.Outcome != allow {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -158,7 +158,7 @@ func TestFetchAsksByHost(t *testing.T) {
 
 func TestAnIntentWithoutNeedsGoesByEffectAndActionRules(t *testing.T) {
 	ws := sample(t)
-	send := surfaces.Intent{Surface: "mail", Action: "send", Effect: surfaces.EffectTransaction}
+	send := surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "mail", Action: "send", Effect: surfaces.EffectTransaction}
 	if got := with(t, ws, Edits).Judge(send); got.Outcome != ask || !slices.Equal(got.Rules, []string{"action mail.send"}) {
 		t.Errorf("got %+v", got)
 	}

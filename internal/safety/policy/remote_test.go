@@ -9,11 +9,11 @@ import (
 
 func TestWhatARemoteDeclaresIsAHintAndNotAGrant(t *testing.T) {
 	var (
-		tool     = surfaces.Intent{Surface: "mcp-my-mail", Action: "send_now", Effect: surfaces.EffectMutate, Confirm: true}
-		readTool = surfaces.Intent{Surface: "mcp-my-mail", Action: "list", Effect: surfaces.EffectView, Confirm: true}
-		renamed  = surfaces.Intent{Surface: "mcp-fs", Action: "mcp_write_file", Confirm: true}
-		write    = surfaces.Intent{Surface: "app-my-mail", Action: "send_now", Effect: surfaces.EffectEdit}
-		read     = surfaces.Intent{Surface: "app-my-mail", Action: "list", Effect: surfaces.EffectView}
+		tool     = surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "mcp-my-mail", Action: "send_now", Effect: surfaces.EffectMutate, Confirm: true}
+		readTool = surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "mcp-my-mail", Action: "list", Effect: surfaces.EffectView, Confirm: true}
+		renamed  = surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "mcp-fs", Action: "mcp_write_file", Confirm: true}
+		write    = surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "app-my-mail", Action: "send_now", Effect: surfaces.EffectEdit}
+		read     = surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "app-my-mail", Action: "list", Effect: surfaces.EffectView}
 		needy    = write
 	)
 	ws := sample(t)

@@ -10,8 +10,8 @@ import (
 const stayInside = ". No approval can change that. Do not try another way to the same end; tell the user what you need"
 
 // confine denies what lies beyond the sandbox, in every mode and whatever the rules allow.
-func (j *judgement) confine(intent surfaces.Intent) {
-	for _, need := range intent.Needs {
+func (j *judgement) confine(needs []surfaces.Need) {
+	for _, need := range needs {
 		switch write := need.Access == surfaces.AccessWrite; {
 		case j.denial != "":
 		case need.Access == surfaces.AccessFetch && !j.box.Fetches():

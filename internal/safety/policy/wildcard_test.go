@@ -118,7 +118,7 @@ func TestAFileNamedLikeAnOptionIsJudgedAsThatOption(t *testing.T) {
 func TestNoRuleIsOfferedForAWholeKindOfAnExternalAgentsChanges(t *testing.T) {
 	p := with(t, sample(t), Ask)
 	for action, want := range map[string][]string{"execute": nil, "edit": nil, "search": {"action acp.search"}} {
-		got := p.Judge(surfaces.Intent{Surface: "acp", Action: action, Confirm: true})
+		got := p.Judge(surfaces.Intent{Identity: surfaces.OwnAgent, Surface: "acp", Action: action, Confirm: true})
 		if got.Outcome != surfaces.Ask || !slices.Equal(got.Rules, want) {
 			t.Errorf("%s: got %+v", action, got)
 		}

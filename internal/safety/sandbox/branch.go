@@ -1,11 +1,14 @@
 package sandbox
 
 import (
-	"strings"
+	"crypto/rand"
+	"errors"
+
+	"github.com/copane/copane/surfaces"
 )
 
-// CallerJoint joins the name of an agent to that of one who works for it.
-const CallerJoint = " › "
+// ErrUnknownIdentity refuses a caller that has no identity, or one that was never given or has been released.
+var ErrUnknownIdentity = errors.New("the caller's identity is unknown or has ended, so no sandbox can be chosen for it")
 
 // Branch returns a stack for some agents only, which starts inside this one.
 // What is confined there leaves everyone else as they are.
@@ -19,21 +22,31 @@ func (st *Stack) BranchIn(cwd string) *Stack {
 	return branch
 }
 
-// Assign holds a caller, and those who work for it, to a branch until release is called.
-func (st *Stack) Assign(caller string, branch *Stack) (release func()) {
-	st.assigned.Store(caller, branch)
-	return func() { st.assigned.CompareAndDelete(caller, branch) }
+// NewIdentity returns an identity whose calls are held to this branch, until release is called.
+// Every branch of the tree knows it.
+func (st *Stack) NewIdentity() (identity surfaces.Identity, release func()) {
+	identities := &st.root().identities
+	identity = surfaces.Identity(rand.Text())
+	identities.Store(identity, st)
+	return identity, func() { identities.Delete(identity) }
 }
 
-// For is Current for one caller.
-func (st *Stack) For(caller string) *Sandbox {
-	if st == nil {
-		return nil
+// For is Current for one caller. The conversation's own agent and peers get this branch's sandbox.
+func (st *Stack) For(identity surfaces.Identity) (*Sandbox, error) {
+	if identity == surfaces.OwnAgent || identity == surfaces.Peer {
+		return st.Current(), nil
 	}
-	owner, _, _ := strings.Cut(caller, CallerJoint)
-	found, _ := st.assigned.Load(owner)
-	if branch, ok := found.(*Stack); ok {
-		return branch.Current()
+	if st != nil {
+		if branch, ok := st.root().identities.Load(identity); ok {
+			return branch.(*Stack).Current(), nil
+		}
 	}
-	return st.Current()
+	return nil, ErrUnknownIdentity
+}
+
+func (st *Stack) root() *Stack {
+	for st.trunk != nil {
+		st = st.trunk
+	}
+	return st
 }

@@ -13,11 +13,11 @@ import (
 // A Stack holds the sandboxes that are in force, each inside those before it.
 // It is safe for concurrent use, and nil is a stack that holds none.
 type Stack struct {
-	host     Host
-	onChange func(*Sandbox)
-	current  atomic.Pointer[Sandbox]
-	trunk    *Stack   // of a branch
-	assigned sync.Map // branches, by caller
+	host       Host
+	onChange   func(*Sandbox)
+	current    atomic.Pointer[Sandbox]
+	trunk      *Stack   // of a branch
+	identities sync.Map // in the root only: the branch of each surfaces.Identity
 
 	mu     sync.Mutex
 	layers []*layer

@@ -116,7 +116,9 @@ func (v *View) drawList(width, height int, focused bool) (rows []string) {
 func (v *View) asking() map[string]bool {
 	callers := map[string]bool{}
 	for _, card := range v.cards() {
-		callers[card.Caller] = true
+		if card.Identity != surfaces.Peer { // a peer may call itself anything
+			callers[card.Caller] = true
+		}
 	}
 	return callers
 }

@@ -47,7 +47,9 @@ func (c *client) addResources(server *mcp.Server) {
 			resource := &mcp.Resource{URI: "copane://" + name, Name: name, Description: o.Description, MIMEType: mediaType}
 			server.AddResource(resource, func(ctx context.Context, _ *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 				params, _ := json.Marshal(map[string]string{"surface": surface.ID, "observation": o.ID}) // strings always encode
-				result := c.options.Do(ctx, surfaces.Request{Surface: gateSurface, Action: readTool, Params: params, Sees: c.offers})
+				result := c.options.Do(ctx, surfaces.Request{
+					Surface: gateSurface, Action: readTool, Params: params, Identity: surfaces.Peer, Sees: c.offers,
+				})
 				if result.Error != nil && result.Error.Code != surfaces.CodeNotFound {
 					return nil, result.Error
 				} else if result.Error != nil {

@@ -77,7 +77,10 @@ func (c *client) call(ctx context.Context, call *mcp.CallToolRequest, surface, a
 	default:
 		return refusal(surfaces.CodeExecution, "Not run: %d of your calls are under way, which is the limit. Wait for one to end.", maxCalls)
 	}
-	request := surfaces.Request{Surface: surface, Action: action, Params: call.Params.Arguments, Caller: callerName(call.ClientInfo()), Sees: c.offers}
+	request := surfaces.Request{
+		Surface: surface, Action: action, Params: call.Params.Arguments,
+		Caller: callerName(call.ClientInfo()), Identity: surfaces.Peer, Sees: c.offers,
+	}
 	if len(request.Params) == 0 || string(request.Params) == "null" {
 		request.Params = json.RawMessage(`{}`)
 	}
