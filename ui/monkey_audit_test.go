@@ -26,6 +26,7 @@ var monkeyFiles = map[string]string{
 	"notes.md": strings.Repeat(strings.ToValidUTF8(monkeyText, ""), 20), "src/a.go": strings.Repeat("x := 1\n\n\n\n\n\n\n\n\n", 5),
 	"big": strings.Repeat("x\ty 你好\n", 1000) + strings.Repeat("long ", 900), "conf.json": `{"server":{"port":80}}` + "\r\n",
 	"empty": "", "image.bin": "\x00\x01\x02", ".env": "NAME=value\n",
+	".copane/workflows/new.star": `meta = {"name": "new", "description": "d"}` + "\ndef run(ctx, args):\n    return 1\n",
 	".copane/workflows/flow.star": `meta = {"name": "flow", "description": "d"}
 def run(ctx, args):
     ctx.stage("one", lambda: ctx.agent("a").run("go").value, result = {})

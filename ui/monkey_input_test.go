@@ -27,7 +27,7 @@ var gestures = []string{
 }
 
 var slashLines = []string{
-	"workflow flow", "workflow", "sessions", "permissions", "model", "agent", "attach", "attach big", "compact",
+	"workflow flow", "workflow new", "workflow", "sessions", "permissions", "model", "agent", "attach", "attach big", "compact",
 	"edit", "fork", "export", "context", "tools", "new", "retry", "copy code", "shop:greet", "mine",
 }
 

@@ -6,18 +6,19 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"math/rand/v2"
 	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/agent/acceptance"
 	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/internal/app/desk"
 	"github.com/copane/copane/internal/input/attach"
@@ -72,12 +73,17 @@ func newWorld(t *testing.T, wary bool) *world {
 	w.db, err = store.Open(filepath.Join(home, "copane.db"))
 	must(t, err)
 
+	// The monkey is too quick to accept a workflow, so one of the two is accepted for it.
+	const flow = ".copane/workflows/flow.star"
+	accepted := acceptance.New(home, ws.Dir)
+	must(t, accepted.Add("workflow", fmt.Sprintf("%q", workflows.Sources{{Path: flow, Text: monkeyFiles[flow]}})))
+
 	shelf := &shelf{records: map[string]json.RawMessage{}}
 	outside := func(abs string) bool { return !ws.At(abs).Inside }
 	w.desk, err = desk.New(ws, desk.Options{
 		Judge: w.audit.judge, Private: outside, Instructions: func(string) string { return "" },
 		Session: session.Options{Runner: w.model, MaxSteps: 8}, Workflows: &troupe{db: w.db}, OnChange: func() {},
-		OnRecord: shelf.keep,
+		OnRecord: shelf.keep, Acceptances: accepted,
 	})
 	must(t, err)
 	shelf.desk = w.desk
@@ -212,14 +218,9 @@ func (folderFiles) Media(context.Context, reference.Pointer) (*session.Attachmen
 }
 
 // A troupe runs workflows on the real engine, with agents that answer at once.
-type troupe struct {
-	db    *store.DB
-	asked atomic.Int64
-}
+type troupe struct{ db *store.DB }
 
 func (t *troupe) Engine() workflow.Engine          { return workflow.Engine{DB: t.db} }
-func (t *troupe) Accepted(workflows.Sources) bool  { return t.asked.Add(1)%4 != 0 }
-func (*troupe) Accept(workflows.Sources) error     { return nil }
 func (*troupe) Host(string, func()) workflows.Host { return player{} }
 func (*troupe) Transcript(string) (*session.Session, error) {
 	s := session.New(session.Options{Gate: surfaces.NewGate(surfaces.Options{})})

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/copane/copane/internal/agent/acceptance"
 	"github.com/copane/copane/internal/app/desk"
 	"github.com/copane/copane/internal/connect/mcp/client"
 	"github.com/copane/copane/internal/input/gitsource"
@@ -126,9 +127,10 @@ func (a *app) wire(ws *workspace.Workspace, f flags) (err error) {
 		Session: session.Options{
 			MaxSteps: a.settings.MaxSteps, CompactAt: a.settings.CompactAt, NoAutoCompact: !a.settings.AutoCompact, Unattended: f.headless,
 		},
-		Workflows: a.workflows,
-		OnRecord:  a.conversation.keepRecord,
-		OnChange:  a.panesChanged,
+		Workflows:   a.workflows,
+		Acceptances: acceptance.New(a.home.data, ws.Dir),
+		OnRecord:    a.conversation.keepRecord,
+		OnChange:    a.panesChanged,
 
 		FlushRecords: a.conversation.state.Flush,
 		Journal:      a.home.journals(),

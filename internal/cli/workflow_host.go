@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"crypto/sha256"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 
@@ -59,25 +56,6 @@ func (b *workflowBackend) Transcript(conversation string) (*session.Session, err
 	}
 	talk := session.New(session.Options{Gate: b.desk.Gate})
 	return talk, talk.Open(history, nil)
-}
-
-// acceptance is a file that exists once the user has accepted these sources in this folder.
-func (b *workflowBackend) acceptance(sources workflows.Sources) string {
-	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q", b.desk.Workspace.Dir, sources))
-	return filepath.Join(b.home.data, "accepted", fmt.Sprintf("workflow-%x", sum))
-}
-
-func (b *workflowBackend) Accepted(sources workflows.Sources) bool {
-	_, err := os.Stat(b.acceptance(sources))
-	return err == nil
-}
-
-func (b *workflowBackend) Accept(sources workflows.Sources) error {
-	path := b.acceptance(sources)
-	if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, nil, 0o600)); err != nil {
-		return fmt.Errorf("cannot record the acceptance: %w", err)
-	}
-	return nil
 }
 
 // stopWorkflows ends the runs of the interface, and says how to continue each.

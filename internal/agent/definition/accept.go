@@ -5,12 +5,10 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/agent/acceptance"
 )
 
 // A Status is whether a definition may be used.
@@ -63,14 +61,11 @@ func (b *Bundle) Alone() bool {
 	return len(parts) == 0
 }
 
-func (b *Bundle) recordFile() string {
-	key := sha256.Sum256([]byte(b.library.Workspace.Dir + "\x00" + b.Path))
-	return filepath.Join(b.library.Data, "accepted", fmt.Sprintf("%x.json", key[:16]))
-}
+func (l *Library) acceptances() *acceptance.Store { return acceptance.New(l.Data, l.Workspace.Dir) }
 
 // last takes a record that cannot be read for none: the user is then asked again.
 func (b *Bundle) last() (last record) {
-	if data, err := os.ReadFile(b.recordFile()); err != nil || json.Unmarshal(data, &last) != nil {
+	if json.Unmarshal(b.library.acceptances().Last(b.Path), &last) != nil {
 		return record{}
 	}
 	return last
@@ -97,17 +92,7 @@ func (b *Bundle) Accept() error {
 		return b.Fault
 	}
 	data, _ := json.Marshal(record{b.Hash(), b.foreign(), b.Spoken()}) // strings always encode
-	if err := replaceFile(b.recordFile(), data); err != nil {
-		return fmt.Errorf("cannot record the acceptance: %w", err)
-	}
-	return nil
-}
-
-func replaceFile(path string, data []byte) error {
-	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
-		return err
-	}
-	return textfile.Replace(path, data)
+	return b.library.acceptances().SetLast(b.Path, data)
 }
 
 // Verify reads the files again, and fails if they are no longer what the bundle holds.

@@ -1,6 +1,7 @@
 package definition
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -17,7 +18,8 @@ func newLibrary(t *testing.T) (l *Library, write func(name, text string), find f
 	}
 	l = &Library{Workspace: ws, Config: t.TempDir(), Data: t.TempDir()}
 	write = func(name, text string) {
-		if err := replaceFile(from(ws.Dir, name), []byte(text)); err != nil {
+		path := from(ws.Dir, name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o700), os.WriteFile(path, []byte(text), 0o600)); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -46,6 +48,22 @@ func TestAnyFileThatADefinitionLeadsToUndoesItsAcceptance(t *testing.T) {
 		if now := find(); now.Status() != Changed || b.Verify() == nil || !strings.Contains(now.Plan(), name) || strings.ContainsAny(now.Plan(), "\x1b\u200b") {
 			t.Errorf("after a change to %s: %q", name, now.Plan())
 		}
+	}
+}
+
+// The last release wrote testdata/released.json when the definition of newLibrary was applied.
+func TestAReleasedAcceptanceHolds(t *testing.T) {
+	l, write, find := newLibrary(t)
+	record, err := os.ReadFile("testdata/released.json")
+	if err != nil {
+		t.Fatal(err)
+	}
+	if err := l.acceptances().SetLast(find().Path, record); err != nil || find().Status() != Accepted {
+		t.Fatalf("%v, %s", err, find().Status())
+	}
+	write("f.sh", "other")
+	if b := find(); b.Status() != Changed || !strings.Contains(b.Plan(), "-cat") {
+		t.Errorf("after a change it is %s:\n%s", b.Status(), b.Plan())
 	}
 }
 

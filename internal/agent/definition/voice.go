@@ -152,7 +152,7 @@ func rewrite(path string, before, after []byte) error {
 	if now, err := textfile.ReadBytes(path, maxTextBytes); err != nil || !bytes.Equal(now, before) {
 		return cmp.Or(err, errors.New("it changed meanwhile; refresh it again"))
 	}
-	if err := replaceFile(path, after); err != nil {
+	if err := textfile.Replace(path, after); err != nil {
 		return err
 	}
 	return os.Chmod(path, info.Mode().Perm())

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/copane/copane/internal/agent/acceptance"
 	"github.com/copane/copane/internal/panes/agent"
 	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/internal/panes/canvas"
@@ -42,8 +43,9 @@ type Options struct {
 	Sources []reference.Source
 	// Session is passed on, with its Gate, Instructions and OnEvent filled in.
 	Session session.Options
-	// Workflows runs what the user starts.
-	Workflows workflows.Backend
+	// Workflows runs what the user starts, and Acceptances has the scripts that they have agreed to.
+	Workflows   workflows.Backend
+	Acceptances *acceptance.Store
 	// OnRecord keeps a record of Changes or Canvas, and OnChange hears that Save would differ.
 	OnRecord func(key string, value json.RawMessage)
 	OnChange func()
@@ -98,7 +100,7 @@ func New(ws *workspace.Workspace, options Options) (*Desk, error) {
 	d.Canvas = canvas.New(ws, canvas.Options{OnRecord: options.OnRecord})
 	d.Apps = apps.New(ws, d.Gate)
 	d.Apps.Attachment = d.attachment
-	d.Workflows = workflows.New(ws, options.Workflows)
+	d.Workflows = workflows.New(ws, options.Workflows, options.Acceptances)
 	d.Agent = agent.New(ws, func() *session.Session { return d.Session })
 	for _, surface := range []surfaces.Surface{d.Files.Surface(), d.Viewer.Surface(), d.Changes.Surface(), d.Run.Surface(), d.Canvas.Surface(), d.Apps.Surface(), d.Workflows.Surface(), d.Agent.Surface()} {
 		surface.Strict = true

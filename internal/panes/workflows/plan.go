@@ -20,6 +20,11 @@ type Source struct{ Path, Text string }
 // Sources are all that an attempt can run.
 type Sources []Source
 
+const acceptanceKind = "workflow"
+
+// content is what an acceptance covers. Any change to its form, or to Source, would undo those that are stored.
+func (s Sources) content() string { return fmt.Sprintf("%q", s) }
+
 // A Plan is an attempt that has been checked, and not begun.
 type Plan struct {
 	Sources Sources
@@ -99,7 +104,7 @@ func (w *Workflows) withSources(plan Plan) Plan {
 	for _, script := range plan.script.WithCallees(w.ws.Dir) {
 		plan.Sources = append(plan.Sources, w.sourceOf(script))
 	}
-	plan.Accepted = w.backend.Accepted(plan.Sources)
+	plan.Accepted = w.accepted.Has(acceptanceKind, plan.Sources.content())
 	return plan
 }
 

@@ -1,9 +1,15 @@
 package workflows
 
 import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/copane/copane/internal/agent/acceptance"
 )
 
 func TestALineSplitsAtSpacesOutsideQuotes(t *testing.T) {
@@ -27,6 +33,24 @@ func TestAnArgumentNeedsOneKey(t *testing.T) {
 		if args, err := ParseArgs(pairs); err == nil {
 			t.Errorf("%q gives %s", pairs, args)
 		}
+	}
+}
+
+// The last release made this file when the two scripts were accepted.
+func TestAReleasedAcceptanceHolds(t *testing.T) {
+	const name = "workflow-510ea2f12373776dd110ebac48318a508db10dab2bacfbb146fdd363dfd51056"
+	const script = `meta = {"name": %q, "description": "d", "version": "1"}` + "\ndef run(ctx, args):\n    return %s\n"
+	data := t.TempDir()
+	dir := filepath.Join(data, "accepted")
+	if err := errors.Join(os.Mkdir(dir, 0o700), os.WriteFile(filepath.Join(dir, name), nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	sources := Sources{
+		{".copane/workflows/outer.star", fmt.Sprintf(script, "outer", `ctx.call('c', 'inner')`)},
+		{".copane/workflows/inner.star", fmt.Sprintf(script, "inner", `'é\t"'`)},
+	}
+	if !acceptance.New(data, "/tmp/project").Has(acceptanceKind, sources.content()) {
+		t.Error("the user would be asked again")
 	}
 }
 

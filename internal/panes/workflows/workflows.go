@@ -11,6 +11,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/copane/copane/internal/agent/acceptance"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/internal/workspace"
@@ -27,9 +28,6 @@ type Backend interface {
 	Host(name string, changed func()) Host
 	// Transcript returns an agent's conversation, live if it is still open.
 	Transcript(conversation string) (*session.Session, error)
-	// Accepted reports whether the user has accepted exactly these files, and Accept records that.
-	Accepted(Sources) bool
-	Accept(Sources) error
 }
 
 // A Host is closed once its attempt has ended.
@@ -63,11 +61,12 @@ type entry struct {
 
 // Workflows holds the runs.
 type Workflows struct {
-	ws      *workspace.Workspace
-	backend Backend
-	stale   atomic.Bool
-	running sync.WaitGroup
-	watched atomic.Pointer[session.Session]
+	ws       *workspace.Workspace
+	backend  Backend
+	accepted *acceptance.Store
+	stale    atomic.Bool
+	running  sync.WaitGroup
+	watched  atomic.Pointer[session.Session]
 
 	launching sync.Mutex // taken before mu
 	closed    bool
@@ -80,8 +79,8 @@ type Workflows struct {
 }
 
 // New returns a pane with no runs.
-func New(ws *workspace.Workspace, backend Backend) *Workflows {
-	return &Workflows{ws: ws, backend: backend}
+func New(ws *workspace.Workspace, backend Backend, accepted *acceptance.Store) *Workflows {
+	return &Workflows{ws: ws, backend: backend, accepted: accepted}
 }
 
 // Runs returns the runs, newest first, and a number that changes when they do.
@@ -139,7 +138,7 @@ func (w *Workflows) update(change func()) {
 // Launch accepts a plan's files for the user, and begins its attempt. It returns the run's id.
 func (w *Workflows) Launch(plan Plan) (string, error) {
 	if !plan.Accepted {
-		if err := w.backend.Accept(plan.Sources); err != nil {
+		if err := w.accepted.Add(acceptanceKind, plan.Sources.content()); err != nil {
 			return "", err
 		}
 	}

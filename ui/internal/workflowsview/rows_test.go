@@ -26,7 +26,7 @@ func TestAScriptsTextStaysTextAtAnySize(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	v := New(keyless{}, workflows.New(ws, nil), func() []surfaces.Card { return nil })
+	v := New(keyless{}, workflows.New(ws, nil, nil), func() []surfaces.Card { return nil })
 	if v.Title() != "" {
 		t.Errorf("with no run, the tab is %q", v.Title())
 	}
