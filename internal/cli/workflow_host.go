@@ -13,7 +13,7 @@ import (
 	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/workflow"
-	"github.com/copane/copane/internal/workflow/ballot"
+	"github.com/copane/copane/internal/workflow/decide"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -128,7 +128,7 @@ func (h *workflowHost) Decide(ctx context.Context, decision workflow.Decision) (
 	if err != nil {
 		return workflow.Verdict{}, err
 	}
-	return ballot.Decide(ctx, h.models.endpoint(server), decision)
+	return decide.Decide(ctx, h.models.endpoint(server), decision)
 }
 
 // Exec is run_command like any agent's, under the workflow's name.

@@ -15,27 +15,27 @@ import (
 
 const maxAgents = 1000 // in one attempt
 
-// A party is an agent or the user, as a script holds it.
-type party struct {
+// participant is the script's value for an agent or for the user.
+type participant struct {
 	opaque
 	run   *runner
 	key   string // as the script gave it
 	frame *frame
 	agent *agent // nil for the user
 
-	// Under the post's lock.
+	// The fields below are guarded by the router's lock.
 	stopped bool
-	inbox   []letter
-	asked   *letter // its question that has no reply yet
+	inbox   []message
+	asked   *message // its question that awaits a reply
 	busy    bool
-	woken   bool               // busy with messages alone
-	cancel  context.CancelFunc // of what it is busy with
+	woken   bool               // busy only because a message arrived
+	cancel  context.CancelFunc // cancels its current task
 }
 
 // An agent is the conversation behind a party.
 type agent struct {
 	spec  AgentSpec // without its sandbox
-	where confinement
+	where sandboxArg
 	ready chan struct{}
 	index int // in the snapshot
 
@@ -51,7 +51,7 @@ func (a *agent) current() Agent {
 	return a.live
 }
 
-func (a *agent) account() (session.Usage, string) {
+func (a *agent) usageAndID() (session.Usage, string) {
 	a.mu.Lock()
 	live, used, conversation := a.live, a.used, a.conversation
 	a.mu.Unlock()
@@ -61,9 +61,9 @@ func (a *agent) account() (session.Usage, string) {
 	return live.Usage(), live.Conversation()
 }
 
-// close keeps the account, and lets the conversation go.
+// close closes the conversation, keeping its usage and id.
 func (a *agent) close() {
-	used, conversation := a.account()
+	used, conversation := a.usageAndID()
 	a.mu.Lock()
 	live := a.live
 	a.live, a.used, a.conversation = nil, used, conversation
@@ -74,25 +74,25 @@ func (a *agent) close() {
 }
 
 // name is unique in the attempt.
-func (p *party) name() string { return p.frame.path + p.key }
+func (p *participant) name() string { return p.frame.path + p.key }
 
-func (p *party) String() string { return fmt.Sprintf("<%s %s>", p.Type(), p.name()) }
+func (p *participant) String() string { return fmt.Sprintf("<%s %s>", p.Type(), p.name()) }
 
-func (p *party) Type() string {
+func (p *participant) Type() string {
 	if p.agent == nil {
 		return "participant"
 	}
 	return "agent"
 }
 
-func (p *party) AttrNames() []string {
+func (p *participant) AttrNames() []string {
 	if p.agent == nil {
 		return []string{"key", "release"}
 	}
 	return []string{"key", "run", "stop"}
 }
 
-func (p *party) Attr(name string) (starlark.Value, error) {
+func (p *participant) Attr(name string) (starlark.Value, error) {
 	switch {
 	case name == "key":
 		return starlark.String(p.key), nil
@@ -104,50 +104,51 @@ func (p *party) Attr(name string) (starlark.Value, error) {
 	return nil, nil
 }
 
-func (p *party) checkOwner(a arguments) error {
+func (p *participant) checkOwner(a arguments) error {
 	if p.frame != p.run.here.frame {
 		return a.errorf("%s belongs to another workflow or call: here it can only get messages", p.name())
 	}
 	return nil
 }
 
-func (p *party) stop(a arguments) (starlark.Value, error) {
+func (p *participant) stop(a arguments) (starlark.Value, error) {
 	if err := errors.Join(a.unpack(), p.checkOwner(a)); err != nil {
 		return nil, err
 	}
-	return starlark.None, p.run.wait(func(context.Context) error { p.run.post.stop(p); return nil })
+	return starlark.None, p.run.wait(func(context.Context) error { p.run.router.stop(p); return nil })
 }
 
 func (r *runner) openAgent(a arguments) (starlark.Value, error) {
 	var key string
 	wanted := &agent{ready: make(chan struct{})}
 	spec := &wanted.spec
-	err := a.unpack("key", &key, "definition??", &spec.Definition, "model??", &spec.Model, "instructions??", &spec.Instructions, "sandbox??", &wanted.where)
+	err := a.unpack("key", &key, "definition??", &spec.Definition, "model??", &spec.Model,
+		"instructions??", &spec.Instructions, "sandbox??", &wanted.where)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkName("the key", key); err != nil {
 		return nil, a.errorf("%w", err)
 	}
-	bare := *spec == AgentSpec{} && wanted.where == confinement{}
+	bare := *spec == AgentSpec{} && wanted.where == sandboxArg{}
 	spec.Key = r.here.frame.path + key
-	if p, ok := r.here.frame.parties[key]; ok {
+	if p, ok := r.here.frame.participants[key]; ok {
 		if p.agent == nil || !bare && (p.agent.spec != *spec || !p.agent.where.equal(wanted.where)) {
 			return nil, a.errorf("%q is already open with other settings: use another key, or give only the key", key)
 		}
 		return p, r.wait(func(ctx context.Context) error { return receive(ctx, p.agent.ready) })
 	}
-	p := &party{run: r, key: key, frame: r.here.frame, agent: wanted}
-	if err := r.post.join(p); err != nil {
+	p := &participant{run: r, key: key, frame: r.here.frame, agent: wanted}
+	if err := r.router.join(p); err != nil {
 		return nil, a.errorf("%w", err)
 	}
-	p.frame.parties[key] = p
+	p.frame.participants[key] = p
 	return p, r.wait(func(ctx context.Context) error { return r.launch(ctx, wanted) })
 }
 
 func (r *runner) launch(ctx context.Context, a *agent) (err error) {
 	spec := a.spec
-	if spec.Sandbox, err = r.confine(ctx, a.where); err != nil {
+	if spec.Sandbox, err = r.sandboxFor(ctx, a.where); err != nil {
 		return err
 	}
 	live, err := r.host.OpenAgent(ctx, spec)
@@ -167,13 +168,13 @@ func (r *runner) launch(ctx context.Context, a *agent) (err error) {
 }
 
 // prompt is agent.run.
-func (p *party) prompt(a arguments) (starlark.Value, error) {
+func (p *participant) prompt(a arguments) (starlark.Value, error) {
 	var (
 		prompt starlark.Value
 		l      limit
 	)
 	r := p.run
-	t := &task{party: p, stage: r.here.stage, nudge: true}
+	t := &task{participant: p, stage: r.here.stage, nudge: true}
 	err := a.unpack(l.with("prompt", &prompt, "schema??", &t.schema, "label??", &t.label, "nudge??", &t.nudge)...)
 	if err = errors.Join(err, p.checkOwner(a)); err != nil {
 		return nil, err

@@ -11,7 +11,7 @@ type broadcast struct {
 	next chan struct{}
 }
 
-// changed is closed by the next ring. Take it before looking at the state.
+// changed returns a channel that the next notify closes. Call it before reading the state, or a change may be missed.
 func (b *broadcast) changed() <-chan struct{} {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -21,7 +21,7 @@ func (b *broadcast) changed() <-chan struct{} {
 	return b.next
 }
 
-func (b *broadcast) ring() {
+func (b *broadcast) notify() {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	if b.next != nil {
@@ -30,7 +30,7 @@ func (b *broadcast) ring() {
 	}
 }
 
-// until waits for ready, which is tried now and after each ring.
+// until waits for ready, which is tried now and after each notify.
 func (b *broadcast) until(ctx context.Context, ready func() bool) error {
 	for {
 		changed := b.changed()

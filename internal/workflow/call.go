@@ -11,16 +11,16 @@ import (
 	"go.starlark.net/starlark"
 )
 
-// A frame holds the keys of the workflow, or of one call. It is under the interpreter's lock.
+// A frame is the namespace of the workflow, or of one ctx.call. The interpreter's lock guards it.
 type frame struct {
-	path      string // "", or "outer/inner/"
-	script    *Script
-	parties   map[string]*party
-	sandboxes map[string]*sandboxRef
+	path         string // "", or "outer/inner/"
+	script       *Script
+	participants map[string]*participant
+	sandboxes    map[string]*sandboxRef
 }
 
 func newFrame(path string, script *Script) *frame {
-	return &frame{path, script, map[string]*party{}, map[string]*sandboxRef{}}
+	return &frame{path, script, map[string]*participant{}, map[string]*sandboxRef{}}
 }
 
 func (r *runner) call(a arguments) (starlark.Value, error) {
@@ -28,10 +28,10 @@ func (r *runner) call(a arguments) (starlark.Value, error) {
 		id, label string
 		workflow  starlark.Value
 		given     starlark.Value = new(starlark.Dict)
-		guests                   = new(starlark.Dict)
+		passed                   = new(starlark.Dict)
 		l         limit
 	)
-	params := l.with("id", &id, "workflow", &workflow, "args??", &given, "participants??", &guests)
+	params := l.with("id", &id, "workflow", &workflow, "args??", &given, "participants??", &passed)
 	if err := a.unpack(append(params, "label??", &label)...); err != nil {
 		return nil, err
 	}
@@ -46,23 +46,23 @@ func (r *runner) call(a arguments) (starlark.Value, error) {
 		return nil, a.errorf("args: %w", err)
 	}
 	child := newFrame(r.here.frame.path+id+"/", r.here.frame.script)
-	for key, value := range guests.Entries() {
+	for key, value := range passed.Entries() {
 		name, named := starlark.AsString(key)
-		guest, ok := value.(*party)
+		member, ok := value.(*participant)
 		if !named || !ok {
 			return nil, a.errorf("participants maps names to what ctx.agent or ctx.participant returned")
 		}
-		child.parties[name] = guest
+		child.participants[name] = member
 	}
-	return r.once(a, id, fmt.Sprint(identity(workflow), string(args), guests), l, func(string) (json.RawMessage, error) {
+	return r.once(a, id, fmt.Sprint(identity(workflow), string(args), passed), l, func(string) (json.RawMessage, error) {
 		defer r.showProgress(&Progress{Label: label})()
 		s := r.here
-		s.frame, s.extent, s.depth = child, &extent{s.ctx}, s.depth+1
+		s.frame, s.lifetime, s.depth = child, &lifetime{s.ctx}, s.depth+1
 		value, err := r.runChild(a, workflow, args)
 		if err != nil {
 			return nil, err
 		}
-		return value, r.wait(func(context.Context) error { r.post.stopAll(child); return nil })
+		return value, r.wait(func(context.Context) error { r.router.stopAll(child); return nil })
 	})
 }
 

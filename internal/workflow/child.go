@@ -43,7 +43,7 @@ func serveScript() {
 		checked.Store(script)
 		return script.Meta, err
 	})
-	callRun.Handle(conn, func(ctx context.Context, b beginning) (Snapshot, error) {
+	callRun.Handle(conn, func(ctx context.Context, b startRequest) (Snapshot, error) {
 		return newRunner(conn, host, checked.Load(), b).run(ctx, b.Cancelled).withoutStageValues(), nil
 	})
 	callTool.Handle(conn, host.useTool)

@@ -45,7 +45,7 @@ func (r *runner) decide(a arguments) (starlark.Value, error) {
 }
 
 func (r *runner) ask(ctx context.Context, decision Decision, stage string) (Verdict, error) {
-	settle := r.dispatch(operation{Kind: "decision", Key: decision.Key, Stage: stage, Model: decision.Model})
+	finish := r.startOperation(operation{Kind: "decision", Key: decision.Key, Stage: stage, Model: decision.Model})
 	verdict, err := r.host.Decide(ctx, decision)
 	if err == nil {
 		err = decision.check(verdict)
@@ -54,7 +54,7 @@ func (r *runner) ask(ctx context.Context, decision Decision, stage string) (Verd
 	if err != nil {
 		status, err = outcomeOf(ctx, err).status, fmt.Errorf("decision-failed: %s: %w", decision.Key, err)
 	}
-	settle(status, verdict.Usage)
+	finish(status, verdict.Usage)
 	r.update("", func(*Snapshot) { r.decided = add(r.decided, verdict.Usage, 1) })
 	// A tuned threshold holds only for one model and one wording.
 	wording, _ := json.Marshal(decision.Questions)
@@ -146,10 +146,10 @@ func (d Decision) check(verdict Verdict) error {
 func (q Question) value(answer Answer) starlark.Value {
 	var byName, byLevel, expected, ofYes starlark.Value = starlark.None, starlark.None, starlark.None, starlark.None
 	picked := q.index(answer)
-	if odds := answer.Probabilities; odds != nil {
-		picked = slices.Index(odds, slices.Max(odds))
-		named, listed, mean := starlark.NewDict(len(odds)), make([]starlark.Value, len(odds)), 0.0
-		for i, p := range odds {
+	if probs := answer.Probabilities; probs != nil {
+		picked = slices.Index(probs, slices.Max(probs))
+		named, listed, mean := starlark.NewDict(len(probs)), make([]starlark.Value, len(probs)), 0.0
+		for i, p := range probs {
 			listed[i], mean = starlark.Float(p), mean+float64(i)*p
 			_ = named.SetKey(starlark.String(q.Options[i].Name), listed[i]) // a new dict takes any string
 		}

@@ -46,7 +46,7 @@ type Resumption struct {
 	File      string // where the script is now, if it has moved
 }
 
-// Start begins a run, which ends as Cancelled if ctx does. An error is a refusal, and leaves nothing behind.
+// Start begins a run, which ends as Cancelled if ctx does. After an error, nothing has been recorded.
 func (e Engine) Start(ctx context.Context, request Request, options Options) (*Run, error) {
 	id := cmp.Or(request.ID, time.Now().Format("20060102-1504-")+strings.ToLower(rand.Text()[:4]))
 	if err := checkName("the id", id); err != nil {
@@ -58,8 +58,8 @@ func (e Engine) Start(ctx context.Context, request Request, options Options) (*R
 	if json.Unmarshal(request.Args, new(map[string]json.RawMessage)) != nil {
 		return nil, errors.New("a workflow's arguments must be a JSON object")
 	}
-	return e.claim(ctx, id, options, func() (*Script, beginning, error) {
-		b := beginning{Results: map[string]result{}}
+	return e.claim(ctx, id, options, func() (*Script, startRequest, error) {
+		b := startRequest{Results: map[string]result{}}
 		b.State = Snapshot{ID: id, Dir: request.Dir, Args: request.Args, Attempt: 1}
 		taken, found, err := e.DB.Run(id)
 		if err == nil && found {
@@ -79,7 +79,7 @@ func (e Engine) Continue(ctx context.Context, resumption Resumption, options Opt
 			return nil, err
 		}
 	}
-	return e.claim(ctx, resumption.ID, options, func() (script *Script, b beginning, err error) {
+	return e.claim(ctx, resumption.ID, options, func() (script *Script, b startRequest, err error) {
 		last, err := e.read(resumption.ID)
 		if err != nil {
 			return nil, b, err
@@ -95,7 +95,7 @@ func (e Engine) Continue(ctx context.Context, resumption Resumption, options Opt
 	})
 }
 
-// script is the one that continues a run, unless that is refused.
+// script loads the script that continues a run, or says why the run cannot be continued.
 func (r Resumption) script(last Snapshot) (*Script, error) {
 	switch {
 	case r.Dir != last.Dir:
@@ -112,9 +112,9 @@ func (r Resumption) script(last Snapshot) (*Script, error) {
 	return script, err
 }
 
-// claim holds the run while prepare reads its record, so that nothing changes in between.
+// claim locks the run before prepare reads its record, so that the record cannot change before the attempt starts.
 func (e Engine) claim(
-	ctx context.Context, id string, options Options, prepare func() (*Script, beginning, error),
+	ctx context.Context, id string, options Options, prepare func() (*Script, startRequest, error),
 ) (*Run, error) {
 	if options.Timeout < 0 {
 		return nil, errors.New("the timeout must be positive, such as 2h")
@@ -137,7 +137,7 @@ func (e Engine) claim(
 }
 
 // launch checks a script in a process of its own, and begins the attempt there.
-func launch(ctx context.Context, held *store.HeldRun, options Options, script *Script, b beginning) (*Run, error) {
+func launch(ctx context.Context, held *store.HeldRun, options Options, script *Script, b startRequest) (*Run, error) {
 	r, err := newRun(held, options)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 func (r *runner) exec(a arguments) (starlark.Value, error) {
 	var (
 		command Command
-		where   confinement
+		where   sandboxArg
 		l       limit
 	)
 	if err := a.unpack(l.with("command", &command.Line, "sandbox??", &where)...); err != nil {
@@ -23,7 +23,7 @@ func (r *runner) exec(a arguments) (starlark.Value, error) {
 		var ran CommandResult
 		r.announce(oneLine("exec: " + command.Line))
 		err := r.wait(func(ctx context.Context) (err error) {
-			if command.Sandbox, err = r.confine(ctx, where); err != nil {
+			if command.Sandbox, err = r.sandboxFor(ctx, where); err != nil {
 				return err
 			}
 			if where.inline != nil { // a loop would otherwise pile them up

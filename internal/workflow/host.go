@@ -17,13 +17,12 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// A Host does what one attempt asks of the outside. Its methods are called
-// from many goroutines, and return soon after their context ends. An error
-// fails the attempt.
+// A Host performs an attempt's side effects. Its methods are called from many goroutines, and return soon after their
+// context ends. An error fails the attempt.
 type Host interface {
 	// OpenAgent starts a fresh conversation. ctx bounds only the opening.
 	OpenAgent(ctx context.Context, spec AgentSpec) (Agent, error)
-	// OpenSandbox holds the whole spec or fails: it never confines less.
+	// OpenSandbox enforces the whole spec or fails.
 	OpenSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error)
 	// Exec runs a shell line. One that exits non-zero or is denied is a result.
 	Exec(ctx context.Context, command Command) (CommandResult, error)
@@ -72,7 +71,7 @@ type Tool struct {
 	Run               func(params json.RawMessage) (string, error) `json:"-"`
 }
 
-// A TurnError is how [Agent.Turn] says more than that it failed.
+// A TurnError is an error of [Agent.Turn] with details of how it failed.
 type TurnError struct {
 	Reason    string
 	Blocked   bool // it needs a person
@@ -135,14 +134,13 @@ type Question struct {
 // An Option is one possible answer.
 type Option struct{ Name, Description string }
 
-// A Verdict answers a [Decision]. Usage counts even beside an error.
+// A Verdict answers a [Decision]. Usage is valid even with an error.
 type Verdict struct {
 	Answers []Answer // one for each question, in order
 	Usage   session.Usage
 }
 
-// Spend adds the usage of one more request.
-func (v *Verdict) Spend(used session.Usage) { v.Usage = add(v.Usage, used, 1) }
+func (v *Verdict) AddUsage(used session.Usage) { v.Usage = add(v.Usage, used, 1) }
 
 // An Answer picks an option.
 type Answer struct {

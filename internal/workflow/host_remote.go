@@ -8,7 +8,7 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// A remoteHost is the [Host] as a script's process has it. A hostServer answers it.
+// A remoteHost is the [Host] in the script's process. It forwards each call to a hostServer.
 type remoteHost struct {
 	conn  *pipe.Conn
 	tools sync.Map // of each turn under way, by the agent's key
@@ -30,7 +30,7 @@ type remoteSandbox struct {
 func (h *remoteHost) OpenAgent(ctx context.Context, spec AgentSpec) (Agent, error) {
 	box := numberOf(spec.Sandbox)
 	spec.Sandbox = nil
-	conversation, err := callOpenAgent.Call(ctx, h.conn, agentOpening{spec, box})
+	conversation, err := callOpenAgent.Call(ctx, h.conn, openAgentRequest{spec, box})
 	return &remoteAgent{host: h, key: spec.Key, conversation: conversation}, err
 }
 
@@ -73,7 +73,7 @@ func (a *remoteAgent) Close() {
 }
 
 func (h *remoteHost) OpenSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error) {
-	opened, err := callOpenSandbox.Call(ctx, h.conn, sandboxOpening{spec.Key, spec})
+	opened, err := callOpenSandbox.Call(ctx, h.conn, openSandboxRequest{spec.Key, spec})
 	return remoteSandbox{h.conn, opened}, err
 }
 

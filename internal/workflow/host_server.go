@@ -47,7 +47,7 @@ func serveHost(conn *pipe.Conn, host Host) *hostServer {
 	return s
 }
 
-// pass counts text that an agent holds until it is closed.
+// pass counts text against maxPassedBytes, until the agent is closed.
 func (s *hostServer) pass(key, text string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -59,7 +59,7 @@ func (s *hostServer) pass(key, text string) error {
 	return nil
 }
 
-func (s *hostServer) openAgent(ctx context.Context, opening agentOpening) (conversation string, err error) {
+func (s *hostServer) openAgent(ctx context.Context, opening openAgentRequest) (conversation string, err error) {
 	spec := opening.Spec
 	if spec.Sandbox, err = s.sandbox(opening.Sandbox); err != nil {
 		return "", err
@@ -138,7 +138,7 @@ func (s *hostServer) addUsage(snapshot *Snapshot) {
 	}
 }
 
-func (s *hostServer) openSandbox(ctx context.Context, opening sandboxOpening) (openedSandbox, error) {
+func (s *hostServer) openSandbox(ctx context.Context, opening openSandboxRequest) (openedSandbox, error) {
 	opening.Spec.Key = opening.Key
 	box, err := s.host.OpenSandbox(ctx, opening.Spec)
 	if err != nil {

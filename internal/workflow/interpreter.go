@@ -38,23 +38,23 @@ type interpreter struct {
 	maxHeap   uint64
 }
 
-// A scope is where a branch stands. A nested one is a changed copy.
+// A scope is a branch's context: its deadline, stage and namespace. A nested scope is a modified copy.
 type scope struct {
-	ctx    context.Context
-	thread *starlark.Thread
-	outer  starlark.CallStack // of the branches that led here
-	frame  *frame
-	extent *extent
-	stage  string   // the open one
-	inside string   // the innermost parallel, step or call
-	keys   []string // of the steps and calls that are open
-	depth  int
+	ctx      context.Context
+	thread   *starlark.Thread
+	outer    starlark.CallStack // of the branches that led here
+	frame    *frame
+	lifetime *lifetime
+	stage    string   // the open one
+	inside   string   // the innermost parallel, step or call
+	keys     []string // of the steps and calls that are open
+	depth    int
 }
 
 func newInterpreter(ctx context.Context) *interpreter {
 	in := &interpreter{lock: make(chan struct{}, 1), busy: make(chan struct{}, 1), print: func(string) {}}
 	in.ctx, in.cancel = context.WithCancelCause(ctx)
-	in.maxHeap, in.collectAt = in.heap.bytes()+maxHeapGrowth, leastCollected
+	in.maxHeap, in.collectAt = in.heap.bytes()+maxHeapGrowth, minCollected
 	crash.Go(in.watchMemory)
 	return in
 }
@@ -73,8 +73,8 @@ func (in *interpreter) branch(s *scope, fn func(*starlark.Thread) error) {
 	}
 }
 
-// acquire notices a deadline even while a busy branch has the lock: failing
-// is what makes that branch let go.
+// acquire takes the lock. It notices a deadline even while a busy branch holds the lock, and fails the attempt, which
+// makes that branch release it.
 func (in *interpreter) acquire(s *scope) {
 	select {
 	case in.lock <- struct{}{}:

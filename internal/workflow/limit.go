@@ -8,10 +8,10 @@ import (
 	"go.starlark.net/starlark"
 )
 
-// A span is a number of seconds, or text such as "5m".
-type span time.Duration
+// duration is a number of seconds, or text such as "5m".
+type duration time.Duration
 
-func (s *span) Unpack(value starlark.Value) error {
+func (s *duration) Unpack(value starlark.Value) error {
 	d := time.Duration(-1)
 	if text, ok := starlark.AsString(value); ok {
 		if parsed, err := time.ParseDuration(text); err == nil {
@@ -23,7 +23,7 @@ func (s *span) Unpack(value starlark.Value) error {
 	if d < 0 {
 		return fmt.Errorf(`got %s, want seconds or text such as "5m"`, value)
 	}
-	*s = span(max(d, 1)) // zero stands for none
+	*s = duration(max(d, 1)) // zero stands for none
 	return nil
 }
 
@@ -41,7 +41,7 @@ func (i *instant) Unpack(value starlark.Value) error {
 
 // A limit is the timeout and deadline that every wait takes.
 type limit struct {
-	timeout  span
+	timeout  duration
 	deadline instant
 }
 

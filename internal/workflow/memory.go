@@ -16,7 +16,7 @@ const (
 	maxHeapGrowth = 512 << 20
 	// maxHeapBytes is checked during one, and ends the process.
 	maxHeapBytes    = 1 << 30
-	leastCollected  = 16 << 20
+	minCollected    = 16 << 20
 	memoryInterval  = 5 * time.Millisecond
 	exitOutOfMemory = 9
 )
@@ -48,7 +48,7 @@ func (in *interpreter) outOfMemory() bool {
 	}
 	runtime.GC()
 	live := in.heap.bytes()
-	in.collectAt = min(2*live+leastCollected, in.maxHeap)
+	in.collectAt = min(2*live+minCollected, in.maxHeap)
 	return live > in.maxHeap
 }
 

@@ -36,7 +36,8 @@ func (r *runner) parallel(a arguments) (starlark.Value, error) {
 	}
 	var items []starlark.Value
 	for item := range starlark.Elements(source) {
-		if items = append(items, item); len(items) > maxItems {
+		items = append(items, item)
+		if len(items) > maxItems {
 			return nil, a.errorf("there are over %d items: work in batches", maxItems)
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/copane/copane/internal/workflow/pipe"
 )
 
-// checkTime bounds a top level, whose steps are counted but may each be slow.
-const checkTime = 20 * time.Second
+// checkTimeout bounds a top level, whose steps are counted but may each be slow.
+const checkTimeout = 20 * time.Second
 
 // A process is where a script's code runs. Starlark cannot bound what one operation allocates, nor interrupt it, and
 // Go cannot recover from running out of memory or stack. So the code is kept out of copane's own process.
@@ -62,12 +62,12 @@ func (p *process) kill() {
 // check runs a script's top level, and returns the script with the meta that this set. After an error, the process
 // has ended.
 func (p *process) check(ctx context.Context, script *Script) (_ *Script, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, checkTime, errors.New(topTooSlow))
+	ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, errors.New(topTooSlow))
 	defer cancel()
-	spare := context.AfterFunc(ctx, p.kill)
+	stopKill := context.AfterFunc(ctx, p.kill)
 	checked := *script
 	checked.Meta, err = callCheck.Call(context.WithoutCancel(ctx), p.conn, script.text())
-	killed := !spare()
+	killed := !stopKill()
 	if err == nil && !killed {
 		return &checked, nil
 	}

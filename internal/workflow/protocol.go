@@ -8,9 +8,9 @@ import (
 
 // What copane asks of a script's process.
 const (
-	callCheck pipe.Method[scriptText, Meta]    = "check"
-	callRun   pipe.Method[beginning, Snapshot] = "run"
-	callTool  pipe.Method[toolUse, string]     = "tool"
+	callCheck pipe.Method[scriptText, Meta]       = "check"
+	callRun   pipe.Method[startRequest, Snapshot] = "run"
+	callTool  pipe.Method[toolUse, string]        = "tool"
 )
 
 // What that process asks of the run's record.
@@ -19,22 +19,22 @@ const (
 	callAnnounce   pipe.Method[string, none]            = "announce"
 	callShow       pipe.Method[Snapshot, none]          = "show"
 	callSave       pipe.Method[Snapshot, none]          = "save"
-	callRecord     pipe.Method[recording, none]         = "record"
+	callRecord     pipe.Method[recordRequest, none]     = "record"
 	callForget     pipe.Method[[]string, none]          = "forget"
 	callSignals    pipe.Method[none, []store.RunSignal] = "signals"
 	callDropSignal pipe.Method[store.RunSignal, none]   = "drop signal"
-	callBell       pipe.Method[none, []byte]            = "bell"
+	callSignalFile pipe.Method[none, []byte]            = "bell"
 )
 
 // What it asks of the [Host]. An agent goes by its key, and a sandbox by a number from 1.
 const (
-	callOpenAgent    pipe.Method[agentOpening, string]          = "open agent"
-	callTurn         pipe.Method[turnRequest, turnReply]        = "turn"
-	callCloseAgent   pipe.Method[string, none]                  = "close agent"
-	callOpenSandbox  pipe.Method[sandboxOpening, openedSandbox] = "open sandbox"
-	callCloseSandbox pipe.Method[int, none]                     = "close sandbox"
-	callExec         pipe.Method[execRequest, CommandResult]    = "exec"
-	callDecide       pipe.Method[Decision, Verdict]             = "decide"
+	callOpenAgent    pipe.Method[openAgentRequest, string]          = "open agent"
+	callTurn         pipe.Method[turnRequest, turnReply]            = "turn"
+	callCloseAgent   pipe.Method[string, none]                      = "close agent"
+	callOpenSandbox  pipe.Method[openSandboxRequest, openedSandbox] = "open sandbox"
+	callCloseSandbox pipe.Method[int, none]                         = "close sandbox"
+	callExec         pipe.Method[execRequest, CommandResult]        = "exec"
+	callDecide       pipe.Method[Decision, Verdict]                 = "decide"
 )
 
 type none struct{}
@@ -44,21 +44,21 @@ type scriptText struct{ Path, Source []byte }
 
 func (s *Script) text() scriptText { return scriptText{[]byte(s.Path), []byte(s.Source)} }
 
-// A beginning starts an attempt with the script that was checked.
-type beginning struct {
+// startRequest starts an attempt with the script that was checked.
+type startRequest struct {
 	State, Previous Snapshot
 	Dir             []byte
 	Results         map[string]result
 	Cancelled       bool
 }
 
-type recording struct {
+type recordRequest struct {
 	Key    string
 	Result result
 	From   *store.RunSignal
 }
 
-type agentOpening struct {
+type openAgentRequest struct {
 	Spec    AgentSpec // without its sandbox
 	Sandbox int
 }
@@ -79,7 +79,7 @@ type toolUse struct {
 	Params      []byte
 }
 
-type sandboxOpening struct {
+type openSandboxRequest struct {
 	Key  string
 	Spec SandboxSpec
 }

@@ -12,7 +12,7 @@ import (
 
 const (
 	recordFormat = 1
-	saveSpacing  = 250 * time.Millisecond
+	saveInterval = 250 * time.Millisecond
 )
 
 // An attemptRecord has a status only once the attempt has ended.
@@ -21,7 +21,7 @@ type attemptRecord struct {
 	Snapshot
 }
 
-// A result is what a stage, step, sleep or signal came to.
+// A result is the recorded outcome of a stage, step, sleep or signal.
 type result struct {
 	Kind    string          `json:"kind"`
 	Stage   string          `json:"stage"` // the last one entered by then
@@ -55,7 +55,7 @@ func derive(run store.Run) (Snapshot, error) {
 	return s, nil
 }
 
-// close gives the attempt its ending, and with it whatever is still open.
+// close sets the final status of the attempt, and of its open stages and agents.
 func (s *Snapshot) close(attempt, stage Status, reason string) {
 	s.Status, s.Reason, s.Awaited, s.Progress = attempt, reason, nil, nil
 	for i := range s.Stages {
@@ -130,7 +130,7 @@ func (r *runner) keepSaved() {
 		r.saving.Lock()
 		_ = r.save(r.snapshot()) // the writes that matter report their own failure
 		r.saving.Unlock()
-		_ = receive(r.ctx, time.After(saveSpacing))
+		_ = receive(r.ctx, time.After(saveInterval))
 	}
 }
 
@@ -142,7 +142,7 @@ func (r *runner) record(key string, res result, from *store.RunSignal) error {
 	if r.released {
 		return errEnded
 	}
-	if _, err := callRecord.Call(context.Background(), r.conn, recording{key, res, from}); err != nil {
+	if _, err := callRecord.Call(context.Background(), r.conn, recordRequest{key, res, from}); err != nil {
 		return fmt.Errorf("recording %s: %w", key, err)
 	}
 	r.results[key] = res
@@ -156,7 +156,7 @@ func (r *runner) recorded(key string) (result, bool) {
 	return res, ok
 }
 
-// forget sets results aside in one write, so that a crash leaves none that is stale.
+// forget discards the stale results in one write, so that a crash cannot leave some behind.
 func (r *runner) forget(stale func(result) bool) error {
 	r.saving.Lock()
 	defer r.saving.Unlock()

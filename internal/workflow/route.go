@@ -18,34 +18,36 @@ const (
 	maxPurposeRunes = 200
 )
 
-// An extent is the attempt, a stage or a call: what a route lasts for.
-type extent struct{ ctx context.Context }
+// lifetime identifies the attempt, stage or call with which a route closes.
+type lifetime struct{ ctx context.Context }
 
-// A grant is what ctx.allow asks for.
+// A grant holds the arguments of ctx.allow.
 type grant struct {
-	from, to *party
+	from, to *participant
 	both     bool
 	purpose  string
 	limit    int
-	timeout  span // of a question to the user
+	timeout  duration // of a question to the user
 }
 
-// A route lets messages flow. It is under the post's lock.
+// A route lets two participants exchange messages. The router's lock guards it.
 type route struct {
 	grant
-	extent *extent
-	stage  string
-	sent   int
-	closed bool
-	signal string // by which the user writes on it
+	lifetime *lifetime
+	stage    string
+	sent     int
+	closed   bool
+	signal   string // by which the user writes on it
 }
 
-func (g grant) joins(a, b *party) bool { return g.from == a && g.to == b || g.from == b && g.to == a }
+func (g grant) joins(a, b *participant) bool {
+	return g.from == a && g.to == b || g.from == b && g.to == a
+}
 
-func (g grant) carries(from *party) bool { return g.from == from || g.both && g.to == from }
+func (g grant) carries(from *participant) bool { return g.from == from || g.both && g.to == from }
 
 // other is the far end from p, or nil if p is at neither.
-func (g grant) other(p *party) *party {
+func (g grant) other(p *participant) *participant {
 	switch p {
 	case g.from:
 		return g.to
@@ -55,7 +57,7 @@ func (g grant) other(p *party) *party {
 	return nil
 }
 
-// participant returns whoever has a key, and makes the user of a new one.
+// participant returns the participant with a key. A new key stands for the user.
 func (r *runner) participant(a arguments) (starlark.Value, error) {
 	key := "user"
 	if err := a.unpack("key?", &key); err != nil {
@@ -64,13 +66,13 @@ func (r *runner) participant(a arguments) (starlark.Value, error) {
 	if err := checkName("the key", key); err != nil {
 		return nil, a.errorf("%w", err)
 	}
-	p, ok := r.here.frame.parties[key]
+	p, ok := r.here.frame.participants[key]
 	if !ok {
-		p = &party{run: r, key: key, frame: r.here.frame}
-		if err := r.post.join(p); err != nil {
+		p = &participant{run: r, key: key, frame: r.here.frame}
+		if err := r.router.join(p); err != nil {
 			return nil, a.errorf("%w", err)
 		}
-		p.frame.parties[key] = p
+		p.frame.participants[key] = p
 	} else if p.agent != nil {
 		return p, r.wait(func(ctx context.Context) error { return receive(ctx, p.agent.ready) })
 	}
@@ -84,8 +86,8 @@ func (r *runner) allow(a arguments) (starlark.Value, error) {
 	if err != nil {
 		return nil, err
 	}
-	g.from, _ = from.(*party)
-	g.to, _ = to.(*party)
+	g.from, _ = from.(*participant)
+	g.to, _ = to.(*participant)
 	switch {
 	case g.from == nil || g.to == nil:
 		return nil, a.errorf("each end must be what ctx.agent or ctx.participant returned")
@@ -98,13 +100,13 @@ func (r *runner) allow(a arguments) (starlark.Value, error) {
 	case g.timeout > 0 && g.from.agent != nil && g.to.agent != nil:
 		return nil, a.errorf("timeout is only for questions to the user")
 	}
-	if err := r.post.open(&route{grant: g, extent: r.here.extent, stage: r.here.stage}); err != nil {
+	if err := r.router.open(&route{grant: g, lifetime: r.here.lifetime, stage: r.here.stage}); err != nil {
 		return nil, a.errorf("%w", err)
 	}
 	return starlark.None, nil
 }
 
-func (p *post) open(rt *route) error {
+func (p *router) open(rt *route) error {
 	defer p.change()()
 	if rt.from.stopped || rt.to.stopped {
 		rt.closed = true // senders are told why
@@ -118,7 +120,7 @@ func (p *post) open(rt *route) error {
 		return fmt.Errorf("%s and %s already have a different route: use both = True for two directions", rt.from.name(), rt.to.name())
 	}
 	p.routes = append(p.routes, rt)
-	for _, end := range []*party{rt.from, rt.to} {
+	for _, end := range []*participant{rt.from, rt.to} {
 		if end.agent == nil && rt.carries(end) && !rt.closed {
 			rt.signal = tellPrefix + strings.ReplaceAll(rt.other(end).name(), "/", ".")
 			if slices.ContainsFunc(p.routes, func(o *route) bool { return o != rt && !o.closed && o.signal == rt.signal }) {
@@ -131,7 +133,7 @@ func (p *post) open(rt *route) error {
 }
 
 // between is the latest route of a pair, or nil.
-func (p *post) between(a, b *party) *route {
+func (p *router) between(a, b *participant) *route {
 	for _, rt := range slices.Backward(p.routes) {
 		if rt.joins(a, b) {
 			return rt
@@ -140,8 +142,8 @@ func (p *post) between(a, b *party) *route {
 	return nil
 }
 
-// shut closes routes, and fails the questions that are open on them.
-func (p *post) shut(why string, which func(*route) bool) {
+// closeRoutes closes routes, and fails the questions that are open on them.
+func (p *router) closeRoutes(why string, which func(*route) bool) {
 	for _, rt := range p.routes {
 		if rt.closed || !which(rt) {
 			continue
@@ -150,35 +152,35 @@ func (p *post) shut(why string, which func(*route) bool) {
 		if rt.signal != "" {
 			p.run.withdraw(rt.signal)
 		}
-		for _, end := range []*party{rt.from, rt.to} {
+		for _, end := range []*participant{rt.from, rt.to} {
 			if end.asked != nil && end.asked.route == rt {
-				p.disappoint(end.asked, why)
+				p.failQuestion(end.asked, why)
 			}
 		}
 	}
 }
 
-// settle waits until the routes of the branch's extent are quiet, and closes them.
-func (r *runner) settle() error {
-	p, ending := &r.post, r.here.extent
-	own := func(rt *route) bool { return rt.extent == ending && !rt.closed }
-	active := func(end *party) bool { return end.woken || len(end.inbox) > 0 || end.asked != nil }
+// drainRoutes waits until no message is in flight on the routes that the current stage or call opened, and closes them.
+func (r *runner) drainRoutes() error {
+	p, ending := &r.router, r.here.lifetime
+	own := func(rt *route) bool { return rt.lifetime == ending && !rt.closed }
+	active := func(end *participant) bool { return end.woken || len(end.inbox) > 0 || end.asked != nil }
 	quiet := func() bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		if slices.ContainsFunc(p.routes, func(rt *route) bool { return own(rt) && (active(rt.from) || active(rt.to)) }) {
 			return false
 		}
-		p.shut("the route closed", own)
+		p.closeRoutes("the route closed", own)
 		return true
 	}
 	return r.wait(func(ctx context.Context) error { return p.until(ctx, quiet) })
 }
 
 // expire fails a question to the user after the route's timeout.
-func (p *post) expire(question *letter) {
+func (p *router) expire(question *message) {
 	defer p.change()()
 	if question.from.asked == question {
-		p.disappoint(question, "none came within "+time.Duration(question.route.timeout).String())
+		p.failQuestion(question, "none came within "+time.Duration(question.route.timeout).String())
 	}
 }

@@ -36,7 +36,7 @@ func newRun(held *store.HeldRun, options Options) (_ *Run, err error) {
 	return r, err
 }
 
-// handle is Handle for a method with no result.
+// handle registers a method that has no result.
 func handle[In any](conn *pipe.Conn, method pipe.Method[In, none], fn func(In) error) {
 	method.Handle(conn, func(_ context.Context, in In) (none, error) { return none{}, fn(in) })
 }
@@ -61,13 +61,13 @@ func (r *Run) serve(conn *pipe.Conn) {
 	handle(conn, callForget, r.forget)
 	handle(conn, callDropSignal, r.held.Drop)
 	callSignals.Handle(conn, func(context.Context, none) ([]store.RunSignal, error) { return r.held.Signals() })
-	callBell.Handle(conn, func(context.Context, none) ([]byte, error) {
+	callSignalFile.Handle(conn, func(context.Context, none) ([]byte, error) {
 		path, err := r.held.Bell()
 		return []byte(path), err
 	})
 }
 
-func (r *Run) begin(ctx context.Context, b beginning) error {
+func (r *Run) begin(ctx context.Context, b startRequest) error {
 	r.state, b.Dir = b.State, []byte(b.State.Dir)
 	maps.Copy(r.results, b.Results)
 	if err := r.save(b.State); err != nil {
@@ -109,7 +109,7 @@ func (r *Run) finish(s Snapshot, failure error) {
 	})
 	select {
 	case <-closed:
-	case <-time.After(unwindTime):
+	case <-time.After(unwindTimeout):
 	}
 	if err := r.save(s); err != nil {
 		s.close(Failed, Failed, fmt.Sprintf("the attempt ended as %s, but that could not be recorded: %v", s.Status, err))
@@ -168,7 +168,7 @@ func (r *Run) save(s Snapshot) error {
 	return r.held.SaveAttempt(dir, s.Attempt, body)
 }
 
-func (r *Run) record(given recording) error {
+func (r *Run) record(given recordRequest) error {
 	body, err := json.Marshal(given.Result)
 	if err == nil {
 		err = r.held.Record(given.Key, body, given.From)

@@ -18,16 +18,16 @@ import (
 )
 
 const (
-	keptLines   = 200
-	showSpacing = 30 * time.Millisecond
-	// unwindTime is how long an attempt that is over waits for a built-in or a host to return.
-	unwindTime = 5 * time.Second
+	keptLines    = 200
+	showInterval = 30 * time.Millisecond
+	// unwindTimeout is how long an attempt that is over waits for a built-in or a host to return.
+	unwindTimeout = 5 * time.Second
 )
 
 var errEnded = errors.New("the attempt has ended")
 
 // A runner is an attempt, in the script's process. Its locks nest in this order: the
-// interpreter's, the post's, saving, mu.
+// interpreter's, the router's, saving, mu.
 type runner struct {
 	*interpreter
 	host     Host
@@ -37,8 +37,8 @@ type runner struct {
 	attempt  int
 	previous Snapshot
 	from     string
-	post     post
-	mail     mailbox
+	router   router
+	signals  signalWatch
 	unsaved  chan struct{}
 	unshown  chan struct{}
 
@@ -62,18 +62,18 @@ type runner struct {
 	before     session.Usage // the total when the open stage began
 }
 
-func newRunner(conn *pipe.Conn, host Host, script *Script, b beginning) *runner {
+func newRunner(conn *pipe.Conn, host Host, script *Script, b startRequest) *runner {
 	r := &runner{
 		conn: conn, host: host, script: script, state: b.State, previous: b.Previous, results: b.Results,
 		id: b.State.ID, dir: string(b.Dir), attempt: b.State.Attempt, from: b.State.Redo,
 		unsaved: make(chan struct{}, 1), unshown: make(chan struct{}, 1),
 		onces: map[string]*once{}, counts: map[string]int{},
 	}
-	r.post.run = r
+	r.router.run = r
 	return r
 }
 
-// run returns the attempt's ending. It is Cancelled if ctx ends first.
+// run returns the attempt's final snapshot, which is Cancelled if ctx ends first.
 func (r *runner) run(ctx context.Context, cancelled bool) Snapshot {
 	deadline := r.state.Deadline
 	own, release := context.WithDeadlineCause(context.WithoutCancel(ctx), deadline, deadlineError(deadline))
@@ -94,24 +94,24 @@ func (r *runner) supervise(args json.RawMessage) Snapshot {
 	returned, closed := make(chan json.RawMessage, 1), make(chan struct{})
 	crash.Go(func() {
 		defer close(closed)
-		root := &scope{ctx: r.ctx, frame: newFrame("", r.script), extent: &extent{r.ctx}}
+		root := &scope{ctx: r.ctx, frame: newFrame("", r.script), lifetime: &lifetime{r.ctx}}
 		r.branch(root, func(*starlark.Thread) error {
 			value, err := r.runScript(r.script, args)
 			if err != nil {
 				return err
 			}
-			if err = r.conclude(); err == nil {
+			if err = r.checkFromStageReached(); err == nil {
 				returned <- value
 			}
 			return err
 		})
 		r.cancel(errEnded)
-		r.post.stopAll(nil)
+		r.router.stopAll(nil)
 	})
 	<-r.ctx.Done()
 	select {
 	case <-closed:
-	case <-time.After(unwindTime):
+	case <-time.After(unwindTimeout):
 	}
 	select {
 	case value := <-returned:
@@ -148,7 +148,7 @@ func (r *runner) runFunction(fn starlark.Value, args json.RawMessage) (json.RawM
 	} else if err != nil {
 		return nil, err
 	}
-	return data, r.settle()
+	return data, r.drainRoutes()
 }
 
 // finish stops all writes to the record, so that none can follow the ending.
@@ -167,7 +167,7 @@ func (r *runner) finish(value json.RawMessage, f *failure) Snapshot {
 	return s
 }
 
-// explain gives an unfinished attempt its ending.
+// explain sets the status, reason and hint of an attempt that did not complete.
 func (r *runner) explain(s *Snapshot, f *failure) {
 	var stop *stopError
 	switch {
@@ -204,7 +204,7 @@ func (r *runner) snapshot() Snapshot {
 	r.mu.Unlock()
 	s.Usage = decided
 	for i, a := range agents {
-		s.Agents[i].Usage, s.Agents[i].Conversation = a.account()
+		s.Agents[i].Usage, s.Agents[i].Conversation = a.usageAndID()
 		s.Usage = add(s.Usage, s.Agents[i].Usage, 1)
 	}
 	if last := len(s.Stages) - 1; last >= 0 && s.Stages[last].Ended.IsZero() {
@@ -229,7 +229,7 @@ func (r *runner) announce(text string) {
 	wake(r.unshown)
 }
 
-// wake fills a channel with room for one, unless it is full.
+// wake sends on a channel of capacity one without blocking.
 func wake(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:
@@ -243,7 +243,7 @@ func (r *runner) keepShown() {
 		r.saving.Lock()
 		_, _ = callShow.Call(context.Background(), r.conn, r.snapshot().withoutStageValues()) // the next may succeed
 		r.saving.Unlock()
-		_ = receive(r.ctx, time.After(showSpacing))
+		_ = receive(r.ctx, time.After(showInterval))
 	}
 }
 

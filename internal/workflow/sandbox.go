@@ -122,7 +122,8 @@ func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
 		return spec, err
 	}
 	for i, domain := range spec.Network {
-		if spec.Network[i] = strings.ToLower(domain); !validDomain(spec.Network[i]) {
+		spec.Network[i] = strings.ToLower(domain)
+		if !validDomain(spec.Network[i]) {
 			return spec, fmt.Errorf("network: %q is not a domain: write example.org or *.example.org, with no scheme, port or address", domain)
 		}
 	}
@@ -146,13 +147,13 @@ func validDomain(domain string) bool {
 	})
 }
 
-// A confinement is a sandbox argument: a reference, an inline spec, or neither.
-type confinement struct {
+// sandboxArg is a sandbox argument: a reference, an inline spec, or neither.
+type sandboxArg struct {
 	shared *sandboxRef
 	inline *SandboxSpec
 }
 
-func (c *confinement) Unpack(value starlark.Value) error {
+func (c *sandboxArg) Unpack(value starlark.Value) error {
 	if ref, ok := value.(*sandboxRef); ok {
 		c.shared = ref
 		return nil
@@ -171,11 +172,11 @@ func (c *confinement) Unpack(value starlark.Value) error {
 	return err
 }
 
-func (c confinement) equal(other confinement) bool {
+func (c sandboxArg) equal(other sandboxArg) bool {
 	return c.shared == other.shared && reflect.DeepEqual(c.inline, other.inline)
 }
 
-func (r *runner) confine(ctx context.Context, c confinement) (Sandbox, error) {
+func (r *runner) sandboxFor(ctx context.Context, c sandboxArg) (Sandbox, error) {
 	switch {
 	case c.shared != nil:
 		return c.shared.opened, nil

@@ -9,7 +9,7 @@ func TestASandboxIsReadInEachSpelling(t *testing.T) {
 	read := func(text string) (SandboxSpec, error) {
 		fields, err := fromJSON([]byte(text))
 		same(t, err, nil)
-		var c confinement
+		var c sandboxArg
 		if err := c.Unpack(fields); err != nil {
 			return SandboxSpec{}, err
 		}

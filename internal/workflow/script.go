@@ -29,7 +29,7 @@ const (
 	maxSyntaxDepth = 10_000
 )
 
-// Meta is what a script says of itself.
+// Meta is a script's metadata.
 type Meta struct {
 	Name        string `json:"name"`
 	Description string `json:"description"`
@@ -163,7 +163,7 @@ func checkDepth(file *syntax.File) (err error) {
 	return err
 }
 
-// checkContextNames finds a misspelt ctx.name before the hours that lead up to it.
+// checkContextNames reports a misspelt ctx.name at load time, rather than hours into a run.
 func checkContextNames(file *syntax.File) error {
 	var faults []error
 	names := contextValue{}.AttrNames()
@@ -292,7 +292,7 @@ func checkName(what, name string) error {
 	return nil
 }
 
-// compatible says whether results of one version of a script serve another.
+// compatible reports whether results recorded by one version of a script can be reused by another.
 func compatible(a, b string) bool {
 	series := func(version string) string {
 		major, rest, _ := strings.Cut(strings.TrimPrefix(version, "v"), ".")

@@ -25,25 +25,25 @@ func forAgent(name string) bool {
 	return strings.HasPrefix(name, replyPrefix) || strings.HasPrefix(name, tellPrefix)
 }
 
-// A mailbox is how an attempt learns of signals, which all come through the record.
-type mailbox struct {
+// signalWatch is how an attempt learns of signals, which all come through the record.
+type signalWatch struct {
 	listening sync.Once
 	taking    sync.Mutex
 	broadcast
 }
 
-// listen starts to watch the run's bell, the first time that anything can arrive.
+// listen starts, once, to watch for signals.
 func (r *runner) listen() {
-	r.mail.listening.Do(func() {
-		watcher := r.watchBell()
+	r.signals.listening.Do(func() {
+		watcher := r.watchSignals()
 		crash.Go(func() {
 			if watcher != nil {
 				defer watcher.Close() //nolint:errcheck // nothing is lost
 			}
 			for {
 				r.deliverMessages()
-				r.mail.ring()
-				if !r.hear(watcher) {
+				r.signals.notify()
+				if !r.waitForSignal(watcher) {
 					return
 				}
 			}
@@ -51,9 +51,9 @@ func (r *runner) listen() {
 	})
 }
 
-// watchBell returns nil if the system has no watch to spare.
-func (r *runner) watchBell() *fsnotify.Watcher {
-	bell, err := callBell.Call(r.ctx, r.conn, none{})
+// watchSignals watches the file that a sender touches after each signal. It returns nil if no watch can be set.
+func (r *runner) watchSignals() *fsnotify.Watcher {
+	path, err := callSignalFile.Call(r.ctx, r.conn, none{})
 	if err != nil {
 		return nil
 	}
@@ -61,14 +61,14 @@ func (r *runner) watchBell() *fsnotify.Watcher {
 	if err != nil {
 		return nil
 	}
-	if watcher.Add(string(bell)) != nil {
+	if watcher.Add(string(path)) != nil {
 		_ = watcher.Close() // it watches nothing
 		return nil
 	}
 	return watcher
 }
 
-func (r *runner) hear(watcher *fsnotify.Watcher) bool {
+func (r *runner) waitForSignal(watcher *fsnotify.Watcher) bool {
 	if watcher == nil {
 		return receive(r.ctx, time.After(time.Second)) == nil
 	}
@@ -91,7 +91,7 @@ func (r *runner) deliverMessages() {
 		}
 		_, err := callDropSignal.Call(r.ctx, r.conn, signal)
 		if err == nil {
-			err = r.post.fromUser(signal.Name, signal.Text)
+			err = r.router.fromUser(signal.Name, signal.Text)
 		}
 		if err != nil {
 			r.logLine(fmt.Sprintf("%s was not delivered: %v", signal.Name, err))
@@ -99,14 +99,14 @@ func (r *runner) deliverMessages() {
 	}
 }
 
-// offer says that the run takes a signal, in the record first, which its sender checks.
+// offer records that the run awaits a signal, as its sender checks the record.
 func (r *runner) offer(text string, awaited Awaited) error {
 	r.listen()
 	return r.saveChange(text, func(s *Snapshot) { s.Awaited = append(s.Awaited, awaited) })
 }
 
 func (r *runner) withdraw(name string) {
-	_ = r.saveChange("", func(s *Snapshot) { // if it stays on offer, a late signal is kept or logged
+	_ = r.saveChange("", func(s *Snapshot) { // if this fails, a late signal is kept or logged
 		if at := slices.IndexFunc(s.Awaited, func(a Awaited) bool { return a.Name == name }); at >= 0 {
 			s.Awaited = slices.Delete(s.Awaited, at, at+1)
 		}
@@ -164,7 +164,7 @@ func (r *runner) awaitSignal(ctx context.Context, key string, res *result, await
 		return err
 	}
 	defer r.withdraw(awaited.Name)
-	if err := r.mail.until(ctx, taken); err != nil {
+	if err := r.signals.until(ctx, taken); err != nil {
 		return err
 	}
 	return failed
@@ -172,8 +172,8 @@ func (r *runner) awaitSignal(ctx context.Context, key string, res *result, await
 
 // takeSignal fills in res if a signal that fits has come.
 func (r *runner) takeSignal(key string, res *result, name string, wanted schema) error {
-	r.mail.taking.Lock()
-	defer r.mail.taking.Unlock()
+	r.signals.taking.Lock()
+	defer r.signals.taking.Unlock()
 	signals, err := callSignals.Call(r.ctx, r.conn, none{})
 	if err != nil {
 		return err
@@ -182,13 +182,13 @@ func (r *runner) takeSignal(key string, res *result, name string, wanted schema)
 		if signal.Name != name {
 			continue
 		}
-		value, misfit := wanted.read(signal.Text)
-		if misfit == nil {
+		value, mismatch := wanted.read(signal.Text)
+		if mismatch == nil {
 			res.Value = value
 			r.announce("signal " + name + ": received")
 			return r.record(key, *res, &signal)
 		}
-		r.logLine(fmt.Sprintf("signal %s was dropped, as it does not fit: %v", name, misfit))
+		r.logLine(fmt.Sprintf("signal %s was dropped, as it does not fit: %v", name, mismatch))
 		if _, err := callDropSignal.Call(r.ctx, r.conn, signal); err != nil {
 			return err
 		}

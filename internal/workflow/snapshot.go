@@ -7,7 +7,7 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// A Status says how a run, a stage or an agent stands.
+// A Status is the state of a run, a stage or an agent.
 type Status string
 
 // A run is Running, or has ended in one of the next six ways. A stage is

@@ -85,13 +85,13 @@ func (r *runner) stage(a arguments) (starlark.Value, error) {
 		}
 	}
 	return r.nested(spec.limit, func(s *scope) (starlark.Value, error) {
-		s.stage, s.extent = spec.name, &extent{s.ctx}
+		s.stage, s.lifetime = spec.name, &lifetime{s.ctx}
 		return r.runStage(spec)
 	})
 }
 
-// startAt sets aside all that followed the reused stages. A stage that is
-// merely taken up again keeps its steps.
+// startAt discards the results that followed the reused stages. A stage that is resumed rather than redone keeps its
+// steps.
 func (r *runner) startAt(name string) error {
 	r.started = true
 	return r.forget(func(res result) bool {
@@ -101,13 +101,13 @@ func (r *runner) startAt(name string) error {
 
 func (r *runner) reuse(spec stageSpec, res result, found bool) (starlark.Value, error) {
 	var problem string
-	switch misfit := spec.check(res.Value); {
+	switch mismatch := spec.check(res.Value); {
 	case !found && spec.result.given():
 		problem = fmt.Sprintf("comes before %s, and has no recorded result", r.from)
 	case !compatible(res.Version, r.script.Meta.Version):
 		problem = fmt.Sprintf("was recorded by version %s of the workflow, which is now %s", res.Version, r.script.Meta.Version)
-	case misfit != nil:
-		problem = "has a recorded result that no longer fits: " + misfit.Error()
+	case mismatch != nil:
+		problem = "has a recorded result that no longer fits: " + mismatch.Error()
 	}
 	if problem != "" {
 		return nil, &stopError{fmt.Sprintf("stage %s %s", spec.name, problem), spec.name}
@@ -179,10 +179,10 @@ func (r *runner) work(spec stageSpec) (json.RawMessage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the result of stage %s: %w", spec.name, err)
 	}
-	return data, r.settle()
+	return data, r.drainRoutes()
 }
 
-// summarize never fails: a line for display is not worth the stage's work.
+// summarize never fails, as a faulty summary must not lose the stage's work.
 func (r *runner) summarize(summary starlark.Value, data json.RawMessage) string {
 	if summary == nil {
 		return ""
@@ -201,8 +201,8 @@ func (r *runner) summarize(summary starlark.Value, data json.RawMessage) string 
 	return oneLine(text)
 }
 
-// conclude is the last check of a script that has returned.
-func (r *runner) conclude() error {
+// checkFromStageReached fails if the script returned without reaching the stage of --from-stage.
+func (r *runner) checkFromStageReached() error {
 	if r.from == "" || r.started {
 		return nil
 	}

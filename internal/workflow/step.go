@@ -97,7 +97,7 @@ func (r *runner) step(a arguments) (starlark.Value, error) {
 func (r *runner) sleep(a arguments) (starlark.Value, error) {
 	var (
 		id, label string
-		length    span
+		length    duration
 	)
 	if err := a.unpack("id", &id, "duration", &length, "label??", &label); err != nil {
 		return nil, err

@@ -41,11 +41,11 @@ func outcomeOf(ctx context.Context, err error) outcome {
 // A task is an agent's work from a prompt to its answer, over as many turns as
 // nudges and messages take. One with no prompt only deals with messages.
 type task struct {
-	*party
+	*participant
 	prompt, stage, label string
 	schema               schema
 	nudge                bool
-	giveUp               context.CancelCauseFunc
+	abort                context.CancelCauseFunc
 
 	mu     sync.Mutex // tools are called from the host's goroutines
 	over   bool
@@ -62,7 +62,7 @@ func (t *task) queue(ctx context.Context, end time.Time) outcome {
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	switch err := t.run.post.occupy(ctx, t.party, cancel); {
+	switch err := t.run.router.acquire(ctx, t.participant, cancel); {
 	case errors.Is(err, errStopped):
 		return outcome{status: Cancelled, reason: fmt.Sprintf("agent %s has stopped: open one with another key", t.name())}
 	case err != nil:
@@ -71,13 +71,13 @@ func (t *task) queue(ctx context.Context, end time.Time) outcome {
 	return t.perform(ctx)
 }
 
-// perform needs the agent occupied, and frees it.
+// perform runs the task on an agent that the caller has acquired, and releases the agent.
 func (t *task) perform(ctx context.Context) outcome {
 	r := t.run
-	ctx, t.giveUp = context.WithCancelCause(ctx)
-	defer t.giveUp(nil)
-	before, conversation := t.agent.account()
-	settle := r.dispatch(operation{Kind: "turn", Key: t.name(), Stage: t.stage, Label: t.label, Model: t.agent.spec.Model, Conversation: conversation})
+	ctx, t.abort = context.WithCancelCause(ctx)
+	defer t.abort(nil)
+	before, conversation := t.agent.usageAndID()
+	finish := r.startOperation(operation{Kind: "turn", Key: t.name(), Stage: t.stage, Label: t.label, Model: t.agent.spec.Model, Conversation: conversation})
 	t.show("started", func(s *AgentState) {
 		s.Status, s.Stage, s.Label, s.Started, s.Ended = Running, t.stage, oneLine(t.label), time.Now(), time.Time{}
 	})
@@ -93,12 +93,12 @@ func (t *task) perform(ctx context.Context) outcome {
 	case t.prompt != "":
 		o = outcome{status: Unanswered, reason: "it ended its turn with no answer"}
 	}
-	after, _ := t.agent.account()
-	settle(o.status, add(after, before, -1))
+	after, _ := t.agent.usageAndID()
+	finish(o.status, add(after, before, -1))
 	t.show(strings.TrimSuffix(string(o.status)+": "+o.reason, ": "), func(s *AgentState) {
 		s.Status, s.Reason, s.Ended = o.status, oneLine(o.reason), time.Now()
 	})
-	r.post.vacate(t.party, err != nil || o.status != Answered)
+	r.router.release(t.participant, err != nil || o.status != Answered)
 	return o
 }
 
@@ -107,37 +107,38 @@ func (t *task) show(text string, change func(*AgentState)) {
 }
 
 func (t *task) converse(ctx context.Context) error {
-	post := &t.run.post
+	router := &t.run.router
 	prompt, own := t.prompt, t.prompt != "" // own: the turn is on the task, and so its text may be the answer
 	if t.schema.given() {
-		prompt += "\n\n" + t.demand()
+		prompt += "\n\n" + t.answerInstruction()
 	}
 	for {
-		mail, replied := post.collect(t.party)
-		if own = own || replied && t.prompt != ""; prompt+mail != "" {
-			if err := t.turn(ctx, strings.TrimSpace(prompt+"\n\n"+mail), own); err != nil {
+		unread, replied := router.collect(t.participant)
+		own = own || replied && t.prompt != ""
+		if prompt+unread != "" {
+			if err := t.turn(ctx, strings.TrimSpace(prompt+"\n\n"+unread), own); err != nil {
 				return err
 			}
 		}
-		due := post.due(t.party)
-		prompt, own = due.reminder, false
+		pendingWork := router.pendingWork(t.participant)
+		prompt, own = pendingWork.reminder, false
 		switch {
-		case due.mail || due.reminder != "":
-		case due.awaited != "":
-			t.show("waiting for "+due.awaited, func(s *AgentState) { s.Status = Waiting })
-			if err := post.awaitMail(ctx, t.party); err != nil {
+		case pendingWork.unread || pendingWork.reminder != "":
+		case pendingWork.awaited != "":
+			t.show("waiting for "+pendingWork.awaited, func(s *AgentState) { s.Status = Waiting })
+			if err := router.awaitMessage(ctx, t.participant); err != nil {
 				return err
 			}
 			t.show("resumed", func(s *AgentState) { s.Status = Running })
 		case t.answered() || !t.nudge:
 			return nil
 		default:
-			prompt, own, t.nudge = "You ended your turn with no answer. "+t.demand(), true, false
+			prompt, own, t.nudge = "You ended your turn with no answer. "+t.answerInstruction(), true, false
 		}
 	}
 }
 
-func (t *task) demand() string {
+func (t *task) answerInstruction() string {
 	if !t.schema.given() {
 		return "Reply with your answer now."
 	}
@@ -158,14 +159,14 @@ func (t *task) turn(ctx context.Context, prompt string, own bool) error {
 	if t.schema.given() {
 		turn.Tools = append(turn.Tools, Tool{SubmitTool, "Submit your final answer. It is checked against the schema.", t.submitInput(), t.submit})
 	}
-	if peers := t.run.post.peers(t.party); peers != "" {
+	if peers := t.run.router.peers(t.participant); peers != "" {
 		turn.Tools = append(turn.Tools, t.messageTool(peers))
 	}
 	text, err := t.agent.current().Turn(ctx, turn)
 	if err != nil {
 		return err
 	}
-	if own && !t.schema.given() && strings.TrimSpace(text) != "" && !t.run.post.isAsking(t.party) {
+	if own && !t.schema.given() && strings.TrimSpace(text) != "" && !t.run.router.isAsking(t.participant) {
 		t.mu.Lock()
 		defer t.mu.Unlock()
 		t.answer = quote(text)
@@ -188,8 +189,8 @@ func (t *task) submitInput() json.RawMessage {
 }
 
 func (t *task) submit(params json.RawMessage) (string, error) {
-	if creditor := t.run.post.creditor(t.party); creditor != "" {
-		return "", fmt.Errorf("you owe %s a reply: send it with %s, and then submit", creditor, MessageTool)
+	if awaitingReply := t.run.router.awaitingReply(t.participant); awaitingReply != "" {
+		return "", fmt.Errorf("you owe %s a reply: send it with %s, and then submit", awaitingReply, MessageTool)
 	}
 	answer, err := t.readAnswer(params)
 	t.mu.Lock()
@@ -200,8 +201,9 @@ func (t *task) submit(params json.RawMessage) (string, error) {
 	case t.answer != nil:
 		return "", errors.New("your answer was already accepted: end your turn")
 	case err != nil:
-		if t.bad++; t.bad >= maxBadAnswers {
-			t.giveUp(fmt.Errorf("%w, %d times: %w", errBadAnswers, t.bad, err))
+		t.bad++
+		if t.bad >= maxBadAnswers {
+			t.abort(fmt.Errorf("%w, %d times: %w", errBadAnswers, t.bad, err))
 		}
 		return "", fmt.Errorf("the answer does not fit the schema (%w): correct it, and call %s again", err, SubmitTool)
 	}
@@ -255,7 +257,7 @@ func (t *task) messageTool(peers string) Tool {
 		if over {
 			return "", errNoTask()
 		}
-		if err := t.run.post.send(t.party, m.To, m.Text, m.Ask); err != nil {
+		if err := t.run.router.send(t.participant, m.To, m.Text, m.Ask); err != nil {
 			return "", err
 		}
 		if m.Ask {

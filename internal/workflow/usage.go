@@ -29,8 +29,8 @@ type operation struct {
 	Estimated    bool     `json:"cost_estimated"`
 }
 
-// dispatch lists an operation, and returns how to settle it.
-func (r *runner) dispatch(op operation) (settle func(Status, session.Usage)) {
+// startOperation records the start of an operation, and returns a function that records its end.
+func (r *runner) startOperation(op operation) (finish func(Status, session.Usage)) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	at := len(r.operations)

@@ -21,11 +21,12 @@ func errTooLarge() error {
 	return fmt.Errorf("it is over %d MB as JSON: keep it in a file, and pass the path", maxValueBytes>>20)
 }
 
-// weigh takes the least that a value needs as JSON from room. The encoder cannot
-// be interrupted, and a small value may hold the same list a great many times.
-func weigh(value starlark.Value, depth int, room *int) error {
+// checkSize subtracts from room a lower bound of the value's size as JSON. The encoder cannot be interrupted, and a small
+// value may hold the same list a great many times.
+func checkSize(value starlark.Value, depth int, room *int) error {
 	text, _ := value.(starlark.String)
-	switch *room -= 1 + len(text); {
+	*room -= 1 + len(text)
+	switch {
 	case *room < 0:
 		return errTooLarge()
 	case depth > maxValueDepth:
@@ -37,10 +38,10 @@ func weigh(value starlark.Value, depth int, room *int) error {
 	}
 	dict, _ := value.(*starlark.Dict)
 	for item := range starlark.Elements(items) {
-		err := weigh(item, depth+1, room)
+		err := checkSize(item, depth+1, room)
 		if dict != nil && err == nil {
 			inner, _, _ := dict.Get(item) // it is one of its keys
-			err = weigh(inner, depth+1, room)
+			err = checkSize(inner, depth+1, room)
 		}
 		if err != nil {
 			return err
@@ -50,7 +51,7 @@ func weigh(value starlark.Value, depth int, room *int) error {
 }
 
 func toJSON(value starlark.Value) (json.RawMessage, error) {
-	if err := weigh(value, 1, new(maxValueBytes)); err != nil {
+	if err := checkSize(value, 1, new(maxValueBytes)); err != nil {
 		return nil, err
 	}
 	encoded, err := starlark.Call(&starlark.Thread{}, starjson.Module.Members["encode"], starlark.Tuple{value}, nil)

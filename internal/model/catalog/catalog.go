@@ -52,7 +52,7 @@ func unlisted() map[catwalk.InferenceProvider]vendor {
 	}
 }
 
-// visionUnrecorded are the vendors of whose models catwalk marks none as seeing, though some do.
+// visionUnrecorded are the vendors for which catwalk never records image support, though some of their models have it.
 var visionUnrecorded = []catwalk.InferenceProvider{"avian", "huggingface", "ionet", "nebius", "pioneer"}
 
 var (

@@ -22,13 +22,13 @@ import (
 // KeyVariable holds the key of any server whose profile names no other source.
 const KeyVariable = "COPANE_API_KEY"
 
-const keyCommandTime = time.Minute
+const keyCommandTimeout = time.Minute
 
-// Keys remembers what each key command printed, as one may prompt.
+// Keys caches the output of each key command, as a command may prompt the user.
 type Keys struct{ printed sync.Map }
 
-// Of is the package's Of with those answers shared. Only a client whose key was
-// refused asks a second time, and that runs the command again.
+// Of is like the function [Of], but shares cached keys between endpoints. A client asks for its key a second time only
+// after a refusal, and that runs the command again.
 func (k *Keys) Of(p config.Profile) provider.Endpoint {
 	e := Of(p)
 	if line, run := p.APIKeyCommand, e.Key; line != "" {
@@ -63,7 +63,8 @@ func Of(p config.Profile) provider.Endpoint {
 		e.KeySource = "api_key_command"
 		e.Key = func(ctx context.Context) (string, error) { return keyFromCommand(ctx, p.APIKeyCommand) }
 	case variable != "":
-		if e.KeySource = variable; variable != strings.ToUpper(variable) {
+		e.KeySource = variable
+		if variable != strings.ToUpper(variable) {
 			e.KeySource = "the variable that api_key_env names" // which may be a key put there by mistake
 		}
 		e.Key = func(context.Context) (string, error) {
@@ -76,7 +77,7 @@ func Of(p config.Profile) provider.Endpoint {
 	return e
 }
 
-// holdsKey reports whether a header takes the key from a variable, so that no other key is to go beside it.
+// holdsKey reports whether a header already takes a key from a variable, in which case no other is sent.
 func holdsKey(headers map[string]string) bool {
 	for name, value := range headers {
 		isForKey := slices.Contains([]string{"authorization", "api-key", "x-api-key"}, strings.ToLower(name))
@@ -103,7 +104,7 @@ func ImpliedKeyVariable(address string) string {
 
 // keyFromCommand reports none of the command's output in an error: any of it may be the key.
 func keyFromCommand(ctx context.Context, line string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, keyCommandTime)
+	ctx, cancel := context.WithTimeout(ctx, keyCommandTimeout)
 	defer cancel()
 	cmd := proc.Shell(ctx, line)
 	cmd.Dir, _ = os.UserHomeDir() // a relative name must not find a project's script

@@ -8,19 +8,19 @@ import (
 	"sync"
 )
 
-// The API requires a limit on output. These are for a model whose own limit nobody tells.
+// The API requires a limit on output. These are for a model whose own limit is unknown.
 const (
 	claudeOutput  = 64000
 	defaultOutput = 32000
-	leastOutput   = 4096
+	minOutput     = 4096
 	// usefulOutput is the least that is worth asking for in a window that is nearly full, in place of compacting.
 	usefulOutput = 16000
 )
 
-var anthropicPatterns = sync.OnceValue(func() (p struct{ older, limit, crowded, place *regexp.Regexp }) {
+var anthropicPatterns = sync.OnceValue(func() (p struct{ older, limit, contextLimit, place *regexp.Regexp }) {
 	p.older = regexp.MustCompile(`claude-(?:[a-z]+-)?[234]\b`)
 	p.limit = regexp.MustCompile(`(?:max_tokens: \d+ >|model limit of) (\d+)`)
-	p.crowded = regexp.MustCompile(`context limit: (\d+) \+ \d+ > (\d+)`)
+	p.contextLimit = regexp.MustCompile(`context limit: (\d+) \+ \d+ > (\d+)`)
 	p.place = regexp.MustCompile(`messages\.(\d+)\.content`)
 	return p
 })
@@ -30,14 +30,14 @@ func (c *client) describe(ctx context.Context) (model listing, answered bool) {
 	if c.Provider != wireAnthropic {
 		return model, true
 	}
-	answered = c.lookUp(ctx, c.below("models/"+url.PathEscape(c.Model)), nil, &model)
+	answered = c.lookUp(ctx, c.apiURL("models/"+url.PathEscape(c.Model)), nil, &model)
 	return model, answered
 }
 
 // maxTokens is the limit on output. Thinking counts against it, so it is as high as the model allows.
 func (a *attempt) maxTokens() int {
 	if a.has(shortOutput) {
-		return leastOutput
+		return minOutput
 	}
 	if known := cmp.Or(a.outputRoom, a.MaxOutput, a.output, a.describedOutput); known > 0 {
 		return known
@@ -48,8 +48,8 @@ func (a *attempt) maxTokens() int {
 	return cmp.Or(a.published().Output, defaultOutput)
 }
 
-// lowerOutput lowers the limit on output that a refusal is about, and reports whether it could.
-func (l *lessons) lowerOutput(a *attempt, e *Error) bool {
+// lowerOutput lowers max_tokens if the error complains of it, and reports whether it did.
+func (l *quirks) lowerOutput(a *attempt, e *Error) bool {
 	if a.wire.name != wireAnthropic || a.MaxOutput > 0 {
 		return false
 	}
@@ -57,8 +57,8 @@ func (l *lessons) lowerOutput(a *attempt, e *Error) bool {
 		l.output, l.outputRoom = n[0], 0
 		return true
 	}
-	n := numbersIn(e.said, anthropicPatterns().crowded)
-	if n == nil { // a gateway has words of its own for the limit
+	n := numbersIn(e.said, anthropicPatterns().contextLimit)
+	if n == nil { // a gateway words the limit differently
 		tooHigh := !e.Retryable && mentions(e.said, "max_tokens") && a.maxTokens() > defaultOutput
 		if tooHigh {
 			l.output, l.outputRoom = defaultOutput, 0

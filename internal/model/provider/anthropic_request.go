@@ -8,8 +8,8 @@ import (
 )
 
 const (
-	leastBudget = 1024
-	breakpoint  = `{"type":"ephemeral"}`
+	minBudget  = 1024
+	breakpoint = `{"type":"ephemeral"}`
 	// With dropStaleBlocks the server leaves out thinking whose signature no longer fits what comes before it.
 	dropStaleBlocks = `{"prefix_mismatch_behavior":"drop_block"}`
 	bindingBeta     = "thinking-binding-controls-2026-08-01"
@@ -151,9 +151,9 @@ func (r *anthropicRequest) setThinking(a *attempt, entries []entry) {
 		}
 	case !beganWithoutThinking(entries):
 		budgets := map[string]int{
-			"minimal": leastBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24000, "max": r.MaxTokens,
+			"minimal": minBudget, "low": 2048, "medium": 8192, "high": 16384, "xhigh": 24000, "max": r.MaxTokens,
 		}
-		if budget := min(budgets[effort], r.MaxTokens*7/8); budget >= leastBudget {
+		if budget := min(budgets[effort], r.MaxTokens*7/8); budget >= minBudget {
 			r.Thinking = thinking{Type: "enabled", Budget: budget}
 		}
 	}

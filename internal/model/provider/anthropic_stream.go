@@ -128,19 +128,19 @@ func (s *anthropicStream) open(index int, raw json.RawMessage) error {
 	s.blocks = append(s.blocks, b)
 	switch b.Type {
 	case "text":
-		s.say(b.Text)
+		s.emitText(b.Text)
 	case "thinking":
-		s.newThought()
-		s.think(b.Thinking)
+		s.newReasoningPart()
+		s.emitReasoning(b.Thinking)
 	case "tool_use":
-		s.calling(b.Name)
+		s.emitCalling(b.Name)
 	}
 	return nil
 }
 
 func (s *anthropicStream) extend(e *anthropicEvent) {
-	s.think(e.Delta.Thinking)
-	s.say(e.Delta.Text)
+	s.emitReasoning(e.Delta.Thinking)
+	s.emitText(e.Delta.Text)
 	s.arguments += len(e.Delta.JSON)
 	for _, b := range slices.Backward(s.blocks) {
 		if b.index == e.Index {
@@ -154,7 +154,8 @@ func (s *anthropicStream) extend(e *anthropicEvent) {
 // count takes totals so far, of which an event may give only some.
 func (s *anthropicStream) count(u anthropicUsage) {
 	c := &s.counts
-	c.Fresh, c.Read, c.Written, c.Output = cmp.Or(u.Fresh, c.Fresh), cmp.Or(u.Read, c.Read), cmp.Or(u.Written, c.Written), cmp.Or(u.Output, c.Output)
+	c.Fresh, c.Read = cmp.Or(u.Fresh, c.Fresh), cmp.Or(u.Read, c.Read)
+	c.Written, c.Output = cmp.Or(u.Written, c.Written), cmp.Or(u.Output, c.Output)
 	s.usage = session.Usage{Input: c.Fresh + c.Read + c.Written, Output: c.Output, Cached: c.Read, Cost: cmp.Or(u.dollars(), s.usage.Cost)}
 	s.cacheWrites = c.Written
 }

@@ -29,23 +29,23 @@ func (b *body) first() byte {
 	}
 }
 
-// A watchdog puts off its timer whenever something arrives.
+// A watchdog resets its timer whenever data arrives.
 type watchdog struct {
-	source   io.Reader
-	timer    *time.Timer
-	patience time.Duration // zero once the timer is a fixed deadline
+	source  io.Reader
+	timer   *time.Timer
+	timeout time.Duration // zero once the timer is a fixed deadline
 }
 
 func (w *watchdog) Read(p []byte) (int, error) {
 	n, err := w.source.Read(p)
-	if n > 0 && w.patience > 0 {
-		w.timer.Reset(w.patience)
+	if n > 0 && w.timeout > 0 {
+		w.timer.Reset(w.timeout)
 	}
 	return n, err
 }
 
 // expectEnd gives the rest of the body this long, however much of it arrives.
 func (w *watchdog) expectEnd(within time.Duration) {
-	w.patience = 0
+	w.timeout = 0
 	w.timer.Reset(within)
 }

@@ -33,7 +33,7 @@ type openCall struct {
 // A callSet puts pieces together into calls.
 type callSet []*openCall
 
-// add takes a piece, and returns its call's name if that is news.
+// add merges a piece into its call, and returns the call's name if the piece changed it.
 func (s *callSet) add(p callPiece) string {
 	args := valueText(p.Function.Arguments)
 	call := s.owner(p, args)

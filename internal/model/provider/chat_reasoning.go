@@ -49,20 +49,20 @@ func (t *inlineThinking) write(text string) {
 			text = strings.TrimLeft(text, space)
 		}
 		if thought, rest, ok := strings.Cut(text, thinkClose); ok {
-			t.think(thought)
+			t.emitReasoning(thought)
 			t.enter(afterThinking, rest)
 			return
 		}
 		if i := strings.LastIndexByte(text, '<'); i >= 0 && strings.HasPrefix(thinkClose, text[i:]) {
 			text, t.held = text[:i], text[i:]
 		}
-		t.think(text)
+		t.emitReasoning(text)
 	case afterThinking:
 		if text = strings.TrimLeft(text, space); text != "" {
 			t.enter(inAnswer, text)
 		}
 	case inAnswer:
-		t.say(text)
+		t.emitText(text)
 	}
 }
 
@@ -71,12 +71,12 @@ func (t *inlineThinking) enter(state thinkState, text string) {
 	t.write(text)
 }
 
-// flush gives up what was held back. White space alone is no answer.
+// flush emits what was held back, unless that is only white space.
 func (t *inlineThinking) flush() {
 	if t.state == inThinking {
-		t.think(t.held)
+		t.emitReasoning(t.held)
 	} else if t.held != "" {
-		t.say(string(t.lead) + t.held)
+		t.emitText(string(t.lead) + t.held)
 	}
 }
 

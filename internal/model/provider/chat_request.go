@@ -17,7 +17,7 @@ type chatRequest struct {
 	Effort        string           `json:"reasoning_effort,omitempty"`
 	Reasoning     reasoningOptions `json:"reasoning,omitzero"` // OpenRouter
 	Usage         json.RawMessage  `json:"usage,omitempty"`    // OpenRouter
-	chanceOptions
+	logprobOptions
 	Tools    []chatTool    `json:"tools,omitempty"`
 	Messages []chatMessage `json:"messages"`
 }
@@ -81,7 +81,7 @@ const (
 
 func chatRequestFor(a *attempt) any {
 	out := chatRequest{Model: a.Model, Stream: true, MaxTokens: a.MaxOutput, Effort: a.effort(), Messages: chatMessages(a)}
-	out.chanceOptions, out.Tools = a.chanceOptions(), chatTools(a)
+	out.logprobOptions, out.Tools = a.logprobOptions(), chatTools(a)
 	if !a.has(noStreamOptions) {
 		out.Options = json.RawMessage(`{"include_usage":true}`)
 	}

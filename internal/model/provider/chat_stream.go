@@ -75,7 +75,7 @@ func (s *chatStream) event(data []byte) error {
 	}
 	if chunk.Fingerprint == "fp_ollama" {
 		s.fromOllama = true
-		s.quirks |= isOllama
+		s.flags |= isOllama
 	}
 	if u := chunk.Usage; u != nil && u.Input+u.Output > 0 {
 		s.usage = session.Usage{Input: u.Input, Output: u.Output, Cached: max(u.Cache.Read, u.CacheHits), Cost: u.dollars()}
@@ -107,11 +107,11 @@ func (s *chatStream) delta(d *chatDelta) {
 	} else if d.Reasoning != "" {
 		s.reasoningIn = inReasoning
 	}
-	s.think(cmp.Or(d.ReasoningContent, d.Reasoning, d.Content.thinking, s.details.add(d.Details)))
+	s.emitReasoning(cmp.Or(d.ReasoningContent, d.Reasoning, d.Content.thinking, s.details.add(d.Details)))
 	s.inline.write(d.Content.text + d.Refusal)
 	for _, piece := range d.ToolCalls {
 		s.arguments += len(piece.Function.Arguments)
-		s.calling(s.calls.add(piece))
+		s.emitCalling(s.calls.add(piece))
 	}
 }
 

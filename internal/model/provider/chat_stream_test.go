@@ -36,7 +36,7 @@ func piece(index int, id, name, args string) testkit.Step {
 func TestReplyStreamsReasoningTextAndCalls(t *testing.T) {
 	o := play(t, testkit.Reasoning("let me think"), testkit.Text("你好, here it is"),
 		testkit.Call("read", `{"path": "a"}`), testkit.Call("list", ""), testkit.Usage(12, 5))
-	if o.err != nil || o.reasoning != "let me think" || o.text != "你好, here it is" || !slices.Equal(o.calling, []string{"read", "list"}) {
+	if o.err != nil || o.reasoning != "let me think" || o.text != "你好, here it is" || !slices.Equal(o.emitCalling, []string{"read", "list"}) {
 		t.Fatalf("got %+v", o)
 	}
 	if o.Stop != session.StopToolUse || o.Model != testkit.ModelName || *o.Usage != (session.Usage{Input: 12, Output: 5}) ||
@@ -192,7 +192,7 @@ func TestSilentServerIsNoticed(t *testing.T) {
 	model.Reply(model.Hold())
 	model.Reply(testkit.Call("f", "{}"), model.Hold())
 	e := endpointOf(model)
-	e.Patience = 100 * time.Millisecond
+	e.Timeout = 100 * time.Millisecond
 	for range 2 {
 		if o := run(t, e); !wantError(t, o.err, "sent nothing for 100ms").Retryable || o.ToolCalls != nil {
 			t.Errorf("got %+v", o)

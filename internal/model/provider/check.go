@@ -25,12 +25,12 @@ func Check(ctx context.Context, e Endpoint) (Report, error) {
 	if err != nil {
 		return Report{}, err
 	}
-	defer r.hangUp()
+	defer r.close()
 	report, err := r.probe(ctx)
 	if err != nil {
 		return report, err
 	}
-	report.Window = r.lessons().ollama.most
+	report.Window = r.quirks().ollama.most
 	if report.Window == 0 {
 		report.Window = r.knownWindow(ctx)
 	}
@@ -46,13 +46,13 @@ func Probe(ctx context.Context, e Endpoint) error {
 	if err != nil {
 		return err
 	}
-	defer r.hangUp()
+	defer r.close()
 	_, err = r.probe(ctx)
 	return err
 }
 
 func (r *runner) probe(ctx context.Context) (report Report, _ error) {
-	r.attempts, r.told["window"] = 1, true // the caller speaks of the window
+	r.attempts, r.warned["window"] = 1, true // the caller warns of a small window itself
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request := session.Request{Messages: []session.Message{{Role: session.User, Text: "Say OK."}}}
@@ -79,9 +79,9 @@ func (r *runner) smallWindowWarning(window int) []warning {
 	if window == 0 || window >= smallWindow {
 		return nil
 	}
-	l := r.lessons()
+	l := r.quirks()
 	advice := fmt.Sprintf("Load it with %d or more: --ctx-size in llama.cpp, Context Length in LM Studio, "+
-		"--max-model-len in vLLM, OLLAMA_CONTEXT_LENGTH for Ollama.", ollamaMost)
+		"--max-model-len in vLLM, OLLAMA_CONTEXT_LENGTH for Ollama.", ollamaMax)
 	switch {
 	case window == r.Window:
 		advice = "Raise context_window in the profile, if the server allows."

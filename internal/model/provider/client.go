@@ -23,18 +23,18 @@ import (
 )
 
 const (
-	defaultPatience = 5 * time.Minute
+	defaultTimeout = 5 * time.Minute
 	// A server on plain HTTP is a local one, which on a CPU may read a prompt for this long before it sends a byte.
-	localPatience  = 30 * time.Minute
+	localTimeout   = 30 * time.Minute
 	connectTimeout = 15 * time.Second
 	// Waiting longer for the end of a body costs more than a new connection.
-	drainPatience = 100 * time.Millisecond
-	maxDrain      = 64 << 10
-	maxRedirects  = 5
-	idleTimeout   = 90 * time.Second
+	drainTimeout = 100 * time.Millisecond
+	maxDrain     = 64 << 10
+	maxRedirects = 5
+	idleTimeout  = 90 * time.Second
 )
 
-var errSilent = errors.New("the server went silent")
+var errStalled = errors.New("the server went silent")
 
 // A client sends requests to one endpoint.
 type client struct {
@@ -67,9 +67,9 @@ func newClient(e Endpoint) (*client, error) {
 		}
 	}
 	if base.Scheme == "http" && e.Provider != wireRelay {
-		e.Patience = cmp.Or(e.Patience, localPatience)
+		e.Timeout = cmp.Or(e.Timeout, localTimeout)
 	}
-	e.Patience = cmp.Or(e.Patience, defaultPatience)
+	e.Timeout = cmp.Or(e.Timeout, defaultTimeout)
 	transport := &http.Transport{
 		Proxy:               http.ProxyFromEnvironment,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
@@ -103,7 +103,7 @@ func parseBase(address, provider, path string) (*url.URL, error) {
 	return base, nil
 }
 
-func (c *client) below(path string) *url.URL {
+func (c *client) apiURL(path string) *url.URL {
 	if path == "" {
 		return c.base
 	}
@@ -166,7 +166,7 @@ func (c *client) send(
 		betas = slices.Concat(request.Header.Values("Anthropic-Beta"), betas)
 		request.Header.Set("Anthropic-Beta", strings.Join(betas, ","))
 	}
-	watch := &watchdog{patience: c.Patience, timer: crash.After(c.Patience, func() { cancel(errSilent) })}
+	watch := &watchdog{timeout: c.Timeout, timer: crash.After(c.Timeout, func() { cancel(errStalled) })}
 	defer watch.timer.Stop()
 
 	err = c.exchange(request, watch, read)
@@ -175,7 +175,7 @@ func (c *client) send(
 		return nil
 	case parent.Err() != nil:
 		return parent.Err()
-	case errors.Is(context.Cause(ctx), errSilent):
+	case errors.Is(context.Cause(ctx), errStalled):
 		return c.stall()
 	}
 	return err
@@ -189,7 +189,7 @@ func (c *client) exchange(request *http.Request, watch *watchdog, read func(*bod
 	defer response.Body.Close()
 	watch.source = response.Body
 	if response.StatusCode/100 != 2 {
-		watch.expectEnd(min(c.Patience, connectTimeout))
+		watch.expectEnd(min(c.Timeout, connectTimeout))
 		data, _ := io.ReadAll(io.LimitReader(watch, maxDrain)) // the status alone says enough
 		return c.refusal(response, data)
 	}
@@ -200,7 +200,7 @@ func (c *client) exchange(request *http.Request, watch *watchdog, read func(*bod
 	if err := read(b); err != nil {
 		return err
 	}
-	watch.expectEnd(drainPatience)
+	watch.expectEnd(drainTimeout)
 	_, _ = io.CopyN(io.Discard, watch, maxDrain) // only so that the connection can be used again
 	return nil
 }

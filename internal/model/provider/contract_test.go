@@ -35,7 +35,7 @@ func TestEveryWireStreamsAReply(t *testing.T) {
 		s.Key, s.Headers = fixedKey("the-key"), map[string]string{"X-Team": "blue"}
 		o := runRequest(t.Context(), runnerFor(t, s.Endpoint), session.Request{Instructions: "the rules", Tools: readFileTool, Messages: []session.Message{ask("hi")}})
 		wantWholeReply(t, o)
-		if o.reasoning != "why" || !slices.Equal(o.calling, []string{"read", "list"}) || o.Model != s.Model || o.Usage.Cost != nil || o.warnings != nil {
+		if o.reasoning != "why" || !slices.Equal(o.emitCalling, []string{"read", "list"}) || o.Model != s.Model || o.Usage.Cost != nil || o.warnings != nil {
 			t.Errorf("got %+v", o)
 		}
 		holds(t, s.last(), "the rules", `"read_file"`, `"enum":["README.md"]`)
@@ -82,7 +82,7 @@ func TestEveryWireTriesAgainBeforeAnyText(t *testing.T) {
 func TestEveryWireNoticesAStall(t *testing.T) {
 	eachWire(t, func(t *testing.T, s *server) {
 		s.script(act{hang: true}, act{hang: true})
-		s.Patience = 50 * time.Millisecond
+		s.Timeout = 50 * time.Millisecond
 		r := runnerFor(t, s.Endpoint)
 		r.attempts = maxAttempts
 		if o := runOn(t, r); wantError(t, o.err, "sent nothing for") != nil && len(o.retries) != maxStalls-1 {
@@ -169,7 +169,7 @@ func TestEveryWireMakesAnyHistoryAcceptableAndLeavesItAlone(t *testing.T) {
 		r := runnerFor(t, Endpoint{Provider: d.provider, BaseURL: "http://127.0.0.1/v1", Model: "m"})
 		for i := range 300 {
 			request := session.Request{Messages: randomHistory(random)}
-			before, l := fmt.Sprint(request), lessons{quirks: []quirk{0, noTools, shortIDs | replyToResults}[i%3]}
+			before, l := fmt.Sprint(request), quirks{flags: []quirk{0, noTools, shortIDs | replyToResults}[i%3]}
 			body := jsonOf(r.wire.request(r.prepare(request, l)))
 			if err := d.check([]byte(body)); err != nil {
 				t.Fatalf("%s: %v in %s", d.provider, err, body)
@@ -202,7 +202,7 @@ func FuzzReplies(f *testing.F) {
 	f.Fuzz(func(t *testing.T, wire uint8, data string) {
 		r := runnerFor(t, Endpoint{Provider: dialects[int(wire)%len(dialects)].provider, BaseURL: "http://127.0.0.1/v1"})
 		var o outcome
-		d := &draft{attempt: r.prepare(session.Request{}, lessons{}), emit: func(d session.Delta) { o.text += d.Text }}
+		d := &draft{attempt: r.prepare(session.Request{}, quirks{}), emit: func(d session.Delta) { o.text += d.Text }}
 		stream := r.wire.decoder(d)
 		err := d.read(&body{bufio.NewReader(strings.NewReader(data)), &watchdog{timer: time.NewTimer(time.Hour)}}, stream)
 		if stream.end(); err != nil {
@@ -214,7 +214,7 @@ func FuzzReplies(f *testing.F) {
 				t.Fatalf("%+v cannot be replayed", call)
 			}
 		}
-		if _, err := jsonfmt.Marshal(r.wire.request(r.prepare(session.Request{Messages: answered(t, o)}, lessons{}))); err != nil {
+		if _, err := jsonfmt.Marshal(r.wire.request(r.prepare(session.Request{Messages: answered(t, o)}, quirks{}))); err != nil {
 			t.Fatal(err)
 		}
 	})

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// Text takes 3 to 5 characters a token, so a count below one in 6 was of
-	// less than was sent. A server not known to be Ollama gets more doubt.
+	// Text takes 3 to 5 characters a token, so a count below one in 6 means that the server read less than was sent.
+	// The threshold is looser for a server not known to be Ollama.
 	charsPerToken       = 4
 	ollamaCharsPerToken = 6
 	otherCharsPerToken  = 10
@@ -19,8 +19,8 @@ const (
 	smallestWindow = 1900
 )
 
-// checkCut notices a server that read only part of the prompt, and did not say so. If that can be told from a server
-// that merely counts in another way, the reply is marked, with the window that the prompt must fit.
+// checkCut detects a server that silently truncated the prompt. If it is certain that the server does not merely count
+// differently, the reply is marked, with the window that the prompt must fit.
 func (d *draft) checkCut(ctx context.Context) []warning {
 	read := d.usage.Input
 	if read == 0 || !d.mayBeLocal() || !d.fromOllama && read < smallestWindow {
@@ -40,9 +40,9 @@ func (d *draft) checkCut(ctx context.Context) []warning {
 	unconfirmed := isRound && window == 0
 	switch {
 	case unconfirmed && d.fixedCharacters()/charsPerToken > round: // no smaller prompt could fit, or prove the cut
-		d.quirks |= roundCounts
+		d.flags |= roundCounts
 	case unconfirmed && sent < round*3/4 && d.isFirstReply():
-		d.quirks |= roundCounts
+		d.flags |= roundCounts
 		return nil
 	case isRound && window == round, unconfirmed && isCutTo(round, sent):
 		d.window, d.promptCut = round, true
@@ -60,7 +60,7 @@ func (d *draft) checkCut(ctx context.Context) []warning {
 	return []warning{{"cut", text}}
 }
 
-// serverWindow is the window by the server's own word, or 0.
+// serverWindow is the window that the server reports, or 0.
 func (a *attempt) serverWindow(ctx context.Context) int {
 	if a.wire.name == wireOllama {
 		return a.ollama.now
@@ -82,7 +82,6 @@ func (a *attempt) isFirstReply() bool {
 	})
 }
 
-// characters counts the prompt.
 func (a *attempt) characters() int {
 	n := a.fixedCharacters()
 	for _, m := range a.messages {

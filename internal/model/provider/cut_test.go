@@ -71,6 +71,6 @@ func TestNoDecisionRestsOnACutPrompt(t *testing.T) {
 	model := testkit.NewModel(t)
 	model.Reply(testkit.Text("A"), testkit.Usage(8192, 1))
 	request := session.Request{Messages: []session.Message{ask(words(11300))}}
-	_, err := Weigh(t.Context(), endpointOf(model), request)
+	_, err := RunWithLogprobs(t.Context(), endpointOf(model), request)
 	_ = wantError(t, err, "at most 8192 tokens")
 }

@@ -91,7 +91,8 @@ type loggedBody struct {
 func (b *loggedBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	for piece := range bytes.Lines(p[:n]) {
-		if b.line = append(b.line, piece...); bytes.HasSuffix(piece, []byte("\n")) {
+		b.line = append(b.line, piece...)
+		if bytes.HasSuffix(piece, []byte("\n")) {
 			b.flush()
 		}
 	}

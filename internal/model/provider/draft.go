@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// usagePatience is how long a finished reply waits for its count of tokens.
-	usagePatience = 10 * time.Second
+	// usageTimeout is how long a finished reply waits for its count of tokens.
+	usageTimeout = 10 * time.Second
 
 	// No model's reply comes near these. They end one from a server that never stops.
 	maxText   = 8 << 20   // bytes of answer, reasoning and arguments
@@ -46,7 +46,7 @@ type draft struct {
 	arguments     int // bytes, of all calls
 	calls         callSet
 	reasoningIn   string
-	keepsake
+	replyExtra
 	usage       session.Usage
 	cacheWrites int
 	window      int
@@ -55,30 +55,30 @@ type draft struct {
 	hidThinking bool // a block of thinking came without its text
 }
 
-func (d *draft) say(text string) {
+func (d *draft) emitText(text string) {
 	if text != "" {
 		d.said += len(text)
 		d.emit(session.Delta{Text: text})
 	}
 }
 
-func (d *draft) think(text string) {
+func (d *draft) emitReasoning(text string) {
 	if text != "" {
 		d.thought += len(text)
 		d.emit(session.Delta{Reasoning: text})
 	}
 }
 
-// newThought parts one passage of reasoning from the last.
-func (d *draft) newThought() {
+// newReasoningPart separates one passage of reasoning from the previous one.
+func (d *draft) newReasoningPart() {
 	if d.thought > 0 {
-		d.think("\n\n")
+		d.emitReasoning("\n\n")
 	}
 }
 
-func (d *draft) calling(name string) {
+func (d *draft) emitCalling(name string) {
 	if name != "" {
-		d.emit(session.Delta{Calling: d.trueName(name)})
+		d.emit(session.Delta{Calling: d.originalName(name)})
 	}
 }
 
@@ -88,8 +88,8 @@ func (d *draft) addCall(id, name, args string) {
 	d.Layout = append(d.Layout, part{Call: true})
 }
 
-// spoke reports whether asking again would repeat something on the screen.
-func (d *draft) spoke() bool { return d.said+d.thought > 0 }
+// emittedText reports whether any text was emitted, which a retry would repeat on the screen.
+func (d *draft) emittedText() bool { return d.said+d.thought > 0 }
 
 func (d *draft) read(b *body, stream decoder) error {
 	if d.wire.name == wireOllama {
@@ -129,14 +129,14 @@ func (d *draft) readEvents(b *body, stream decoder) error {
 			return err
 		}
 		if !stopped && d.stop != "" {
-			b.watchdog.patience = min(d.Patience, usagePatience)
-			b.watchdog.timer.Reset(b.watchdog.patience)
+			b.watchdog.timeout = min(d.Timeout, usageTimeout)
+			b.watchdog.timer.Reset(b.watchdog.timeout)
 		}
 	}
 	return nil
 }
 
-// take has data decoded, and fails once the reply has passed a limit.
+// take decodes one event, and fails once the reply has passed a limit.
 func (d *draft) take(data []byte, decode func([]byte) error) error {
 	var excess string
 	d.received += len(data)
@@ -152,10 +152,11 @@ func (d *draft) take(data []byte, decode func([]byte) error) error {
 	default:
 		return nil
 	}
-	return failf("%s sent more than %s in one reply, so it was stopped. The model may be stuck in a loop: set max_output in its profile.", d.address(), excess)
+	return failf("%s sent more than %s in one reply, so it was stopped. The model may be stuck in a loop: "+
+		"set max_output in its profile.", d.address(), excess)
 }
 
-// ended judges a stream that stopped before its last event.
+// ended returns the error, if any, for a stream that stopped before its last event.
 func (d *draft) ended(err error) error {
 	switch {
 	case d.stop != "":
@@ -182,7 +183,7 @@ func (d *draft) unreadable(data []byte) *Error {
 // that a later request can tell which messages are its own.
 func (d *draft) reply(history []session.Message) session.Reply {
 	reply := session.Reply{
-		Model: d.Model, Stop: session.StopEnd, Usage: d.bill(), Window: d.window, PromptCut: d.promptCut,
+		Model: d.Model, Stop: session.StopEnd, Usage: d.pricedUsage(), Window: d.window, PromptCut: d.promptCut,
 		ToolCalls: d.calls.finish(history, d.reasoningIn), Extra: d.extra(),
 	}
 	d.restoreCalls(reply.ToolCalls)
@@ -195,14 +196,14 @@ func (d *draft) reply(history []session.Message) session.Reply {
 }
 
 func (d *draft) extra() json.RawMessage {
-	k := d.keepsake
+	k := d.replyExtra
 	for len(k.Layout) > 0 && k.Layout[len(k.Layout)-1].Kept != nil { // reasoning that led to nothing is refused
 		k.Layout = k.Layout[:len(k.Layout)-1]
 	}
 	if !k.holdsReasoning() {
-		k = keepsake{Memo: k.Memo}
+		k = replyExtra{Stored: k.Stored}
 	}
-	if !k.holdsReasoning() && k.Memo.Server == "" {
+	if !k.holdsReasoning() && k.Stored.Server == "" {
 		return nil
 	}
 	k.Wire = d.wire.name

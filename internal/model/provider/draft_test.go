@@ -35,7 +35,7 @@ func TestAReplyWithoutEndIsStopped(t *testing.T) {
 }
 
 func TestEventsThatShowNothingCountToo(t *testing.T) {
-	d := &draft{attempt: runnerFor(t, Endpoint{BaseURL: "http://127.0.0.1/v1"}).prepare(session.Request{}, lessons{})}
+	d := &draft{attempt: runnerFor(t, Endpoint{BaseURL: "http://127.0.0.1/v1"}).prepare(session.Request{}, quirks{})}
 	event, skip := make([]byte, 1<<20), func([]byte) error { return nil }
 	for range maxStream / len(event) {
 		if err := d.take(event, skip); err != nil {

@@ -18,7 +18,7 @@ type entry struct {
 	calls     []session.ToolCall
 	results   []result
 	reasoning string
-	keepsake
+	replyExtra
 }
 
 type result struct {
@@ -26,15 +26,15 @@ type result struct {
 	failed   bool
 }
 
-// A keepsake is what a reply keeps in its Extra.
-type keepsake struct {
+// replyExtra is what a reply keeps in its Extra.
+type replyExtra struct {
 	Wire    string          `json:"wire"`
 	Layout  []part          `json:"layout,omitempty"`
 	Details json.RawMessage `json:"reasoning_details,omitempty"` // OpenRouter's
-	Memo    memo            `json:"memo,omitzero"`
+	Stored  storedQuirks    `json:"memo,omitzero"`
 }
 
-func (k keepsake) holdsReasoning() bool {
+func (k replyExtra) holdsReasoning() bool {
 	holds := func(p part) bool { return p.Kept != nil || p.Phase != "" }
 	return k.Details != nil || slices.ContainsFunc(k.Layout, holds)
 }
@@ -84,7 +84,8 @@ func (a *attempt) entry(m session.Message) entry {
 		}
 		return e
 	}
-	if e.text = Prompt(m); isBlank(e.text) && len(e.calls) == 0 {
+	e.text = Prompt(m)
+	if isBlank(e.text) && len(e.calls) == 0 {
 		e.text = "[This message is empty.]"
 	}
 	for _, f := range m.Attachments {
@@ -92,13 +93,13 @@ func (a *attempt) entry(m session.Message) entry {
 			e.files = append(e.files, f)
 		}
 	}
-	if len(m.Extra) > 0 && (json.Unmarshal(m.Extra, &e.keepsake) != nil || e.Wire != a.wire.name) {
-		e.keepsake = keepsake{}
+	if len(m.Extra) > 0 && (json.Unmarshal(m.Extra, &e.replyExtra) != nil || e.Wire != a.wire.name) {
+		e.replyExtra = replyExtra{}
 	}
 	return e
 }
 
-// after joins the entry to the one before it.
+// after returns the entry with the text and files of the previous one put first.
 func (e entry) after(before entry) entry {
 	if e.text != "" {
 		before.text += "\n\n"
@@ -122,7 +123,7 @@ type block struct {
 func (e entry) blocks() []block {
 	var all []block
 	text, calls := e.text, e.calls
-	say := func(n int, phase string) {
+	emitText := func(n int, phase string) {
 		for n = min(n, len(text)); n < len(text) && !utf8.RuneStart(text[n]); {
 			n++
 		}
@@ -136,13 +137,13 @@ func (e entry) blocks() []block {
 		case isSet(p.Kept):
 			all = append(all, block{kept: p.Kept})
 		case p.Bytes > 0:
-			say(p.Bytes, p.Phase)
+			emitText(p.Bytes, p.Phase)
 		case p.Call && len(calls) > 0:
-			say(len(text), "")
+			emitText(len(text), "")
 			all, calls = append(all, block{call: &calls[0]}), calls[1:]
 		}
 	}
-	say(len(text), "")
+	emitText(len(text), "")
 	for i := range calls {
 		all = append(all, block{call: &calls[i]})
 	}

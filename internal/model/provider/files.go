@@ -30,7 +30,7 @@ func (a *attempt) fitFiles(m session.Message) session.Message {
 	m.Attachments = slices.Clone(m.Attachments)
 	for i, f := range m.Attachments {
 		key := fmt.Sprint(f.ID, f.Name, m.Time.UnixNano()) // a file that is attached again is tried again
-		switch why := a.obstacle(f, key); {
+		switch why := a.whyUnsendable(f, key); {
 		case why == "" && isImage(f):
 			a.images = append(a.images, key)
 		case why == "":
@@ -48,8 +48,8 @@ func (a *attempt) fitFiles(m session.Message) session.Message {
 	return m
 }
 
-// obstacle says why a file cannot travel as bytes, if it cannot.
-func (a *attempt) obstacle(f session.Attachment, key string) string {
+// whyUnsendable returns why a file cannot be sent as bytes, or "".
+func (a *attempt) whyUnsendable(f session.Attachment, key string) string {
 	switch {
 	case a.refused[key]:
 		return "The server refused a request that held this file."
@@ -67,29 +67,28 @@ func (a *attempt) takesPDF(f session.Attachment) bool {
 	switch {
 	case a.has(noPDFs | noImages), a.wire.name == wireOllama: // pages are read as images
 		return false
-	case a.Provider == wireAnthropic: // llama.cpp and Ollama skip a document without a word
+	case a.Provider == wireAnthropic: // llama.cpp and Ollama silently skip a document
 		return a.isAt(hostAnthropic) || mentions(a.Model, "claude")
 	}
 	return a.wire.name == wireResponses || a.isAt(hostOpenAI) || f.Text == ""
 }
 
-// checkSight asks whether the model sees, before the first image goes to a
-// server that may be Ollama, which drops images instead of refusing them.
-func (r *runner) checkSight(ctx context.Context, messages []session.Message) {
-	r.memory.Lock()
-	asked := r.askedSight
-	r.memory.Unlock()
+// checkVision asks whether the model takes images before the first one is sent, as Ollama silently drops them.
+func (r *runner) checkVision(ctx context.Context, messages []session.Message) {
+	r.learnedMu.Lock()
+	asked := r.askedVision
+	r.learnedMu.Unlock()
 	if asked || r.Vision != nil || !slices.ContainsFunc(messages, func(m session.Message) bool { return slices.ContainsFunc(m.Attachments, isImage) }) {
 		return
 	}
 	var shown struct{ Capabilities []string }
 	question := jsonfmt.Raw(map[string]string{"model": r.Model})
-	answered := r.lookUp(ctx, r.beside("api/show"), question, &shown)
-	blind := r.publishedAsBlind(ctx)
-	r.memory.Lock()
-	defer r.memory.Unlock()
-	r.askedSight = answered
-	if blind || len(shown.Capabilities) > 0 && !slices.Contains(shown.Capabilities, "vision") {
-		r.learned.quirks |= noImages
+	answered := r.lookUp(ctx, r.nativeURL("api/show"), question, &shown)
+	noVision := r.catalogDeniesVision(ctx)
+	r.learnedMu.Lock()
+	defer r.learnedMu.Unlock()
+	r.askedVision = answered
+	if noVision || len(shown.Capabilities) > 0 && !slices.Contains(shown.Capabilities, "vision") {
+		r.learned.flags |= noImages
 	}
 }

@@ -21,18 +21,17 @@ const (
 	shortID     = 9
 )
 
-// An attempt is a request, fitted to what its server is known to take. The
-// transcript is never changed: whatever differs here is a copy.
+// An attempt is a request adapted to its server's quirks. It changes only copies, never the transcript.
 type attempt struct {
 	*client
-	lessons
+	quirks
 	wire         wire
 	instructions string
 	tools        []surfaces.Tool
 	messages     []session.Message
 
 	usesTools    bool
-	withChances  bool
+	withLogprobs bool
 	simplified   map[string]*simpleSchema // by tool
 	aliases      map[string]string        // the names under which tools are offered, where they differ
 	images, pdfs []string                 // the keys of what is sent, for a refusal to drop
@@ -46,8 +45,8 @@ type replay struct {
 	reply int // how many replies come before it, where several in a row count as one
 }
 
-func (c *client) prepare(request session.Request, l lessons) *attempt {
-	a := &attempt{client: c, lessons: l, wire: c.wireAfter(l), instructions: request.Instructions}
+func (c *client) prepare(request session.Request, l quirks) *attempt {
+	a := &attempt{client: c, quirks: l, wire: c.wireWith(l), instructions: request.Instructions}
 	a.usesTools = len(request.Tools) > 0
 	a.offerTools(request.Tools)
 	if c.Effort != "" && a.has(noEffort) {
@@ -57,7 +56,7 @@ func (c *client) prepare(request session.Request, l lessons) *attempt {
 		a.warn("effort", "%s takes tools only without reasoning, as its server has no Responses API.", c.modelName())
 	}
 	if a.has(shortOutput) {
-		a.warn("output", "Replies from %s are limited to %d tokens, as it refused more. Set max_output in its profile.", c.modelName(), leastOutput)
+		a.warn("output", "Replies from %s are limited to %d tokens, as it refused more. Set max_output in its profile.", c.modelName(), minOutput)
 	}
 	ids := callIDs{taken: map[string]bool{}, open: map[string][]string{}}
 	replies := 0
@@ -115,7 +114,7 @@ func (a *attempt) offerTools(tools []surfaces.Tool) {
 // restoreCalls undoes in a reply's calls what offerTools changed in the tools.
 func (a *attempt) restoreCalls(calls []session.ToolCall) {
 	for i, call := range calls {
-		name := a.trueName(call.Name)
+		name := a.originalName(call.Name)
 		calls[i].Name, calls[i].Args = name, a.simplified[name].restore(call.Args)
 	}
 }
@@ -200,7 +199,7 @@ func plainName(name string) string {
 	return cmp.Or(name[:min(len(name), maxToolName)], "unnamed")
 }
 
-// digest is letters and digits that stand for the text.
+// digest returns a short alphanumeric hash of text.
 func digest(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return base32.StdEncoding.EncodeToString(sum[:15])

@@ -56,5 +56,5 @@ func (g *growingJSON) add(piece string) {
 	}
 }
 
-// whole reads the text only once all that it opened is closed, so it can be asked after every piece.
+// whole parses the text only once every bracket is closed, so it is cheap to call after every piece.
 func (g *growingJSON) whole() bool { return g.depth == 0 && !g.inString && json.Valid(g.text) }

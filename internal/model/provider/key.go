@@ -78,7 +78,7 @@ func (c *client) forgetKey() bool {
 	return c.key != ""
 }
 
-// keyAdvice explains a refusal of access, and has the key read again.
+// keyAdvice explains a refusal of access. It also drops the cached key, so that the next request reads it again.
 func (c *client) keyAdvice() (cause, next string) {
 	const check = "Check that the key is current and may use this model."
 	variables := headers.KeyVariables(c.Headers)

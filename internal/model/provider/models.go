@@ -12,12 +12,12 @@ import (
 )
 
 const (
-	lookUpTimeout = 5 * time.Second // for a question whose answer can be done without
+	lookUpTimeout = 5 * time.Second // for optional metadata requests
 	maxListed     = 12
 )
 
-// offer names the server's models, if it lists them, those like the one asked for first.
-func (c *client) offer(ctx context.Context) string {
+// modelsHint returns a sentence that lists the server's models, those most like the requested one first, or "".
+func (c *client) modelsHint(ctx context.Context) string {
 	ctx, cancel := context.WithTimeout(ctx, lookUpTimeout)
 	defer cancel()
 	names, err := c.models(ctx)
@@ -41,7 +41,7 @@ func sharedStart(a, b string) int {
 }
 
 func (c *client) listURL() *url.URL {
-	u := c.below("models")
+	u := c.apiURL("models")
 	if c.Provider == wireAnthropic { // which otherwise lists 20
 		u.RawQuery = strings.TrimPrefix(u.RawQuery+"&limit=1000", "&")
 	}

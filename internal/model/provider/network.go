@@ -42,7 +42,7 @@ func (c *client) unreachable(err error) *Error {
 }
 
 func (c *client) stall() *Error {
-	e := retryf("%s sent nothing for %s, so the reply is incomplete. Check the server, then try again.", c.address(), c.Patience)
+	e := retryf("%s sent nothing for %s, so the reply is incomplete. Check the server, then try again.", c.address(), c.Timeout)
 	e.stalled = true
 	return e
 }

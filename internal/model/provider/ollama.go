@@ -12,22 +12,22 @@ import (
 	"github.com/copane/copane/internal/text/jsonfmt"
 )
 
-// Ollama's /v1 has no way to ask for a window, and cuts a longer prompt without a word. Its own API has both.
+// Ollama's /v1 API cannot set the context window, and silently truncates a longer prompt. Its native API does neither.
 const (
 	// ollamaDefault is the window that Ollama gives a model on most machines. The tools nearly fill it.
 	ollamaDefault = 4096
 	// A window costs memory, so the larger one is asked for only once a conversation needs it.
 	ollamaFirst = 16384
-	ollamaMost  = 32768
+	ollamaMax   = 32768
 )
 
 // An ollamaWindow is the window in tokens to ask Ollama for, now and at most. It is zero for any other server.
 type ollamaWindow struct{ now, most, trained int }
 
-// answersAsOllama asks for Ollama's version, except at a service that is known by its address.
-func (c *client) answersAsOllama(ctx context.Context) (ollama, answered bool) {
+// detectOllama detects Ollama by its version route. Known hosted services are not asked.
+func (c *client) detectOllama(ctx context.Context) (ollama, answered bool) {
 	var server struct{ Version string }
-	answered = c.lookUp(ctx, c.beside("api/version"), nil, &server)
+	answered = c.lookUp(ctx, c.nativeURL("api/version"), nil, &server)
 	return server.Version != "", answered
 }
 
@@ -39,7 +39,7 @@ func (c *client) askOllama(ctx context.Context) (_ ollamaWindow, answered bool) 
 		Info       map[string]json.RawMessage `json:"model_info"`
 	}
 	question := jsonfmt.Raw(map[string]string{"model": c.Model})
-	answered = c.lookUp(ctx, c.beside("api/show"), question, &shown)
+	answered = c.lookUp(ctx, c.nativeURL("api/show"), question, &shown)
 	trained, _ := strconv.Atoi(string(shown.Info[valueText(shown.Info["general.architecture"])+".context_length"]))
 	inCloud := shown.Remote != "" || strings.HasSuffix(c.Model, "cloud") // where a model has its whole window
 	if trained <= 0 || inCloud {
@@ -49,9 +49,9 @@ func (c *client) askOllama(ctx context.Context) (_ ollamaWindow, answered bool) 
 	if chosen == 0 {
 		chosen = c.serverDefault(ctx, question)
 	}
-	// Any other size is somebody's choice. An earlier run may have left the model loaded with ollamaFirst.
+	// Any other size was set on purpose. An earlier run may have left the model loaded with ollamaFirst.
 	if c.Window == 0 && (chosen <= 0 || chosen == ollamaDefault || chosen == ollamaFirst) {
-		return ollamaWindow{min(ollamaFirst, trained), min(ollamaMost, trained), trained}, true
+		return ollamaWindow{min(ollamaFirst, trained), min(ollamaMax, trained), trained}, true
 	}
 	return ollamaWindow{min(chosen, trained), min(chosen, trained), trained}, true
 }
@@ -72,7 +72,7 @@ func (c *client) serverDefault(ctx context.Context, model []byte) int {
 		return loaded
 	}
 	// If this fails, so will the request that follows, and that one is explained.
-	_ = c.send(ctx, http.MethodPost, c.beside("api/generate"), model, func(*body) error { return nil })
+	_ = c.send(ctx, http.MethodPost, c.nativeURL("api/generate"), model, func(*body) error { return nil })
 	return c.loadedWindow(ctx)
 }
 
@@ -84,7 +84,7 @@ func (c *client) loadedWindow(ctx context.Context) int {
 			Context int    `json:"context_length"`
 		}
 	}
-	c.lookUp(ctx, c.beside("api/ps"), nil, &loaded)
+	c.lookUp(ctx, c.nativeURL("api/ps"), nil, &loaded)
 	for _, model := range loaded.Models {
 		if strings.EqualFold(model.Name, c.Model) || strings.EqualFold(model.Name, c.Model+":latest") {
 			return model.Context
@@ -119,7 +119,7 @@ func (w ollamaWindow) advice(window int) string {
 	if window == w.trained {
 		return "The model takes no more than that, so pick another with /model."
 	}
-	more := max(2*window, ollamaMost)
+	more := max(2*window, ollamaMax)
 	if w.most == 0 {
 		return fmt.Sprintf("Start Ollama with OLLAMA_CONTEXT_LENGTH=%d, or set the context length in its app.", more)
 	}

@@ -26,8 +26,8 @@ func (a *attempt) nameForOllama(tool surfaces.Tool, all []surfaces.Tool) surface
 	return tool
 }
 
-// trueName is the name of the tool that was offered under this one.
-func (a *attempt) trueName(offered string) string {
+// originalName is the name of the tool that was offered under this one.
+func (a *attempt) originalName(offered string) string {
 	for name, alias := range a.aliases {
 		if alias == offered {
 			return name

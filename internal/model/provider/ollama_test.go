@@ -47,7 +47,7 @@ func TestOllama(t *testing.T) {
 	})
 	t.Run("is caught cutting it on chat completions, and only then", func(t *testing.T) {
 		r := runnerFor(t, e)
-		r.learned.quirks |= viaChat
+		r.learned.flags |= viaChat
 		for range 2 { // the second time from its cache
 			wantWarnings(t, runOn(t, r, ask(strings.Repeat("word ", window/8))))
 		}

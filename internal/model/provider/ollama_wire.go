@@ -21,7 +21,7 @@ type ollamaRequest struct {
 		MaxOutput int `json:"num_predict,omitempty"`
 	} `json:"options"`
 	Think json.RawMessage `json:"think,omitempty"`
-	chanceOptions
+	logprobOptions
 	Tools    []chatTool      `json:"tools,omitempty"`
 	Messages []ollamaMessage `json:"messages"`
 }
@@ -45,7 +45,7 @@ type ollamaCall struct {
 }
 
 func ollamaRequestFor(a *attempt) any {
-	out := ollamaRequest{Model: a.Model, Stream: true, chanceOptions: a.chanceOptions(), Tools: chatTools(a)}
+	out := ollamaRequest{Model: a.Model, Stream: true, logprobOptions: a.logprobOptions(), Tools: chatTools(a)}
 	out.Options.Window, out.Options.MaxOutput = a.ollama.now, a.MaxOutput
 	out.Think = json.RawMessage(map[string]string{
 		"none": `false`, "minimal": `"low"`, "low": `"low"`, "medium": `"medium"`,
@@ -104,10 +104,10 @@ func (s *ollamaStream) event(data []byte) error {
 		return s.reported(data)
 	}
 	s.began = true
-	s.think(e.Message.Thinking)
+	s.emitReasoning(e.Message.Thinking)
 	s.inline.write(e.Message.Content)
 	for _, call := range e.Message.Calls {
-		s.calling(call.Function.Name)
+		s.emitCalling(call.Function.Name)
 		s.addCall(call.ID, call.Function.Name, valueText(call.Function.Arguments))
 	}
 	if !e.Done {

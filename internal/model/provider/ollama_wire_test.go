@@ -167,7 +167,7 @@ func TestNoToolIsOfferedToOllamaUnderANameThatItFindsInEveryCall(t *testing.T) {
 	request := withTools(ask("hi"))
 	request.Tools = []surfaces.Tool{{Name: "call"}, {Name: "read"}}
 	o := runRequest(t.Context(), runnerFor(t, e), request)
-	if o.err != nil || o.ToolCalls[1].Name != "call" || fmt.Sprint(o.calling) != "[read call]" {
+	if o.err != nil || o.ToolCalls[1].Name != "call" || fmt.Sprint(o.emitCalling) != "[read call]" {
 		t.Fatalf("got %+v", o)
 	}
 	request.Messages = answered(t, o)
@@ -178,13 +178,13 @@ func TestNoToolIsOfferedToOllamaUnderANameThatItFindsInEveryCall(t *testing.T) {
 		e.Provider = provider
 		r := runnerFor(t, e)
 		r.inspectServer(t.Context())
-		holds(t, jsonOf(r.wire.request(r.prepare(request, r.lessons()))), `!"name":"call"`, `"name":"call_tool"`)
+		holds(t, jsonOf(r.wire.request(r.prepare(request, r.quirks()))), `!"name":"call"`, `"name":"call_tool"`)
 	}
 }
 
 func TestALocalServerMayStaySilentForLonger(t *testing.T) {
-	for address, want := range map[string]time.Duration{"http://localhost": localPatience, "https://h": defaultPatience} {
-		if got := runnerFor(t, Endpoint{BaseURL: address}).Patience; got != want {
+	for address, want := range map[string]time.Duration{"http://localhost": localTimeout, "https://h": defaultTimeout} {
+		if got := runnerFor(t, Endpoint{BaseURL: address}).Timeout; got != want {
 			t.Errorf("%s: got %v", address, got)
 		}
 	}

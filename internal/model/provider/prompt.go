@@ -12,9 +12,8 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// Prompt returns the text that a model is given for a message. What rides with
-// the message follows its text, each piece in a tag that its content cannot
-// close. Images and PDFs travel beside this text, and so do an assistant's calls.
+// Prompt returns the text that a model is given for a message. References, attachments, notices and pane state follow
+// the text, each in a tag that its content cannot close. Images, PDFs and tool calls are sent separately.
 func Prompt(m session.Message) string {
 	var p prose
 	switch m.Role {
@@ -61,7 +60,7 @@ func ResultPrompt(r session.ToolResult) string {
 	return p.String()
 }
 
-// resultPrompts returns a text for each result. The message's notices ride on the last.
+// resultPrompts returns a text for each result. The message's notices are added to the last.
 func resultPrompts(m session.Message) []string {
 	texts := make([]string, len(m.ToolResults))
 	for i, r := range m.ToolResults {

@@ -28,8 +28,8 @@ type Endpoint struct {
 	KeySource string
 	// Headers may name environment variables, as ${NAME}.
 	Headers map[string]string
-	// Patience is how long the server may stay silent. Zero means five minutes, or thirty for a local server.
-	Patience time.Duration
+	// Timeout is how long the server may stay silent. Zero means five minutes, or thirty for a local server.
+	Timeout time.Duration
 
 	// Effort is how hard the model reasons: none, minimal, low, medium, high,
 	// xhigh or max. Empty leaves that to the server.
@@ -79,8 +79,8 @@ func wireFor(provider string) (wire, bool) {
 	return wire{}, false
 }
 
-// wireAfter returns the format for a request. Chat completions give way to one that serves the server better.
-func (c *client) wireAfter(l lessons) wire {
+// wireWith returns the wire format for a request. Ollama's API or Responses may replace chat completions.
+func (c *client) wireWith(l quirks) wire {
 	switch {
 	case c.Provider != wireChat || l.has(viaChat):
 	case l.ollama.now > 0:
@@ -120,7 +120,7 @@ func Window(ctx context.Context, e Endpoint) int {
 		return 0
 	}
 	defer c.http.CloseIdleConnections()
-	if ollama, _ := c.answersAsOllama(ctx); ollama && c.Provider == wireChat {
+	if ollama, _ := c.detectOllama(ctx); ollama && c.Provider == wireChat {
 		if asked, _ := c.askOllama(ctx); asked.most > 0 {
 			return asked.most
 		}

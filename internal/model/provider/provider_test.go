@@ -36,10 +36,10 @@ func TestMain(m *testing.M) {
 // An outcome is everything that one run gave.
 type outcome struct {
 	session.Reply
-	text, reasoning   string
-	calling, warnings []string
-	retries           []session.Retry
-	err               error
+	text, reasoning       string
+	emitCalling, warnings []string
+	retries               []session.Retry
+	err                   error
 }
 
 func ask(text string) session.Message { return session.Message{Role: session.User, Text: text} }
@@ -52,7 +52,7 @@ func runnerFor(t testing.TB, e Endpoint) *runner {
 		t.Fatal(err)
 	}
 	r.attempts, r.backoff = 1, time.Millisecond
-	t.Cleanup(r.hangUp)
+	t.Cleanup(r.close)
 	return r
 }
 
@@ -64,7 +64,7 @@ func runRequest(ctx context.Context, r session.Runner, request session.Request) 
 	o.Reply, o.err = r.Run(ctx, request, func(d session.Delta) {
 		o.text, o.reasoning = o.text+d.Text, o.reasoning+d.Reasoning
 		if d.Calling != "" {
-			o.calling = append(o.calling, d.Calling)
+			o.emitCalling = append(o.emitCalling, d.Calling)
 		}
 		if d.Warning != "" {
 			o.warnings = append(o.warnings, d.Warning)

@@ -8,7 +8,7 @@ import (
 	"github.com/copane/copane/internal/model/catalog"
 )
 
-// published is what the catalog says of the model at this address. Settings and the server both outrank it.
+// published is what the catalog says of the model at this address. Settings and the server both override it.
 func (c *client) published() catalog.Model { return catalog.Lookup(c.base, c.Model) }
 
 // replyWindow is the window that a reply reports, given the one that came with it. A session keeps the first that
@@ -31,8 +31,8 @@ func (r *runner) replyWindow(ctx context.Context, reported int) int {
 	return int(r.vendorWindow.Load())
 }
 
-// publishedAsBlind reports whether the catalog says that the model takes no images, and the server does not deny it.
-func (c *client) publishedAsBlind(ctx context.Context) bool {
+// catalogDeniesVision reports whether the catalog says that the model takes no images, and the server does not deny it.
+func (c *client) catalogDeniesVision(ctx context.Context) bool {
 	if !c.published().NoVision {
 		return false
 	}

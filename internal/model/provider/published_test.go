@@ -39,7 +39,7 @@ func (v *vendorStub) runner(t *testing.T, e Endpoint) *runner {
 	e.Provider = wireChat
 	r := runnerFor(t, e)
 	r.http.Transport = v
-	r.learned.quirks |= viaChat // the one wire that the stub speaks
+	r.learned.flags |= viaChat // the one wire that the stub speaks
 	return r
 }
 

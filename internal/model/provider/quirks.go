@@ -70,23 +70,23 @@ func (c *client) knownQuirks() (q quirk) {
 	return q
 }
 
-// lessons are what a server's refusals have taught.
-type lessons struct {
-	quirks  quirk
+// quirks are what is known about a server, mostly from the requests that it refused.
+type quirks struct {
+	flags   quirk
 	refused map[string]bool // the keys of single files and pieces of reasoning
 	ollama  ollamaWindow
 	// The most tokens of output: by a refusal, by the server's description, and by what this request leaves free.
 	output, describedOutput, outputRoom int
 }
 
-func (l lessons) has(q quirk) bool { return l.quirks&q != 0 }
+func (l quirks) has(q quirk) bool { return l.flags&q != 0 }
 
-func (l lessons) clone() lessons {
+func (l quirks) clone() quirks {
 	l.refused = maps.Clone(l.refused)
 	return l
 }
 
-// A remedy is a change to a request that the server's complaint calls for.
+// A remedy is a change to a request that may avoid the server's error.
 type remedy struct {
 	fits  bool
 	quirk quirk
@@ -153,16 +153,16 @@ func refusesTools(said string) bool {
 		"function calling is not", "unsupported param: tools", "unsupported parameter: 'tools'", "'tools' is not supported", "argument supplied: tools")
 }
 
-// A bargain is the search for a request that the server takes. Each remedy is tried once.
-type bargain struct {
-	lessons
-	tried     uint64  // by place among the remedies
-	before    lessons // as they were before the latest remedy
-	complaint string  // that it answered
+// fallback searches for a request that the server accepts. Each remedy is tried once.
+type fallback struct {
+	quirks
+	tried     uint64 // a bit for each index into remedies
+	before    quirks // as they were before the latest remedy
+	lastError string // the error that led to that remedy
 }
 
-// concede changes the lessons to meet a refusal, and reports whether it could.
-func (b *bargain) concede(a *attempt, e *Error) bool {
+// next applies the next remedy that fits the error, and reports whether there was one.
+func (b *fallback) next(a *attempt, e *Error) bool {
 	b.ollama = a.ollama
 	if a.wire.name == wireOllama && b.ollama.resize(e) || b.lowerOutput(a, e) {
 		return true
@@ -181,14 +181,14 @@ func (b *bargain) concede(a *attempt, e *Error) bool {
 		if !r.fits || b.tried&(1<<i) != 0 || b.has(r.quirk) || r.quirk == 0 && len(r.drop) == 0 {
 			continue
 		}
-		if e.Overflow && r.quirk != shortOutput { // that is for compaction to mend
+		if e.Overflow && r.quirk != shortOutput { // compaction handles an overflow
 			continue
 		}
-		if e.text == b.complaint {
-			b.lessons = b.before // the latest remedy changed nothing
+		if e.text == b.lastError {
+			b.quirks = b.before // the latest remedy changed nothing
 		}
-		b.tried, b.before, b.complaint = b.tried|1<<i, b.clone(), e.text
-		b.quirks |= r.quirk
+		b.tried, b.before, b.lastError = b.tried|1<<i, b.clone(), e.text
+		b.flags |= r.quirk
 		for _, key := range r.drop {
 			b.refused[key] = true
 		}

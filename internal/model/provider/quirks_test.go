@@ -69,8 +69,8 @@ func TestRefusalIsMetAndRemembered(t *testing.T) {
 }
 
 func TestRemedyThatDoesNotHelpIsForgotten(t *testing.T) {
-	complaint := refuse(400, "your image of a signature has a bad effort")
-	s := newServer(t, wireChat, complaint, complaint, complaint)
+	serverError := refuse(400, "your image of a signature has a bad effort")
+	s := newServer(t, wireChat, serverError, serverError, serverError)
 	s.Effort = "high"
 	r := runnerFor(t, s.Endpoint)
 	if o := runOn(t, r, carrying(picture)); o.err == nil || o.warnings != nil {
@@ -111,7 +111,7 @@ func TestRefusedReasoningIsDroppedOnceAndLaterReasoningIsNot(t *testing.T) {
 // bodyFor builds a request without sending it.
 func bodyFor(t *testing.T, e Endpoint, request session.Request) string {
 	r := runnerFor(t, e)
-	a := r.prepare(request, r.lessons())
+	a := r.prepare(request, r.quirks())
 	return jsonOf(a.wire.request(a))
 }
 

@@ -37,8 +37,8 @@ func numbersIn(text string, pattern *regexp.Regexp) (numbers []int) {
 	return numbers
 }
 
-// A complaint is what a server says went wrong.
-type complaint struct {
+// serverError is a server's error response, parsed.
+type serverError struct {
 	message  string
 	kind     string // its code and type, such as "model_not_found"
 	status   int    // a code that is an HTTP status
@@ -47,14 +47,14 @@ type complaint struct {
 	daily    bool // the limit that was reached is a day's
 }
 
-// parseComplaint reads an error in any of the shapes that servers use: text, a
+// parseServerError reads an error in any of the shapes that servers use: text, a
 // string, an object, that object under "error", or a list of those (Gemini).
-func parseComplaint(data []byte) complaint {
+func parseServerError(data []byte) serverError {
 	var value any
 	if json.Unmarshal(data, &value) != nil {
-		return complaint{message: string(bytes.TrimSpace(data))}
+		return serverError{message: string(bytes.TrimSpace(data))}
 	}
-	var c complaint
+	var c serverError
 	c.read(value)
 	c.daily = bytes.Contains(data, []byte("PerDay")) // Gemini, which still names a wait of seconds
 	if c.message == "" {
@@ -63,7 +63,7 @@ func parseComplaint(data []byte) complaint {
 	return c
 }
 
-func (c *complaint) read(value any) {
+func (c *serverError) read(value any) {
 	switch v := value.(type) {
 	case string:
 		c.message = cmp.Or(v, c.message)
@@ -100,11 +100,11 @@ func (c *complaint) read(value any) {
 	}
 }
 
-func (c complaint) mentions(phrases ...string) bool {
+func (c serverError) mentions(phrases ...string) bool {
 	return mentions(c.message+c.kind, phrases...)
 }
 
-func (c complaint) isOverflow() bool {
+func (c serverError) isOverflow() bool {
 	return c.overflow || c.mentions("exceed context limit", "context_length_exceeded", "exceed_context_size", "maximum context length", "context window",
 		"exceeds the available context", "context size has been exceeded", "prompt is too long", "input is too long",
 		"exceeds the context length", "greater than the context length", "context length of only",
@@ -116,8 +116,8 @@ func (c complaint) isOverflow() bool {
 		c.mentions("token count") && c.mentions("exceeds the limit", "exceeds the maximum")
 }
 
-// exceededAllowance returns a limit on tokens a minute that this one request is over, so that no wait helps, or 0.
-func (c complaint) exceededAllowance() int {
+// exceededAllowance returns the tokens-per-minute limit if this request alone exceeds it, so no wait helps, or 0.
+func (c serverError) exceededAllowance() int {
 	_, allowance := limitPatterns()
 	if n := numbersIn(c.message, allowance); n != nil && n[1] > n[0] && !c.mentions("per day") {
 		return n[0]
@@ -126,12 +126,12 @@ func (c complaint) exceededAllowance() int {
 }
 
 // isBadKey is for the servers that say so with status 400, or in the stream.
-func (c complaint) isBadKey() bool {
+func (c serverError) isBadKey() bool {
 	return c.mentions("api key not valid", "valid api key", "key expired", "key has expired",
 		"token expired", "token has expired", "expiredtoken")
 }
 
-func (c complaint) isUnknownModel() bool {
+func (c serverError) isUnknownModel() bool {
 	return c.mentions("model") && c.mentions("model_not_found", "not_found_error", "not found", "not exist",
 		"unknown model", "invalid model", "not a valid model", "no such model", "model is required", "provide a model")
 }
@@ -144,9 +144,9 @@ func (c *client) refusal(response *http.Response, data []byte) *Error {
 		e.Status = status
 		return e
 	}
-	said := parseComplaint(data)
+	said := parseServerError(data)
 	if strings.HasPrefix(said.message, "<") {
-		said = complaint{message: "a web page, not JSON"}
+		said = serverError{message: "a web page, not JSON"}
 	}
 	e := c.explain(status, said, retryAfter(response.Header))
 	e.Retryable = e.Retryable && response.Header.Get("X-Should-Retry") != "false"
@@ -155,11 +155,11 @@ func (c *client) refusal(response *http.Response, data []byte) *Error {
 
 // reported explains an error that came inside a successful reply.
 func (c *client) reported(data []byte) *Error {
-	said := parseComplaint(data)
+	said := parseServerError(data)
 	return c.explain(said.status, said, 0)
 }
 
-func (c *client) explain(status int, said complaint, wait time.Duration) *Error {
+func (c *client) explain(status int, said serverError, wait time.Duration) *Error {
 	wait = cmp.Or(wait, statedWait(said.message))
 	limited := status == http.StatusTooManyRequests || said.mentions("rate_limit", "toomanyrequests", "throttling")
 	e := &Error{Status: status, RetryAfter: wait, said: c.quote(said.message)}
@@ -206,11 +206,11 @@ func (c *client) explain(status int, said complaint, wait time.Duration) *Error 
 		cause, next = "refused the request", "Check that the model supports what was sent, or use another."
 		e.refused = true
 	}
-	e.text = fmt.Sprintf("%s %s%s. %s", c.address(), cause, evidence(status, e.said), next)
+	e.text = fmt.Sprintf("%s %s%s. %s", c.address(), cause, errorDetail(status, e.said), next)
 	return e
 }
 
-func evidence(status int, said string) string {
+func errorDetail(status int, said string) string {
 	switch {
 	case status != 0 && said != "":
 		return fmt.Sprintf(" (%d: %s)", status, said)

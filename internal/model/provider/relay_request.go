@@ -111,15 +111,15 @@ func relayMessageFor(m session.Message) relayMessage {
 
 func relayResults(m session.Message) (results []relayResult) {
 	for i, r := range m.ToolResults {
-		var rides prose
-		rides.review(r.Note)
+		var extra prose
+		extra.review(r.Note)
 		if i == len(m.ToolResults)-1 {
-			rides.notices(m.Notices)
+			extra.notices(m.Notices)
 		}
-		if rides.Len() > 0 {
+		if extra.Len() > 0 {
 			var p prose
 			p.add(valueText(r.Result))
-			p.add(rides.String())
+			p.add(extra.String())
 			r.Result = jsonfmt.Raw(p.String())
 		}
 		results = append(results, relayResult{r.ID, r.Name, r.Result, relayResources(r.Changes), r.Error, r.Code})

@@ -33,9 +33,9 @@ func (s relayStream) event(data []byte) error {
 	s.began = true
 	switch e.Type {
 	case "text":
-		s.say(valueText(e.Delta))
+		s.emitText(valueText(e.Delta))
 	case "reasoning":
-		s.think(valueText(e.Delta))
+		s.emitReasoning(valueText(e.Delta))
 	case "toolCall":
 		var call relayCall
 		err := s.decode(data, &call)
@@ -60,7 +60,7 @@ func (s relayStream) whole(data []byte) error {
 	}
 	s.began = s.began || r.Text != nil || r.ToolCalls != nil || r.Stop != "" || string(data) == "{}"
 	if r.Text != nil && s.said == 0 {
-		s.say(*r.Text)
+		s.emitText(*r.Text)
 	}
 	for _, call := range r.ToolCalls {
 		s.call(call)
@@ -70,7 +70,7 @@ func (s relayStream) whole(data []byte) error {
 }
 
 func (s relayStream) call(c relayCall) {
-	s.calling(c.Name)
+	s.emitCalling(c.Name)
 	s.addCall(c.ID, c.Name, valueText(c.Args))
 }
 

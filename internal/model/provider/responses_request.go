@@ -58,7 +58,8 @@ func responsesRequestFor(a *attempt) any {
 	if !a.has(noEncrypted) {
 		out.Include = []string{"reasoning.encrypted_content"}
 	}
-	if out.Reasoning.Effort = a.effort(); a.effort() != "none" && !a.has(noSummary) {
+	out.Reasoning.Effort = a.effort()
+	if a.effort() != "none" && !a.has(noSummary) {
 		out.Reasoning.Summary = "auto"
 	}
 	for _, tool := range a.tools {

@@ -79,12 +79,12 @@ func (s *responsesStream) event(data []byte) error {
 	switch e.Type {
 	case "response.output_text.delta", "response.refusal.delta":
 		s.streamed.text = true
-		s.say(valueText(e.Delta))
+		s.emitText(valueText(e.Delta))
 	case "response.reasoning_summary_text.delta", "response.reasoning_text.delta":
 		s.streamed.reasoning = true
-		s.think(valueText(e.Delta))
+		s.emitReasoning(valueText(e.Delta))
 	case "response.reasoning_summary_part.added":
-		s.newThought()
+		s.newReasoningPart()
 	case "response.output_item.added":
 		return s.itemBegan(e.Item)
 	case "response.output_item.done":
@@ -101,9 +101,9 @@ func (s *responsesStream) itemBegan(data []byte) error {
 	err := s.decode(data, &item)
 	switch {
 	case item.Type == "function_call":
-		s.calling(item.Name)
+		s.emitCalling(item.Name)
 	case item.Type == "message" && s.said > 0:
-		s.say("\n\n")
+		s.emitText("\n\n")
 	}
 	return err
 }
@@ -117,12 +117,12 @@ func (s *responsesStream) itemEnded(data json.RawMessage) error {
 	switch item.Type {
 	case "message":
 		if !s.streamed.text {
-			s.say(item.Content.text())
+			s.emitText(item.Content.text())
 		}
 		s.Layout, s.placed = append(s.Layout, part{Bytes: s.said - s.placed, Phase: item.Phase}), s.said
 	case "reasoning":
 		if !s.streamed.reasoning {
-			s.think(item.Summary.text() + item.Content.text())
+			s.emitReasoning(item.Summary.text() + item.Content.text())
 		}
 		s.reasoningAt[item.ID] = len(s.Layout)
 		s.Layout = append(s.Layout, part{})

@@ -16,9 +16,9 @@ import (
 const (
 	maxAttempts  = 5
 	firstBackoff = time.Second
-	// maxWait is the longest wait, asked for by a server, that is worth sitting through.
+	// maxWait is the longest Retry-After that is honoured.
 	maxWait = 2 * time.Minute
-	// Each stall costs the endpoint's whole patience.
+	// maxStalls is low, as each stall lasts the endpoint's whole timeout.
 	maxStalls = 2
 )
 
@@ -29,8 +29,7 @@ type retries struct {
 	failed, stalls int
 }
 
-// wait announces and sits through the pause before another attempt. It returns
-// an error if there is to be none.
+// wait announces a retry and sleeps until it is due. It returns an error if there is to be none.
 func (r *retries) wait(ctx context.Context, e *Error, emit func(session.Delta)) error {
 	r.failed++
 	if e.stalled {

@@ -24,16 +24,16 @@ type runner struct {
 	attempts int
 	backoff  time.Duration
 
-	chances *[]Token // receives the tokens of a reply, if they are wanted
+	tokens *[]Token // receives the tokens of a reply, if logprobs are wanted
 
 	vendorWindow atomic.Int64 // of a model in the catalog, once its server has been asked
-	limit        atomic.Int64 // the window that an overflow has shown, which outranks what the server lists
+	limit        atomic.Int64 // the window that an overflow has shown, which overrides what the server lists
 
-	memory     sync.Mutex
-	learned    lessons
-	told       map[string]bool
-	askedSight bool
-	inspected  bool
+	learnedMu   sync.Mutex
+	learned     quirks
+	warned      map[string]bool
+	askedVision bool
+	inspected   bool
 }
 
 func newRunner(e Endpoint) (*runner, error) {
@@ -43,7 +43,7 @@ func newRunner(e Endpoint) (*runner, error) {
 	}
 	r := &runner{
 		client: c, attempts: maxAttempts, backoff: firstBackoff,
-		learned: lessons{quirks: c.knownQuirks(), refused: map[string]bool{}}, told: map[string]bool{},
+		learned: quirks{flags: c.knownQuirks(), refused: map[string]bool{}}, warned: map[string]bool{},
 	}
 	if isSocket(c.base) {
 		r.socket = &socket{client: c, heartbeat: heartbeat}
@@ -51,26 +51,25 @@ func newRunner(e Endpoint) (*runner, error) {
 	return r, nil
 }
 
-func (r *runner) hangUp() {
+func (r *runner) close() {
 	r.http.CloseIdleConnections()
 	if r.socket != nil {
 		r.socket.closeIdle()
 	}
 }
 
-// Run implements [session.Runner].
 func (r *runner) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
 	if _, err := r.loadKey(ctx); err != nil { // or else each look-up would run a command that may prompt
 		return session.Reply{Model: r.Model}, err
 	}
-	r.checkSight(ctx, request.Messages)
+	r.checkVision(ctx, request.Messages)
 	r.inspectServer(ctx)
-	terms, recalled := bargain{lessons: r.lessons()}, r.recall(request.Messages)
-	terms.add(recalled)
+	fallbacks, stored := fallback{quirks: r.quirks()}, r.loadQuirks(request.Messages)
+	fallbacks.add(stored)
 	waits := retries{attempts: r.attempts, backoff: r.backoff}
 	for {
-		a := r.prepare(request, terms.lessons)
-		a.withChances = r.chances != nil
+		a := r.prepare(request, fallbacks.quirks)
+		a.withLogprobs = r.tokens != nil
 		accept := sync.OnceFunc(func() { r.accept(a, emit) })
 		var text strings.Builder
 		d := &draft{attempt: a, emit: func(delta session.Delta) {
@@ -82,21 +81,21 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 		if err == nil {
 			accept()
 			r.afterReply(ctx, d, emit)
-			d.Memo = a.memoAfter(recalled)
+			d.Stored = a.quirksToStore(stored)
 			return d.reply(request.Messages), nil
 		}
 		switch e, ok := errors.AsType[*Error](err); {
 		case !ok:
-		case d.spoke() && !e.malformed:
+		case d.emittedText() && !e.malformed:
 			r.afterFailure(ctx, a, e)
-		case terms.concede(a, e):
+		case fallbacks.next(a, e):
 			continue
 		default:
 			r.afterFailure(ctx, a, e)
 			err = waits.wait(ctx, e, emit)
 		}
 		if err != nil {
-			return session.Reply{Model: r.Model, Usage: d.bill()}, err
+			return session.Reply{Model: r.Model, Usage: d.pricedUsage()}, err
 		}
 		if text.Len() > 0 { // it stays on screen, so the model goes on from there
 			request.Messages = afterMalformedCall(request.Messages, text.String())
@@ -108,25 +107,25 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 // inspectServer asks what must be known before a request, until the server has answered, or a reply has shown that it
 // is not Ollama.
 func (r *runner) inspectServer(ctx context.Context) {
-	r.memory.Lock()
+	r.learnedMu.Lock()
 	inspected := r.inspected
-	r.memory.Unlock()
+	r.learnedMu.Unlock()
 	if inspected {
 		return
 	}
 	var model listing
 	var window ollamaWindow
-	ollama, answered := r.answersAsOllama(ctx)
+	ollama, answered := r.detectOllama(ctx)
 	switch {
 	case ollama && r.Provider == wireChat:
 		window, answered = r.askOllama(ctx)
 	case r.Provider == wireAnthropic && r.MaxOutput == 0:
 		model, answered = r.describe(ctx)
 	}
-	r.memory.Lock()
-	defer r.memory.Unlock()
+	r.learnedMu.Lock()
+	defer r.learnedMu.Unlock()
 	if ollama {
-		r.learned.quirks |= isOllama
+		r.learned.flags |= isOllama
 	}
 	if answered && !r.inspected && ctx.Err() == nil {
 		r.inspected = true
@@ -136,23 +135,23 @@ func (r *runner) inspectServer(ctx context.Context) {
 
 // afterReply learns from a whole reply, and settles the window that it reports.
 func (r *runner) afterReply(ctx context.Context, d *draft, emit func(session.Delta)) {
-	r.memory.Lock()
+	r.learnedMu.Lock()
 	r.inspected = r.inspected || !d.fromOllama
-	r.memory.Unlock()
+	r.learnedMu.Unlock()
 	if d.fromOllama {
 		d.window = r.loadedWindow(ctx)
 	} else if d.wire.name == wireOllama {
 		d.window = d.ollama.most
 	}
 	if d.hidThinking {
-		d.quirks |= hidesThinking
+		d.flags |= hidesThinking
 	}
 	cutWarnings := d.checkCut(ctx)
 	r.accept(d.attempt, emit)
 	if len(d.tools) > 0 && d.wire.name != wireRelay {
-		r.tell(emit, r.smallWindowWarning(d.window)...)
+		r.warnOnce(emit, r.smallWindowWarning(d.window)...)
 	}
-	r.tell(emit, cutWarnings...)
+	r.warnOnce(emit, cutWarnings...)
 	if d.promptCut {
 		r.limit.Store(int64(d.window))
 		return
@@ -160,16 +159,16 @@ func (r *runner) afterReply(ctx context.Context, d *draft, emit func(session.Del
 	d.window = r.replyWindow(ctx, cmp.Or(int(r.limit.Load()), d.window))
 }
 
-// afterFailure learns from a failure that no change to the request has mended, and adds what else is known to it.
+// afterFailure handles an error that no fallback avoids: it records any window and adds advice to the message.
 func (r *runner) afterFailure(ctx context.Context, a *attempt, e *Error) {
 	switch {
 	case e.unknownModel:
-		e.text += r.offer(ctx)
+		e.text += r.modelsHint(ctx)
 	case e.Overflow && a.wire.name == wireOllama && a.ollama.now < a.ollama.most: // the reply itself filled it
 		e.text = fmt.Sprintf("%s Try again, which will give it %d tokens.", e.cause(), a.ollama.most)
-		r.memory.Lock()
+		r.learnedMu.Lock()
 		r.learned.ollama.now = r.learned.ollama.most
-		r.memory.Unlock()
+		r.learnedMu.Unlock()
 	case e.Overflow && a.wire.name == wireOllama:
 		e.Window = a.ollama.now
 		e.text = fmt.Sprintf("%s Its window is %d tokens. %s", e.cause(), e.Window, a.ollama.advice(e.Window))
@@ -186,16 +185,16 @@ func (r *runner) try(ctx context.Context, d *draft) error {
 	return r.withFreshKey(ctx, func() (bool, error) {
 		*d = draft{attempt: d.attempt, emit: d.emit}
 		err := r.transmit(ctx, payload, d)
-		return !d.spoke(), err
+		return !d.emittedText(), err
 	})
 }
 
 func (r *runner) transmit(ctx context.Context, payload []byte, d *draft) error {
 	stream := d.wire.decoder(d)
 	defer stream.end()
-	if d.withChances {
-		*r.chances = nil
-		stream = chanceStream{stream, r.chances}
+	if d.withLogprobs {
+		*r.tokens = nil
+		stream = logprobStream{stream, r.tokens}
 	}
 	if r.socket != nil {
 		return r.socket.turn(ctx, payload, func(message []byte) (bool, error) {
@@ -203,9 +202,9 @@ func (r *runner) transmit(ctx context.Context, payload []byte, d *draft) error {
 			return d.over, err
 		})
 	}
-	at := r.below(d.wire.path)
+	at := r.apiURL(d.wire.path)
 	if d.wire.name == wireOllama {
-		at = r.beside(d.wire.path)
+		at = r.nativeURL(d.wire.path)
 	}
 	var betas []string
 	if d.dropsStale() {
@@ -214,17 +213,17 @@ func (r *runner) transmit(ctx context.Context, payload []byte, d *draft) error {
 	return r.send(ctx, http.MethodPost, at, payload, func(b *body) error { return d.read(b, stream) }, betas...)
 }
 
-func (r *runner) lessons() lessons {
-	r.memory.Lock()
-	defer r.memory.Unlock()
+func (r *runner) quirks() quirks {
+	r.learnedMu.Lock()
+	defer r.learnedMu.Unlock()
 	return r.learned.clone()
 }
 
-// accept notes that the server has taken a request. Only then is it known that
-// what was left out was at fault, so only then is that remembered and said.
+// accept records the quirks of a request that the server has accepted, and emits its warnings. Only acceptance proves
+// that what was left out was the cause of the refusal.
 func (r *runner) accept(a *attempt, emit func(session.Delta)) {
-	r.memory.Lock()
-	r.learned.quirks |= a.quirks
+	r.learnedMu.Lock()
+	r.learned.flags |= a.flags
 	r.learned.output = cmp.Or(a.output, r.learned.output)
 	if a.wire.name == wireOllama {
 		r.learned.ollama = a.ollama
@@ -232,20 +231,20 @@ func (r *runner) accept(a *attempt, emit func(session.Delta)) {
 		r.learned.ollama = ollamaWindow{}
 	}
 	maps.Copy(r.learned.refused, a.refused)
-	r.memory.Unlock()
-	r.tell(emit, a.warnings...)
+	r.learnedMu.Unlock()
+	r.warnOnce(emit, a.warnings...)
 }
 
 // A warning is given once for its topic.
 type warning struct{ topic, text string }
 
-func (r *runner) tell(emit func(session.Delta), warnings ...warning) {
+func (r *runner) warnOnce(emit func(session.Delta), warnings ...warning) {
 	for _, w := range warnings {
-		r.memory.Lock()
-		told := r.told[w.topic]
-		r.told[w.topic] = true
-		r.memory.Unlock()
-		if !told {
+		r.learnedMu.Lock()
+		warned := r.warned[w.topic]
+		r.warned[w.topic] = true
+		r.learnedMu.Unlock()
+		if !warned {
 			emit(session.Delta{Warning: w.text})
 		}
 	}

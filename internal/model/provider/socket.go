@@ -38,11 +38,11 @@ type socket struct {
 func (s *socket) turn(ctx context.Context, request []byte, take func([]byte) (bool, error)) error {
 	if l := s.takeIdle(); l != nil {
 		heard := false
-		err := s.converse(ctx, l, request, func(message []byte) (bool, error) {
+		err := s.roundTrip(ctx, l, request, func(message []byte) (bool, error) {
 			heard = true
 			return take(message)
 		})
-		// A connection that died unnoticed while idle is not worth a countdown.
+		// If the connection died while idle, dial again at once, without a retry's delay.
 		if e, ok := errors.AsType[*Error](err); !ok || heard || e.stalled {
 			return err
 		}
@@ -51,10 +51,10 @@ func (s *socket) turn(ctx context.Context, request []byte, take func([]byte) (bo
 	if err != nil {
 		return err
 	}
-	return s.converse(ctx, l, request, take)
+	return s.roundTrip(ctx, l, request, take)
 }
 
-func (s *socket) converse(ctx context.Context, l *link, request []byte, take func([]byte) (bool, error)) error {
+func (s *socket) roundTrip(ctx context.Context, l *link, request []byte, take func([]byte) (bool, error)) error {
 	s.log(">", string(request))
 	err := s.await(ctx, l, request, take)
 	if err != nil {
@@ -68,7 +68,7 @@ func (s *socket) converse(ctx context.Context, l *link, request []byte, take fun
 func (s *socket) await(ctx context.Context, l *link, request []byte, take func([]byte) (bool, error)) error {
 	written := make(chan error, 1)
 	crash.Go(func() { written <- l.write(request) })
-	silence := time.NewTimer(s.Patience)
+	silence := time.NewTimer(s.Timeout)
 	defer silence.Stop()
 	var beat <-chan time.Time // none until the request is out, as a ping would wait behind it
 	for unanswered := 0; ; {
@@ -99,7 +99,7 @@ func (s *socket) await(ctx context.Context, l *link, request []byte, take func([
 				return err
 			}
 			unanswered = 0
-			silence.Reset(s.Patience)
+			silence.Reset(s.Timeout)
 		}
 	}
 }
@@ -141,7 +141,7 @@ func (s *socket) dial(ctx context.Context) (*link, error) {
 	return nil, s.refusal(response, data)
 }
 
-// takeIdle returns the kept connection, unless it has closed or spoken out of turn.
+// takeIdle returns the idle connection, unless it has closed or sent an unexpected message.
 func (s *socket) takeIdle() *link {
 	l := s.swapIdle(nil)
 	if l != nil {

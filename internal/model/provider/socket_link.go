@@ -65,7 +65,8 @@ func (l *link) read() {
 	defer close(l.messages)
 	for {
 		_, message, err := l.conn.ReadMessage()
-		if l.err = err; errors.Is(err, websocket.ErrReadLimit) {
+		l.err = err
+		if errors.Is(err, websocket.ErrReadLimit) {
 			l.err = errTooLong
 		}
 		if err != nil {
@@ -87,7 +88,7 @@ func (l *link) write(message []byte) error {
 
 func (l *link) close() {
 	close(l.closed)
-	goodbye := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
-	_ = l.conn.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(drainPatience)) // a courtesy
-	_ = l.conn.Close()                                                                      // it is being given up
+	closeFrame := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
+	_ = l.conn.WriteControl(websocket.CloseMessage, closeFrame, time.Now().Add(drainTimeout)) // a courtesy
+	_ = l.conn.Close()                                                                        // it is being given up
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// bill returns the reply's usage, with a cost only if one was reported or a price is known.
-func (d *draft) bill() *session.Usage {
+// pricedUsage returns the reply's usage, with a cost only if one was reported or a price is known.
+func (d *draft) pricedUsage() *session.Usage {
 	u, p := d.usage, d.Price
 	if u == (session.Usage{}) {
 		return nil

@@ -38,7 +38,7 @@ func (c *client) window(ctx context.Context) int {
 		func() int { return c.describedWindow(ctx) },
 		func() int { return c.listedWindow(ctx, c.listURL()) },
 		func() int { return c.loadedWindow(ctx) },
-		func() int { return c.listedWindow(ctx, c.beside("api/v0/models")) },
+		func() int { return c.listedWindow(ctx, c.nativeURL("api/v0/models")) },
 		func() int { return c.llamaWindow(ctx) },
 	} {
 		if window := ask(); window > 0 {
@@ -79,7 +79,7 @@ func (c *client) llamaWindow(ctx context.Context) int {
 			Context int `json:"n_ctx"`
 		} `json:"default_generation_settings"`
 	}
-	c.lookUp(ctx, c.beside("props"), nil, &props)
+	c.lookUp(ctx, c.nativeURL("props"), nil, &props)
 	return props.Settings.Context
 }
 
@@ -88,9 +88,8 @@ func (c *client) mayBeLocal() bool {
 		c.published().Window == 0
 }
 
-// beside is a path of a local server's own API, which stands next to its /v1.
-// It is nil for a server that has none.
-func (c *client) beside(path string) *url.URL {
+// nativeURL returns the URL of a path in a local server's native API, next to its /v1, or nil for a hosted service.
+func (c *client) nativeURL(path string) *url.URL {
 	if !c.mayBeLocal() {
 		return nil
 	}
@@ -99,8 +98,8 @@ func (c *client) beside(path string) *url.URL {
 	return root.JoinPath(path)
 }
 
-// lookUp fills in as much of an answer as it gets, and reports whether the
-// server answered at all. A refusal here says nothing about the key or the model.
+// lookUp decodes as much of the response as it can into answer, and reports whether the server responded at all. A
+// refusal here says nothing about the key or the model.
 func (c *client) lookUp(ctx context.Context, at *url.URL, question []byte, answer any) bool {
 	if at == nil {
 		return true

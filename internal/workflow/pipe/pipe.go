@@ -48,7 +48,6 @@ type Conn struct {
 	cancels    map[int]context.CancelFunc
 }
 
-// New returns a side that handles nothing yet.
 func New(input io.Reader, output io.Writer) *Conn {
 	return &Conn{
 		input: input, output: output, handlers: map[string]handler{}, closed: make(chan struct{}),

@@ -10,20 +10,20 @@ import (
 	"github.com/copane/copane/internal/sys/crash"
 )
 
-type letterKind int
+type messageKind int
 
 const (
-	note letterKind = iota
+	note messageKind = iota
 	question
 	reply
 	noReply
 )
 
-// A letter is one message on a route.
-type letter struct {
-	kind     letterKind
+// message is sent between two participants on a route.
+type message struct {
+	kind     messageKind
 	route    *route
-	from, to *party
+	from, to *participant
 	text     string
 
 	// Of a question.
@@ -33,7 +33,7 @@ type letter struct {
 }
 
 // String quotes the text, so that it cannot pass for the workflow's words or another sender's.
-func (l letter) String() string {
+func (l message) String() string {
 	from, quoted := fmt.Sprintf("%s (%s)", l.from.name(), l.route.purpose), "> "+strings.ReplaceAll(l.text, "\n", "\n> ")
 	switch l.kind {
 	case question:
@@ -47,17 +47,17 @@ func (l letter) String() string {
 	}
 }
 
-func (p *post) send(from *party, to, text string, ask bool) error {
+func (p *router) send(from *participant, to, text string, ask bool) error {
 	defer p.change()()
 	for _, rt := range slices.Backward(p.routes) {
 		if peer := rt.other(from); peer != nil && peer.name() == to {
-			return p.carry(letter{route: rt, from: from, to: peer, text: text}, ask)
+			return p.submit(message{route: rt, from: from, to: peer, text: text}, ask)
 		}
 	}
 	return fmt.Errorf("no-route: you cannot write to %.80q; use a name from this tool's description", to)
 }
 
-func (p *post) fromUser(signal, text string) error {
+func (p *router) fromUser(signal, text string) error {
 	defer p.change()()
 	for _, rt := range p.routes {
 		user, agent := rt.from, rt.to
@@ -65,14 +65,14 @@ func (p *post) fromUser(signal, text string) error {
 			user, agent = agent, user
 		}
 		if q := agent.asked; !rt.closed && (rt.signal == signal || q != nil && q.route == rt && q.signal == signal) {
-			return p.carry(letter{route: rt, from: user, to: agent, text: text}, false)
+			return p.submit(message{route: rt, from: user, to: agent, text: text}, false)
 		}
 	}
 	return errors.New("closed: nobody waits for it any more")
 }
 
-// carry delivers a letter unless it is refused. Any letter to one who waits for the sender is the reply.
-func (p *post) carry(l letter, ask bool) error {
+// submit checks a message and delivers it. Any message to a participant that awaits the sender's reply is that reply.
+func (p *router) submit(l message, ask bool) error {
 	if q := l.to.asked; q != nil && q.to == l.from && q.read {
 		l.kind = reply
 	}
@@ -97,10 +97,10 @@ func (p *post) carry(l letter, ask bool) error {
 	return nil
 }
 
-func (l letter) refusal(ask bool) error {
+func (l message) refusal(ask bool) error {
 	to, room := l.to.name(), l.route.limit-l.route.sent
 	// Each open question keeps a place for its reply.
-	for _, q := range []*letter{l.from.asked, l.to.asked} {
+	for _, q := range []*message{l.from.asked, l.to.asked} {
 		if q != nil && q.route == l.route && l.kind != reply {
 			room--
 		}
@@ -128,35 +128,35 @@ func (l letter) refusal(ask bool) error {
 	return nil
 }
 
-func (p *party) waitsFor(other *party) bool {
+func (p *participant) waitsFor(other *participant) bool {
 	return p.asked != nil && (p.asked.to == other || p.asked.to.waitsFor(other))
 }
 
-func (p *post) deliver(l letter) {
+func (p *router) deliver(l message) {
 	if !l.to.stopped {
 		l.to.inbox = append(l.to.inbox, l)
 		p.wake(l.to)
 	}
 }
 
-func (p *post) showUser(l *letter) {
+func (p *router) showUser(l *message) {
 	r := p.run
-	message := Message{From: l.from.name(), To: l.to.name(), Purpose: l.route.purpose, Text: l.text, Reply: l.signal}
-	r.update(fmt.Sprintf("%s to %s (%s): %s", message.From, message.To, message.Purpose, message.Text), func(s *Snapshot) {
-		s.Messages = latest(append(s.Messages, message))
+	shown := Message{From: l.from.name(), To: l.to.name(), Purpose: l.route.purpose, Text: l.text, Reply: l.signal}
+	r.update(fmt.Sprintf("%s to %s (%s): %s", shown.From, shown.To, shown.Purpose, shown.Text), func(s *Snapshot) {
+		s.Messages = latest(append(s.Messages, shown))
 	})
 	if l.kind != question {
 		return
 	}
 	text := "Reply with: " + Snapshot{ID: r.id}.SignalCommand(l.signal) + " TEXT"
-	if err := r.offer(text, Awaited{Name: l.signal, Prompt: oneLine(message.From + " asks: " + l.text)}); err != nil {
-		p.disappoint(l, "the question could not be recorded")
+	if err := r.offer(text, Awaited{Name: l.signal, Prompt: oneLine(shown.From + " asks: " + l.text)}); err != nil {
+		p.failQuestion(l, "the question could not be recorded")
 	} else if l.route.timeout > 0 {
 		l.timer = crash.After(time.Duration(l.route.timeout), func() { p.expire(l) })
 	}
 }
 
-func (p *post) resolve(q *letter) {
+func (p *router) resolve(q *message) {
 	q.from.asked = nil
 	if q.timer != nil {
 		q.timer.Stop()
@@ -166,8 +166,8 @@ func (p *post) resolve(q *letter) {
 	}
 }
 
-// disappoint tells an asker that no reply will come.
-func (p *post) disappoint(q *letter, why string) {
+// failQuestion tells the asker that no reply will come.
+func (p *router) failQuestion(q *message, why string) {
 	p.resolve(q)
-	p.deliver(letter{kind: noReply, route: q.route, from: q.to, to: q.from, text: why})
+	p.deliver(message{kind: noReply, route: q.route, from: q.to, to: q.from, text: why})
 }

@@ -13,39 +13,39 @@ import (
 
 var errStopped = errors.New("the agent has stopped")
 
-// The post knows which agents are busy, and carries messages between turns.
-// An agent with mail is always busy: mail wakes an idle one.
-type post struct {
+// router tracks which agents are busy, and delivers messages between their turns. A message starts a task for an idle
+// agent, so an agent with unread messages is always busy.
+type router struct {
 	run *runner
 	broadcast
 
-	mu        sync.Mutex
-	parties   []*party
-	routes    []*route
-	questions int
+	mu           sync.Mutex
+	participants []*participant
+	routes       []*route
+	questions    int
 }
 
-// change locks the post, and returns how to unlock it and wake those who wait.
-func (p *post) change() (done func()) {
+// change locks the router, and returns a function that unlocks it and wakes all waiters.
+func (p *router) change() (done func()) {
 	p.mu.Lock()
 	return func() {
 		p.mu.Unlock()
-		p.ring()
+		p.notify()
 	}
 }
 
-func (p *post) join(member *party) error {
+func (p *router) join(member *participant) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.parties) == maxAgents {
+	if len(p.participants) == maxAgents {
 		return fmt.Errorf("an attempt can open %d agents and participants at most: use some of them again", maxAgents)
 	}
-	p.parties = append(p.parties, member)
+	p.participants = append(p.participants, member)
 	return nil
 }
 
-// occupy waits until the agent is free, and takes it.
-func (p *post) occupy(ctx context.Context, who *party, cancel context.CancelFunc) error {
+// acquire waits until the agent is idle, and marks it busy.
+func (p *router) acquire(ctx context.Context, who *participant, cancel context.CancelFunc) error {
 	var refusal error
 	err := p.until(ctx, func() bool {
 		p.mu.Lock()
@@ -63,7 +63,7 @@ func (p *post) occupy(ctx context.Context, who *party, cancel context.CancelFunc
 	return errors.Join(err, refusal)
 }
 
-func (p *post) vacate(who *party, stop bool) {
+func (p *router) release(who *participant, stop bool) {
 	defer p.change()()
 	if stop {
 		p.halt(who)
@@ -77,43 +77,43 @@ func (p *post) vacate(who *party, stop bool) {
 	p.wake(who)
 }
 
-func (p *post) wake(who *party) {
+func (p *router) wake(who *participant) {
 	if who.busy || len(who.inbox) == 0 {
 		return
 	}
 	rt := who.inbox[0].route
-	ctx, cancel := context.WithCancel(rt.extent.ctx)
+	ctx, cancel := context.WithCancel(rt.lifetime.ctx)
 	who.busy, who.woken, who.cancel = true, true, cancel
 	crash.Go(func() {
 		defer cancel()
-		(&task{party: who, stage: rt.stage, label: "message"}).perform(ctx)
+		(&task{participant: who, stage: rt.stage, label: "message"}).perform(ctx)
 	})
 }
 
-func (p *post) halt(who *party) {
+func (p *router) halt(who *participant) {
 	who.stopped, who.inbox = true, nil
 	if who.busy {
 		who.cancel()
 	}
-	p.shut(who.name()+" has stopped", func(rt *route) bool { return rt.other(who) != nil })
+	p.closeRoutes(who.name()+" has stopped", func(rt *route) bool { return rt.other(who) != nil })
 }
 
 // stop returns once the parties are closed.
-func (p *post) stop(parties ...*party) {
+func (p *router) stop(participants ...*participant) {
 	done := p.change()
-	for _, who := range parties {
-		who.stopped = true // first, so that none is woken to hear of another
+	for _, who := range participants {
+		who.stopped = true // first, so that none starts a task on hearing that another has stopped
 	}
-	for _, who := range parties {
+	for _, who := range participants {
 		p.halt(who)
 	}
 	done()
 	_ = p.until(context.Background(), func() bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		return !slices.ContainsFunc(parties, func(who *party) bool { return who.busy })
+		return !slices.ContainsFunc(participants, func(who *participant) bool { return who.busy })
 	})
-	for _, who := range parties {
+	for _, who := range participants {
 		if who.agent != nil {
 			who.agent.close()
 		}
@@ -121,15 +121,15 @@ func (p *post) stop(parties ...*party) {
 }
 
 // stopAll stops the parties of a frame, or with nil, all.
-func (p *post) stopAll(of *frame) {
+func (p *router) stopAll(of *frame) {
 	p.mu.Lock()
-	parties := slices.DeleteFunc(slices.Clone(p.parties), func(who *party) bool { return of != nil && who.frame != of })
+	participants := slices.DeleteFunc(slices.Clone(p.participants), func(who *participant) bool { return of != nil && who.frame != of })
 	p.mu.Unlock()
-	p.stop(parties...)
+	p.stop(participants...)
 }
 
 // collect empties an inbox into text for a prompt, and says whether an awaited reply was in it.
-func (p *post) collect(who *party) (mail string, replied bool) {
+func (p *router) collect(who *participant) (unread string, replied bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	var parts []string
@@ -143,35 +143,36 @@ func (p *post) collect(who *party) (mail string, replied bool) {
 	return strings.Join(parts, "\n\n"), replied
 }
 
-// dues are what keeps an agent from being done after a turn.
-type dues struct {
-	mail     bool
+// pending is what an agent must still deal with after a turn.
+type pending struct {
+	unread   bool
 	reminder string
-	awaited  string // who owes it a reply
+	awaited  string // the participant whose reply it awaits
 }
 
-// due reminds an agent once of each reply that it owes, and then fails that question.
-func (p *post) due(who *party) (d dues) {
+// pendingWork returns an agent's pending work. It reminds the agent once of each unanswered question, and then fails it.
+func (p *router) pendingWork(who *participant) (d pending) {
 	defer p.change()()
-	for _, q := range p.debts(who) {
+	for _, q := range p.unanswered(who) {
 		switch {
 		case who.asked != nil: // it may need that reply for its own
 		case q.reminded:
-			p.disappoint(q, "it ended its turn without one")
+			p.failQuestion(q, "it ended its turn without one")
 		default:
 			q.reminded = true
 			d.reminder += fmt.Sprintf("%s still waits for your reply. Send it with %s now.\n", q.from.name(), MessageTool)
 		}
 	}
-	if d.mail = len(who.inbox) > 0; who.asked != nil {
+	d.unread = len(who.inbox) > 0
+	if who.asked != nil {
 		d.awaited = who.asked.to.name()
 	}
 	return d
 }
 
-// debts are the questions that an agent has read and not answered.
-func (p *post) debts(who *party) (questions []*letter) {
-	for _, asker := range p.parties {
+// unanswered returns the questions that an agent has read and not answered.
+func (p *router) unanswered(who *participant) (questions []*message) {
+	for _, asker := range p.participants {
 		if q := asker.asked; q != nil && q.to == who && q.read {
 			questions = append(questions, q)
 		}
@@ -179,23 +180,23 @@ func (p *post) debts(who *party) (questions []*letter) {
 	return questions
 }
 
-func (p *post) creditor(who *party) string {
+func (p *router) awaitingReply(who *participant) string {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if debts := p.debts(who); len(debts) > 0 {
-		return debts[0].from.name()
+	if unanswered := p.unanswered(who); len(unanswered) > 0 {
+		return unanswered[0].from.name()
 	}
 	return ""
 }
 
 // isAsking says whether an agent has yet to read the reply to its question.
-func (p *post) isAsking(who *party) bool {
+func (p *router) isAsking(who *participant) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return who.asked != nil || slices.ContainsFunc(who.inbox, func(l letter) bool { return l.kind == reply || l.kind == noReply })
+	return who.asked != nil || slices.ContainsFunc(who.inbox, func(l message) bool { return l.kind == reply || l.kind == noReply })
 }
 
-func (p *post) awaitMail(ctx context.Context, who *party) error {
+func (p *router) awaitMessage(ctx context.Context, who *participant) error {
 	return p.until(ctx, func() bool {
 		p.mu.Lock()
 		defer p.mu.Unlock()
@@ -204,7 +205,7 @@ func (p *post) awaitMail(ctx context.Context, who *party) error {
 }
 
 // peers lists whom an agent may write to, a line each.
-func (p *post) peers(who *party) (list string) {
+func (p *router) peers(who *participant) (list string) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, rt := range p.routes {

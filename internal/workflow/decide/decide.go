@@ -1,5 +1,5 @@
-// Package ballot puts a workflow's closed questions to a chat model, and reads its choices.
-package ballot
+// Package decide puts a workflow's closed questions to a chat model, and reads its choices.
+package decide
 
 import (
 	"context"
@@ -22,16 +22,17 @@ const (
 
 // Decide asks all the questions in one request, and once more if the reply does not fit them.
 func Decide(ctx context.Context, model provider.Endpoint, decision workflow.Decision) (verdict workflow.Verdict, _ error) {
-	request := session.Request{Instructions: instructions, Messages: []session.Message{{Role: session.User, Text: ballot(decision)}}}
+	request := session.Request{Instructions: instructions, Messages: []session.Message{{Role: session.User, Text: prompt(decision)}}}
 	for try := 1; ; try++ {
-		reply, err := provider.Weigh(ctx, model, request)
+		reply, err := provider.RunWithLogprobs(ctx, model, request)
 		if reply.Usage != nil {
-			verdict.Spend(*reply.Usage)
+			verdict.AddUsage(*reply.Usage)
 		}
 		if err != nil {
 			return verdict, err
 		}
-		if verdict.Answers = answersIn(reply, decision.Questions); verdict.Answers != nil {
+		verdict.Answers = answersIn(reply, decision.Questions)
+		if verdict.Answers != nil {
 			return verdict, nil
 		}
 		said, _ := truncate.Runes(reply.Text, quotedReplyChars)
@@ -51,7 +52,7 @@ func label(q workflow.Question, option int) string {
 	return string(rune('A' + option))
 }
 
-func ballot(decision workflow.Decision) string {
+func prompt(decision workflow.Decision) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "<state>\n%s\n</state>\n", decision.State)
 	for _, q := range decision.Questions {
@@ -64,7 +65,7 @@ func ballot(decision workflow.Decision) string {
 }
 
 // answersIn reads a line for each question, and returns nil unless each names an option.
-func answersIn(reply provider.Weighed, questions []workflow.Question) (answers []workflow.Answer) {
+func answersIn(reply provider.LogprobReply, questions []workflow.Question) (answers []workflow.Answer) {
 	lines := strings.FieldsFunc(strings.TrimSpace(reply.Text), func(r rune) bool { return r == '\n' || r == '\r' })
 	if len(lines) != len(questions) {
 		return nil
@@ -80,7 +81,7 @@ func answersIn(reply provider.Weighed, questions []workflow.Question) (answers [
 		if strings.TrimSpace(lines[i]) != label(questions[i], option) {
 			tokens = nil
 		}
-		answers[i].Probabilities, tokens = odds(tokens, questions[i], option)
+		answers[i].Probabilities, tokens = labelProbs(tokens, questions[i], option)
 	}
 	return answers
 }
@@ -101,8 +102,9 @@ func optionIn(line string, q workflow.Question) int {
 	return -1
 }
 
-// odds reads the chances of each label off the last token, if that is the chosen label. It returns the tokens before it.
-func odds(tokens []provider.Token, q workflow.Question, chosen int) (chances []float64, before []provider.Token) {
+// labelProbs reads each label's probability from the last token, if that is the chosen label. It also returns the tokens
+// before it.
+func labelProbs(tokens []provider.Token, q workflow.Question, chosen int) (probs []float64, before []provider.Token) {
 	for len(tokens) > 0 && strings.TrimSpace(tokens[len(tokens)-1].Text) == "" {
 		tokens = tokens[:len(tokens)-1]
 	}
@@ -110,13 +112,13 @@ func odds(tokens []provider.Token, q workflow.Question, chosen int) (chances []f
 	if last < 0 || strings.TrimSpace(tokens[last].Text) != label(q, chosen) || label(q, 0) != "A" {
 		return nil, nil
 	}
-	chances = make([]float64, len(q.Options))
-	for text, chance := range tokens[last].Chances {
-		for i := range chances {
+	probs = make([]float64, len(q.Options))
+	for text, prob := range tokens[last].Probs {
+		for i := range probs {
 			if strings.TrimSpace(text) == label(q, i) {
-				chances[i] += chance
+				probs[i] += prob
 			}
 		}
 	}
-	return chances, tokens[:last]
+	return probs, tokens[:last]
 }

@@ -1,4 +1,4 @@
-package ballot
+package decide
 
 import (
 	"fmt"
@@ -15,7 +15,7 @@ var questions = []workflow.Question{
 	{Name: "size", Options: []workflow.Option{{Name: "small"}, {Name: "fair"}, {Name: "large"}}},
 }
 
-func weighed(text string, tokens ...provider.Token) (reply provider.Weighed) {
+func withTokens(text string, tokens ...provider.Token) (reply provider.LogprobReply) {
 	reply.Text, reply.Tokens = text, tokens
 	return reply
 }
@@ -26,7 +26,7 @@ func TestAReplyMayGiveLabelsNamesOrBoth(t *testing.T) {
 		"B": "", "B\nC\nA": "", "C\nC": "", "B\nI think C": "",
 	} {
 		var got []string
-		for _, answer := range answersIn(weighed(text), questions) {
+		for _, answer := range answersIn(withTokens(text), questions) {
 			got = append(got, answer.Option)
 		}
 		if strings.Join(got, " ") != want {
@@ -36,11 +36,11 @@ func TestAReplyMayGiveLabelsNamesOrBoth(t *testing.T) {
 }
 
 func TestChancesAreReadFromTheLastTokens(t *testing.T) {
-	answers := answersIn(weighed("B\nA",
-		provider.Token{Text: "A", Chances: map[string]float64{"A": 1}},                          // of its reasoning
-		provider.Token{Text: "B", Chances: map[string]float64{"A": 0.25, "B": 0.5, " B": 0.25}}, //nolint:gocritic // a token may begin with a space
+	answers := answersIn(withTokens("B\nA",
+		provider.Token{Text: "A", Probs: map[string]float64{"A": 1}},                          // of its reasoning
+		provider.Token{Text: "B", Probs: map[string]float64{"A": 0.25, "B": 0.5, " B": 0.25}}, //nolint:gocritic // a token may begin with a space
 		provider.Token{Text: "\n"},
-		provider.Token{Text: "A", Chances: map[string]float64{"A": 0.5, "C": 0.25, "Z": 0.25}},
+		provider.Token{Text: "A", Probs: map[string]float64{"A": 0.5, "C": 0.25, "Z": 0.25}},
 	), questions)
 	if got := fmt.Sprint(answers); got != "[{no [0.25 0.75]} {small [0.5 0 0.25]}]" {
 		t.Error(got)
@@ -53,9 +53,9 @@ func FuzzAReplyAnswersEveryQuestionOrNone(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var tokens []provider.Token
 		for piece := range strings.SplitSeq(text, "") {
-			tokens = append(tokens, provider.Token{Text: piece, Chances: map[string]float64{piece: 1}})
+			tokens = append(tokens, provider.Token{Text: piece, Probs: map[string]float64{piece: 1}})
 		}
-		answers := answersIn(weighed(text, tokens...), questions)
+		answers := answersIn(withTokens(text, tokens...), questions)
 		if answers != nil && len(answers) != len(questions) {
 			t.Fatalf("got %v", answers)
 		}
