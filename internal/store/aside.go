@@ -1,7 +1,7 @@
 package store
 
-// AsideKey is the state that marks a conversation as one that the user did not
-// start, such as that of a workflow's agent. It is never a folder's latest.
+// AsideKey is the state key that marks a conversation that the user did not start, such as that of a workflow's agent.
+// Such a conversation is never taken as a folder's latest.
 const AsideKey = "aside"
 
 const isAside = ` EXISTS (SELECT 1 FROM state WHERE conversation = conversations.number AND key = '` + AsideKey + `')`

@@ -116,7 +116,7 @@ func (db *DB) Rename(id, title string) error {
 // content from the database's files. That rewrites them, and so takes time in
 // proportion to their size.
 func (db *DB) Delete(id string) error {
-	id, l, err := db.take(id)
+	id, l, err := db.lockByPrefix(id)
 	if err != nil {
 		return err
 	}
@@ -130,7 +130,8 @@ func (db *DB) Delete(id string) error {
 	})
 }
 
-// erase deletes rows and their traces. traces starts the error for when only the first succeeds.
+// erase runs remove, then wipes the deleted rows from the files. If only the wiping fails, the error starts with
+// traces.
 func (db *DB) erase(traces string, remove func(*sql.Tx) error) error {
 	err := db.write(func(tx *sql.Tx) error {
 		if err := remove(tx); err != nil {
@@ -143,14 +144,14 @@ func (db *DB) erase(traces string, remove func(*sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	if err := db.scrub(); err != nil {
+	if err := db.vacuum(); err != nil {
 		return fmt.Errorf("%s may stay on disk until the next deletion: %w", traces, err)
 	}
 	return nil
 }
 
-// scrub drops the stale copies of rows that lie in the gaps of pages, and in the log.
-func (db *DB) scrub() error {
+// vacuum removes the stale copies of rows that remain in free pages and in the write-ahead log.
+func (db *DB) vacuum() error {
 	if _, err := db.sql.Exec(`VACUUM`); err != nil {
 		return db.explain(err)
 	}
@@ -187,7 +188,8 @@ func asTitle(text string) string {
 		if len(title) > 0 {
 			title = append(title, ' ')
 		}
-		if title = append(title, []rune(word)...); len(title) > maxTitle {
+		title = append(title, []rune(word)...)
+		if len(title) > maxTitle {
 			title = append(title[:maxTitle-1], '…')
 			break
 		}

@@ -42,11 +42,11 @@ func (db *DB) New(dir string) *Conversation {
 func (db *DB) Resume(id string) (*Conversation, []session.Message, error) {
 	c := &Conversation{db: db}
 	var err error
-	if c.id, c.lock, err = db.take(id); err != nil {
+	if c.id, c.lock, err = db.lockByPrefix(id); err != nil {
 		return nil, nil, err
 	}
 	var messages []session.Message
-	// Only what is read after the lock was taken holds its last owner's last save.
+	// Read after taking the lock, or the previous owner's last save could be missed.
 	err = db.read(func(tx *sql.Tx) error {
 		found, err := find(tx, c.id)
 		if err != nil {
@@ -63,8 +63,8 @@ func (db *DB) Resume(id string) (*Conversation, []session.Message, error) {
 	return c, messages, nil
 }
 
-// take locks the conversation that a prefix names.
-func (db *DB) take(prefix string) (id string, l *lock, err error) {
+// lockByPrefix locks the conversation that a prefix names.
+func (db *DB) lockByPrefix(prefix string) (id string, l *lock, err error) {
 	found, err := db.Find(prefix)
 	if err != nil {
 		return "", nil, err
@@ -123,7 +123,7 @@ func (c *Conversation) State() (map[string]json.RawMessage, error) {
 
 func (db *DB) state(conversation int64) (map[string]json.RawMessage, error) {
 	state := map[string]json.RawMessage{}
-	err := db.peek(func(tx *sql.Tx) error {
+	err := db.readRaw(func(tx *sql.Tx) error {
 		return each(tx, func(rows *sql.Rows) error {
 			var key string
 			var value []byte
@@ -192,11 +192,11 @@ func (c *Conversation) Close() error {
 		return nil
 	}
 	defer c.lock.release()
-	return c.settle()
+	return c.flushStreaming()
 }
 
-// settle writes a reply that was left streaming whole, so that a search finds it.
-func (c *Conversation) settle() error {
+// flushStreaming rewrites a reply that was left streaming as one record, so that it is indexed for search.
+func (c *Conversation) flushStreaming() error {
 	if c.streaming == nil {
 		return nil
 	}

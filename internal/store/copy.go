@@ -44,6 +44,6 @@ func (c *Conversation) fill(origin Summary, messages []session.Message) error {
 	byIndex := maps.Collect(slices.All(messages))
 	c.origin, c.named = origin, origin.Title != titleOf(byIndex)
 	err := c.Save(byIndex, len(messages))
-	c.origin.Updated = time.Time{} // later changes happen when they do
+	c.origin.Updated = time.Time{} // later saves use the current time
 	return err
 }

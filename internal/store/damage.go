@@ -19,7 +19,7 @@ var (
 	errMoved   = errors.New("removed, or set aside by another copane")
 )
 
-const asideMark = ".damaged-"
+const damagedSuffix = ".damaged-"
 
 // suffixes name a database's files. The main one is last, so that a move which
 // stops half way never leaves an old log beside a new database.
@@ -27,28 +27,28 @@ var suffixes = []string{"-wal", "-shm", "-journal", ""}
 
 // Notice is what the user must be told about opening the database, if anything.
 func (db *DB) Notice() string {
-	if db.setAside == "" {
+	if db.damagedPath == "" {
 		return ""
 	}
 	return fmt.Sprintf("The conversation database was damaged, so a new one was started with the %s that could be read. The old one is kept at %s; sqlite3's .recover command may get more back.",
-		english.Plural(db.salvaged, "conversation", ""), db.setAside)
+		english.Plural(db.salvaged, "conversation", ""), db.damagedPath)
 }
 
-// suspicion is a file that asks the next Open for a full check, which is too slow for every start.
-func (db *DB) suspicion() string { return filepath.Join(db.lockDir(), "suspect") }
+// checkMarker is the path of a file that makes the next Open run a full check, which is too slow for every start.
+func (db *DB) checkMarker() string { return filepath.Join(db.lockDir(), "suspect") }
 
 func (db *DB) check() error {
-	if !exists(db.suspicion()) {
-		return db.glance()
+	if !exists(db.checkMarker()) {
+		return db.quickCheck()
 	}
-	if err := db.examine(); err != nil {
+	if err := db.fullCheck(); err != nil {
 		return err
 	}
-	return os.Remove(db.suspicion())
+	return os.Remove(db.checkMarker())
 }
 
-// glance reads the schema and the roots of the main tables.
-func (db *DB) glance() error {
+// quickCheck reads only the schema and the roots of the main tables.
+func (db *DB) quickCheck() error {
 	var n int
 	err := db.sql.QueryRow(`SELECT count(*) FROM sqlite_schema WHERE name IN ('conversations', 'messages', 'growth', 'state', 'search')`).Scan(&n)
 	if err != nil {
@@ -60,8 +60,8 @@ func (db *DB) glance() error {
 	return db.sql.QueryRow(`SELECT (SELECT count(*) FROM conversations) + (SELECT count(*) FROM (SELECT max(number) FROM messages))`).Scan(&n)
 }
 
-// examine reads every page.
-func (db *DB) examine() error {
+// fullCheck runs SQLite's integrity check, which reads every page.
+func (db *DB) fullCheck() error {
 	var verdict string
 	if err := db.sql.QueryRow(`PRAGMA integrity_check(1)`).Scan(&verdict); err != nil {
 		return err
@@ -69,11 +69,11 @@ func (db *DB) examine() error {
 	if verdict != "ok" {
 		return errDamaged
 	}
-	return db.glance()
+	return db.quickCheck()
 }
 
 func (db *DB) moveAside() error {
-	stem := db.path + asideMark + time.Now().Format("20060102-150405")
+	stem := db.path + damagedSuffix + time.Now().Format("20060102-150405")
 	target := stem
 	for n := 2; exists(target); n++ {
 		target = fmt.Sprintf("%s.%d", stem, n)
@@ -83,8 +83,8 @@ func (db *DB) moveAside() error {
 			return fmt.Errorf("it is damaged, and could not be set aside: %w", err)
 		}
 	}
-	db.setAside = target
-	return os.RemoveAll(db.suspicion())
+	db.damagedPath = target
+	return os.RemoveAll(db.checkMarker())
 }
 
 func exists(path string) bool {
@@ -115,7 +115,7 @@ func (db *DB) explain(err error) error {
 		return fmt.Errorf("the database was %w: nothing more is saved until you restart copane (%s)", err, db.path)
 	case isDamage(err):
 		if os.MkdirAll(db.lockDir(), 0o700) == nil {
-			_ = os.WriteFile(db.suspicion(), nil, 0o600) // if this fails, the next failure tries again
+			_ = os.WriteFile(db.checkMarker(), nil, 0o600) // if this fails, the next failure tries again
 		}
 		return fmt.Errorf("the database is damaged: restart copane, which will set it aside and keep what it can read (%s: %w)", db.path, err)
 	case code(err) == sqlite3.SQLITE_FULL, errors.Is(err, syscall.ENOSPC):

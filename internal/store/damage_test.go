@@ -47,7 +47,7 @@ func TestWhatCanBeReadOfADamagedDatabaseMovesToTheNewOne(t *testing.T) {
 	}
 
 	db = openAt(t, db.path)
-	if after, _ := db.List(""); !reflect.DeepEqual(after, before) || !strings.Contains(db.Notice(), "2 conversations") || !bytes.Equal(contents(t, db.setAside), damaged) {
+	if after, _ := db.List(""); !reflect.DeepEqual(after, before) || !strings.Contains(db.Notice(), "2 conversations") || !bytes.Equal(contents(t, db.damagedPath), damaged) {
 		t.Fatalf("got %+v, want %+v; %s", after, before, db.Notice())
 	}
 	if got := read(t, db, hurt); got[0].Text != "before" || !got[1].Local || got[2].Text != "after" {

@@ -29,11 +29,11 @@ const settings = "mode=rw&_busy_timeout=5000&_txlock=immediate&_synchronous=NORM
 
 // A DB is an open database. Its methods are safe to call from any goroutine.
 type DB struct {
-	path     string
-	sql      *sql.DB
-	file     os.FileInfo // what lay at path when it was opened
-	setAside string
-	salvaged int // conversations taken over from there
+	path        string
+	sql         *sql.DB
+	file        os.FileInfo // what lay at path when it was opened
+	damagedPath string
+	salvaged    int // conversations taken over from there
 }
 
 // Open opens the database at path, creating it and its folder if need be. A
@@ -74,7 +74,7 @@ func (db *DB) open() error {
 		return err
 	}
 	if err := db.connect(); err != nil {
-		return fmt.Errorf("it was damaged and is kept at %s, but no new one could be made: %w", db.setAside, err)
+		return fmt.Errorf("it was damaged and is kept at %s, but no new one could be made: %w", db.damagedPath, err)
 	}
 	db.salvage()
 	return nil
@@ -148,14 +148,14 @@ func (db *DB) Close() error { return db.explain(db.sql.Close()) }
 func (db *DB) lockDir() string { return db.path + ".locks" }
 
 // read runs fn on one consistent view of the database.
-func (db *DB) read(fn func(*sql.Tx) error) error { return db.explain(db.peek(fn)) }
+func (db *DB) read(fn func(*sql.Tx) error) error { return db.explain(db.readRaw(fn)) }
 
-// peek is read with its failure left unexplained.
-func (db *DB) peek(fn func(*sql.Tx) error) error {
+// readRaw is like read, but returns SQLite's own error.
+func (db *DB) readRaw(fn func(*sql.Tx) error) error {
 	return db.transact(&sql.TxOptions{ReadOnly: true}, fn)
 }
 
-// write does all of fn or nothing.
+// write runs fn in a transaction.
 func (db *DB) write(fn func(*sql.Tx) error) error {
 	// SQLite would go on writing to a file that nobody will open again.
 	if now, err := os.Stat(db.path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, db.file) {
@@ -196,3 +196,6 @@ func each(tx *sql.Tx, scan func(*sql.Rows) error, query string, args ...any) err
 	}
 	return rows.Err()
 }
+
+// AwaitWritable waits for other writers as any write does, and writes nothing.
+func (db *DB) AwaitWritable() error { return db.write(func(*sql.Tx) error { return nil }) }

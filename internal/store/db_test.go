@@ -86,7 +86,7 @@ func TestMigrationRunsWhollyOrNotAtAll(t *testing.T) {
 func wantSetAside(t *testing.T, path string, damaged []byte) {
 	t.Helper()
 	db := openAt(t, path)
-	if db.setAside == "" || !strings.Contains(db.Notice(), db.setAside) || !bytes.Equal(contents(t, db.setAside), damaged) {
+	if db.damagedPath == "" || !strings.Contains(db.Notice(), db.damagedPath) || !bytes.Equal(contents(t, db.damagedPath), damaged) {
 		t.Fatalf("the damaged file was not kept as it was: %q", db.Notice())
 	}
 	keep(t, db, said("anew"))

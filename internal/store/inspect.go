@@ -49,14 +49,14 @@ func Inspect(path string) (health Health, err error) {
 }
 
 func (db *DB) inspect(health *Health) error {
-	err := db.peek(func(tx *sql.Tx) (err error) {
+	err := db.readRaw(func(tx *sql.Tx) (err error) {
 		health.Version, err = ownVersion(tx)
 		return err
 	})
 	if err != nil || health.Version == 0 {
 		return err
 	}
-	if err := db.examine(); err != nil {
+	if err := db.fullCheck(); err != nil {
 		return err
 	}
 	// Not a read: beginning this transaction takes the write lock.
@@ -72,7 +72,7 @@ func SetAside(path string) (kept []string) {
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read is Inspect's to report
 	for _, entry := range entries {
 		// Side files end in a letter.
-		if rest, ok := strings.CutPrefix(entry.Name(), name+asideMark); ok && strings.Trim(rest, "0123456789-.") == "" {
+		if rest, ok := strings.CutPrefix(entry.Name(), name+damagedSuffix); ok && strings.Trim(rest, "0123456789-.") == "" {
 			kept = append(kept, filepath.Join(dir, entry.Name()))
 		}
 	}

@@ -13,10 +13,9 @@ import (
 // an empty id it takes the newest conversation that has the key.
 func (db *DB) Lookup(id, key string) (value json.RawMessage, err error) {
 	err = db.read(func(tx *sql.Tx) error {
-		var data []byte
 		err := tx.QueryRow(`SELECT s.value FROM conversations c CROSS JOIN state s ON s.conversation = c.number AND s.key = ?1
-			WHERE ?2 IN ('', c.id) ORDER BY c.number DESC LIMIT 1`, key, id).Scan(&data)
-		if value = data; errors.Is(err, sql.ErrNoRows) {
+			WHERE ?2 IN ('', c.id) ORDER BY c.number DESC LIMIT 1`, key, id).Scan((*[]byte)(&value))
+		if errors.Is(err, sql.ErrNoRows) {
 			return nil
 		}
 		return err

@@ -16,8 +16,8 @@ import (
 const (
 	// decodeBatch is how many records a worker takes at a time.
 	decodeBatch = 128
-	// likelyLength is the longest that a conversation's row is believed without counting.
-	likelyLength = 1_000_000
+	// maxTrustedLength is the largest stored message count that is trusted without counting the rows.
+	maxTrustedLength = 1_000_000
 )
 
 type record struct {
@@ -41,7 +41,7 @@ func (db *DB) Read(id string) (Summary, []session.Message, error) {
 // load returns every message at its index, with a note in place of any that
 // cannot be read, and the reply that was still streaming.
 func load(tx *sql.Tx, c row) ([]session.Message, *streamingReply, error) {
-	if c.Messages > likelyLength { // one wrong bit could ask for more memory than there is
+	if c.Messages > maxTrustedLength { // one wrong bit could ask for more memory than there is
 		if err := tx.QueryRow(`SELECT count(*) FROM messages WHERE conversation = ?`, c.number).Scan(&c.Messages); err != nil {
 			return nil, nil, err
 		}
@@ -55,7 +55,7 @@ func load(tx *sql.Tx, c row) ([]session.Message, *streamingReply, error) {
 	if streaming == noPosition || !messages[streaming].Partial {
 		return messages, nil, nil
 	}
-	err = regrow(tx, c.number, streaming, &messages[streaming])
+	err = appendGrowth(tx, c.number, streaming, &messages[streaming])
 	return messages, &streamingReply{streaming, messages[streaming]}, err
 }
 
@@ -92,13 +92,14 @@ func readRecords(tx *sql.Tx, conversation int64, messages []session.Message) (st
 			return err
 		}
 		if r.position <= last || r.position >= len(messages) {
-			return errDamaged // the index has lied about the order or the range
+			return errDamaged // a damaged index returned rows out of order or range
 		}
 		last = r.position
 		if isStreaming {
 			streaming = r.position
 		}
-		if batch = append(batch, r); len(batch) == decodeBatch {
+		batch = append(batch, r)
+		if len(batch) == decodeBatch {
 			batches <- batch
 			batch = nil
 		}
@@ -119,8 +120,8 @@ func decode(batch []record, messages []session.Message) {
 	}
 }
 
-// regrow adds to a streaming reply what was appended after its record was written.
-func regrow(tx *sql.Tx, conversation int64, position int, m *session.Message) error {
+// appendGrowth adds to a streaming reply what was appended after its record was written.
+func appendGrowth(tx *sql.Tx, conversation int64, position int, m *session.Message) error {
 	var text, reasoning strings.Builder
 	err := each(tx, func(rows *sql.Rows) error {
 		var moreText, moreReasoning string

@@ -59,11 +59,11 @@ func (db *DB) Run(id string) (run Run, found bool, err error) {
 }
 
 func (db *DB) selectRuns(where, arg string) (runs []Run, err error) {
-	still, err := db.stillRuns()
+	runsLock, err := db.lockRuns()
 	if err != nil {
 		return nil, db.explain(err)
 	}
-	defer still.release()
+	defer runsLock.release()
 	err = db.read(func(tx *sql.Tx) error {
 		return each(tx, func(rows *sql.Rows) error {
 			var r Run
@@ -79,9 +79,9 @@ func (db *DB) selectRuns(where, arg string) (runs []Run, err error) {
 	return runs, err
 }
 
-// stillRuns keeps every run from being taken or let go. A reader thus sees a
-// record and its lock at one moment, and its probe makes nobody's claim fail.
-func (db *DB) stillRuns() (*lock, error) { return acquire(filepath.Join(db.lockDir(), "runs"), true) }
+// lockRuns stops any run from being held or released meanwhile. A reader thus sees a record and its lock at one
+// moment, and probing a lock cannot make another process's HoldRun fail.
+func (db *DB) lockRuns() (*lock, error) { return acquire(filepath.Join(db.lockDir(), "runs"), true) }
 
 func (db *DB) runFile(id, suffix string) string {
 	return filepath.Join(db.lockDir(), "run-"+strings.ToLower(filepath.Base(id))+suffix)
@@ -113,7 +113,7 @@ func (db *DB) RunResults(id string) (map[string][]byte, error) {
 	})
 }
 
-// SignalRun leaves a signal for a run, and rings its bell: see [HeldRun.Bell].
+// SignalRun stores a signal for a run, and wakes the run through [HeldRun.SignalFile].
 func (db *DB) SignalRun(id, name, text string) error {
 	err := db.write(func(tx *sql.Tx) error {
 		_, err := tx.Exec(`INSERT INTO run_signals (run, name, text) VALUES (?, ?, ?)`, id, name, text)
@@ -122,10 +122,10 @@ func (db *DB) SignalRun(id, name, text string) error {
 	if err != nil {
 		return err
 	}
-	// With no bell, nobody is listening yet, and whoever does will look first.
-	if bell, err := os.OpenFile(db.runFile(id, ".bell"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
-		defer bell.Close()
-		_, err = bell.WriteString(".")
+	// If there is no such file, nothing listens yet, and a listener reads the table when it starts.
+	if file, err := os.OpenFile(db.runFile(id, ".bell"), os.O_WRONLY|os.O_APPEND, 0); err == nil {
+		defer file.Close()
+		_, err = file.WriteString(".")
 		return db.explain(err)
 	}
 	return nil

@@ -5,9 +5,9 @@ import (
 	"errors"
 )
 
-// DeleteRuns removes runs, all or none, as thoroughly as [DB.Delete] does a
-// conversation. With them go the conversations that their attempts name, but
-// for one that is open or no longer aside. It fails with ErrInUse if one is held.
+// DeleteRuns removes runs, all or none, as thoroughly as [DB.Delete] does a conversation. It also removes the
+// conversations that their attempts name, except any that is open or no longer aside. It fails with ErrInUse if a run
+// is held.
 func (db *DB) DeleteRuns(ids []string, conversationsOf func(attempt []byte) []string) error {
 	for _, id := range ids {
 		held, err := db.HoldRun(id)

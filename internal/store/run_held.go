@@ -14,11 +14,11 @@ type HeldRun struct {
 
 // HoldRun takes a run, which need not exist yet. It fails with ErrInUse.
 func (db *DB) HoldRun(id string) (*HeldRun, error) {
-	still, err := db.stillRuns()
+	runsLock, err := db.lockRuns()
 	if err != nil {
 		return nil, db.explain(err)
 	}
-	defer still.release()
+	defer runsLock.release()
 	l, err := acquire(db.runFile(id, ".lock"), false)
 	if err != nil {
 		return nil, db.explain(err)
@@ -26,10 +26,10 @@ func (db *DB) HoldRun(id string) (*HeldRun, error) {
 	return &HeldRun{db, id, l}, nil
 }
 
-// Release lets the run go.
+// Release unlocks the run.
 func (h *HeldRun) Release() {
-	if still, err := h.db.stillRuns(); err == nil {
-		defer still.release()
+	if runsLock, err := h.db.lockRuns(); err == nil {
+		defer runsLock.release()
 	}
 	_ = os.Remove(h.db.runFile(h.id, ".bell")) // most runs have none
 	h.lock.release()
@@ -46,7 +46,7 @@ func (h *HeldRun) SaveAttempt(dir string, attempt int, body []byte) error {
 	})
 }
 
-// Record keeps a result. If it came of a signal, that is used up in the same write.
+// Record stores a result. If it came from a signal, that signal is deleted in the same transaction.
 func (h *HeldRun) Record(key string, body []byte, from *RunSignal) error {
 	return h.db.write(func(tx *sql.Tx) error {
 		if err := h.replace(tx, key); err != nil {
@@ -62,7 +62,7 @@ func (h *HeldRun) Record(key string, body []byte, from *RunSignal) error {
 	})
 }
 
-// Replace sets results aside, all or none. They stay in the database.
+// Replace marks results as superseded, all or none. They stay in the database.
 func (h *HeldRun) Replace(keys []string) error {
 	return h.db.write(func(tx *sql.Tx) error { return h.replace(tx, keys...) })
 }
@@ -100,11 +100,11 @@ func (h *HeldRun) Signals() (signals []RunSignal, err error) {
 	return signals, err
 }
 
-// Drop uses up a signal.
+// Drop deletes a signal.
 func (h *HeldRun) Drop(signal RunSignal) error { return h.db.write(signal.drop) }
 
-// Bell makes and names a file that is written to after each signal from now on.
-func (h *HeldRun) Bell() (string, error) {
+// SignalFile creates a file that is written to after each later signal, and returns its path.
+func (h *HeldRun) SignalFile() (string, error) {
 	path := h.db.runFile(h.id, ".bell")
 	return path, os.WriteFile(path, nil, 0o600)
 }

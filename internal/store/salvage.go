@@ -10,7 +10,7 @@ import (
 // salvage copies what can still be read from the database that was set aside,
 // which it does not change. Failures are expected, and only make it copy less.
 func (db *DB) salvage() {
-	old := &DB{path: db.setAside}
+	old := &DB{path: db.damagedPath}
 	// With writable_schema, SQLite reads a file that is shorter than its header says.
 	query := "mode=ro&_pragma=writable_schema(1)"
 	if !exists(old.path + "-wal") {
@@ -21,22 +21,22 @@ func (db *DB) salvage() {
 	}
 	defer old.sql.Close() //nolint:errcheck // nothing was written
 	var found []row
-	_ = old.peek(func(tx *sql.Tx) (err error) {
+	_ = old.readRaw(func(tx *sql.Tx) (err error) {
 		if _, err = version(tx); err == nil {
-			found, err = selectRowsAs(tx, `false`, `length BETWEEN 0 AND ? ORDER BY number`, likelyLength)
+			found, err = selectRowsAs(tx, `false`, `length BETWEEN 0 AND ? ORDER BY number`, maxTrustedLength)
 		}
 		return err
 	})
 	for _, r := range found {
-		if db.adopt(old, r) == nil {
+		if db.copyConversation(old, r) == nil {
 			db.salvaged++
 		}
 	}
 }
 
-func (db *DB) adopt(old *DB, r row) error {
+func (db *DB) copyConversation(old *DB, r row) error {
 	state, _ := old.state(r.number)
-	messages := old.remains(r)
+	messages := old.readableMessages(r)
 	if len(messages)+len(state) == 0 {
 		return ErrNotFound
 	}
@@ -44,12 +44,12 @@ func (db *DB) adopt(old *DB, r row) error {
 	c := &Conversation{db: db, id: r.ID, dir: r.Dir, lock: &lock{}}
 	err := c.fill(r.Summary, messages)
 	c.origin.Updated = r.Updated
-	return errors.Join(err, c.Put(state), c.settle())
+	return errors.Join(err, c.Put(state), c.flushStreaming())
 }
 
-// remains returns a conversation's messages with notes for the lost ones, or nil if all are lost.
-func (db *DB) remains(r row) (messages []session.Message) {
-	if db.peek(func(tx *sql.Tx) (err error) {
+// readableMessages returns a conversation's messages with notes for the lost ones, or nil if all are lost.
+func (db *DB) readableMessages(r row) (messages []session.Message) {
+	if db.readRaw(func(tx *sql.Tx) (err error) {
 		messages, _, err = load(tx, r)
 		return err
 	}) == nil {

@@ -83,7 +83,7 @@ func ownVersion(tx *sql.Tx) (int, error) {
 // migrate writes nothing to a database that is current, newer or not ours.
 func (db *DB) migrate() error {
 	var from int
-	err := db.peek(func(tx *sql.Tx) (err error) {
+	err := db.readRaw(func(tx *sql.Tx) (err error) {
 		from, err = ownVersion(tx)
 		return err
 	})

@@ -62,7 +62,7 @@ func (r *Run) serve(conn *pipe.Conn) {
 	handle(conn, callDropSignal, r.held.Drop)
 	callSignals.Handle(conn, func(context.Context, none) ([]store.RunSignal, error) { return r.held.Signals() })
 	callSignalFile.Handle(conn, func(context.Context, none) ([]byte, error) {
-		path, err := r.held.Bell()
+		path, err := r.held.SignalFile()
 		return []byte(path), err
 	})
 }

@@ -18,8 +18,7 @@ const (
 	messageLimit = 4_000
 )
 
-// digest returns the talk, or if that is too long its start, where the task
-// was set, and its end, where the work stands.
+// digest returns the conversation's text, or if that is too long its start, where the task was set, and its end.
 func digest(summary store.Summary, messages []session.Message) (text string, whole bool) {
 	var entries []string
 	for i, m := range messages {
@@ -27,7 +26,7 @@ func digest(summary store.Summary, messages []session.Message) (text string, who
 			entries = append(entries, speaker(m)+": "+body)
 		}
 	}
-	head := truncate.Middle(Title(summary)+"\n"+place(summary), 500, 2) + "\n\n"
+	head := truncate.Middle(Title(summary)+"\n"+provenance(summary), 500, 2) + "\n\n"
 	if all := strings.Join(entries, "\n\n"); utf8.RuneCountInString(all) <= digestLimit {
 		return head + all, true
 	}

@@ -23,9 +23,9 @@ const MaxBytes = 512 << 20
 const maxMessages = 1_000_000
 
 const (
-	format  = "copane-conversation"
-	version = 1
-	remedy  = "make one with: copane sessions export ID --format json"
+	format       = "copane-conversation"
+	version      = 1
+	exportAdvice = "make one with: copane sessions export ID --format json"
 )
 
 type header struct {
@@ -58,13 +58,13 @@ func Parse(data []byte) (store.Summary, []session.Message, error) {
 	err = json.Unmarshal(compact, &d) // which fills what it can, so the header is judged first
 	switch {
 	case d.Format != format:
-		err = errors.New("it is JSON, but not a copane conversation; " + remedy)
+		err = errors.New("it is JSON, but not a copane conversation; " + exportAdvice)
 	case d.Version > version:
 		err = fmt.Errorf("it was written by a newer copane (format %d; this one knows up to %d): upgrade copane to import it", d.Version, version)
 	case err != nil:
-		err = misfit(err)
+		err = explainDecodeError(err)
 	case d.Version < 1:
-		err = errors.New(`it has no "version"; ` + remedy)
+		err = errors.New(`it has no "version"; ` + exportAdvice)
 	case len(d.Messages) == 0:
 		err = errors.New("it holds no messages")
 	case len(d.Messages) > maxMessages:
@@ -91,11 +91,11 @@ func compacted(data []byte) ([]byte, error) {
 	text, encoding := textfile.Decode(data)
 	switch start := strings.TrimSpace(text); {
 	case encoding == textfile.Binary:
-		return nil, errors.New("it is not text; " + remedy)
+		return nil, errors.New("it is not text; " + exportAdvice)
 	case start == "":
-		return nil, errors.New("it is empty; " + remedy)
+		return nil, errors.New("it is empty; " + exportAdvice)
 	case start[0] != '{':
-		return nil, errors.New("it is not a JSON export (Markdown cannot be imported); " + remedy)
+		return nil, errors.New("it is not a JSON export (Markdown cannot be imported); " + exportAdvice)
 	}
 	var compact bytes.Buffer
 	if json.Compact(&compact, []byte(text)) == nil {
@@ -108,10 +108,10 @@ func compacted(data []byte) ([]byte, error) {
 	return nil, fmt.Errorf("it is damaged or cut short (%w); export it again", err)
 }
 
-// parseMessage holds a file to what the rest of the program assumes of a message.
+// parseMessage checks the invariants that the rest of the program assumes of a message.
 func parseMessage(raw json.RawMessage, index int, m *session.Message) error {
 	if err := json.Unmarshal(raw, m); err != nil {
-		return misfit(err)
+		return explainDecodeError(err)
 	}
 	switch {
 	case m.Role != session.User && m.Role != session.Assistant && m.Role != session.Tool:
@@ -129,8 +129,8 @@ func parseMessage(raw json.RawMessage, index int, m *session.Message) error {
 	return nil
 }
 
-// misfit words a decoding error without Go's names for types.
-func misfit(err error) error {
+// explainDecodeError words a decoding error without Go's names for types.
+func explainDecodeError(err error) error {
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		if wrong.Field == "" {
 			return fmt.Errorf("it is a JSON %s, and must be an object", wrong.Value)

@@ -19,7 +19,7 @@ import (
 func Markdown(summary store.Summary, messages []session.Message) string {
 	var p page
 	p.block("# " + literal(Title(summary)))
-	p.block(literal(place(summary)))
+	p.block(literal(provenance(summary)))
 	last := ""
 	for i, m := range messages {
 		if m.Local {
@@ -54,7 +54,7 @@ func (p *page) message(m session.Message, results []session.ToolResult) {
 	if m.Reasoning != "" {
 		p.fold("Reasoning", prose(m.Reasoning))
 	}
-	p.block(prose(said(m)))
+	p.block(prose(messageText(m)))
 	for _, r := range m.References {
 		p.reference(r)
 	}

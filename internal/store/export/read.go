@@ -21,16 +21,16 @@ const maxBlanks = 64 << 10
 func Read(r io.Reader) (store.Summary, []session.Message, error) {
 	var taken bytes.Buffer
 	limited := io.TeeReader(io.LimitReader(r, MaxBytes+1), &taken)
-	err := skim(bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop))))
+	err := scanObject(bufio.NewReader(transform.NewReader(limited, unicode.BOMOverride(transform.Nop))))
 	_, isSyntax := errors.AsType[*json.SyntaxError](err)
 	if err != nil && !isSyntax && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return store.Summary{}, nil, err
 	}
-	return Parse(taken.Bytes()) // what was taken holds the bad byte, so this words the fault
+	return Parse(taken.Bytes()) // taken includes the bad byte, so Parse reports it
 }
 
-// skim reads for as long as the text could be one JSON object.
-func skim(text *bufio.Reader) error {
+// scanObject reads for as long as the text could be one JSON object.
+func scanObject(text *bufio.Reader) error {
 	first, more, err := skipBlanks(text)
 	if !more || first != '{' {
 		return err
@@ -51,5 +51,5 @@ func skipBlanks(text *bufio.Reader) (_ byte, found bool, _ error) {
 			return b, err == nil, err
 		}
 	}
-	return 0, false, errors.New("it has nothing but white space for 64 KiB; " + remedy)
+	return 0, false, errors.New("it has nothing but white space for 64 KiB; " + exportAdvice)
 }

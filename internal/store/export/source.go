@@ -25,7 +25,7 @@ const (
 	minQuery   = 4 // bytes; a shorter query is too likely the start of a file's name
 	labelWidth = 40
 
-	askedRows, unaskedRows = 20, 3
+	explicitRows, implicitRows = 20, 3
 	// listAge lets the keystrokes of one query share a listing.
 	listAge = 2 * time.Second
 )
@@ -53,25 +53,25 @@ func (*source) Title() string { return "Conversations" }
 // with any part of a title after "conv:". Any other query is most likely for a
 // file, so it finds only a few titles that hold its whole words.
 func (s *source) Search(ctx context.Context, query string, found func([]reference.Candidate)) error {
-	words, asked := parseQuery(query)
-	if !asked && len(words) == 0 {
+	words, explicit := parseQuery(query)
+	if !explicit && len(words) == 0 {
 		found(nil)
 		return nil
 	}
 	others, err := s.list()
-	if err != nil && asked {
+	if err != nil && explicit {
 		return err
 	}
-	most := unaskedRows
-	if asked {
-		most = askedRows
+	most := implicitRows
+	if explicit {
+		most = explicitRows
 	}
 	var rows []reference.Candidate
 	for _, other := range others {
 		if len(rows) == most || ctx.Err() != nil {
 			break
 		}
-		if matched, ok := match(other.Title, words, !asked); ok {
+		if matched, ok := match(other.Title, words, !explicit); ok {
 			rows = append(rows, candidate(other, matched))
 		}
 	}
@@ -79,7 +79,7 @@ func (s *source) Search(ctx context.Context, query string, found func([]referenc
 	return ctx.Err()
 }
 
-func parseQuery(query string) (words []string, asked bool) {
+func parseQuery(query string) (words []string, explicit bool) {
 	query = strings.ToLower(query)
 	head, rest := query, ""
 	if i := strings.IndexAny(query, ": "); i >= 0 {

@@ -18,14 +18,14 @@ const (
 	rowWidth = 120 // characters of a call's row
 )
 
-// Title is the conversation's title, or words for its having none.
+// Title is the conversation's title, or a placeholder.
 func Title(summary store.Summary) string { return cmp.Or(summary.Title, "(untitled)") }
 
 // Text returns the conversation for a terminal: what was said, under the
 // number of its message, and one row for each call.
 func Text(summary store.Summary, messages []session.Message) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "%s\n%s\n", termtext.Line(Title(summary)), termtext.Line(place(summary)))
+	fmt.Fprintf(&b, "%s\n%s\n", termtext.Line(Title(summary)), termtext.Line(provenance(summary)))
 	for i, m := range messages {
 		if body := plain(messages, i); body != "" {
 			fmt.Fprintf(&b, "\n── #%d %s\n%s\n", i+1, termtext.Line(heading(m)), body)
@@ -34,13 +34,13 @@ func Text(summary store.Summary, messages []session.Message) string {
 	return termtext.Clean(b.String())
 }
 
-// plain returns message i without what it carried, or "" if that leaves nothing.
+// plain returns message i without references, reasoning or tool output, or "" if that leaves nothing.
 func plain(messages []session.Message, i int) string {
 	m := messages[i]
 	if m.Local {
 		return ""
 	}
-	lines := []string{said(m)}
+	lines := []string{messageText(m)}
 	for _, a := range m.Attachments {
 		lines = append(lines, "attached: "+termtext.Line(a.Name))
 	}
@@ -51,7 +51,7 @@ func plain(messages []session.Message, i int) string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line == "" }), "\n")
 }
 
-func place(s store.Summary) string {
+func provenance(s store.Summary) string {
 	text := fmt.Sprintf("In %s, %s to %s. Conversation %s", s.Dir, s.Created.Local().Format(clock), s.Updated.Local().Format(clock+" MST"), s.ID)
 	if s.Parent != "" {
 		text += ", forked from " + s.Parent
@@ -83,14 +83,14 @@ func heading(m session.Message) string {
 	return text
 }
 
-func said(m session.Message) string {
+func messageText(m session.Message) string {
 	if m.Role == session.User {
 		return strings.Trim(reference.Display(m.Text), "\r\n")
 	}
 	return strings.Trim(m.Text, "\r\n")
 }
 
-// ending says how a reply fell short, if it did.
+// ending says why a reply is incomplete, if it is.
 func ending(m session.Message) string {
 	switch {
 	case m.Error != "":

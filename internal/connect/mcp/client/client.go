@@ -17,8 +17,8 @@ import (
 	"github.com/copane/copane/internal/sys/proc"
 )
 
-// closeWait lets a process be asked to end, and then killed.
-const closeWait = proc.Grace + 500*time.Millisecond
+// shutdownTimeout is long enough for a process to be asked to exit, and then killed.
+const shutdownTimeout = proc.Grace + 500*time.Millisecond
 
 // Options say what to connect to.
 type Options struct {
@@ -48,7 +48,7 @@ type Client struct {
 	servers []*server
 }
 
-// New starts nothing.
+// New returns a client that connects at [Client.Start].
 func New(options Options) *Client {
 	c := &Client{options: options}
 	c.alive, c.end = context.WithCancel(context.Background())
@@ -67,7 +67,7 @@ func (c *Client) Start() {
 		if settings := c.options.Servers[name]; !settings.Disabled {
 			s := newServer(name, settings, &c.options)
 			c.servers = append(c.servers, s)
-			crash.GoIn(&c.running, func() { s.keep(c.alive) })
+			crash.GoIn(&c.running, func() { s.run(c.alive) })
 		}
 	}
 }
@@ -87,7 +87,7 @@ func (c *Client) Wait(ctx context.Context) (faults []error) {
 	return faults
 }
 
-// Await is Wait for one server. It says how that stands now, which after a reconnection may be better.
+// Await is Wait for one server. It reports the current state, which a reconnection may have changed.
 func (c *Client) Await(ctx context.Context, name string) error {
 	c.mu.Lock()
 	servers := c.servers
@@ -124,11 +124,11 @@ func (c *Client) Close() {
 	c.mu.Lock()
 	c.end()
 	c.mu.Unlock()
-	within(closeWait, c.running.Wait)
+	waitAtMost(shutdownTimeout, c.running.Wait)
 }
 
-// within stops waiting for fn after a time, and leaves it running.
-func within(limit time.Duration, fn func()) {
+// waitAtMost stops waiting for fn after a time, and leaves it running.
+func waitAtMost(limit time.Duration, fn func()) {
 	done := make(chan struct{})
 	crash.Go(func() { fn(); close(done) })
 	select {

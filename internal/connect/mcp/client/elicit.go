@@ -21,15 +21,15 @@ func (l *link) elicit(ctx context.Context, request *mcp.ElicitRequest) (*mcp.Eli
 	ctx, withdraw := context.WithCancel(ctx)
 	defer withdraw()
 	defer context.AfterFunc(l.ctx, withdraw)()
-	// The protocol does not say which call a form is for. It goes when all that it could be for have ended.
-	if flights := l.calls.inFlight(); len(flights) > 0 {
-		tell(flights, "waits for your answer in the Apps pane")
-		defer tell(flights, "")
+	// The protocol does not say which call a form is for, so it is withdrawn when all current calls have ended.
+	if active := l.calls.inFlight(); len(active) > 0 {
+		reportAll(active, "waits for your answer in the Apps pane")
+		defer reportAll(active, "")
 		crash.Go(func() {
 			defer withdraw()
-			for _, f := range flights {
+			for _, f := range active {
 				select {
-				case <-f.landed:
+				case <-f.finished:
 				case <-ctx.Done():
 				}
 			}
@@ -47,8 +47,8 @@ func (l *link) elicit(ctx context.Context, request *mcp.ElicitRequest) (*mcp.Eli
 	return result, json.Unmarshal(values, &result.Content)
 }
 
-func tell(flights []flight, message string) {
-	for _, f := range flights {
+func reportAll(active []activeCall, message string) {
+	for _, f := range active {
 		f.call.Report(surfaces.Progress{Message: message})
 	}
 }

@@ -61,14 +61,14 @@ func (e *expander) table(table map[string]string) map[string]string {
 	expanded := map[string]string{}
 	for _, name := range slices.Sorted(maps.Keys(table)) {
 		expanded[name] = e.text(table[name])
-		if words := strings.Fields(table[name]); len(words) > 0 && expanded[name] == table[name] && soundsSecret(name) {
+		if words := strings.Fields(table[name]); len(words) > 0 && expanded[name] == table[name] && isSecretName(name) {
 			e.hide(words[len(words)-1], name) // after any "Bearer"
 		}
 	}
 	return expanded
 }
 
-func soundsSecret(name string) bool {
+func isSecretName(name string) bool {
 	return slices.ContainsFunc([]string{"auth", "key", "token", "secret", "password"}, func(word string) bool {
 		return strings.Contains(strings.ToLower(name), word)
 	})
@@ -103,9 +103,9 @@ func (e *expander) value(inside string) string {
 	return value
 }
 
-// hide spares a path, such as HOME's, and the address of a service. Results must be able to name what is below them.
+// hide masks a value, unless it is a path such as HOME's or a service's address, which results must be able to name.
 func (e *expander) hide(value, name string) {
-	if u, ok := webAddress(value); ok && !soundsSecret(name) {
+	if u, ok := webAddress(value); ok && !isSecretName(name) {
 		e.hideKeysIn(u)
 	} else if _, err := os.Stat(value); err != nil && len(value) >= shortestSecret {
 		e.hidden[value] = "${" + name + "}"

@@ -94,7 +94,7 @@ func prepare(t *testing.T, settings config.MCPServer) *fixture {
 	}
 	f := &fixture{t: t, changed: make(signal, 1)}
 	f.gate = surfaces.NewGate(surfaces.Options{Judge: func(surfaces.Intent) surfaces.Verdict { return surfaces.Verdict{Outcome: surfaces.Allow} }})
-	ws.OnChange(f.changed.raise)
+	ws.OnChange(f.changed.notify)
 	f.Client = New(Options{Servers: map[string]config.MCPServer{"peer": settings}, Apps: apps.New(ws, f.gate), Home: t.TempDir(), Project: ws.Dir})
 	t.Cleanup(f.Close)
 	return f

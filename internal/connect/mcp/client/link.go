@@ -21,9 +21,9 @@ const (
 	// handshakeVersion is the last with "initialize". It is tried first, as
 	// many servers exit on any other opening request.
 	handshakeVersion = "2025-11-25"
-	// farewell is how long a server gets to hear that we are leaving.
-	farewell   = 300 * time.Millisecond
-	maxMessage = mcp.DefaultMaxLineLength
+	// closeTimeout is how long closing a session may take.
+	closeTimeout = 300 * time.Millisecond
+	maxMessage   = mcp.DefaultMaxLineLength
 )
 
 var errTooLong = fmt.Errorf("it sent a message of over %d MiB", maxMessage>>20)
@@ -38,9 +38,9 @@ type link struct {
 	changed signal
 	calls   calls
 
-	process *process // nil over HTTP
-	web     *web     // nil over stdio
-	session *mcp.ClientSession
+	process       *process       // nil over HTTP
+	httpTransport *httpTransport // nil over stdio
+	session       *mcp.ClientSession
 
 	offered []byte // the tools that are mounted, as JSON
 	unmount func()
@@ -69,10 +69,10 @@ func (l *link) connect(version string) (err error) {
 		}
 		transport = &mcp.IOTransport{Reader: l.process.messages, Writer: l.process.stdin}
 	} else {
-		if l.web, err = newWeb(l.ctx, l.expanded); err != nil {
+		if l.httpTransport, err = newHTTPTransport(l.ctx, l.expanded); err != nil {
 			return err
 		}
-		transport = l.web.transport()
+		transport = l.httpTransport.transport()
 	}
 	l.session, err = l.client().Connect(l.ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	return err
@@ -84,9 +84,9 @@ func (l *link) client() *mcp.Client {
 		Capabilities:                &mcp.ClientCapabilities{},
 		ElicitationHandler:          l.elicit,
 		ProgressNotificationHandler: l.progress,
-		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { l.changed.raise() },
-		PromptListChangedHandler:    func(context.Context, *mcp.PromptListChangedRequest) { l.changed.raise() },
-		ResourceListChangedHandler:  func(context.Context, *mcp.ResourceListChangedRequest) { l.changed.raise() },
+		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { l.changed.notify() },
+		PromptListChangedHandler:    func(context.Context, *mcp.PromptListChangedRequest) { l.changed.notify() },
+		ResourceListChangedHandler:  func(context.Context, *mcp.ResourceListChangedRequest) { l.changed.notify() },
 	}
 	if l.process != nil {
 		options.Capabilities.RootsV2 = &mcp.RootCapabilities{}
@@ -102,13 +102,13 @@ func (l *link) close() {
 	l.app.SetResources(nil)
 	l.app.SetPrompts(nil)
 	if session := l.session; session != nil {
-		within(farewell, func() { _ = session.Close() }) // it is over either way
+		waitAtMost(closeTimeout, func() { _ = session.Close() }) // it is over either way
 	}
 	if l.process != nil {
 		l.process.end()
 	}
-	if l.web != nil {
-		l.web.close()
+	if l.httpTransport != nil {
+		l.httpTransport.close()
 	}
 }
 
@@ -121,8 +121,8 @@ func (l *link) explain(err error) error {
 		return mcp.ErrSessionMissing
 	case l.process != nil:
 		err = l.process.explain(err)
-	case l.web != nil:
-		err = l.web.explain(err)
+	case l.httpTransport != nil:
+		err = l.httpTransport.explain(err)
 	}
 	return l.masked(err)
 }
@@ -141,8 +141,8 @@ func (l *link) failure(ctx context.Context, err error) error {
 // masked also shortens the URL that net/http quotes in an error, as a key in it may not look like one.
 func (l *link) masked(err error) error {
 	text := err.Error()
-	if l.web != nil {
-		origin := l.web.origin
+	if l.httpTransport != nil {
+		origin := l.httpTransport.origin
 		text = strings.ReplaceAll(text, strconv.Quote(origin.String()), origin.Scheme+"://"+origin.Host)
 	}
 	return errors.New(l.mask.Replace(text))
@@ -155,7 +155,7 @@ func (l *link) capabilities() mcp.ServerCapabilities {
 	return mcp.ServerCapabilities{}
 }
 
-// listLimit ends a list whose pages go round in a circle.
+// listLimit ends a list whose pagination loops.
 const listLimit = 1900
 
 func collect[T any](pages iter.Seq2[*T, error]) ([]*T, error) {

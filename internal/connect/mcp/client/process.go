@@ -35,10 +35,10 @@ type process struct {
 func start(ctx context.Context, s config.MCPServer, home string, log *tail) (*process, error) {
 	name := s.Command
 	if filepath.Base(name) != name {
-		name = from(home, name)
+		name = resolvePath(home, name)
 	}
 	cmd := proc.Command(ctx, name, s.Args...)
-	cmd.Dir = from(home, s.Cwd)
+	cmd.Dir = resolvePath(home, s.Cwd)
 	if info, err := os.Stat(cmd.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("its cwd %s is not a folder", cmd.Dir)
 	}
@@ -58,7 +58,7 @@ func start(ctx context.Context, s config.MCPServer, home string, log *tail) (*pr
 	return p, nil
 }
 
-func from(home, path string) string {
+func resolvePath(home, path string) string {
 	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
 		if user, err := os.UserHomeDir(); err == nil {
 			return filepath.Join(user, rest)
@@ -85,17 +85,17 @@ func (p *process) launch() (err error) {
 		close(p.exited)
 		_ = written.Close() // closing a pipe never fails
 	})
-	var sifted *io.PipeWriter
-	p.messages, sifted = io.Pipe()
+	var messages *io.PipeWriter
+	p.messages, messages = io.Pipe()
 	crash.Go(func() {
-		sifted.CloseWithError(sift(stdout, sifted, p.log))
+		messages.CloseWithError(splitOutput(stdout, messages, p.log))
 		_ = stdout.Close()
 	})
 	return nil
 }
 
-// sift passes messages on. Many servers also print a banner, which goes to the log.
-func sift(stdout io.Reader, messages, log io.Writer) error {
+// splitOutput passes messages on. Many servers also print a banner, which goes to the log.
+func splitOutput(stdout io.Reader, messages, log io.Writer) error {
 	lines := bufio.NewScanner(stdout)
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
@@ -117,11 +117,11 @@ func sift(stdout io.Reader, messages, log io.Writer) error {
 func (p *process) explain(err error) error {
 	select {
 	case <-p.exited:
-	case <-time.After(farewell):
+	case <-time.After(closeTimeout):
 		return err
 	}
 	if p.cmd.ProcessState.Success() && !errors.Is(err, mcp.ErrConnectionClosed) && !errors.Is(err, io.EOF) {
-		return err // it left because we hung up
+		return err // it exited because its stdin was closed
 	}
 	if last := p.log.lastLine(); last != "" {
 		return fmt.Errorf("it ended (%v): %s", p.cmd.ProcessState, last)

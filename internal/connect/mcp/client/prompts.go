@@ -40,7 +40,7 @@ func (l *link) offerPrompts(ctx context.Context) (count int, err error) {
 
 // prompt joins the messages into one, so that a server cannot speak as the model.
 func (l *link) prompt(ctx context.Context, name string, arguments map[string]string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, askLimit, l.silent())
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, l.timeoutError())
 	defer cancel()
 	result, err := l.session.GetPrompt(ctx, &mcp.GetPromptParams{Name: name, Arguments: arguments})
 	if err != nil {

@@ -30,7 +30,7 @@ func (l *link) offerResources(ctx context.Context) (count int, err error) {
 }
 
 func (l *link) read(ctx context.Context, uri string) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, askLimit, l.silent())
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, l.timeoutError())
 	defer cancel()
 	result, err := l.session.ReadResource(ctx, &mcp.ReadResourceParams{URI: uri})
 	if err != nil {
@@ -45,7 +45,9 @@ func (l *link) read(ctx context.Context, uri string) (string, error) {
 	return l.mask.Replace(strings.Join(parts, "\n")), nil
 }
 
-func (l *link) silent() error { return fmt.Errorf("%s did not answer within %v", l.name, askLimit) }
+func (l *link) timeoutError() error {
+	return fmt.Errorf("%s did not answer within %v", l.name, requestTimeout)
+}
 
 // resourceAction lets an agent follow a link in a result, and fill in a template.
 func (l *link) resourceAction() surfaces.Action {
@@ -59,15 +61,15 @@ func (l *link) resourceAction() surfaces.Action {
 				return nil, err
 			}
 			if params.URI == "" {
-				return l.catalogue(ctx)
+				return l.listResources(ctx)
 			}
 			return l.read(ctx, params.URI)
 		},
 	}
 }
 
-func (l *link) catalogue(ctx context.Context) (string, error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, askLimit, l.silent())
+func (l *link) listResources(ctx context.Context) (string, error) {
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, l.timeoutError())
 	defer cancel()
 	resources, err := collect(l.session.Resources(ctx, nil))
 	if err != nil {

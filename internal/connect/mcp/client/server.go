@@ -17,25 +17,25 @@ import (
 )
 
 const (
-	// startLimit leaves time for a package manager to download the server.
-	startLimit = 2 * time.Minute
-	// askLimit bounds a list, a resource or a prompt. A tool takes as long as it needs.
-	askLimit = time.Minute
-	// rest is the least time between two readings of the lists, however often they are said to change.
-	rest = 200 * time.Millisecond
-	// renewalGap keeps a server that forgets every session from being dialled in a loop.
-	renewalGap = 10 * time.Second
+	// startTimeout leaves time for a package manager to download the server.
+	startTimeout = 2 * time.Minute
+	// requestTimeout bounds a list, a resource or a prompt. A tool takes as long as it needs.
+	requestTimeout = time.Minute
+	// refreshInterval is the least time between two reloads of the lists, however often the server reports a change.
+	refreshInterval = 200 * time.Millisecond
+	// minRenewalInterval keeps a server that forgets every session from being dialled in a loop.
+	minRenewalInterval = 10 * time.Second
 )
 
-var errAgain = errors.New("the user asked to connect again")
+var errReconnect = errors.New("the user asked to connect again")
 
 // A server is one entry of the settings, through all its connections.
 type server struct {
-	name     string
-	settings config.MCPServer
-	options  *Options
-	app      *apps.App
-	again    signal
+	name      string
+	settings  config.MCPServer
+	options   *Options
+	app       *apps.App
+	reconnect signal
 
 	settle     sync.Once
 	settled    chan struct{}
@@ -45,7 +45,7 @@ type server struct {
 // A signal holds at most one wake-up, so raising it never blocks.
 type signal chan struct{}
 
-func (s signal) raise() {
+func (s signal) notify() {
 	select {
 	case s <- struct{}{}:
 	default:
@@ -53,25 +53,25 @@ func (s signal) raise() {
 }
 
 func newServer(name string, settings config.MCPServer, options *Options) *server {
-	s := &server{name: name, settings: settings, options: options, again: make(signal, 1), settled: make(chan struct{})}
+	s := &server{name: name, settings: settings, options: options, reconnect: make(signal, 1), settled: make(chan struct{})}
 	s.app = options.Apps.Join(apps.KindMCP, name)
 	s.app.SetStatus("starting", false)
-	s.app.SetReconnect(s.again.raise)
+	s.app.SetReconnect(s.reconnect.notify)
 	return s
 }
 
-// keep connects until ctx ends. A server that fails stays down until the user
+// run connects until ctx ends. A server that fails stays down until the user
 // asks, as starting it again unasked could repeat whatever it does.
-func (s *server) keep(ctx context.Context) {
+func (s *server) run(ctx context.Context) {
 	defer s.app.Leave()
 	var renewed time.Time
 	for ctx.Err() == nil {
 		s.app.SetStatus("starting", false)
 		s.app.SetLog("")
 		err := s.serve(ctx)
-		if errors.Is(err, mcp.ErrSessionMissing) && time.Since(renewed) > renewalGap {
+		if errors.Is(err, mcp.ErrSessionMissing) && time.Since(renewed) > minRenewalInterval {
 			renewed = time.Now()
-		} else if !errors.Is(err, errAgain) && ctx.Err() == nil {
+		} else if !errors.Is(err, errReconnect) && ctx.Err() == nil {
 			s.fail(ctx, err)
 		}
 	}
@@ -82,7 +82,7 @@ func (s *server) fail(ctx context.Context, err error) {
 	s.app.SetStatus(err.Error(), true)
 	s.report(err)
 	select {
-	case <-s.again:
+	case <-s.reconnect:
 	case <-ctx.Done():
 	}
 }
@@ -111,19 +111,20 @@ func (s *server) serve(parent context.Context) error {
 	defer end(nil)
 	crash.GoIn(&watching, func() {
 		select {
-		case <-s.again:
-			end(errAgain)
+		case <-s.reconnect:
+			end(errReconnect)
 		case <-ctx.Done():
 		}
 	})
 	l := newLink(ctx, s, settings, mask)
 	defer l.close()
 
-	late := crash.After(startLimit, func() { end(fmt.Errorf("it did not answer within %v", startLimit)) })
+	timeout := crash.After(startTimeout, func() { end(fmt.Errorf("it did not answer within %v", startTimeout)) })
 	if err = l.open(); err == nil {
 		err = l.refresh()
 	}
-	if late.Stop(); err != nil {
+	timeout.Stop()
+	if err != nil {
 		return l.explain(err)
 	}
 	s.report(nil)
@@ -134,7 +135,7 @@ func (s *server) serve(parent context.Context) error {
 func (l *link) follow() error {
 	ended := make(chan error, 1)
 	crash.Go(func() { ended <- l.session.Wait() })
-	changed, rested := l.changed, (<-chan time.Time)(nil)
+	changed, cooledDown := l.changed, (<-chan time.Time)(nil)
 	for {
 		select {
 		case <-l.ctx.Done():
@@ -148,16 +149,16 @@ func (l *link) follow() error {
 			if err := l.refresh(); err != nil {
 				l.app.SetStatus("its lists are out of date: "+l.masked(err).Error(), true)
 			}
-			changed, rested = nil, time.After(rest)
-		case <-rested:
+			changed, cooledDown = nil, time.After(refreshInterval)
+		case <-cooledDown:
 			changed = l.changed
 		}
 	}
 }
 
-// refresh offers what the server has now. Only its tools are worth failing for.
+// refresh reloads the server's lists. Only a failure to list the tools is an error.
 func (l *link) refresh() error {
-	ctx, cancel := context.WithTimeout(l.ctx, askLimit)
+	ctx, cancel := context.WithTimeout(l.ctx, requestTimeout)
 	defer cancel()
 	tools, err := l.offerTools(ctx)
 	if err != nil {

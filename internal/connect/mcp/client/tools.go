@@ -43,11 +43,11 @@ func (l *link) offerTools(ctx context.Context) (count int, err error) {
 }
 
 func (l *link) surface(tools []*mcp.Tool) surfaces.Surface {
-	s, hello := surfaces.Surface{ID: l.name}, l.session.InitializeResult()
-	if hello.ServerInfo != nil {
-		s.Name = cmp.Or(hello.ServerInfo.Title, hello.ServerInfo.Name)
+	s, info := surfaces.Surface{ID: l.name}, l.session.InitializeResult()
+	if info.ServerInfo != nil {
+		s.Name = cmp.Or(info.ServerInfo.Title, info.ServerInfo.Name)
 	}
-	if instructions := l.mask.Replace(hello.Instructions); instructions != "" {
+	if instructions := l.mask.Replace(info.Instructions); instructions != "" {
 		s.Observations = []surfaces.Observation{{
 			ID: "instructions", Description: "How the server says it should be used.", OnRequest: true, Value: func() any { return instructions },
 		}}
@@ -102,28 +102,28 @@ func (l *link) progress(_ context.Context, note *mcp.ProgressNotificationClientR
 type calls struct {
 	mu      sync.Mutex
 	last    int
-	byToken map[string]flight
+	byToken map[string]activeCall
 }
 
-type flight struct {
-	call   *surfaces.Call
-	landed chan struct{}
+type activeCall struct {
+	call     *surfaces.Call
+	finished chan struct{}
 }
 
 func (c *calls) add(call *surfaces.Call) (token string, done func()) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.byToken == nil {
-		c.byToken = map[string]flight{}
+		c.byToken = map[string]activeCall{}
 	}
 	c.last++
-	token, f := strconv.Itoa(c.last), flight{call, make(chan struct{})}
+	token, f := strconv.Itoa(c.last), activeCall{call, make(chan struct{})}
 	c.byToken[token] = f
 	return token, func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
 		delete(c.byToken, token)
-		close(f.landed)
+		close(f.finished)
 	}
 }
 
@@ -133,7 +133,7 @@ func (c *calls) find(token string) *surfaces.Call {
 	return c.byToken[token].call
 }
 
-func (c *calls) inFlight() []flight {
+func (c *calls) inFlight() []activeCall {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Collect(maps.Values(c.byToken))

@@ -30,7 +30,7 @@ func (e *expander) hideKeysIn(u *url.URL) {
 	for pair := range strings.SplitSeq(u.RawQuery, "&") {
 		name, value, _ := strings.Cut(pair, "=")
 		e.hideKey("", name, false)
-		e.hideKey(name+"=", value, soundsSecret(name))
+		e.hideKey(name+"=", value, isSecretName(name))
 	}
 }
 

@@ -13,8 +13,8 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// stillAlive is how often a silent call says so: a card can wait for longer than a client does.
-const stillAlive = 15 * time.Second
+// keepAliveInterval is how often a silent call reports progress, as an approval may outlast the client's timeout.
+const keepAliveInterval = 15 * time.Second
 
 // relayProgress passes a call's reports on until stop returns. report never
 // blocks: a client that lags gets only the latest.
@@ -27,8 +27,8 @@ func relayProgress(ctx context.Context, peer *mcp.ServerSession, token any) (rep
 			message := "Still running, or waiting for the user."
 			select {
 			case progress := <-latest:
-				message = inWords(progress)
-			case <-time.After(stillAlive):
+				message = progressText(progress)
+			case <-time.After(keepAliveInterval):
 			case <-done:
 				return
 			}
@@ -48,7 +48,7 @@ func relayProgress(ctx context.Context, peer *mcp.ServerSession, token any) (rep
 	return report, func() { close(done); relaying.Wait() }
 }
 
-func inWords(p surfaces.Progress) string {
+func progressText(p surfaces.Progress) string {
 	if p.Total > 0 {
 		return strings.TrimSpace(fmt.Sprintf("%s (%d of %d)", p.Message, p.Done, p.Total))
 	}

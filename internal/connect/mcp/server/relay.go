@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// firstRequestTime is how long a client has to ask, if all it will get is a refusal.
-	firstRequestTime = 2 * time.Second
-	internalError    = -32603
+	// firstRequestTimeout is how long Refuse waits for a request to answer.
+	firstRequestTimeout = 2 * time.Second
+	internalError       = -32603
 )
 
 // Dial connects to the copane at a socket.
@@ -64,6 +64,6 @@ func Refuse(in io.Reader, out io.Writer, why error) {
 		if message, _ := json.Marshal(why.Error()); id != nil {
 			fmt.Fprintf(out, `{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`+"\n", id, internalError, message)
 		}
-	case <-time.After(firstRequestTime):
+	case <-time.After(firstRequestTimeout):
 	}
 }

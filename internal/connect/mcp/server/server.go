@@ -19,8 +19,8 @@ import (
 const (
 	maxClients = 32
 	maxMessage = 32 << 20
-	// writeTime is how long a client may leave its messages unread.
-	writeTime = 30 * time.Second
+	// writeTimeout is how long a client may leave its messages unread.
+	writeTimeout = 30 * time.Second
 	// acceptPause follows a failure that may pass, such as a lack of descriptors.
 	acceptPause = time.Second
 )
@@ -72,7 +72,7 @@ func (s *Server) Close() {
 }
 
 func (s *Server) accept(ctx context.Context) {
-	seats := make(chan struct{}, maxClients)
+	slots := make(chan struct{}, maxClients)
 	for {
 		conn, err := s.listener.Accept()
 		if errors.Is(err, net.ErrClosed) {
@@ -85,10 +85,10 @@ func (s *Server) accept(ctx context.Context) {
 			continue
 		}
 		select {
-		case seats <- struct{}{}:
+		case slots <- struct{}{}:
 			crash.GoIn(&s.running, func() {
 				s.serve(ctx, conn)
-				<-seats
+				<-slots
 			})
 		default:
 			_ = conn.Close()
@@ -107,16 +107,16 @@ func (s *Server) serve(ctx context.Context, conn net.Conn) {
 	c := &client{options: s.options, offered: s.options.Surfaces(), calls: make(chan struct{}, maxCalls)}
 	c.addTools(server)
 	c.addResources(server)
-	if peer, err := server.Connect(ctx, &mcp.IOTransport{Reader: conn, Writer: impatient{conn}, MaxLineLength: maxMessage}, nil); err == nil {
+	if peer, err := server.Connect(ctx, &mcp.IOTransport{Reader: conn, Writer: deadlineConn{conn}, MaxLineLength: maxMessage}, nil); err == nil {
 		_ = peer.Wait() // however it ended, the client is gone
 	}
 }
 
-// impatient drops a client that has stopped reading.
-type impatient struct{ net.Conn }
+// deadlineConn closes the connection to a client that has stopped reading.
+type deadlineConn struct{ net.Conn }
 
-func (c impatient) Write(data []byte) (n int, err error) {
-	if err = c.SetWriteDeadline(time.Now().Add(writeTime)); err == nil {
+func (c deadlineConn) Write(data []byte) (n int, err error) {
+	if err = c.SetWriteDeadline(time.Now().Add(writeTimeout)); err == nil {
 		n, err = c.Conn.Write(data)
 	}
 	if err != nil {

@@ -15,7 +15,7 @@ import (
 	"time"
 )
 
-const dialTime = 2 * time.Second
+const dialTimeout = 2 * time.Second
 
 // A Place is the folder that holds a user's sockets.
 type Place struct {
@@ -28,7 +28,7 @@ type Place struct {
 // their servers with little else, so TMPDIR and XDG_RUNTIME_DIR would differ
 // between the two ends.
 func UserPlace() Place {
-	home, _ := os.UserHomeDir() // none is a home like any other
+	home, _ := os.UserHomeDir() // an empty home works as a key too
 	return Place{Dir: socketDir(), Home: home}
 }
 
@@ -39,7 +39,7 @@ func (p Place) prefix(folder string) string {
 	return fmt.Sprintf("%x-", digest[:10])
 }
 
-// check makes sure that nobody else can open, or has put there, what is in the place.
+// check makes sure that no other user can open or plant a socket in the folder.
 func (p Place) check() error {
 	info, err := os.Lstat(p.Dir)
 	if err != nil {
@@ -80,7 +80,7 @@ func (p Place) live(folder string) []string {
 			continue
 		}
 		path := filepath.Join(p.Dir, entry.Name())
-		conn, err := net.DialTimeout("unix", path, dialTime)
+		conn, err := net.DialTimeout("unix", path, dialTimeout)
 		if err != nil {
 			if errors.Is(err, errRefused) {
 				_ = os.Remove(path) // another copane may have been quicker

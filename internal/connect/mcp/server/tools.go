@@ -22,7 +22,7 @@ const (
 	maxCalls  = 16
 	nameChars = 24
 
-	untold = "Over MCP no word of its end is sent: ask for it with the tool read_output, or read."
+	backgroundNote = "Over MCP no word of its end is sent: ask for it with the tool read_output, or read."
 )
 
 // A client is one connection, and the surfaces as they were when it was made.
@@ -96,7 +96,7 @@ func refusal(code, format string, args ...any) surfaces.Result {
 	return surfaces.Result{Error: &surfaces.Error{Code: code, Message: fmt.Sprintf(format, args...)}}
 }
 
-// answer words a result as copane's own model would get it.
+// answer formats a result as copane's own model would get it.
 func answer(result surfaces.Result) *mcp.CallToolResult {
 	told := session.ToolResult{Result: result.Data, Note: result.Note, Changes: result.Changes}
 	if result.Error != nil {
@@ -104,7 +104,7 @@ func answer(result surfaces.Result) *mcp.CallToolResult {
 	}
 	text := provider.ResultPrompt(told)
 	if result.Final != nil {
-		text += "\n\n" + untold
+		text += "\n\n" + backgroundNote
 	}
 	return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}, IsError: result.Error != nil}
 }

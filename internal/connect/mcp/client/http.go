@@ -17,8 +17,8 @@ import (
 	"github.com/copane/copane/internal/sys/crash"
 )
 
-// web carries the requests of one connection over HTTP.
-type web struct {
+// httpTransport carries the requests of one connection over HTTP.
+type httpTransport struct {
 	settings config.MCPServer
 	origin   *url.URL
 	pool     *http.Transport
@@ -28,18 +28,18 @@ type web struct {
 	status atomic.Int32 // of the last POST
 }
 
-func newWeb(ctx context.Context, s config.MCPServer) (*web, error) {
+func newHTTPTransport(ctx context.Context, s config.MCPServer) (*httpTransport, error) {
 	origin, err := url.Parse(s.URL)
 	if err != nil || origin.Host == "" || origin.Scheme != "http" && origin.Scheme != "https" {
 		return nil, errors.New("with its variables filled in, its url is not an http or https address")
 	}
-	w := &web{settings: s, origin: origin, pool: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}}
+	w := &httpTransport{settings: s, origin: origin, pool: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}}
 	w.open, w.cancel = context.WithCancel(context.Background())
-	context.AfterFunc(ctx, func() { crash.After(farewell, w.cancel) })
+	context.AfterFunc(ctx, func() { crash.After(closeTimeout, w.cancel) })
 	return w, nil
 }
 
-func (w *web) transport() mcp.Transport {
+func (w *httpTransport) transport() mcp.Transport {
 	client := &http.Client{Transport: w}
 	if w.settings.Type == "sse" {
 		return &mcp.SSEClientTransport{Endpoint: w.settings.URL, HTTPClient: client}
@@ -48,7 +48,7 @@ func (w *web) transport() mcp.Transport {
 }
 
 // RoundTrip adds the user's headers, which are for this origin alone.
-func (w *web) RoundTrip(request *http.Request) (*http.Response, error) {
+func (w *httpTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.URL.Scheme != w.origin.Scheme || request.URL.Host != w.origin.Host {
 		return nil, fmt.Errorf("the server points to %s://%s; if you trust that, make it the url", request.URL.Scheme, request.URL.Host)
 	}
@@ -83,7 +83,8 @@ type body struct {
 
 func (b *body) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
-	if b.read += n; b.read > maxMessage && !b.stream {
+	b.read += n
+	if b.read > maxMessage && !b.stream {
 		return n, errTooLong
 	}
 	return n, err
@@ -94,7 +95,7 @@ func (b *body) Close() error {
 	return b.ReadCloser.Close()
 }
 
-func (w *web) explain(err error) error {
+func (w *httpTransport) explain(err error) error {
 	if cause, ok := errors.AsType[*net.OpError](err); ok {
 		return fmt.Errorf("cannot reach %s: %w", w.origin.Host, cause.Err)
 	}
@@ -107,7 +108,7 @@ func (w *web) explain(err error) error {
 	return err
 }
 
-func (w *web) close() {
+func (w *httpTransport) close() {
 	w.cancel()
 	w.pool.CloseIdleConnections()
 }

@@ -29,7 +29,8 @@ func fenced(language, content string) string {
 	}
 	longest, run := 2, 0
 	for i := range len(content) {
-		if run++; content[i] != '`' {
+		run++
+		if content[i] != '`' {
 			run = 0
 		}
 		longest = max(longest, run)
@@ -45,7 +46,7 @@ func prose(source string) string {
 	if !strings.ContainsAny(source, "<`~") {
 		return source
 	}
-	tags, closed := survey(source)
+	tags, closed := findHTML(source)
 	if closed && len(tags) == 0 {
 		return source
 	}
@@ -58,15 +59,15 @@ func prose(source string) string {
 	}
 	escaped.WriteString(source[from:])
 	for _, end := range []string{"", "\n```"} {
-		if tags, closed := survey(escaped.String() + end); closed && len(tags) == 0 {
+		if tags, closed := findHTML(escaped.String() + end); closed && len(tags) == 0 {
 			return escaped.String() + end
 		}
 	}
 	return fenced("", source)
 }
 
-// survey returns where the HTML in source lies, and whether a heading after it is still one.
-func survey(source string) (tags []text.Segment, closed bool) {
+// findHTML returns where the HTML in source lies, and whether a heading after it is still one.
+func findHTML(source string) (tags []text.Segment, closed bool) {
 	root := goldmark.DefaultParser().Parse(text.NewReader([]byte(source + "\n\n# end\n")))
 	_ = ast.Walk(root, func(node ast.Node, entering bool) (ast.WalkStatus, error) { // which never fails
 		if !entering {
