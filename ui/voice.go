@@ -26,7 +26,7 @@ func (voiceless) Heard() string          { return "" }
 func (voiceless) Discard() bool          { return false }
 func (voiceless) Follow()                {}
 func (voiceless) Speaking() bool         { return false }
-func (voiceless) Hush()                  {}
+func (voiceless) StopSpeech()            {}
 func (voiceless) Greeting() string       { return "" }
 
 func (m *model) voice() backend.Voice {
@@ -60,7 +60,7 @@ func (m *model) followVoice() {
 // recording, which is then all that the key does.
 func (m *model) silence() bool {
 	if m.voice().Speaking() {
-		m.voice().Hush()
+		m.voice().StopSpeech()
 	}
 	if !m.voice().Discard() {
 		return false

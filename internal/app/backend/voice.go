@@ -16,7 +16,7 @@ type Voice interface {
 	// Follow says what is new in the session.
 	Follow()
 	Speaking() bool
-	Hush()
+	StopSpeech()
 	// Greeting is what a voice agent says first, or "".
 	Greeting() string
 }

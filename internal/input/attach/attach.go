@@ -3,7 +3,6 @@
 package attach
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -37,14 +36,14 @@ func (r Reader) File(ctx context.Context, abs string) (session.Attachment, error
 	name := filepath.Base(abs)
 	target, err := filepath.EvalSymlinks(abs)
 	if err != nil {
-		return session.Attachment{}, refuse(abs, workspace.Cause(err))
+		return session.Attachment{}, attachError(abs, workspace.Cause(err))
 	}
 	if r.Private != nil && (r.Private(abs) || r.Private(target)) {
-		return session.Attachment{}, refuse(name, errors.New("it is one of copane's own files, or a deny rule covers it (see /permissions)"))
+		return session.Attachment{}, attachError(name, errors.New("it is one of copane's own files, or a deny rule covers it (see /permissions)"))
 	}
 	file, _, err := textfile.Open(target)
 	if err != nil {
-		return session.Attachment{}, refuse(name, workspace.Cause(err))
+		return session.Attachment{}, attachError(name, workspace.Cause(err))
 	}
 	defer file.Close()
 	return r.read(ctx, name, file, abs, target)
@@ -56,21 +55,21 @@ func (r Reader) Stream(ctx context.Context, name string, input io.Reader) (sessi
 	return r.read(ctx, name, input, name)
 }
 
-// read judges secrets by every one of paths.
+// read treats the input as secret if any of paths is a secret file.
 func (r Reader) read(ctx context.Context, name string, input io.Reader, paths ...string) (session.Attachment, error) {
-	data, err := r.Limits.load(stoppable{ctx, input})
+	data, err := r.Limits.load(contextReader{ctx, input})
 	if err != nil {
-		return session.Attachment{}, refuse(name, err)
+		return session.Attachment{}, attachError(name, err)
 	}
 	file, err := r.convert(ctx, data, paths)
 	if err == nil {
 		err = r.Limits.fits(file)
 	}
 	if err != nil {
-		return session.Attachment{}, refuse(name, err)
+		return session.Attachment{}, attachError(name, err)
 	}
 	file.Name = name
-	file.ID = identify(file)
+	file.ID = attachmentID(file)
 	return file, nil
 }
 
@@ -92,8 +91,8 @@ func (r Reader) convert(ctx context.Context, data []byte, paths []string) (sessi
 	return fromBinary(data), nil
 }
 
-// identify sees only masked text, so an id cannot confirm a guess at a secret.
-func identify(file session.Attachment) string {
+// attachmentID hashes only masked text, so an id cannot confirm a guess at a secret.
+func attachmentID(file session.Attachment) string {
 	sum := sha256.New()
 	for _, part := range [][]byte{[]byte(file.Name), []byte(file.Text), file.Data, file.Original} {
 		fmt.Fprintf(sum, "%d:", len(part))
@@ -102,25 +101,17 @@ func identify(file session.Attachment) string {
 	return fmt.Sprintf("att_%x", sum.Sum(nil)[:6])
 }
 
-// ownBytes returns original, unless what is sent is the same.
-func ownBytes(original, sent []byte) []byte {
-	if bytes.Equal(original, sent) {
-		return nil
-	}
-	return original
-}
-
-func refuse(name string, cause error) error {
+func attachError(name string, cause error) error {
 	return fmt.Errorf("cannot attach %s: %w", termtext.Line(name), cause)
 }
 
-// stoppable fails once ctx has ended, which also stops a decoder that reads it.
-type stoppable struct {
+// contextReader fails once ctx has ended, which also stops a decoder that reads it.
+type contextReader struct {
 	ctx   context.Context
 	input io.Reader
 }
 
-func (s stoppable) Read(p []byte) (int, error) {
+func (s contextReader) Read(p []byte) (int, error) {
 	if err := s.ctx.Err(); err != nil {
 		return 0, err
 	}

@@ -59,8 +59,7 @@ func codecOf(kind string) codec {
 	return codec{tiff.DecodeConfig, tiff.Decode, false}
 }
 
-// fromImage decodes even an image that goes unchanged: one that the provider
-// refuses would fail every later turn too.
+// fromImage decodes even an image that is sent unchanged, as a damaged one would fail every later turn too.
 func fromImage(ctx context.Context, data []byte, kind string, limit int64) (session.Attachment, error) {
 	picture, err := decodeImage(ctx, data, kind)
 	if err != nil {
@@ -68,8 +67,8 @@ func fromImage(ctx context.Context, data []byte, kind string, limit int64) (sess
 	}
 	from, turn, budget := picture.Bounds().Size(), orientationOf(data, kind), min(limit, maxImageBytes)
 	longest := max(from.X, from.Y)
-	fits, described := longest <= maxEdge && int64(len(data)) <= budget, hasMetadata(data, kind)
-	if codecOf(kind).portable && turn == upright && fits && !described {
+	fits, hasMeta := longest <= maxEdge && int64(len(data)) <= budget, hasMetadata(data, kind)
+	if codecOf(kind).portable && turn == upright && fits && !hasMeta {
 		return session.Attachment{MediaType: kind, Data: data}, nil
 	}
 	_, photo := picture.(*image.YCbCr)
@@ -78,7 +77,7 @@ func fromImage(ctx context.Context, data []byte, kind string, limit int64) (sess
 		file, err := encodeImage(small, photo || kind == typeJPEG, budget)
 		if err != nil || int64(len(file.Data)) <= budget || edge*3/4 < minEdge {
 			file.Original = data
-			file.Note = imageNote(kind, file.MediaType, turn, from, small.Rect.Size(), described)
+			file.Note = imageNote(kind, file.MediaType, turn, from, small.Rect.Size(), hasMeta)
 			return file, err
 		}
 	}
@@ -101,7 +100,7 @@ func decodeImage(ctx context.Context, data []byte, kind string) (picture image.I
 		if err := checkSize(header, isHeavy(header, data, kind)); err != nil {
 			return nil, err
 		}
-		picture, err = c.decode(stoppable{ctx, bytes.NewReader(data)})
+		picture, err = c.decode(contextReader{ctx, bytes.NewReader(data)})
 	}
 	switch {
 	case ctx.Err() != nil:
@@ -166,12 +165,13 @@ func onWhite(picture *image.RGBA) *image.RGBA {
 	return flat
 }
 
-func imageNote(kind, sentKind string, turn orientation, from, to image.Point, described bool) string {
+func imageNote(kind, sentKind string, turn orientation, from, to image.Point, hasMeta bool) string {
 	var done []string
 	if turn != upright {
 		done = append(done, "Turned upright.")
 	}
-	if from = turn.size(from); from != to {
+	from = turn.size(from)
+	if from != to {
 		done = append(done, fmt.Sprintf("Scaled from %dx%d to %dx%d.", from.X, from.Y, to.X, to.Y))
 	}
 	if kind != sentKind {
@@ -180,7 +180,7 @@ func imageNote(kind, sentKind string, turn orientation, from, to image.Point, de
 	if kind == typeGIF || kind == typeTIFF {
 		done = append(done, "If it has several frames, this is the first.")
 	}
-	if described {
+	if hasMeta {
 		done = append(done, "Its metadata was left out.")
 	}
 	if done == nil {

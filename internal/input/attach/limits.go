@@ -49,7 +49,7 @@ func (l Limits) Admit(held []session.Attachment, next session.Attachment) error 
 	default:
 		return nil
 	}
-	return refuse(next.Name, err)
+	return attachError(next.Name, err)
 }
 
 func (l Limits) fits(file session.Attachment) error {

@@ -50,9 +50,8 @@ func (f *font) decode(codes string) (text string, width float64) {
 	return out.String(), width
 }
 
-// A pen follows where text is put, as a PDF need not store spaces or line ends.
-// It takes all text to be level.
-type pen struct {
+// textCursor tracks the position of text, as a PDF need not store spaces or line ends. It assumes horizontal text.
+type textCursor struct {
 	out            strings.Builder
 	font           *font
 	size, leading  float64
@@ -63,13 +62,13 @@ type pen struct {
 
 // pageText adds the fonts that it meets to fonts, for later pages.
 func pageText(page pdf.Page, fonts map[string]*font) string {
-	var p pen
+	var p textCursor
 	p.read(page.V.Key("Contents"), page.Resources(), fonts, 0)
 	return p.out.String()
 }
 
 // read follows a page's contents, or those of a form, which is a part of a page that is stored by itself.
-func (p *pen) read(contents, resources pdf.Value, fonts map[string]*font, depth int) {
+func (p *textCursor) read(contents, resources pdf.Value, fonts map[string]*font, depth int) {
 	if contents.IsNull() || depth > maxFormDepth {
 		return
 	}
@@ -98,11 +97,11 @@ func (p *pen) read(contents, resources pdf.Value, fonts map[string]*font, depth 
 }
 
 // readForm puts a form's text on lines of its own, as its places count from another origin.
-func (p *pen) readForm(form, resources pdf.Value, fonts map[string]*font, depth int) {
+func (p *textCursor) readForm(form, resources pdf.Value, fonts map[string]*font, depth int) {
 	if own := form.Key("Resources"); !own.IsNull() {
 		resources = own
 	}
-	inner := pen{font: p.font, size: p.size, leading: p.leading}
+	inner := textCursor{font: p.font, size: p.size, leading: p.leading}
 	inner.read(form, resources, fonts, depth)
 	if inner.out.Len() == 0 {
 		return
@@ -114,7 +113,7 @@ func (p *pen) readForm(form, resources pdf.Value, fonts map[string]*font, depth 
 	p.endY = math.Inf(1)
 }
 
-func (p *pen) do(operator string, args [6]pdf.Value, fonts map[string]*font) {
+func (p *textCursor) do(operator string, args [6]pdf.Value, fonts map[string]*font) {
 	switch operator {
 	case "BT":
 		p.scaleX, p.scaleY, p.lineX, p.x, p.y = 1, 1, 0, 0, 0
@@ -147,19 +146,19 @@ func (p *pen) do(operator string, args [6]pdf.Value, fonts map[string]*font) {
 	}
 }
 
-func (p *pen) move(right, up float64) {
+func (p *textCursor) move(right, up float64) {
 	p.lineX += right * p.scaleX
 	p.x, p.y = p.lineX, p.y+up*p.scaleY
 }
 
-func (p *pen) kern(ems float64) {
+func (p *textCursor) kern(ems float64) {
 	if math.IsNaN(p.endX) {
 		p.endX = p.x
 	}
 	p.x += ems * p.size * p.scaleX
 }
 
-func (p *pen) show(codes string) {
+func (p *textCursor) show(codes string) {
 	if codes == "" || p.font == nil {
 		return
 	}
@@ -174,7 +173,8 @@ func (p *pen) show(codes string) {
 	}
 	p.out.WriteString(text)
 	p.x += width * em
-	if p.endX, p.endY = p.x, p.y; width == 0 {
+	p.endX, p.endY = p.x, p.y
+	if width == 0 {
 		p.endX = math.NaN()
 	}
 }

@@ -34,7 +34,8 @@ func shrink(picture image.Image, edge int) *image.RGBA {
 		for i, value := range narrow {
 			sums[i] += value * int64(share)
 		}
-		if room -= share; room > 0 {
+		room -= share
+		if room > 0 {
 			continue
 		}
 		rest := to.Y - share
@@ -55,7 +56,8 @@ func shrinkRow(sums []int64, row []uint8) {
 		pr, pg, pb, pa := int64(row[0]), int64(row[1]), int64(row[2]), int64(row[3])
 		share := min(to, room)
 		r, g, b, a = r+pr*share, g+pg*share, b+pb*share, a+pa*share
-		if room -= share; room == 0 {
+		room -= share
+		if room == 0 {
 			sums[0], sums[1], sums[2], sums[3] = r, g, b, a
 			rest := to - share
 			r, g, b, a = pr*rest, pg*rest, pb*rest, pa*rest

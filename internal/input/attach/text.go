@@ -24,7 +24,9 @@ func (r Reader) fromText(data []byte, text string, encoding textfile.Encoding, p
 		file.Note, file.Masked = strings.TrimSpace(file.Note+" "+maskedNote), true
 		return file, nil
 	}
-	file.Original = ownBytes(data, []byte(text))
+	if string(data) != text {
+		file.Original = data
+	}
 	return file, nil
 }
 
@@ -38,11 +40,11 @@ func asText(data []byte) (text string, encoding textfile.Encoding, ok bool) {
 		encoding = textfile.UTF8BOM // which reads text without one too
 	}
 	text = encoding.Decode(data)
-	return text, encoding, encoding != textfile.Binary && legible(text)
+	return text, encoding, encoding != textfile.Binary && mostlyPrintable(text)
 }
 
-// legible allows one control character in twenty; random bytes have one in ten.
-func legible(text string) bool {
+// mostlyPrintable allows one control character in twenty; random bytes have one in ten.
+func mostlyPrintable(text string) bool {
 	strays := 0
 	for _, r := range text {
 		if r < ' ' && !strings.ContainsRune("\t\n\r\f\x1b", r) {

@@ -53,7 +53,8 @@ func (p Prompt) Expand(args string) (string, error) {
 	room := maxExpanded
 	text := placeholders().ReplaceAllStringFunc(p.body, func(match string) string {
 		value := substitute(match, args, words)
-		if room -= len(value); room < 0 {
+		room -= len(value)
+		if room < 0 {
 			return ""
 		}
 		return value

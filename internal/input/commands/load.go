@@ -55,7 +55,7 @@ func Load(dirs ...string) (prompts []Prompt, faults []error) {
 			l.fault(dir, fmt.Errorf("only the first %d prompts, among %d files, are read; remove some", maxPrompts, maxEntries))
 		}
 		for _, p := range l.prompts {
-			for holds(prompts, p.Name) {
+			for hasName(prompts, p.Name) {
 				p.Name = "project:" + p.Name
 			}
 			prompts = append(prompts, p)
@@ -66,7 +66,7 @@ func Load(dirs ...string) (prompts []Prompt, faults []error) {
 	return prompts, faults
 }
 
-func holds(prompts []Prompt, name string) bool {
+func hasName(prompts []Prompt, name string) bool {
 	return slices.ContainsFunc(prompts, func(p Prompt) bool { return strings.EqualFold(p.Name, name) })
 }
 
@@ -164,7 +164,7 @@ func (l *loader) readFile(path string, names []string) error {
 	name := strings.Join(names, ":")
 	// A space would end the command's name.
 	p.Name = strings.Join(strings.Fields(termtext.Line(strings.TrimSuffix(name, filepath.Ext(name)))), "-")
-	if p.Name == "" || holds(l.prompts, p.Name) {
+	if p.Name == "" || hasName(l.prompts, p.Name) {
 		return fmt.Errorf("the name /%s is taken; rename the file", p.Name)
 	}
 	if note != "" {

@@ -33,8 +33,8 @@ func parse(text string) (Prompt, error) {
 		Args:    oneLine(field(front, "argument-hint")),
 		body:    body,
 	}
-	// A hint with <angle brackets> says itself what is required. Other tools
-	// put every argument in [square ones], so those say nothing.
+	// A hint with <angle brackets> names the required arguments. Other tools put every argument in [square brackets],
+	// so those do not mean that it is optional.
 	highest, all := placeholdersIn(body)
 	p.required = cmp.Or(strings.Count(p.Args, "<"), highest)
 	p.Args = cmp.Or(p.Args, usage(highest, all))

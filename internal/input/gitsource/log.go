@@ -118,14 +118,14 @@ func readHistory(ctx context.Context, dir string) (history, error) {
 	return history{true, commits}, err
 }
 
-// A logCache shares one reading of the log. The reading outlives the query
-// that started it, as each keystroke cancels the last.
+// A logCache shares one read of the log. The read outlives the query that started it, as each keystroke cancels the
+// previous query.
 type logCache struct {
 	mu     sync.Mutex
-	latest *reading
+	latest *logRead
 }
 
-type reading struct {
+type logRead struct {
 	done chan struct{}
 	// The rest is set before done closes.
 	history history
@@ -133,7 +133,7 @@ type reading struct {
 	at      time.Time
 }
 
-func (r *reading) olderThan(age time.Duration) bool {
+func (r *logRead) olderThan(age time.Duration) bool {
 	select {
 	case <-r.done:
 		return time.Since(r.at) > age
@@ -146,7 +146,7 @@ func (c *logCache) get(ctx context.Context, dir string, age time.Duration) (hist
 	c.mu.Lock()
 	r := c.latest
 	if r == nil || r.olderThan(age) {
-		r = &reading{done: make(chan struct{})}
+		r = &logRead{done: make(chan struct{})}
 		c.latest = r
 		crash.Go(func() {
 			ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), timeout)

@@ -181,7 +181,7 @@ func (s *source) version(id string, shown []change) string {
 	return b.String()
 }
 
-// summary comes first, so that it survives the clip.
+// summary comes first, so that it survives truncation.
 func summary(changes []change) string {
 	rows := make([]string, len(changes))
 	for i, c := range changes {

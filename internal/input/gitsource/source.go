@@ -28,8 +28,8 @@ const (
 // A query that asks for git gets a fresh log and many rows. Any other is most
 // likely for a file, so it makes do with an old log and a few exact matches.
 const (
-	askedRows, askedAge     = 30, 2 * time.Second
-	unaskedRows, unaskedAge = 3, 2 * time.Minute
+	explicitRows, explicitAge = 30, 2 * time.Second
+	implicitRows, implicitAge = 3, 2 * time.Minute
 )
 
 // New returns the source. It starts no process until a query needs one.
@@ -67,23 +67,23 @@ func parseQuery(text string) query {
 	return query{diffs: diffRows(text), words: wordsOf(text)}
 }
 
-func (q query) asked() bool { return q.commits || len(q.diffs) > 0 }
+func (q query) explicit() bool { return q.commits || len(q.diffs) > 0 }
 
 func (s *source) Search(ctx context.Context, text string, found func([]reference.Candidate)) error {
 	q := parseQuery(text)
-	if !q.asked() && len(q.words) == 0 {
+	if !q.explicit() && len(q.words) == 0 {
 		found(nil)
 		return nil
 	}
-	most, age := unaskedRows, unaskedAge
-	if q.asked() {
-		age = askedAge
+	most, age := implicitRows, implicitAge
+	if q.explicit() {
+		age = explicitAge
 	}
 	if q.commits {
-		most = askedRows
+		most = explicitRows
 	}
 	log, err := s.log.get(ctx, s.ws.Dir, age)
-	if err != nil && q.asked() {
+	if err != nil && q.explicit() {
 		return err
 	}
 	if !log.inRepository {

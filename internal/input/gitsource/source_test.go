@@ -255,7 +255,7 @@ func FuzzRows(f *testing.F) {
 	f.Add("abcdef0123 1 İ é fix\x00abc\x001\t2\tname\x00", "log:É-fix")
 	f.Fuzz(func(t *testing.T, out, query string) {
 		parseChanges(out)
-		for _, row := range parseQuery(query).match(parseLog(out), askedRows) {
+		for _, row := range parseQuery(query).match(parseLog(out), explicitRows) {
 			if !isHash(row.ID) || slices.ContainsFunc(row.Matched, func(at int) bool { return at >= len(row.Text) }) {
 				t.Errorf("%+v", row)
 			}

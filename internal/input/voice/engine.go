@@ -53,7 +53,7 @@ func Parts(settings config.Voice) []Part {
 	return []Part{
 		part("recorder", "", e.recorder),
 		part("transcription", e.Transcribe.BaseURL, e.transcriber),
-		part("speech", e.Speak.BaseURL, e.sounder),
+		part("speech", e.Speak.BaseURL, e.speechCommand),
 	}
 }
 
@@ -80,8 +80,8 @@ func (e engines) transcriber() ([]string, error) {
 	return find("voice.transcribe.command", e.Transcribe.Command, "")
 }
 
-// sounder returns the command that makes the sound: from a server's audio if there is one, else from text.
-func (e engines) sounder() ([]string, error) {
+// speechCommand returns the command that makes the sound: from a server's audio if there is one, else from text.
+func (e engines) speechCommand() ([]string, error) {
 	if e.Speak.BaseURL != "" {
 		return find("voice.play", e.Play, "install sox to play the server's audio",
 			"afplay "+fileWord, "sox -q -t wav - -d", "aplay -q", "ffplay -nodisp -autoexit -loglevel error -")

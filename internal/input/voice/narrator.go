@@ -10,23 +10,23 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// A narrator is a place in the transcript, up to which all has been said or passed over.
+// A narrator holds the position in the transcript up to which messages have been spoken or skipped.
 type narrator struct {
 	character Character
-	// A message from before looked, when it is first seen, is history.
-	looked time.Time
-	seen   int
-	serial uint64 // of the last message seen
+	// A message that is older than looked when first seen is history, and is not spoken.
+	lastPoll time.Time
+	seen     int
+	serial   uint64 // of the last message seen
 
-	reply *script // of that message, while it streams
-	aloud bool    // the latest ask was spoken
-	muted bool    // until the next ask or answer
+	reply *sentenceSplitter // of that message, while it streams
+	aloud bool              // the latest ask was spoken
+	muted bool              // until the next ask or answer
 
 	card     string
 	question uint64
 }
 
-// Follow says what is new in the session. While the microphone is on, that waits.
+// Follow speaks what is new in the session. It does nothing while the microphone is on.
 func (v *Voice) Follow() {
 	n, s := &v.narrator, v.options.Session
 	if _, on := v.Listening(); on {
@@ -35,47 +35,47 @@ func (v *Voice) Follow() {
 	// In this order, the status is no older than any message that is read.
 	now, length, status := time.Now(), s.Len(), s.Status()
 	if serial, _ := s.Version(n.seen - 1); serial != n.serial {
-		v.speaker.hush()
-		*n = narrator{character: n.character, looked: n.looked}
+		v.speaker.stop()
+		*n = narrator{character: n.character, lastPoll: n.lastPoll}
 	}
-	v.meet(length == 0)
+	v.switchCharacter(length == 0)
 	if asked, _ := s.Question(); n.question != 0 && asked.ID != n.question {
 		n.question, n.muted = 0, false // dictating the answer must not silence the reply to it
 	}
-	for v.readOn(status) && n.seen < length {
+	for v.speakReply(status) && n.seen < length {
 		m := s.At(n.seen)
 		n.serial, _ = s.Version(n.seen)
 		n.seen++
 		switch {
 		case m.Role == session.User && !m.Summary && (m.Text != "" || len(m.Attachments) > 0):
 			n.aloud, n.muted = m.Spoken || n.character.Conversation != "", false
-		case m.Role == session.Assistant && m.Caller == "" && n.aloud && !m.Time.Before(n.looked) && !putBack(m, status):
-			n.reply = &script{}
+		case m.Role == session.Assistant && m.Caller == "" && n.aloud && !m.Time.Before(n.lastPoll) && !isRestored(m, status):
+			n.reply = &sentenceSplitter{}
 		}
 	}
 	if n.seen == length {
-		n.looked = now
+		n.lastPoll = now
 	}
 	if n.aloud && status.Running {
 		v.announce()
 	}
 }
 
-// putBack reports whether a whole reply comes with a turn that ended badly, as
-// the old one does when a retry comes to nothing.
-func putBack(m session.Message, status session.Status) bool {
+// isRestored reports whether m is an old reply that was restored after a failed retry.
+func isRestored(m session.Message, status session.Status) bool {
 	return !m.Partial && m.Error == "" && status.Last != session.Done && (!status.Running || m.Time.Before(status.Started))
 }
 
-// meet takes up the open conversation's character, which greets if nothing has been said yet.
-func (v *Voice) meet(empty bool) {
+// switchCharacter switches to the open conversation's character, and speaks its greeting if the conversation is empty.
+func (v *Voice) switchCharacter(empty bool) {
 	if v.options.Character == nil {
 		return
 	}
 	if character := v.options.Character(); character != v.narrator.character {
-		v.speaker.hush()
-		if v.narrator.character = character; empty {
-			v.say(new(script).read(character.FirstMessage, true), always)
+		v.speaker.stop()
+		v.narrator.character = character
+		if empty {
+			v.say(new(sentenceSplitter).read(character.FirstMessage, true), always)
 		}
 	}
 }
@@ -83,8 +83,8 @@ func (v *Voice) meet(empty bool) {
 // Greeting returns the first message of the conversation's character, or "".
 func (v *Voice) Greeting() string { return v.narrator.character.FirstMessage }
 
-// readOn says the new sentences of the reply, and reports whether that has ended.
-func (v *Voice) readOn(status session.Status) bool {
+// speakReply speaks the reply's new sentences, and reports whether the reply has ended.
+func (v *Voice) speakReply(status session.Status) bool {
 	n := &v.narrator
 	if n.reply == nil {
 		return true
@@ -93,13 +93,14 @@ func (v *Voice) readOn(status session.Status) bool {
 	streams := m.Partial && status.Running && !m.Time.Before(status.Started)
 	switch {
 	case n.muted:
-	case m.Partial && !streams && m.Error == "": // the mark of a stop
-		v.speaker.hush()
+	case m.Partial && !streams && m.Error == "": // the user stopped it
+		v.speaker.stop()
 	case !m.Local:
 		v.say(n.reply.read(m.Text, !streams), always)
 	}
 	if !streams {
-		if n.reply = nil; m.Error != "" && !n.muted {
+		n.reply = nil
+		if m.Error != "" && !n.muted {
 			v.say([]string{"The reply failed."}, always)
 		}
 	}
@@ -113,7 +114,7 @@ func (v *Voice) announce() {
 		card := cards[0]
 		n.card = card.ID
 		what := cmp.Or(card.Title, strings.ReplaceAll(card.Action, "_", " "))
-		v.say(new(script).read("An approval is waiting: "+brief(what+" "+card.Summary)+".", true), func() bool {
+		v.say(new(sentenceSplitter).read("An approval is waiting: "+brief(what+" "+card.Summary)+".", true), func() bool {
 			return slices.ContainsFunc(s.Cards(), func(c surfaces.Card) bool { return c.ID == card.ID })
 		})
 	}
@@ -126,7 +127,7 @@ func (v *Voice) announce() {
 	if len(asked.Choices) > 0 {
 		text += "\nThe choices are: " + strings.Join(asked.Choices, "; ") + "."
 	}
-	v.say(new(script).read(text, true), func() bool {
+	v.say(new(sentenceSplitter).read(text, true), func() bool {
 		now, _ := s.Question()
 		return now.ID == asked.ID
 	})
@@ -143,8 +144,8 @@ func (v *Voice) say(sentences []string, wanted func() bool) {
 // Speaking reports whether there is anything left to say.
 func (v *Voice) Speaking() bool { return v.speaker.speaking() }
 
-// Hush ends speech at once. The rest of the turn is not read, but what waits for the user is still announced.
-func (v *Voice) Hush() {
-	v.speaker.hush()
+// StopSpeech ends speech at once. The rest of the turn is not read, but what waits for the user is still announced.
+func (v *Voice) StopSpeech() {
+	v.speaker.stop()
 	v.narrator.muted = true
 }

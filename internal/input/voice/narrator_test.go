@@ -87,7 +87,7 @@ func TestWhatIsSaidAfterARetryAStopAFailureAndADictatedAnswer(t *testing.T) {
 	turn(s.Send(session.Message{Text: "ask me", Spoken: true}))
 	go func() { _, _ = s.AskQuestion(t.Context(), session.Question{Text: "Which?"}) }()
 	hear("A question is waiting.", "Which?")
-	v.Hush() // as the microphone does
+	v.StopSpeech() // as the microphone does
 	asked, _ := s.Question()
 	s.Answer(asked.ID, []string{"red"})
 	turn(nil, "Noted.", "")

@@ -49,9 +49,9 @@ func readAloud(model, voice, text string) exchange {
 		if err != nil {
 			return 0, nil, err
 		}
-		hangUp := func() { _ = conn.Close() } // nothing is left to send
-		defer hangUp()
-		defer context.AfterFunc(ctx, hangUp)()
+		closeConn := func() { _ = conn.Close() } // nothing is left to send
+		defer closeConn()
+		defer context.AfterFunc(ctx, closeConn)()
 		conn.SetReadLimit(maxAnswerBytes)
 		if err := conn.WriteJSON(readingRequest(voice, text)); err != nil {
 			return 0, nil, err

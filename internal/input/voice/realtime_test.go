@@ -60,7 +60,7 @@ const (
 func TestRealtimeAudioBecomesAWAVFile(t *testing.T) {
 	const transcript = `{"type":"response.output_audio_transcript.delta","delta":"Hi!"}`
 	e := realtime(t, func() {}, `{"type":"session.created"}`, audioEvent, transcript, audioEvent, doneEvent)
-	wav, err := e.askForAudio(t.Context(), "Hi!")
+	wav, err := e.requestSpeech(t.Context(), "Hi!")
 	format, samples := split(wav)
 	const mono24k = "\x01\x00\x01\x00\xc0\x5d\x00\x00\x80\xbb\x00\x00\x02\x00\x10\x00"
 	if err != nil || string(format) != mono24k || !bytes.Equal(samples, []byte{1, 2, 3, 4, 1, 2, 3, 4}) {
@@ -77,7 +77,7 @@ func TestARealtimeFailureIsNoSpeech(t *testing.T) {
 		"502":           {doneEvent},
 		"no answer":     {audioEvent, "<html>"},
 	} {
-		_, err := realtime(t, func() {}, events...).askForAudio(t.Context(), "Hi!")
+		_, err := realtime(t, func() {}, events...).requestSpeech(t.Context(), "Hi!")
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
@@ -86,7 +86,7 @@ func TestARealtimeFailureIsNoSpeech(t *testing.T) {
 
 func TestRealtimeSpeechIsCalledOffWhileTheServerIsSilent(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
-	if _, err := realtime(t, cancel).askForAudio(ctx, "Hi!"); !errors.Is(err, context.Canceled) {
+	if _, err := realtime(t, cancel).requestSpeech(ctx, "Hi!"); !errors.Is(err, context.Canceled) {
 		t.Errorf("got %v", err)
 	}
 }

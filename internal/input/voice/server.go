@@ -22,7 +22,7 @@ import (
 )
 
 const (
-	requestTime    = 2 * time.Minute
+	requestTimeout = 2 * time.Minute
 	maxAnswerBytes = 32 << 20
 )
 
@@ -35,7 +35,7 @@ func modelOf(server config.VoiceEngine, atOpenAI, elsewhere string) string {
 	return cmp.Or(server.Model, elsewhere)
 }
 
-func (e engines) askForText(ctx context.Context, wav []byte) (string, error) {
+func (e engines) requestTranscript(ctx context.Context, wav []byte) (string, error) {
 	var body bytes.Buffer // which takes every write
 	form := multipart.NewWriter(&body)
 	model, languageField := modelOf(e.Transcribe, "gpt-transcribe", "whisper-1"), "language"
@@ -62,7 +62,7 @@ func (e engines) askForText(ctx context.Context, wav []byte) (string, error) {
 	return *answer.Text, nil
 }
 
-func (e engines) askForAudio(ctx context.Context, text string) ([]byte, error) {
+func (e engines) requestSpeech(ctx context.Context, text string) ([]byte, error) {
 	model, voice := modelOf(e.Speak, "gpt-realtime-2.1-mini", "tts-1"), cmp.Or(e.Name, "alloy")
 	if strings.HasPrefix(model, "gpt-realtime") {
 		return e.ask(ctx, e.Speak, readAloud(model, voice, text))
@@ -89,7 +89,7 @@ func (e engines) ask(ctx context.Context, server config.VoiceEngine, request exc
 	}
 	secrets := slices.AppendSeq(headers.Keys(server.Headers), maps.Values(server.Headers))
 	send := func(key string) (int, []byte, error) {
-		ctx, cancel := context.WithTimeout(ctx, requestTime)
+		ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 		defer cancel()
 		header := http.Header{}
 		if key != "" {
@@ -127,7 +127,7 @@ func (e engines) ask(ctx context.Context, server config.VoiceEngine, request exc
 	case status/100 == 3:
 		return nil, fmt.Errorf("%s redirects, and the request was not sent on; correct its base_url", host)
 	case status != http.StatusOK:
-		return nil, fmt.Errorf("%s answered %d: %s", host, status, complaint(status, data, secrets))
+		return nil, fmt.Errorf("%s answered %d: %s", host, status, errorMessage(status, data, secrets))
 	case len(data) > maxAnswerBytes:
 		return nil, fmt.Errorf("%s sent more than %d MiB", host, maxAnswerBytes>>20)
 	}
@@ -159,9 +159,9 @@ func post(path, mediaType string, body []byte) exchange {
 	}
 }
 
-func complaint(status int, data []byte, secrets []string) string {
+func errorMessage(status int, data []byte, secrets []string) string {
 	var answer struct{ Error struct{ Message string } }
-	_ = json.Unmarshal(data, &answer) // any other shape leaves the status to speak
+	_ = json.Unmarshal(data, &answer) // any other shape falls back on the status text
 	text := cmp.Or(answer.Error.Message, http.StatusText(status))
 	for _, secret := range secrets {
 		if secret = strings.TrimPrefix(secret, "Bearer "); secret != "" {

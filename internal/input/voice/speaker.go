@@ -7,8 +7,8 @@ import (
 	"time"
 )
 
-// sentenceTime ends a program that hangs. No sentence takes nearly as long.
-const sentenceTime = 3 * time.Minute
+// sentenceTimeout ends a program that hangs. No sentence takes nearly as long.
+const sentenceTimeout = 3 * time.Minute
 
 // A speaker says sentences in order. A server's next one is fetched while the last is played.
 type speaker struct {
@@ -17,13 +17,13 @@ type speaker struct {
 	changed func()
 
 	speech *speech
-	// complained lasts until something is spoken, so that a broken engine gives one note.
-	complained atomic.Bool
+	// failureNoted stays set until something is spoken, so that a broken engine gives only one note.
+	failureNoted atomic.Bool
 	// refused is a character's voice that the engine does not have.
 	refused atomic.Pointer[string]
 }
 
-// A speech is the sentences that are called off together.
+// A speech is a queue of sentences that are cancelled together.
 type speech struct {
 	ctx    context.Context
 	cancel context.CancelFunc
@@ -37,7 +37,7 @@ func (s *speaker) speaking() bool {
 	return s.speech != nil && s.speech.ctx.Err() == nil && s.speech.left.Load() > 0
 }
 
-func (s *speaker) hush() {
+func (s *speaker) stop() {
 	if s.speech != nil {
 		s.speech.cancel()
 	}
@@ -64,7 +64,8 @@ func (s *speaker) say(e engines, ownVoice, text string, wanted func() bool) {
 		})
 		if err := s.utter(speech.ctx, e, ownVoice, text, await); err != nil && speech.ctx.Err() == nil {
 			await() // what came before it is still said
-			if speech.cancel(); !s.complained.Swap(true) {
+			speech.cancel()
+			if !s.failureNoted.Swap(true) {
 				s.note("Speech failed: " + err.Error() + ".")
 			}
 		}
@@ -89,25 +90,25 @@ func (s *speaker) utter(ctx context.Context, e engines, ownVoice, text string, a
 		}
 	}
 	if err == nil {
-		s.complained.Store(false)
+		s.failureNoted.Store(false)
 	}
 	return err
 }
 
-// speak makes no sound until await has returned, and none if that says no.
+// speak makes no sound until await has returned, and none if it returns false.
 func (e engines) speak(ctx context.Context, text string, await func() bool) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	words, err := e.sounder()
+	words, err := e.speechCommand()
 	var wav []byte
 	if err == nil && e.Speak.BaseURL != "" {
-		wav, err = e.askForAudio(ctx, text)
+		wav, err = e.requestSpeech(ctx, text)
 	}
 	if err != nil || !await() {
 		return err
 	}
-	ctx, cancel := context.WithTimeout(ctx, sentenceTime)
+	ctx, cancel := context.WithTimeout(ctx, sentenceTimeout)
 	defer cancel()
 	if wav != nil {
 		_, err = e.runOnAudio(ctx, words, wav)

@@ -18,12 +18,12 @@ import (
 type Options struct {
 	Settings config.Voice
 	Session  *session.Session
-	// Key returns what gives a server's key, or nil if it has none. That is
-	// asked a second time only after the server has refused the first answer.
+	// Key returns a function that loads a server's key, or nil if it has none. That function is called a second time
+	// only after the server has refused the first key.
 	Key func(config.VoiceEngine) func(context.Context) (string, error)
 	// Character says who speaks in the open conversation.
 	Character func() Character
-	// OnChange hears, on any goroutine, that there is something new to show.
+	// OnChange is called, on any goroutine, when there is something new to show.
 	OnChange func()
 }
 
@@ -35,44 +35,44 @@ type Character struct {
 
 // A Voice is used from one goroutine, and only Close waits for an engine.
 type Voice struct {
-	options  Options
-	usable   func() bool
-	work     sync.WaitGroup
-	take     *take
-	speaker  speaker
-	narrator narrator
+	options   Options
+	usable    func() bool
+	work      sync.WaitGroup
+	dictation *dictation
+	speaker   speaker
+	narrator  narrator
 }
 
-// New starts nothing and looks for nothing.
+// New starts no process and searches for no engine.
 func New(options Options) *Voice {
 	if options.OnChange == nil {
 		options.OnChange = func() {}
 	}
 	v := &Voice{options: options}
 	v.usable = sync.OnceValue(func() bool {
-		_, err := v.ears()
+		_, err := v.findRecorder()
 		return err == nil
 	})
 	v.speaker = speaker{work: &v.work, note: options.Session.Note, changed: options.OnChange}
-	v.narrator.looked = time.Now()
+	v.narrator.lastPoll = time.Now()
 	return v
 }
 
 // Close ends what records and speaks, and returns once no recording is left.
 func (v *Voice) Close() {
 	v.Discard()
-	v.speaker.hush()
+	v.speaker.stop()
 	v.work.Wait()
 }
 
-// engines are the settings as they apply to the open conversation.
+// engines returns the settings as they apply to the open conversation.
 func (v *Voice) engines() engines {
 	e, character := engines{v.options.Settings, v.options.Key}, v.narrator.character
 	e.Name, e.Language = cmp.Or(character.Voice, e.Name), cmp.Or(character.Language, e.Language)
 	return e
 }
 
-// start runs work that has programs to end and files to delete, which happens even in a crash.
+// start runs fn on a goroutine. If copane crashes, fn is cancelled and awaited, so that it still cleans up.
 func start(work *sync.WaitGroup, cancel context.CancelFunc, fn func()) {
 	done := make(chan struct{})
 	forget := crash.Before(func() {

@@ -10,22 +10,23 @@ import (
 
 const (
 	// Samples are 16 bits, signed and little-endian, on one channel.
-	sampleRate   = 16_000
-	maxTapeBytes = 5 * 60 * sampleRate * 2
+	sampleRate    = 16_000
+	maxAudioBytes = 5 * 60 * sampleRate * 2
 	// The meter covers so many decibels below full scale, over the latest so many bytes.
 	meterRange = 60
 	meterBytes = 2048
 )
 
-// A tape takes what a recorder prints: bare samples, or a WAV stream.
-type tape struct {
+// audioBuffer collects a recorder's output: raw samples, or a WAV stream.
+type audioBuffer struct {
 	data    []byte
 	full    func()
 	onLevel func(percent int)
 }
 
-func (t *tape) Write(data []byte) (int, error) {
-	if t.data = append(t.data, data[:min(len(data), maxTapeBytes-len(t.data))]...); len(t.data) == maxTapeBytes {
+func (t *audioBuffer) Write(data []byte) (int, error) {
+	t.data = append(t.data, data[:min(len(data), maxAudioBytes-len(t.data))]...)
+	if len(t.data) == maxAudioBytes {
 		t.full()
 	}
 	_, samples := split(t.data)
@@ -66,7 +67,7 @@ func peak(samples []byte) (loudest int) {
 }
 
 // wav returns the recording as a file. Pure silence is refused, as a model would make up words for it.
-func (t *tape) wav() ([]byte, error) {
+func (t *audioBuffer) wav() ([]byte, error) {
 	format, samples := split(t.data)
 	switch {
 	case len(samples) == 0:

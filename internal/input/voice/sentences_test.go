@@ -25,7 +25,7 @@ var readings = map[string]string{
 }
 
 func inPieces(text string, size int) (sentences []string) {
-	var s script
+	var s sentenceSplitter
 	for end := 0; end < len(text); end += size {
 		if utf8.RuneStart(text[end]) {
 			sentences = append(sentences, s.read(text[:end], false)...)
@@ -45,7 +45,7 @@ func TestOnlyProseIsSpokenHoweverItArrives(t *testing.T) {
 }
 
 func TestASentenceIsReadyBeforeItsLineEnds(t *testing.T) {
-	if got := new(script).read("- First. It is 1.", false); !slices.Equal(got, []string{"First."}) {
+	if got := new(sentenceSplitter).read("- First. It is 1.", false); !slices.Equal(got, []string{"First."}) {
 		t.Errorf("got %q", got)
 	}
 }

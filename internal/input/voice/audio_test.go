@@ -7,7 +7,7 @@ import (
 
 func TestTheMeterFollowsTheLatestSound(t *testing.T) {
 	var level int
-	audio := &tape{onLevel: func(percent int) { level = percent }}
+	audio := &audioBuffer{onLevel: func(percent int) { level = percent }}
 	for _, c := range []struct {
 		high byte
 		want int
@@ -20,8 +20,8 @@ func TestTheMeterFollowsTheLatestSound(t *testing.T) {
 
 func TestARecordingEndsAtItsLimit(t *testing.T) {
 	ended := false
-	audio := &tape{full: func() { ended = true }, onLevel: func(int) {}}
-	if _, _ = audio.Write(make([]byte, maxTapeBytes+10)); !ended || len(audio.data) != maxTapeBytes {
+	audio := &audioBuffer{full: func() { ended = true }, onLevel: func(int) {}}
+	if _, _ = audio.Write(make([]byte, maxAudioBytes+10)); !ended || len(audio.data) != maxAudioBytes {
 		t.Errorf("ended: %v, with %d bytes", ended, len(audio.data))
 	}
 	if _, err := audio.wav(); err == nil {
@@ -30,12 +30,12 @@ func TestARecordingEndsAtItsLimit(t *testing.T) {
 }
 
 func FuzzTape(f *testing.F) {
-	wav, _ := (&tape{data: []byte{1, 2, 3, 4, 5}}).wav()
+	wav, _ := (&audioBuffer{data: []byte{1, 2, 3, 4, 5}}).wav()
 	f.Add(wav)
 	f.Add([]byte("RIFF....WAVEfmt \xff\xff\xff\xff"))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if first, err := (&tape{data: data}).wav(); err == nil {
-			if second, err := (&tape{data: first}).wav(); err != nil || !bytes.Equal(first, second) {
+		if first, err := (&audioBuffer{data: data}).wav(); err == nil {
+			if second, err := (&audioBuffer{data: first}).wav(); err != nil || !bytes.Equal(first, second) {
 				t.Errorf("%q became %q (%v)", first, second, err)
 			}
 		}

@@ -15,8 +15,8 @@ import (
 // longestSentence is in bytes. Text that goes on for longer is cut at a space.
 const longestSentence = 600
 
-// A script turns Markdown, as it grows, into the sentences to say.
-type script struct {
+// sentenceSplitter turns Markdown, as it grows, into the sentences to say.
+type sentenceSplitter struct {
 	at      int    // how much of the text is done with
 	midLine bool   // at is in a line of prose, after its marks
 	fence   string // of the open code block
@@ -38,7 +38,7 @@ var markdown = sync.OnceValue(func() patterns {
 })
 
 // read is given all the text so far, and returns the sentences that are newly whole.
-func (s *script) read(text string, ended bool) (sentences []string) {
+func (s *sentenceSplitter) read(text string, ended bool) (sentences []string) {
 	for s.at < len(text) {
 		line, after, whole := strings.Cut(text[s.at:], "\n")
 		whole = whole || ended
@@ -73,13 +73,13 @@ func (s *script) read(text string, ended bool) (sentences []string) {
 }
 
 // unsure reports whether the start of a line could yet turn out to be a mark, code or a row.
-func (s *script) unsure(start string) bool {
+func (s *sentenceSplitter) unsure(start string) bool {
 	return s.fence != "" || s.table || strings.Contains(start, "|") || sentenceEnd(start) < 0 ||
 		strings.HasPrefix(start, "```") || strings.HasPrefix(start, "~~~")
 }
 
 // skips reports whether a whole line is code or part of a table.
-func (s *script) skips(line, next string) bool {
+func (s *sentenceSplitter) skips(line, next string) bool {
 	line = strings.TrimSpace(line)
 	if s.fence != "" {
 		if strings.HasPrefix(line, s.fence) && strings.Trim(line, s.fence[:1]) == "" {
