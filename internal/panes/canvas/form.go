@@ -22,8 +22,8 @@ const (
 
 var errCancelled = errors.New("the user cancelled the form")
 
-// Forms are what servers ask of the user, oldest first. Their canvas has no
-// surface, source or records, so what is typed there reaches no model or disk.
+// Forms are servers' requests for input, oldest first. Their canvas has no surface, source or records, so what is typed
+// there reaches no model or disk.
 type Forms struct {
 	*Canvas
 	waiting []*Form // guarded by the canvas's lock
@@ -32,7 +32,7 @@ type Forms struct {
 // A Form waits for its answer.
 type Form struct {
 	Asker string
-	// Aside says that it came while the user was at work where it shows, so their keys are not for it.
+	// Aside says that the form arrived while the user was busy in its pane, so it must not take their keys.
 	Aside bool
 
 	widget  *Widget
@@ -45,7 +45,7 @@ type outcome struct {
 	err    error
 }
 
-// NewForms returns forms that show in the Apps pane, where no agent can draw a likeness of one.
+// NewForms returns forms that show in the Apps pane, where no agent can imitate one.
 func NewForms(ws *workspace.Workspace) *Forms { return &Forms{Canvas: New(ws, Options{})} }
 
 // Ask shows the form that a flat JSON Schema describes, and waits. It returns
@@ -91,7 +91,8 @@ func (f *Forms) queue(change func()) {
 	defer f.ws.Changed()
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if change(); len(f.waiting) == 0 {
+	change()
+	if len(f.waiting) == 0 {
 		f.widgets, f.current = nil, ""
 	} else if first := f.waiting[0].widget; first.ID != f.current {
 		f.widgets, f.current = []*Widget{first}, first.ID

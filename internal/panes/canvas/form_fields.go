@@ -49,7 +49,8 @@ func fieldsOf(data json.RawMessage) ([]field, error) {
 		if err := f.readOptions(); err != nil {
 			return nil, err
 		}
-		if f.required = slices.Contains(schema.Required, name); f.required {
+		f.required = slices.Contains(schema.Required, name)
+		if f.required {
 			required = append(required, f)
 		} else {
 			optional = append(optional, f)
@@ -60,7 +61,8 @@ func fieldsOf(data json.RawMessage) ([]field, error) {
 
 func (f *field) readOptions() error {
 	add := func(option any, title string) {
-		if title = cmp.Or(title, fmt.Sprint(option)); slices.Contains(f.titles, title) {
+		title = cmp.Or(title, fmt.Sprint(option))
+		if slices.Contains(f.titles, title) {
 			title += fmt.Sprintf(" (%v)", option)
 		}
 		f.options, f.titles = append(f.options, option), append(f.titles, title)
@@ -131,8 +133,9 @@ func (f field) input() part {
 		several, _ := initial.([]any)
 		p.Name, p.Props["options"], p.Props["value"] = widgetset.MultiSelect, f.titles, f.titlesOf(several...)
 	case len(f.options) > 0:
-		if p.Name, p.Props["options"] = widgetset.Select, f.titles; len(f.titlesOf(initial)) > 0 {
-			p.Props["value"] = f.titlesOf(initial)[0]
+		p.Name, p.Props["options"] = widgetset.Select, f.titles
+		if titles := f.titlesOf(initial); len(titles) > 0 {
+			p.Props["value"] = titles[0]
 		}
 	default:
 		if text, isText := initial.(string); isText {
@@ -209,7 +212,8 @@ func (f field) number(text string) (any, error) {
 
 func (f field) text(text string) (string, error) {
 	if example, fits := f.format(); fits != nil {
-		if text = strings.TrimSpace(text); !fits(text) {
+		text = strings.TrimSpace(text)
+		if !fits(text) {
 			return "", errors.New("is written like " + example)
 		}
 	}

@@ -46,7 +46,8 @@ func (c *Canvas) rebuild(id string, args json.RawMessage) bool {
 	w, err := params.widget()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.last = max(c.last, number); err != nil || c.newer[id] {
+	c.last = max(c.last, number)
+	if err != nil || c.newer[id] {
 		return false
 	}
 	w.ID, c.widgets, c.current = id, append(slices.Clip(c.widgets), w), id

@@ -38,7 +38,7 @@ func (w *Widget) RowPointer(n *widgetset.Node, item int) reference.Pointer {
 	return reference.Pointer{Kind: kind, ID: w.ID, Path: n.Key + "." + strconv.Itoa(item+1), Label: label}
 }
 
-// Cells returns all that an item of a node says.
+// Cells returns the texts of one item of a node.
 func Cells(n *widgetset.Node, item int) []string {
 	switch cells := n.Items[item]; n.Kind {
 	case widgetset.BarChart:

@@ -55,7 +55,7 @@ func (c *Canvas) Surface() surfaces.Surface {
 	}
 }
 
-// Index teaches a model the widgets, for the system prompt.
+// Index lists the widgets for the system prompt.
 func (*Canvas) Index() string {
 	return `A widget is {"name":"Card","props":{"title":"Plan"},"children":[{"name":"Checklist","props":{"items":["a","b"],"done":0}}]}. ` +
 		"* is required, n a number, other props text unless marked; […] takes children:\n" + widgetset.Index() + "\n" +
@@ -96,7 +96,7 @@ type showParams struct {
 }
 
 func (p showParams) widget() (*Widget, error) {
-	tree, err := readTree(widgetset.Mend(p.Widget))
+	tree, err := readTree(widgetset.Normalize(p.Widget))
 	if err != nil {
 		return nil, refusal("Nothing was shown", err)
 	}
@@ -180,7 +180,7 @@ func (c *Canvas) apply(params updateParams) (*Widget, error) {
 	if err != nil {
 		return nil, err
 	}
-	deltas, err := widget.ParseDeltas(widgetset.MendDeltas(params.Deltas))
+	deltas, err := widget.ParseDeltas(widgetset.NormalizeDeltas(params.Deltas))
 	var tree *widgetset.Tree
 	if err == nil {
 		tree, err = w.Tree.Update(deltas)

@@ -7,7 +7,7 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// An Expected is a write that an agent has leave to make by itself.
+// An Expected is a write that an outside agent is allowed to make by itself.
 type Expected struct {
 	changes *Changes
 	call    *surfaces.Call
@@ -21,7 +21,7 @@ type Expected struct {
 	over, adopted bool
 }
 
-// Expect notes what a file holds before an agent's turn gives it text, which has LF line endings.
+// Expect records a file's content before an agent writes text, which has LF line endings, to it.
 func (c *Changes) Expect(turnID string, path workspace.Path, text string) *Expected {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -38,7 +38,7 @@ func (e *Expected) Adopt() bool {
 	c := e.changes
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if seqs := c.living(e.path.Name).seqs; len(seqs) > 0 && seqs[len(seqs)-1] > e.since {
+	if seqs := c.currentHistory(e.path.Name).seqs; len(seqs) > 0 && seqs[len(seqs)-1] > e.since {
 		e.over = true // the pane has recorded this write, or a later one
 	}
 	if e.over || c.sameEntry(e.path.Abs) != nil {
@@ -56,7 +56,7 @@ func (e *Expected) Adopt() bool {
 	h := c.describeWrite(e.call, r, e.was, now.Data, whole)
 	c.number(h, r)
 	c.store(r)
-	c.enter(h, r)
+	c.addRecord(h, r)
 	c.show(e.call, h)
 	e.over, e.adopted = true, true
 	return true

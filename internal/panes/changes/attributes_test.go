@@ -14,7 +14,7 @@ func TestAnEditKeepsExtendedAttributes(t *testing.T) {
 		t.Skip("the file system has no extended attributes:", err)
 	}
 	f.edit("a", "a", "b")
-	value, err := sized(func(buffer []byte) (int, error) { return unix.Getxattr(f.abs("a"), "user.colour", buffer) })
+	value, err := readSized(func(buffer []byte) (int, error) { return unix.Getxattr(f.abs("a"), "user.colour", buffer) })
 	if string(value) != "red" {
 		t.Errorf("got %q, %v", value, err)
 	}

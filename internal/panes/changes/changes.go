@@ -1,9 +1,8 @@
 // Package changes is how the agent changes files, and how the user takes that back.
 //
-// Each file has a history: a chain of records, and a weave that says who wrote
-// and who removed each line. Whatever differs between the weave and the disk
-// is the user's work. So the pane can show the agent's part alone, and an undo
-// can remove that part alone, or say where the two are tangled.
+// Each file has a history: a chain of records, and a weave (as in SCCS) that says who added and who removed each line.
+// Whatever differs between the weave and the disk is the user's work. So the pane can show the agent's part alone, and
+// an undo can remove that part alone, or say where the two conflict.
 package changes
 
 import (
@@ -26,9 +25,9 @@ import (
 type Options struct {
 	// Notice tells the model of something that the user did, such as an undo.
 	Notice func(text string)
-	// OnRecord hears of each record to keep for Load. A nil value deletes it.
+	// OnRecord receives each record to keep for Load. A nil value deletes it.
 	OnRecord func(key string, value json.RawMessage)
-	// Flush returns once all that OnRecord has heard is stored. It is called before each change on disk.
+	// Flush returns once all that OnRecord has received is stored. It is called before each change on disk.
 	Flush func() error
 	// Journal is a private folder, from which [Recover] learns what a kill left half done.
 	Journal string
@@ -48,7 +47,7 @@ type Changes struct {
 	turns     map[string]Turn
 	follow    Spot
 	// revised holds, by their params, the files that revisions were made from.
-	revised map[string]*basis
+	revised map[string]*baseFile
 }
 
 // A Turn identifies the changes of one reply. Zero is none.
@@ -80,7 +79,7 @@ func New(ws *workspace.Workspace, options Options) *Changes {
 	if options.Seen == nil {
 		options.Seen = func(context.Context) *seen.Files { return nil }
 	}
-	c := &Changes{ws: ws, options: options, turns: map[string]Turn{}, revised: map[string]*basis{}}
+	c := &Changes{ws: ws, options: options, turns: map[string]Turn{}, revised: map[string]*baseFile{}}
 	c.listing.Store(&Listing{})
 	return c
 }
@@ -97,7 +96,8 @@ func (c *Changes) Refresh() {
 	for _, h := range c.histories {
 		if h.deletion() == nil && h.hasLines() && !unchangedSince(c.path(h.name).Abs, h.seen) {
 			now, err := c.read(h) // what cannot be read is shown as the agent left it
-			if c.describe(h, now); h.file != nil && now == nil && err == nil {
+			c.describe(h, now)
+			if h.file != nil && now == nil && err == nil {
 				h.file.Note = "It has since been moved or deleted by something else."
 			}
 			stale = true
@@ -136,8 +136,8 @@ func (c *Changes) path(name string) workspace.Path {
 	return c.ws.At(filepath.Join(c.ws.Dir, filepath.FromSlash(name)))
 }
 
-// living returns the history of the file that is now at name, or a new one.
-func (c *Changes) living(name string) *history {
+// currentHistory returns the history of the file that is now at name, or a new one.
+func (c *Changes) currentHistory(name string) *history {
 	for _, h := range c.histories {
 		if h.name == name && h.deletion() == nil {
 			return h

@@ -11,14 +11,14 @@ import (
 // pendingKey holds, while a change is under way, a marker for each of its records by Seq.
 const pendingKey = "change/pending"
 
-// A marker tells after a kill whether a stored record came true. It did not, if the file is still as it was.
+// A marker tells, after a kill, whether a stored change was made. It was not if the file still has this digest.
 type marker struct {
 	Path   string `json:"path"`
 	Digest string `json:"digest"`
 }
 
-// A draft is the next record of a history, for a change that has yet to be made.
-type draft struct {
+// pendingRecord is the next record of a history, for a change that has yet to be made.
+type pendingRecord struct {
 	h *history
 	r *record
 	// name is that of a file which the change alters, makes or removes.
@@ -36,31 +36,31 @@ func (c *Changes) digest(name string) string {
 	}
 }
 
-// commit stores the records, and only then has change do its work on disk. It returns the
-// drafts that came true, which are now in their histories. A deletion may do so in part.
-func (c *Changes) commit(drafts []draft, change func(*journal) error) (done []draft, err error) {
+// commit stores the records before change touches the disk. It returns the records whose change was made, which are now
+// in their histories. A deletion may succeed in part.
+func (c *Changes) commit(pending []pendingRecord, change func(*journal) error) (done []pendingRecord, err error) {
 	markers := map[int]marker{}
-	for _, d := range drafts {
+	for _, d := range pending {
 		c.number(d.h, d.r)
 		markers[d.r.Seq] = marker{d.name, c.digest(d.name)}
 	}
 	value, _ := json.Marshal(markers) // strings always encode
 	c.options.OnRecord(pendingKey, value)
 	defer c.options.OnRecord(pendingKey, nil)
-	for _, d := range drafts {
+	for _, d := range pending {
 		c.store(d.r)
 	}
 	// An undo goes ahead unsaved, as the user must always be able to take a change back.
-	if err = c.options.Flush(); err == nil || drafts[0].r.Kind == kindUndo {
+	if err = c.options.Flush(); err == nil || pending[0].r.Kind == kindUndo {
 		j := journal{dir: c.options.Journal}
 		err = change(&j)
 		j.close()
 	} else {
 		err = fmt.Errorf("its undo record cannot be saved, so nothing was changed: %w", err)
 	}
-	for _, d := range drafts {
+	for _, d := range pending {
 		if err == nil || d.r.Kind == kindDelete && isGone(c.path(d.name).Abs) {
-			c.enter(d.h, d.r)
+			c.addRecord(d.h, d.r)
 			done = append(done, d)
 		} else {
 			c.options.OnRecord(recordKey(d.r.Seq), nil)
@@ -74,7 +74,7 @@ func isGone(abs string) bool {
 	return err != nil
 }
 
-// number gives a record its place after the last one of h.
+// number gives a record the next Seq, and links it to the last record of h.
 func (c *Changes) number(h *history, r *record) {
 	c.seq++
 	r.Version, r.Seq, r.Time = recordVersion, c.seq, time.Now()
@@ -88,8 +88,8 @@ func (c *Changes) store(r *record) {
 	c.options.OnRecord(recordKey(r.Seq), value)
 }
 
-// enter adds the record of a change or an undo that has been made on disk.
-func (c *Changes) enter(h *history, r *record) {
+// addRecord adds the record of a change or an undo that has been made on disk.
+func (c *Changes) addRecord(h *history, r *record) {
 	if len(h.seqs) == 0 {
 		c.histories = append(c.histories, h)
 	}
@@ -100,8 +100,8 @@ func (c *Changes) enter(h *history, r *record) {
 	c.describe(h, nil)
 }
 
-// dropUnmade deletes the records of a change that a kill kept from being made, here and in the store.
-func (c *Changes) dropUnmade(records map[string]json.RawMessage) {
+// dropUnapplied deletes the records, here and in the store, of a change that was interrupted before it reached the disk.
+func (c *Changes) dropUnapplied(records map[string]json.RawMessage) {
 	if records[pendingKey] == nil {
 		return
 	}

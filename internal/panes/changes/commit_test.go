@@ -139,7 +139,7 @@ func TestRecoveryClearsTemporaryFilesAndEndsATradeOfNames(t *testing.T) {
 	f.check(errors.Join(os.Rename(f.abs("b"), f.abs(".b")), os.Rename(f.abs("c"), f.abs(".c"))))
 	dir := f.killedAfter(
 		intent{Path: f.abs("new/deep/x"), Made: f.abs("new")},
-		intent{Path: f.abs("new/deep/x"), Spare: f.abs("new/deep/.spare")},
+		intent{Path: f.abs("new/deep/x"), Temp: f.abs("new/deep/.spare")},
 		intent{Path: f.abs("b"), Aside: f.abs(".a"), To: f.abs("a")},
 		intent{Path: f.abs("a"), Aside: f.abs(".b"), To: f.abs("b")},
 		intent{Path: f.abs("c"), Aside: f.abs(".c")},
@@ -152,7 +152,7 @@ func TestRecoveryLeavesAloneAWriteThatIsUnderWay(t *testing.T) {
 	f := setUp(t, map[string]string{".spare": "half"})
 	j := journal{dir: t.TempDir()}
 	defer j.close()
-	f.check(j.note(intent{Path: f.abs("a"), Spare: f.abs(".spare")}))
+	f.check(j.note(intent{Path: f.abs("a"), Temp: f.abs(".spare")}))
 	Recover(j.dir)
 	f.want(".spare", "half")
 }

@@ -19,13 +19,12 @@ const maxSize = 16 << 20
 
 var (
 	errReadOnly = errors.New("it is read-only")
-	errTaken    = errors.New("something of that name is already there")
+	errExists   = errors.New("something of that name is already there")
 	errRaced    = errors.New("something else changed it at the same moment; try again")
 	errRelinked = errors.New("its path now leads somewhere else")
 )
 
-// An entry is a file with its content, a link with its target, or a folder.
-// Nil is a name that nothing has.
+// An entry is a file with its content, a link with its target, or a folder. Nil means that nothing is at the path.
 type entry struct {
 	Mode fs.FileMode `json:"mode"`
 	Data []byte      `json:"data,omitempty"`
@@ -96,28 +95,28 @@ func (c *Changes) sameEntry(abs string) error {
 	return nil
 }
 
-func spareName(dir string) string {
+func tempName(dir string) string {
 	return filepath.Join(dir, ".copane-"+rand.Text()[:10]+".tmp")
 }
 
-// writeSpare writes data, to the end or not at all, under a name of its own beside abs.
-func writeSpare(j *journal, abs string, data []byte, perm fs.FileMode) (string, error) {
-	name := spareName(filepath.Dir(abs))
-	if err := j.note(intent{Path: abs, Spare: name}); err != nil {
+// writeTemp writes data to a temporary file beside abs, and leaves nothing behind if that fails.
+func writeTemp(j *journal, abs string, data []byte, perm fs.FileMode) (string, error) {
+	name := tempName(filepath.Dir(abs))
+	if err := j.note(intent{Path: abs, Temp: name}); err != nil {
 		return "", err
 	}
 	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, perm)
 	if err != nil {
 		return "", workspace.Cause(err)
 	}
-	if err = errors.Join(fill(file, data), file.Close()); err != nil {
+	if err = errors.Join(writeAll(file, data), file.Close()); err != nil {
 		_ = os.Remove(name)
 		return "", err
 	}
 	return name, nil
 }
 
-func fill(file *os.File, data []byte) error {
+func writeAll(file *os.File, data []byte) error {
 	_, err := file.WriteAt(data, 0)
 	if err == nil {
 		err = file.Truncate(int64(len(data)))
@@ -128,9 +127,9 @@ func fill(file *os.File, data []byte) error {
 	return workspace.Cause(err)
 }
 
-// dress gives a file the owner and mode of e. The owner goes first, as a
+// copyOwnerAndMode gives a file the owner and mode of e. The owner goes first, as a
 // change of owner clears the set-id bits.
-func (e *entry) dress(abs string) error {
+func (e *entry) copyOwnerAndMode(abs string) error {
 	var err error
 	if e.Owner != nil {
 		err = os.Lchown(abs, e.Owner.User, e.Owner.Group)
@@ -141,26 +140,26 @@ func (e *entry) dress(abs string) error {
 	return err
 }
 
-// overwrite replaces the content of the file that was read as e. It swaps in a
-// finished copy, unless a copy could not be the same file in all other ways.
+// overwrite replaces the content of the file that was read as e. It renames a finished copy over it, unless that would
+// lose its hard links, attributes or owner.
 func (e *entry) overwrite(j *journal, abs string, data []byte) error {
 	if hardLinked(abs, e.info) {
 		return e.overwriteInPlace(j, abs, data)
 	}
-	spare, err := writeSpare(j, abs, data, 0o600)
+	temp, err := writeTemp(j, abs, data, 0o600)
 	if errors.Is(err, fs.ErrPermission) {
 		return e.overwriteInPlace(j, abs, data)
 	} else if err != nil {
 		return err
 	}
-	defer func() { _ = os.Remove(spare) }()
-	if copyAttributes(abs, spare) != nil || e.dress(spare) != nil {
+	defer func() { _ = os.Remove(temp) }()
+	if copyAttributes(abs, temp) != nil || e.copyOwnerAndMode(temp) != nil {
 		return e.overwriteInPlace(j, abs, data)
 	}
 	if !unchangedSince(abs, e.info) {
 		return errRaced
 	}
-	return linkCause(os.Rename(spare, abs))
+	return linkCause(os.Rename(temp, abs))
 }
 
 // overwriteInPlace keeps the old content in the journal until the new is whole.
@@ -176,7 +175,7 @@ func (e *entry) overwriteInPlace(j *journal, abs string, data []byte) error {
 		return workspace.Cause(err)
 	}
 	defer file.Close()
-	if err = fill(file, data); err != nil && fill(file, e.Data) != nil {
+	if err = writeAll(file, data); err != nil && writeAll(file, e.Data) != nil {
 		j.keep = true
 		return fmt.Errorf("%w; copane puts its old content back at the next start", err)
 	}
@@ -193,19 +192,19 @@ func create(j *journal, abs string, data []byte, like *entry) error {
 		perm = 0o600
 	}
 	return inFolder(abs, func() error {
-		spare, err := writeSpare(j, abs, data, perm)
+		temp, err := writeTemp(j, abs, data, perm)
 		if err != nil {
 			return err
 		}
 		if like != nil {
-			_ = like.dress(spare) // only root may give a file away
+			_ = like.copyOwnerAndMode(temp) // only root may change the owner
 		}
-		defer func() { _ = os.Remove(spare) }()
+		defer func() { _ = os.Remove(temp) }()
 		// Unlike a rename, a link cannot replace a file that has just appeared.
-		if os.Link(spare, abs) == nil {
+		if os.Link(temp, abs) == nil {
 			return nil
 		}
-		return move(spare, abs)
+		return move(temp, abs)
 	})
 }
 
@@ -221,22 +220,22 @@ func (e *entry) restore(j *journal, abs string) error {
 		return create(j, abs, e.Data, e)
 	}
 	if err == nil {
-		_ = e.dress(abs) // only root may give a file away
+		_ = e.copyOwnerAndMode(abs) // only root may change the owner
 	}
 	return err
 }
 
 // move renames without replacing anything, and makes the folders on the way.
 func move(from, to string) error {
-	if taken(from, to) {
-		return errTaken
+	if destinationExists(from, to) {
+		return errExists
 	}
 	return inFolder(to, func() error { return linkCause(os.Rename(from, to)) })
 }
 
-// taken reports whether something is at to, other than from under another
+// destinationExists reports whether something is at to, other than from under another
 // case on a file system that ignores case.
-func taken(from, to string) bool {
+func destinationExists(from, to string) bool {
 	there, err := os.Lstat(to)
 	if err != nil {
 		return false

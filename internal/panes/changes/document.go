@@ -12,8 +12,7 @@ import (
 	"github.com/copane/copane/internal/text/textfile"
 )
 
-// opaquePrefix starts the one line that stands for the whole of a file that is
-// not text, so that such a file is woven and undone like any other.
+// opaquePrefix starts the single line that holds a whole binary file, so that it is tracked and undone like text.
 const opaquePrefix = "\x00base64:"
 
 // maxLines bounds a file that is kept line by line. Each line costs far more

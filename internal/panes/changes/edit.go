@@ -29,8 +29,8 @@ type writeParams struct {
 	Content string `json:"content"`
 }
 
-// A basis is the file that a proposal was worked out from.
-type basis struct {
+// baseFile is the file as it was read when a change was proposed.
+type baseFile struct {
 	name    string // as the caller gave it
 	path    workspace.Path
 	guarded bool
@@ -40,9 +40,9 @@ type basis struct {
 	merged  bool  // the proposal keeps changes that the model has not seen
 }
 
-// basisOf reads the file for a call. A revised call gets the file that the
+// baseFileFor reads the file for a call. A revised call gets the file that the
 // user reviewed, so that what was saved meanwhile is merged and not overwritten.
-func (c *Changes) basisOf(call *surfaces.Call, name string, params any) (*basis, error) {
+func (c *Changes) baseFileFor(call *surfaces.Call, name string, params any) (*baseFile, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(c.revised) > 0 && call.Revised {
@@ -59,7 +59,7 @@ func (c *Changes) basisOf(call *surfaces.Call, name string, params any) (*basis,
 	if err != nil {
 		return nil, err
 	}
-	b := &basis{name: name, path: path, guarded: c.ws.Guarded(path) && !call.ByUser}
+	b := &baseFile{name: name, path: path, guarded: c.ws.Guarded(path) && !call.ByUser}
 	if strings.HasSuffix(name, "/") {
 		b.err = errors.New("the path names a folder; add the file's name")
 	} else {
@@ -102,8 +102,8 @@ func readText(abs string) (*entry, document, error) {
 	return e, doc, err
 }
 
-// clean takes from the model's text what the file's own form supplies.
-func (b *basis) clean(text string) string {
+// clean removes a BOM and CRLFs from the model's text, where the file's encoding and line endings supply them.
+func (b *baseFile) clean(text string) string {
 	if b.entry != nil && b.doc.encoding != textfile.UTF8 && b.doc.encoding != textfile.UTF8Stray {
 		text = strings.TrimPrefix(text, "\uFEFF")
 	}
@@ -118,7 +118,7 @@ func (c *Changes) planEdit(_ context.Context, call *surfaces.Call) (surfaces.Pla
 	if err := call.Decode(&p); err != nil {
 		return surfaces.Plan{}, err
 	}
-	b, err := c.basisOf(call, p.Path, p)
+	b, err := c.baseFileFor(call, p.Path, p)
 	if err != nil {
 		return surfaces.Plan{}, err
 	}
@@ -137,12 +137,12 @@ func (c *Changes) planWrite(ctx context.Context, call *surfaces.Call) (surfaces.
 	if err := call.Decode(&p); err != nil {
 		return surfaces.Plan{}, err
 	}
-	b, err := c.basisOf(call, p.Path, p)
+	b, err := c.baseFileFor(call, p.Path, p)
 	if err != nil {
 		return surfaces.Plan{}, err
 	}
 	if err = b.err; err == nil && call.ByUser && b.entry != nil {
-		err = errTaken // the user sees no diff first, and could not undo it
+		err = errExists // the user sees no diff first, and could not undo it
 	}
 	after := b.clean(p.Content)
 	if err == nil && !call.Revised { // a revision is the user's own text
@@ -153,8 +153,8 @@ func (c *Changes) planWrite(ctx context.Context, call *surfaces.Call) (surfaces.
 	return c.propose(b, after, err, func(text string) any { return writeParams{Path: p.Path, Content: text} })
 }
 
-// propose returns the plan that gives a file the text after, unless err stands in its way.
-func (c *Changes) propose(b *basis, after string, err error, paramsFor func(text string) any) (surfaces.Plan, error) {
+// propose returns the plan that sets a file's text to after, or that fails with err.
+func (c *Changes) propose(b *baseFile, after string, err error, paramsFor func(text string) any) (surfaces.Plan, error) {
 	proposal := surfaces.Proposal{Summary: b.path.Name, Needs: []surfaces.Need{needs(surfaces.AccessWrite, b.path)}}
 	if b.guarded && (b.entry != nil || b.err != nil) {
 		proposal.Needs = append(proposal.Needs, needs(surfaces.AccessRead, b.path))
@@ -167,7 +167,7 @@ func (c *Changes) propose(b *basis, after string, err error, paramsFor func(text
 		_, err = encodeText(b.doc, after)
 	}
 	if err != nil {
-		return refusal(b.guarded, proposal, cannot("change", b.path, err))
+		return failPlan(b.guarded, proposal, cannot("change", b.path, err))
 	}
 	proposal.Change = &surfaces.Change{Path: b.path.Name, Before: before, After: after}
 	hasCRLF := strings.Contains(after, "\r\n") && !strings.Contains(before, "\n")
@@ -211,7 +211,7 @@ func encodeText(doc document, text string) ([]byte, error) {
 	return data, nil
 }
 
-func (c *Changes) runEdit(ctx context.Context, call *surfaces.Call, b *basis, after string) (any, error) {
+func (c *Changes) runEdit(ctx context.Context, call *surfaces.Call, b *baseFile, after string) (any, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	now, doc, text, err := c.rebase(b, after)
@@ -235,7 +235,7 @@ func (c *Changes) runEdit(ctx context.Context, call *surfaces.Call, b *basis, af
 
 // rebase reads the file again at the moment of writing, and returns it with
 // the text that holds both the proposal and whatever was saved meanwhile.
-func (c *Changes) rebase(b *basis, after string) (now *entry, doc document, text string, err error) {
+func (c *Changes) rebase(b *baseFile, after string) (now *entry, doc document, text string, err error) {
 	if path, err := c.ws.Resolve(b.name); err != nil || path.Abs != b.path.Abs {
 		return nil, doc, "", errRelinked
 	}

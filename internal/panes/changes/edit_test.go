@@ -259,7 +259,7 @@ func FuzzReplace(f *testing.F) {
 	f.Add([]byte("a\r\nb\n\xe9"), "a\nb", "x")
 	f.Add([]byte("\xff\xfea\x00"), " a\n\nzz", "")
 	f.Fuzz(func(t *testing.T, data []byte, old, text string) {
-		b := &basis{entry: &entry{Data: data}, doc: decode(data)}
+		b := &baseFile{entry: &entry{Data: data}, doc: decode(data)}
 		if again, err := b.doc.encode(); err != nil || string(again) != string(data) {
 			t.Fatalf("%q comes back as %q, %v", data, again, err)
 		}

@@ -14,10 +14,10 @@ import (
 	"github.com/copane/copane/internal/workspace"
 )
 
-// unrecorded is the Seq under which work is woven in only to be looked at.
+// unrecorded is the Seq of the user's edits when they are merged into a weave only for display.
 const unrecorded = math.MaxInt32
 
-// A Status is what has become of a file.
+// A Status says how a file has changed.
 type Status string
 
 // A file that was renamed and edited counts as renamed.
@@ -92,7 +92,7 @@ func (c *Changes) describe(h *history, now *entry) {
 		now = r.Deleted
 	}
 	if now != nil && now.Mode.IsRegular() {
-		w, h.seen = w.found(w.drift(h.decode(now.Data).lines), unrecorded), now.info
+		w, h.seen = w.found(w.diffTo(h.decode(now.Data).lines), unrecorded), now.info
 	}
 	switch {
 	case h.deletion() != nil && h.created() && !last.ByUser:
@@ -173,7 +173,7 @@ func (w weave) regions() (regions []diff.Edit, parts []Hunk) {
 		at.Old.From, at.New.From = at.Old.To, at.New.To
 		part := Hunk{Line: live + 1}
 		for _, l := range run {
-			at.Old.To, at.New.To, live = at.Old.To+one(l.before()), at.New.To+one(l.after()), live+one(l.live())
+			at.Old.To, at.New.To, live = at.Old.To+oneIf(l.before()), at.New.To+oneIf(l.after()), live+oneIf(l.live())
 			part.Reworked, part.newest = part.Reworked || l.reworked(), max(part.newest, l.added, l.removed)
 			if l.agents() && part.runs == nil {
 				part.runs = []int{l.id}
@@ -186,7 +186,7 @@ func (w weave) regions() (regions []diff.Edit, parts []Hunk) {
 	return regions, parts
 }
 
-func one(yes bool) int {
+func oneIf(yes bool) int {
 	if yes {
 		return 1
 	}

@@ -29,8 +29,8 @@ type intent struct {
 	Path string `json:"path"` // of the user's file
 	// Made is the outermost folder that is made for it.
 	Made string `json:"made,omitempty"`
-	// Spare is a temporary file with its new content.
-	Spare string `json:"spare,omitempty"`
+	// Temp is a temporary file with its new content.
+	Temp string `json:"spare,omitempty"`
 	// Aside is where an undo holds the file itself, on its way To another name or to none.
 	Aside string `json:"aside,omitempty"`
 	To    string `json:"to,omitempty"`
@@ -120,7 +120,7 @@ func recoverJournal(name string) (notes []string) {
 	var intents []intent
 	for decoder := json.NewDecoder(file); ; {
 		var i intent
-		if decoder.Decode(&i) != nil { // what a cut line was about had not begun
+		if decoder.Decode(&i) != nil { // the step of a truncated line had not begun
 			break
 		}
 		intents = append(intents, i)
@@ -148,16 +148,16 @@ func (i intent) recover() (restored bool, err error) {
 			return false, nil
 		}
 		// Where files trade names, another may have taken the old one already.
-		if err = move(i.Aside, i.Path); errors.Is(err, errTaken) && i.To != "" {
+		if err = move(i.Aside, i.Path); errors.Is(err, errExists) && i.To != "" {
 			err = move(i.Aside, i.To)
 		}
 		if err != nil {
 			return false, fmt.Errorf("%w; the file is now %s", err, i.Aside)
 		}
 		return true, nil
-	case i.Spare != "":
-		if _, err := os.Lstat(i.Spare); err == nil {
-			return false, workspace.Cause(os.Remove(i.Spare))
+	case i.Temp != "":
+		if _, err := os.Lstat(i.Temp); err == nil {
+			return false, workspace.Cause(os.Remove(i.Temp))
 		}
 	}
 	prune(i.Path, i.Made)
@@ -178,7 +178,7 @@ func (c *contents) restore(abs string) (restored bool, err error) {
 		return false, workspace.Cause(err)
 	}
 	defer file.Close()
-	return true, fill(file, c.Old)
+	return true, writeAll(file, c.Old)
 }
 
 func (c *contents) mixedIn(data []byte) bool {

@@ -12,7 +12,7 @@ import (
 
 // edited returns the file's text with an edit made. An agent edits the text as
 // it was shown, so an edit can hold masks, and finds nothing behind one.
-func (c *Changes) edited(call *surfaces.Call, b *basis, p editParams) (string, error) {
+func (c *Changes) edited(call *surfaces.Call, b *baseFile, p editParams) (string, error) {
 	if call.ByUser || call.Revised {
 		return b.replace(p)
 	}
@@ -39,7 +39,7 @@ func (c *Changes) edited(call *surfaces.Call, b *basis, p editParams) (string, e
 }
 
 // unmasked returns the content of a whole-file write with the file's own secrets in place of its masks.
-func (c *Changes) unmasked(call *surfaces.Call, b *basis, content string) (string, error) {
+func (c *Changes) unmasked(call *surfaces.Call, b *baseFile, content string) (string, error) {
 	if call.ByUser || !strings.Contains(content, secrets.Placeholder) {
 		return content, nil
 	}

@@ -20,7 +20,7 @@ const (
 )
 
 // replace returns the file's text with an edit made.
-func (b *basis) replace(p editParams) (string, error) {
+func (b *baseFile) replace(p editParams) (string, error) {
 	text := b.doc.text()
 	old, replacement := p.Old, p.New
 	if !strings.Contains(old, "\r\n") || !strings.Contains(text, old) {
@@ -39,9 +39,9 @@ func (b *basis) replace(p editParams) (string, error) {
 	case first < 0 && b.guarded:
 		return "", errors.New("old is not in the file; read it and copy the text exactly")
 	case first < 0:
-		return "", miss(diff.Lines(text), old, replacement)
+		return "", noMatchError(diff.Lines(text), old, replacement)
 	case !p.All && strings.LastIndex(text, old) != first:
-		return "", ambiguity(text, old)
+		return "", ambiguousMatchError(text, old)
 	}
 	if grown := strings.Count(text, old) * (len(replacement) - len(old)); grown > maxSize {
 		return "", fmt.Errorf("it would be larger than the limit of %s", size(maxSize))
@@ -49,7 +49,7 @@ func (b *basis) replace(p editParams) (string, error) {
 	return strings.ReplaceAll(text, old, replacement), nil
 }
 
-func ambiguity(text, old string) error {
+func ambiguousMatchError(text, old string) error {
 	var spans []diff.Span
 	line := 0
 	for rest := text; ; {
@@ -57,7 +57,8 @@ func ambiguity(text, old string) error {
 		if !found {
 			break
 		}
-		if line += strings.Count(before, "\n"); len(spans) == 0 || spans[len(spans)-1].From != line {
+		line += strings.Count(before, "\n")
+		if len(spans) == 0 || spans[len(spans)-1].From != line {
 			spans = append(spans, diff.Span{From: line, To: line + 1})
 		}
 		line, rest = line+strings.Count(old, "\n"), after
@@ -67,31 +68,31 @@ func ambiguity(text, old string) error {
 		max(strings.Count(text, old), overlapping), places(spans))
 }
 
-// miss explains why old is not among the lines, with the nearest match.
-func miss(lines []string, old, replacement string) error {
+// noMatchError explains why old is not among the lines, with the nearest match.
+func noMatchError(lines []string, old, replacement string) error {
 	text := strings.Join(lines, "")
 	message := "old is not in the file."
-	if at := strings.Index(text, replacement); at >= 0 && len(squeeze(replacement)) >= len(squeeze(old))/2+8 {
+	if at := strings.Index(text, replacement); at >= 0 && len(stripSpace(replacement)) >= len(stripSpace(old))/2+8 {
 		message += fmt.Sprintf(" new is, at line %d, so this edit may have been made already.", strings.Count(text[:at], "\n")+1)
 	}
 	if norm.NFD.String(old) != old && strings.Contains(text, norm.NFD.String(old)) {
 		message += ` The file spells an accented letter as two characters ("e\u0301" for "é"): do the same, or leave those letters out of old.`
 	}
-	squeezed := make([]string, len(lines))
+	stripped := make([]string, len(lines))
 	for i, l := range lines {
-		squeezed[i] = squeeze(l)
+		stripped[i] = stripSpace(l)
 	}
-	if span, ok := ignoringSpace(squeezed, squeeze(old)); ok {
+	if span, ok := ignoringSpace(stripped, stripSpace(old)); ok {
 		return fmt.Errorf("%s It differs from %s only in whitespace%s. Copy the text exactly:\n%s",
 			message, span.Place(), indentation(lines[span.From:span.To], old), excerpt(lines, span))
 	}
 	wanted := diff.Lines(strings.Trim(old, "\n"))
-	span, ok := nearest(squeezed, wanted)
+	span, ok := nearest(stripped, wanted)
 	if !ok {
 		return errors.New(message + " Nothing in it is close: check the path, and read the file")
 	}
 	for i, l := range wanted[:span.Len()] {
-		if !strings.Contains(squeezed[span.From+i], squeeze(l)) {
+		if !strings.Contains(stripped[span.From+i], stripSpace(l)) {
 			message += fmt.Sprintf(" The first difference is at line %d.", span.From+i+1)
 			break
 		}
@@ -99,16 +100,17 @@ func miss(lines []string, old, replacement string) error {
 	return fmt.Errorf("%s The nearest match is at %s:\n%s", message, span.Place(), excerpt(lines, span))
 }
 
-func squeeze(text string) string { return strings.Join(strings.Fields(text), "") }
+func stripSpace(text string) string { return strings.Join(strings.Fields(text), "") }
 
 // ignoringSpace finds the lines that hold old once all whitespace is gone.
-func ignoringSpace(squeezed []string, old string) (span diff.Span, ok bool) {
-	at := strings.Index(strings.Join(squeezed, ""), old)
+func ignoringSpace(stripped []string, old string) (span diff.Span, ok bool) {
+	at := strings.Index(strings.Join(stripped, ""), old)
 	if at < 0 || old == "" {
 		return span, false
 	}
 	for end := 0; end < at+len(old); span.To++ {
-		if end += len(squeezed[span.To]); end <= at {
+		end += len(stripped[span.To])
+		if end <= at {
 			span.From = span.To + 1
 		}
 	}
@@ -127,30 +129,32 @@ func indentation(lines []string, old string) string {
 
 // nearest finds the place where most of the wanted lines stand. If none does,
 // it goes by the line that is most like the longest of them.
-func nearest(squeezed, wanted []string) (span diff.Span, ok bool) {
+func nearest(stripped, wanted []string) (span diff.Span, ok bool) {
 	offsets := map[string][]int{}
 	longest, longestAt := "", 0
 	for i, l := range wanted {
-		l = squeeze(l)
-		if offsets[l] = append(offsets[l], i); len(l) > len(longest) {
+		l = stripSpace(l)
+		offsets[l] = append(offsets[l], i)
+		if len(l) > len(longest) {
 			longest, longestAt = l, i
 		}
 	}
 	votes, cast := map[int]int{}, 0
 	start, best := 0, 0
-	for i := 0; i < len(squeezed) && cast < maxVotes; i++ {
-		for _, offset := range offsets[squeezed[i]] {
-			if votes[i-offset] += len(squeezed[i]); votes[i-offset] > best {
+	for i := 0; i < len(stripped) && cast < maxVotes; i++ {
+		for _, offset := range offsets[stripped[i]] {
+			votes[i-offset] += len(stripped[i])
+			if votes[i-offset] > best {
 				start, best = i-offset, votes[i-offset]
 			}
 			cast++
 		}
 	}
-	if line, shared := mostAlike(squeezed, longest); shared > best {
+	if line, shared := mostAlike(stripped, longest); shared > best {
 		start, best = line-longestAt, shared
 	}
 	start = max(start, 0)
-	return diff.Span{From: start, To: min(start+len(wanted), len(squeezed))}, best > 2
+	return diff.Span{From: start, To: min(start+len(wanted), len(stripped))}, best > 2
 }
 
 // mostAlike returns the line that has the most of text's pairs of letters, and

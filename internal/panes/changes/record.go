@@ -9,6 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
+
 	"github.com/copane/copane/internal/text/textfile"
 )
 
@@ -131,7 +133,7 @@ func (c *Changes) Load(records map[string]json.RawMessage) error {
 	clear(c.turns)
 	clear(c.revised)
 	records = maps.Clone(records)
-	c.dropUnmade(records)
+	c.dropUnapplied(records)
 
 	var readable []*record
 	newer := false
@@ -185,9 +187,4 @@ func (c *Changes) replay(records []*record) (used int) {
 	return used
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }

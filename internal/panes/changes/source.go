@@ -87,7 +87,8 @@ func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Conte
 	if p.Path != "" {
 		n, err := strconv.Atoi(strings.TrimPrefix(p.Path, hunkPrefix))
 		files = slices.DeleteFunc(files, func(f *File) bool { return n > len(f.Hunks) })
-		if hunk = n - 1; err != nil || hunk < 0 || len(files) == 0 {
+		hunk = n - 1
+		if err != nil || hunk < 0 || len(files) == 0 {
 			return reference.Content{}, fmt.Errorf("%s has no hunk %s; point at it again in the Changes pane", p.ID, p.Path)
 		}
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// maxObserved is how many files the model is told of unasked.
+// maxObserved is how many files the observation lists.
 const maxObserved = 20
 
 type planner = func(context.Context, *surfaces.Call) (surfaces.Plan, error)
@@ -88,9 +88,9 @@ func (c *Changes) observe() any {
 	return value
 }
 
-// refusal turns an error into a plan's outcome. For a guarded file even the
-// fact of an error tells of its content, so the call asks first and fails after.
-func refusal(guarded bool, proposal surfaces.Proposal, err error) (surfaces.Plan, error) {
+// failPlan returns err from a plan. For a guarded file even an error reveals something of its content, so the call asks
+// for approval first and fails afterwards.
+func failPlan(guarded bool, proposal surfaces.Proposal, err error) (surfaces.Plan, error) {
 	if !guarded {
 		return surfaces.Plan{}, err
 	}

@@ -12,15 +12,15 @@ import (
 type transaction struct {
 	journal  *journal
 	rollback []func() error
-	aside    map[*reversal]string
+	aside    map[*fileUndo]string
 }
 
 // transact carries out the reversals. Every file that goes or moves is first
 // set aside, so that files can trade names and none is lost on a failure.
-func transact(j *journal, reversals []*reversal) error {
-	t := transaction{journal: j, aside: map[*reversal]string{}}
-	for _, phase := range []func(*reversal) error{t.rewrite, t.setAside, t.place} {
-		for _, r := range reversals {
+func transact(j *journal, fileUndos []*fileUndo) error {
+	t := transaction{journal: j, aside: map[*fileUndo]string{}}
+	for _, phase := range []func(*fileUndo) error{t.rewrite, t.setAside, t.place} {
+		for _, r := range fileUndos {
 			if err := phase(r); err != nil {
 				return t.abort(fmt.Errorf("%s: %w", r.step.Name, err))
 			}
@@ -29,7 +29,7 @@ func transact(j *journal, reversals []*reversal) error {
 	for _, name := range t.aside {
 		_ = os.Remove(name)
 	}
-	for _, r := range reversals {
+	for _, r := range fileUndos {
 		for _, made := range r.made {
 			prune(made.file, made.top)
 		}
@@ -49,7 +49,7 @@ func (t *transaction) abort(cause error) error {
 	return fmt.Errorf("nothing was undone: %w", cause)
 }
 
-func (t *transaction) rewrite(r *reversal) error {
+func (t *transaction) rewrite(r *fileUndo) error {
 	if r.from == "" || r.to == "" || !r.rewrites() {
 		return nil
 	}
@@ -66,7 +66,7 @@ func (t *transaction) rewrite(r *reversal) error {
 	return nil
 }
 
-func (t *transaction) setAside(r *reversal) error {
+func (t *transaction) setAside(r *fileUndo) error {
 	if r.from == "" || r.from == r.to {
 		return nil
 	}
@@ -74,7 +74,7 @@ func (t *transaction) setAside(r *reversal) error {
 	if r.to == "" && r.now != nil && !unchangedSince(r.from, r.now.info) {
 		return errRaced
 	}
-	name := spareName(filepath.Dir(r.from))
+	name := tempName(filepath.Dir(r.from))
 	if err := t.journal.note(intent{Path: r.from, Aside: name, To: r.to}); err != nil {
 		return err
 	}
@@ -86,7 +86,7 @@ func (t *transaction) setAside(r *reversal) error {
 	return nil
 }
 
-func (t *transaction) place(r *reversal) error {
+func (t *transaction) place(r *fileUndo) error {
 	if r.to == "" || r.from == r.to {
 		return nil
 	}
@@ -102,7 +102,7 @@ func (t *transaction) place(r *reversal) error {
 		return err
 	}
 	delete(t.aside, r)
-	r.dressFolders(missing)
+	r.restoreFolderModes(missing)
 	t.rollback = append(t.rollback, func() error {
 		defer prune(r.to, missing)
 		if moves {
@@ -113,12 +113,13 @@ func (t *transaction) place(r *reversal) error {
 	return nil
 }
 
-// dressFolders gives the folders that were just made again, as far out as top,
+// restoreFolderModes gives the folders that were just made again, as far out as top,
 // their old modes. They stay open to their owner, as more files may follow.
-func (r *reversal) dressFolders(top string) {
+func (r *fileUndo) restoreFolderModes(top string) {
 	dir := r.to
 	for _, mode := range r.folders {
-		if dir = filepath.Dir(dir); top != "" && within(top, dir) {
+		dir = filepath.Dir(dir)
+		if top != "" && within(top, dir) {
 			_ = os.Chmod(dir, mode|0o700)
 		}
 	}

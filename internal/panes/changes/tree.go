@@ -17,7 +17,7 @@ import (
 // maxLeaves bounds the files of a folder that is deleted or renamed, as each is judged and recorded.
 const maxLeaves = 1000
 
-var errMeanwhile = errors.New("the user changed it while this call waited. Their change was kept and nothing was done")
+var errChangedMeanwhile = errors.New("the user changed it while this call waited. Their change was kept and nothing was done")
 
 // A tree is a file or folder that is to be deleted or renamed.
 type tree struct {
@@ -44,7 +44,8 @@ func (c *Changes) listTree(name string, root workspace.Path) (*tree, error) {
 		if last := len(t.leaves) - 1; last >= 0 && t.leaves[last].Abs == filepath.Dir(abs) {
 			t.leaves = t.leaves[:last]
 		}
-		if t.leaves = append(t.leaves, c.ws.At(abs)); len(t.leaves) > maxLeaves {
+		t.leaves = append(t.leaves, c.ws.At(abs))
+		if len(t.leaves) > maxLeaves {
 			return fmt.Errorf("it holds more than the limit of %d files; use a command instead", maxLeaves)
 		}
 		return nil
@@ -62,7 +63,7 @@ func (c *Changes) relist(t *tree) (*tree, error) {
 	}
 	now, err := c.listTree(t.name, t.root)
 	if err == nil && !slices.Equal(now.leaves, t.leaves) {
-		err = errMeanwhile
+		err = errChangedMeanwhile
 	}
 	return now, err
 }
@@ -104,7 +105,8 @@ func (t *tree) read() error {
 		case e == nil:
 			return errRaced
 		}
-		if total += len(e.Data); total > maxSize {
+		total += len(e.Data)
+		if total > maxSize {
 			return fmt.Errorf("it holds more than the limit of %s; use a command instead", size(maxSize))
 		}
 		t.entries = append(t.entries, e)
@@ -127,7 +129,7 @@ func (c *Changes) planDelete(_ context.Context, call *surfaces.Call) (surfaces.P
 		err = t.read()
 	}
 	if err != nil {
-		return refusal(c.ws.Guarded(root) && !call.ByUser, proposal, cannot("delete", root, err))
+		return failPlan(c.ws.Guarded(root) && !call.ByUser, proposal, cannot("delete", root, err))
 	}
 	for _, leaf := range t.paths()[1:] {
 		proposal.Needs = append(proposal.Needs, needs(surfaces.AccessWrite, leaf))
@@ -158,24 +160,24 @@ func (c *Changes) remove(call *surfaces.Call, planned *tree) error {
 		return err
 	}
 	if !slices.EqualFunc(t.entries, planned.entries, (*entry).equal) {
-		return errMeanwhile
+		return errChangedMeanwhile
 	}
-	var drafts []draft
+	var pending []pendingRecord
 	turn := c.newTurn(call)
 	for i, leaf := range t.leaves {
-		drafts = append(drafts, draft{c.living(leaf.Name), &record{
+		pending = append(pending, pendingRecord{c.currentHistory(leaf.Name), &record{
 			Kind: kindDelete, Turn: turn, ByUser: call.ByUser,
 			Path: leaf.Name, Folders: t.foldersAbove(leaf), Deleted: t.entries[i],
 		}, leaf.Name})
 	}
-	done, err := c.commit(drafts, func(*journal) error {
+	done, err := c.commit(pending, func(*journal) error {
 		// Saving the records took time, in which the user may have saved a file or added one.
 		if _, err := c.relist(t); err != nil {
 			return err
 		}
 		for i, leaf := range t.leaves {
 			if !unchangedSince(leaf.Abs, t.entries[i].info) {
-				return errMeanwhile
+				return errChangedMeanwhile
 			}
 		}
 		return workspace.Cause(os.RemoveAll(t.root.Abs))
@@ -183,7 +185,8 @@ func (c *Changes) remove(call *surfaces.Call, planned *tree) error {
 	if len(done) == 0 {
 		return err
 	}
-	if c.show(call, done[len(done)-1].h); err != nil {
+	c.show(call, done[len(done)-1].h)
+	if err != nil {
 		return fmt.Errorf("%w; the files that were deleted can be restored in the Changes pane", err)
 	}
 	if call.ByUser {
@@ -211,7 +214,7 @@ func (c *Changes) planRename(_ context.Context, call *surfaces.Call) (surfaces.P
 		t.leaves = nil
 	case within(from.Abs, to.Abs):
 		err = errors.New("the new path is the old one, or lies inside it")
-	case taken(from.Abs, to.Abs):
+	case destinationExists(from.Abs, to.Abs):
 		err = fmt.Errorf("%s exists; give a full new path that is free, or delete that first", to.Name)
 	}
 	// Reading the source is needed too, or a new name would lift a file's guard.
@@ -221,7 +224,7 @@ func (c *Changes) planRename(_ context.Context, call *surfaces.Call) (surfaces.P
 			needs(surfaces.AccessRead, path), needs(surfaces.AccessWrite, path), needs(surfaces.AccessWrite, c.moved(path, from, to)))
 	}
 	if err != nil {
-		return refusal((c.ws.Guarded(from) || c.ws.Guarded(to)) && !call.ByUser, proposal, cannot("rename", from, err))
+		return failPlan((c.ws.Guarded(from) || c.ws.Guarded(to)) && !call.ByUser, proposal, cannot("rename", from, err))
 	}
 	words := t.String() + " to " + to.Name
 	proposal.Text = "Rename " + words
@@ -248,20 +251,20 @@ func (c *Changes) rename(call *surfaces.Call, t *tree, toName string, to workspa
 		return errRelinked
 	}
 	made := c.madeFor(c.moved(t.leaves[0], t.root, to))
-	if taken(t.root.Abs, to.Abs) {
-		return errTaken
+	if destinationExists(t.root.Abs, to.Abs) {
+		return errExists
 	}
-	var drafts []draft
+	var pending []pendingRecord
 	turn := c.newTurn(call)
 	for _, leaf := range t.leaves {
 		name := c.moved(leaf, t.root, to).Name
-		c.forget(c.living(name)) // of a file that something else has removed
-		drafts = append(drafts, draft{c.living(leaf.Name), &record{
+		c.forget(c.currentHistory(name)) // of a file that something else has removed
+		pending = append(pending, pendingRecord{c.currentHistory(leaf.Name), &record{
 			Kind: kindRename, Turn: turn, ByUser: call.ByUser,
 			Path: name, From: leaf.Name, Made: made, Folders: t.foldersAbove(leaf),
 		}, name})
 	}
-	_, err := c.commit(drafts, func(j *journal) error {
+	_, err := c.commit(pending, func(j *journal) error {
 		if err := j.noteFolders(to.Abs); err != nil {
 			return err
 		}
@@ -270,7 +273,7 @@ func (c *Changes) rename(call *surfaces.Call, t *tree, toName string, to workspa
 	if err != nil {
 		return err
 	}
-	c.show(call, drafts[len(drafts)-1].h)
+	c.show(call, pending[len(pending)-1].h)
 	if call.ByUser {
 		c.options.Notice("The user renamed " + t.String() + " to " + to.Name + ".")
 	}

@@ -11,8 +11,8 @@ import (
 	"github.com/copane/copane/internal/text/diff"
 )
 
-// maxNoticed is how many files a notice of an undo names.
-const maxNoticed = 20
+// maxNoticeFiles is how many files a notice of an undo names.
+const maxNoticeFiles = 20
 
 // An Undo is a preview of taking changes back. Making one reads files.
 type Undo struct {
@@ -23,7 +23,7 @@ type Undo struct {
 
 	c         *Changes
 	choose    func(*history) selection
-	reversals []*reversal
+	fileUndos []*fileUndo
 }
 
 // A Step is what an undo does to one file, or why it cannot.
@@ -54,7 +54,7 @@ func (c *Changes) UndoFile(f *File) *Undo {
 		since := 0
 		for i, r := range h.changes {
 			if r.ByUser {
-				since = r.Seq + one(i < len(h.changes)-1)
+				since = r.Seq + oneIf(i < len(h.changes)-1)
 			}
 		}
 		return h.choose(func(r *record) bool { return h.seqs[0] == f.ID && r.Seq >= since })
@@ -78,7 +78,7 @@ func (c *Changes) UndoSince(moment time.Time) *Undo {
 // Rest previews the undo without the files that clash.
 func (u *Undo) Rest() *Undo {
 	return u.c.preview(u.Title+", in part", func(h *history) selection {
-		if slices.ContainsFunc(u.reversals, func(r *reversal) bool { return r.h == h && r.clash != nil }) {
+		if slices.ContainsFunc(u.fileUndos, func(r *fileUndo) bool { return r.h == h && r.clash != nil }) {
 			return selection{}
 		}
 		return u.choose(h)
@@ -104,12 +104,12 @@ func (c *Changes) planUndo(title string, choose func(*history) selection) *Undo 
 	u := &Undo{Title: title, c: c, choose: choose}
 	for _, h := range c.histories {
 		if s := choose(h); len(s.Changes) > 0 {
-			u.reversals = append(u.reversals, c.reverse(h, s))
+			u.fileUndos = append(u.fileUndos, c.planFileUndo(h, s))
 		}
 	}
-	slices.SortStableFunc(u.reversals, func(a, b *reversal) int { return strings.Compare(a.h.name, b.h.name) })
-	checkPlaces(u.reversals)
-	for _, r := range u.reversals {
+	slices.SortStableFunc(u.fileUndos, func(a, b *fileUndo) int { return strings.Compare(a.h.name, b.h.name) })
+	checkPlaces(u.fileUndos)
+	for _, r := range u.fileUndos {
 		if r.clash != nil {
 			u.Clashes = append(u.Clashes, *r.clash)
 		} else {
@@ -120,16 +120,16 @@ func (c *Changes) planUndo(title string, choose func(*history) selection) *Undo 
 }
 
 // checkPlaces finds the files that would come back to a name which is in use.
-func checkPlaces(reversals []*reversal) {
+func checkPlaces(fileUndos []*fileUndo) {
 	freed, claimed := map[string]bool{}, map[string]bool{}
-	for _, r := range reversals {
+	for _, r := range fileUndos {
 		freed[r.from] = freed[r.from] || r.from != r.to
 	}
-	for _, r := range reversals {
+	for _, r := range fileUndos {
 		if r.clash != nil || r.to == "" || r.to == r.from {
 			continue
 		}
-		if claimed[r.to] || !freed[r.to] && taken(r.from, r.to) {
+		if claimed[r.to] || !freed[r.to] && destinationExists(r.from, r.to) {
 			r.refuse("another file has taken the name " + r.name)
 		}
 		claimed[r.to] = true
@@ -145,17 +145,17 @@ func (u *Undo) Apply() error {
 	switch {
 	case len(now.Clashes) > 0:
 		return fmt.Errorf("nothing was undone: %s: %s", now.Clashes[0].Name, now.Clashes[0].Text)
-	case !slices.EqualFunc(now.reversals, u.reversals, (*reversal).equal):
+	case !slices.EqualFunc(now.fileUndos, u.fileUndos, (*fileUndo).equal):
 		return errors.New("nothing was undone, as the files have changed since the preview: undo again to see a new one")
-	case len(now.reversals) == 0:
+	case len(now.fileUndos) == 0:
 		return nil
 	}
-	var drafts []draft
-	for _, r := range now.reversals {
+	var pending []pendingRecord
+	for _, r := range now.fileUndos {
 		undone := &record{Kind: kindUndo, Path: r.name, Found: r.found, Undone: &r.selection}
-		drafts = append(drafts, draft{r.h, undone, r.alters()})
+		pending = append(pending, pendingRecord{r.h, undone, r.alters()})
 	}
-	if _, err := c.commit(drafts, func(j *journal) error { return transact(j, now.reversals) }); err != nil {
+	if _, err := c.commit(pending, func(j *journal) error { return transact(j, now.fileUndos) }); err != nil {
 		return err
 	}
 	c.publish()
@@ -164,24 +164,24 @@ func (u *Undo) Apply() error {
 }
 
 // alters names the file that the last step of the reversal alters, makes or removes.
-func (r *reversal) alters() string {
+func (r *fileUndo) alters() string {
 	if r.to == "" {
 		return r.h.name
 	}
 	return r.name
 }
 
-func (r *reversal) equal(other *reversal) bool {
+func (r *fileUndo) equal(other *fileUndo) bool {
 	return r.h == other.h && r.from == other.from && r.to == other.to && r.now.equal(other.now) && bytes.Equal(r.data, other.data)
 }
 
 func (u *Undo) notice() string {
 	var b strings.Builder
 	b.WriteString("The user undid changes to these files. Read them again before you edit them, and do not redo this unasked.")
-	for _, step := range u.Steps[:min(len(u.Steps), maxNoticed)] {
+	for _, step := range u.Steps[:min(len(u.Steps), maxNoticeFiles)] {
 		fmt.Fprintf(&b, "\n%s: %s", step.Name, step.Text)
 	}
-	if more := len(u.Steps) - maxNoticed; more > 0 {
+	if more := len(u.Steps) - maxNoticeFiles; more > 0 {
 		fmt.Fprintf(&b, "\nand %d more", more)
 	}
 	return b.String()

@@ -206,7 +206,7 @@ func TestAnUndoThatFailsPartWayIsTakenBack(t *testing.T) {
 	u := f.UndoTurn(f.Listing().LastTurn)
 	f.put("z", "in the way")
 	before := f.tree()
-	if err := transact(&journal{}, u.reversals); err == nil || !strings.Contains(err.Error(), "nothing was undone") {
+	if err := transact(&journal{}, u.fileUndos); err == nil || !strings.Contains(err.Error(), "nothing was undone") {
 		t.Fatalf("got %v", err)
 	}
 	f.wantTree(before)

@@ -19,8 +19,8 @@ var (
 	errPartlyRead = errors.New("you have seen only part of it; read it first, all of it, or use edit_file")
 )
 
-// seenText returns the text that the calling model takes a file to have, which
-// holds now. For any other caller that is now: the user judges its write by the card.
+// seenText returns the text that the calling model last saw of a file whose text is now. For any other caller it
+// returns now, as the user reviews that write on its card.
 func (c *Changes) seenText(ctx context.Context, abs, now string) (string, error) {
 	if now == "" {
 		return now, nil
@@ -41,7 +41,7 @@ func (c *Changes) seenText(ctx context.Context, abs, now string) (string, error)
 
 // keepUnseen returns the text of a whole-file write, merged with what has
 // changed since the model saw the file.
-func (c *Changes) keepUnseen(ctx context.Context, b *basis, after string) (string, error) {
+func (c *Changes) keepUnseen(ctx context.Context, b *baseFile, after string) (string, error) {
 	now := b.doc.text()
 	base, err := c.seenText(ctx, b.path.Abs, now)
 	if err != nil || base == now || after == now {

@@ -7,7 +7,7 @@ import (
 	"github.com/copane/copane/internal/text/diff"
 )
 
-// user stands in a line's added or removed for work that is not the agent's.
+// user is the value of a line's added or removed for work that is not the agent's.
 const user = -1
 
 // A line is a line that the file has, or had before a change removed it.
@@ -82,16 +82,16 @@ func texts(lines []line, keep func(line) bool) []string {
 	return kept
 }
 
-// drift returns the splices that bring the weave up to what a file holds now.
-func (w weave) drift(now []string) []splice {
+// diffTo returns the splices that turn the weave's live lines into now.
+func (w weave) diffTo(now []string) []splice {
 	return splicesOf(diff.Edits(w.texts(line.live), now), now)
 }
 
-// wrote weaves in a change of the agent's.
+// wrote returns the weave with a change of the agent's applied.
 func (w weave) wrote(splices []splice, seq int) weave { return w.spliced(splices, seq, seq) }
 
-// found weaves in the user's work. Where that has put back what was there
-// before the agent came, the agent's change is forgotten.
+// found returns the weave with the user's edits applied. Where they restore the original text, the agent's change is
+// forgotten.
 func (w weave) found(splices []splice, seq int) weave {
 	if len(splices) == 0 {
 		return w
@@ -124,12 +124,12 @@ func (w weave) spliced(splices []splice, author, touch int) weave {
 			live = append(live, i)
 		}
 	}
-	tangled := make([]bool, len(splices))
+	overlaps := make([]bool, len(splices))
 	places, total := make([]int, len(splices)), len(old)
 	for i, s := range splices {
 		var reach diff.Span
 		reach, places[i] = s.reach(old, live)
-		tangled[i] = touchAll(old[reach.From:reach.To], touch)
+		overlaps[i] = touchAll(old[reach.From:reach.To], touch)
 		total += len(s.Add)
 	}
 	next, at := weave{lines: make([]line, 0, total), lastID: w.lastID}, 0
@@ -139,7 +139,7 @@ func (w weave) spliced(splices []splice, author, touch int) weave {
 		}
 		next.lines, at = append(next.lines, old[at:places[i]]...), places[i]
 		added := author
-		if author == user && !tangled[i] {
+		if author == user && !overlaps[i] {
 			added = 0
 		}
 		for _, text := range s.Add {
@@ -270,7 +270,8 @@ func (w weave) without(s selection) weave {
 			if s.has(l.removed) {
 				l.removed = 0
 			}
-			if l.touched = slices.DeleteFunc(slices.Clone(l.touched), s.has); l.plain() {
+			l.touched = slices.DeleteFunc(slices.Clone(l.touched), s.has)
+			if l.plain() {
 				l.touched = nil
 			}
 			if !s.has(l.added) {

@@ -30,7 +30,7 @@ func (c *Changes) write(call *surfaces.Call, path workspace.Path, was *entry, da
 		return nil
 	}
 	h := c.describeWrite(call, r, was, data, whole)
-	if _, err := c.commit([]draft{{h, r, path.Name}}, change); err != nil {
+	if _, err := c.commit([]pendingRecord{{h, r, path.Name}}, change); err != nil {
 		return err
 	}
 	c.show(call, h)
@@ -41,18 +41,18 @@ func (c *Changes) write(call *surfaces.Call, path workspace.Path, was *entry, da
 func (c *Changes) describeWrite(call *surfaces.Call, r *record, was *entry, data []byte, whole bool) *history {
 	var before document
 	if was == nil {
-		c.forget(c.living(r.Path)) // of a file that something else has removed
+		c.forget(c.currentHistory(r.Path)) // of a file that something else has removed
 	} else {
-		before = c.living(r.Path).decode(was.Data)
+		before = c.currentHistory(r.Path).decode(was.Data)
 	}
 	after := decode(data).preferring(before.encoding, data)
 	edits := []diff.Edit{{Old: diff.Span{To: len(before.lines)}, New: diff.Span{To: len(after.lines)}}}
 	if !whole {
 		edits = diff.Edits(before.lines, after.lines)
 	}
-	h := c.living(r.Path)
+	h := c.currentHistory(r.Path)
 	lf, crlf := before.endings()
-	r.Found, r.Wrote = h.weave.drift(before.lines), before.splicesTo(after, edits)
+	r.Found, r.Wrote = h.weave.diffTo(before.lines), before.splicesTo(after, edits)
 	r.Turn, r.Encoding, r.OwnEndings = c.newTurn(call), before.encoding, whole || lf && crlf
 	return h
 }
@@ -89,12 +89,12 @@ func (c *Changes) planSave(ctx context.Context, call *surfaces.Call) (surfaces.P
 	}
 	was, err := readFile(path.Abs)
 	if was != nil && call.ByUser {
-		err = errTaken
+		err = errExists
 	} else if was != nil {
 		err = c.checkSeen(ctx, path.Abs, path.Name, decode(was.Data))
 	}
 	if err != nil {
-		return refusal(c.ws.Guarded(path) && !call.ByUser, proposal, cannot("write", path, err))
+		return failPlan(c.ws.Guarded(path) && !call.ByUser, proposal, cannot("write", path, err))
 	}
 	if was != nil {
 		proposal.Text += fmt.Sprintf(", replacing the file that is there (%s)", size(len(was.Data)))

@@ -9,7 +9,8 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"strconv"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
@@ -133,9 +134,4 @@ func (f *Files) planSearch(_ context.Context, call *surfaces.Call) (surfaces.Pla
 	}}, nil
 }
 
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return strconv.Itoa(n) + " " + noun
-}
+func plural(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }

@@ -15,11 +15,10 @@ import (
 	"github.com/copane/copane/internal/workspace"
 )
 
-// A status is read gitDelay after it falls due. Where git is slow, it rests
-// gitRest times as long as it last took.
+// Git's status is read gitDelay after a change. Where git is slow, the delay is gitBackoff times its last run.
 const (
 	gitDelay   = 400 * time.Millisecond
-	gitRest    = 4
+	gitBackoff = 4
 	gitMaxWait = 10 * time.Second
 	gitTimeout = time.Minute
 )
@@ -153,7 +152,7 @@ func (f *Files) isIgnored(abs string) bool {
 func (f *Files) gitSoon() {
 	f.gitAgain = true
 	if f.gitTimer == nil && f.following() {
-		f.gitTimer = crash.After(min(max(gitDelay, gitRest*f.gitTook), gitMaxWait), f.readGit)
+		f.gitTimer = crash.After(min(max(gitDelay, gitBackoff*f.gitTook), gitMaxWait), f.readGit)
 	}
 }
 

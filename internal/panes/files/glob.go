@@ -12,7 +12,7 @@ type glob struct {
 	negated bool
 }
 
-func (g glob) chooses(name string) bool {
+func (g glob) matches(name string) bool {
 	return g.regexp == nil || g.regexp.MatchString(name) != g.negated
 }
 

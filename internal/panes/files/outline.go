@@ -16,9 +16,9 @@ import (
 // An outline goes breadth first, so that what fits is the shape of the whole.
 // The folder that was asked for may take more of it than those below.
 const (
-	outlineBytes = 8_000
-	askedBytes   = 16_000
-	belowBytes   = 500
+	outlineBytes   = 8_000
+	topFolderBytes = 16_000
+	subfolderBytes = 500
 )
 
 // outline lists folders one to a line: "src/: api/ main.go".
@@ -29,9 +29,9 @@ func (f *Files) outline(ctx context.Context, place workspace.Path) (string, erro
 		if err := ctx.Err(); err != nil {
 			return "", err
 		}
-		dir, room := queue[0], belowBytes
+		dir, room := queue[0], subfolderBytes
 		if dir == place {
-			room = askedBytes
+			room = topFolderBytes
 		}
 		rel, _ := filepath.Rel(root, dir.Abs) // one lies in the other
 		entries, err := ignore.List(root, filepath.ToSlash(rel))
@@ -96,7 +96,8 @@ func names(entries []ignore.Entry, room int) string {
 			shown, room = append(shown, quoted(name)), room-len(quoted(name))-1
 		default:
 			left++
-			if more[kind]++; more[kind] > more[commonest] {
+			more[kind]++
+			if more[kind] > more[commonest] {
 				commonest = kind
 			}
 		}

@@ -96,7 +96,8 @@ func (q *query) required(re *syntax.Regexp) []string {
 	case syntax.OpAlternate:
 		for _, sub := range re.Sub {
 			part := q.required(sub)
-			if found = append(found, part...); part == nil || len(found) > maxLiterals {
+			found = append(found, part...)
+			if part == nil || len(found) > maxLiterals {
 				return nil
 			}
 		}
@@ -131,15 +132,15 @@ func lowerASCII(buffer, text []byte) []byte {
 	return buffer
 }
 
-// A sieve finds the places in one text where a line may match.
-type sieve struct {
+// prefilter finds the offsets in a text at which a line may match, by the query's literals.
+type prefilter struct {
 	literals [][]byte
 	text     []byte
 	places   [maxLiterals]int // where each literal was last found, plus 1
 }
 
 // next returns the first such place at or after from, or the text's length.
-func (s *sieve) next(from int) int {
+func (s *prefilter) next(from int) int {
 	if len(s.literals) == 0 {
 		return from
 	}

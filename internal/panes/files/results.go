@@ -39,7 +39,7 @@ type Results struct {
 	more    bool // the search ended at maxHits
 	guarded int
 	guessed []string            // the files whose encoding is a guess that may matter, each with that guess
-	files   [unreadable + 1]int // how many met each fate
+	files   [unreadable + 1]int // counts, by skip reason
 }
 
 // Results returns the last search, or nil, and whether it shows in place of the tree.
@@ -57,8 +57,7 @@ func (f *Files) ShowResults(shown bool) {
 	f.ws.Changed()
 }
 
-// present shows a search. An agent's gives way to a user who is in the pane,
-// or who has a search of their own open.
+// present shows a search. An agent's search is not shown while the user is in the pane, or has a search open.
 func (f *Files) present(results *Results) {
 	inUse := f.ws.InUse(workspace.Files)
 	f.mu.Lock()

@@ -58,7 +58,8 @@ func (s *scanner) scanFile(ctx context.Context, c *candidate, large *sharedScann
 	}
 	var text []byte
 	text, c.encoding, c.skip = s.read(file, info.Size())
-	if c.hits = s.scan(ctx, text); len(c.hits) == 0 {
+	c.hits = s.scan(ctx, text)
+	if len(c.hits) == 0 {
 		return
 	}
 	// Few files have hits, so only those are masked. Searching the masked text
@@ -103,7 +104,7 @@ func (s *scanner) fill(file io.Reader, size int64) bool {
 
 // scan returns the matching lines, up to one more than can be shown.
 func (s *scanner) scan(ctx context.Context, text []byte) []Hit {
-	places := sieve{literals: s.literals, text: text}
+	places := prefilter{literals: s.literals, text: text}
 	if s.folded && len(s.literals) > 0 {
 		s.lowered = lowerASCII(s.lowered, text)
 		places.text = s.lowered

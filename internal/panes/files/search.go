@@ -66,7 +66,8 @@ func search(ctx context.Context, ws *workspace.Workspace, place workspace.Path, 
 		return nil, err
 	}
 	for _, file := range files {
-		if results.add(file); results.more {
+		results.add(file)
+		if results.more {
 			break
 		}
 	}
@@ -82,7 +83,7 @@ func candidates(ctx context.Context, ws *workspace.Workspace, place workspace.Pa
 		left := 0
 		for _, entry := range entries {
 			name := path.Join(dir, entry.Name)
-			if entry.Dir || !g.chooses(name) {
+			if entry.Dir || !g.matches(name) {
 				continue
 			}
 			if abs, ok := unguarded(ws, name, entry.Link); ok {

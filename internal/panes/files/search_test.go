@@ -118,7 +118,7 @@ func TestGlobs(t *testing.T) {
 		"文.*, [a-c].go": "a.go src/x/文.ts", "app/[id]/?.tsx": "app/[id]/p.tsx",
 	}) {
 		g, err := parseGlob(text)
-		got := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !g.chooses(name) })
+		got := slices.DeleteFunc(slices.Clone(names), func(name string) bool { return !g.matches(name) })
 		if err != nil || strings.Join(got, " ") != want {
 			t.Errorf("%s: %v, %v", text, got, err)
 		}
@@ -130,7 +130,7 @@ func FuzzGlob(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text, name string) {
 		g, err := parseGlob("a" + text)
 		opposite, _ := parseGlob("!a" + text)
-		if err == nil && g.chooses(name) == opposite.chooses(name) {
+		if err == nil && g.matches(name) == opposite.matches(name) {
 			t.Error("a glob agrees with its opposite")
 		}
 	})

@@ -44,7 +44,7 @@ func (f *Files) Tree() Tree {
 	return f.tree
 }
 
-// Move takes the selection some rows on.
+// Move moves the selection by a number of rows.
 func (f *Files) Move(rows int) {
 	f.mu.Lock()
 	if count := len(f.tree.Rows); count > 0 {
@@ -122,7 +122,8 @@ func (f *Files) appendRows(rows, folder []Row) []Row {
 			continue
 		}
 		var inside listing
-		if row.Open = row.Dir && f.open[row.Path]; row.Open {
+		row.Open = row.Dir && f.open[row.Path]
+		if row.Open {
 			inside = f.listings[row.Path]
 			row.Unreadable = inside.err != nil
 		}

@@ -15,8 +15,8 @@ type Transcript struct {
 
 type captureKey struct{}
 
-// Capture lets a program that calls run_command have the outcome as data, where
-// a model gets a report. taken returns nil unless a command has ended.
+// Capture lets a program that calls run_command get the outcome as data, where a model gets a report. taken returns nil
+// unless a command has ended.
 func Capture(ctx context.Context) (_ context.Context, taken func() *Transcript) {
 	into := &atomic.Pointer[Transcript]{}
 	return context.WithValue(ctx, captureKey{}, into), into.Load

@@ -24,7 +24,7 @@ type decoder struct {
 	params  []byte
 	partial []byte // the start of a character that a write cut short
 	style   style
-	pen     string // style.sequence()
+	sgr     string // style.sequence()
 	cells   []cell
 	column  int
 	scratch []byte
@@ -32,7 +32,7 @@ type decoder struct {
 
 type cell struct {
 	char rune
-	pen  string
+	sgr  string
 }
 
 type phase int
@@ -113,7 +113,7 @@ func (d *decoder) control(final rune, params string) {
 	switch {
 	case final == 'm' && !strings.ContainsAny(params, "+-"):
 		d.style.apply(params)
-		d.pen = d.style.sequence()
+		d.sgr = d.style.sequence()
 	case final == 'G':
 		d.column = min(max(n-1, 0), maxLineCells-1)
 	case final == 'K' && n == 0:
@@ -130,7 +130,7 @@ func (d *decoder) put(char rune) {
 	for len(d.cells) <= d.column {
 		d.cells = append(d.cells, cell{char: ' '})
 	}
-	d.cells[d.column] = cell{char, d.pen}
+	d.cells[d.column] = cell{char, d.sgr}
 	d.column++
 }
 
@@ -152,13 +152,13 @@ func (d *decoder) flush() {
 
 // current returns the line being written.
 func (d *decoder) current() string {
-	text, pen := d.scratch[:0], ""
+	text, sgr := d.scratch[:0], ""
 	for _, c := range d.cells {
-		if c.pen != pen {
-			if pen != "" {
+		if c.sgr != sgr {
+			if sgr != "" {
 				text = append(text, termtext.Reset...)
 			}
-			text, pen = append(text, c.pen...), c.pen
+			text, sgr = append(text, c.sgr...), c.sgr
 		}
 		if c.char < utf8.RuneSelf {
 			text = append(text, byte(c.char))
@@ -166,7 +166,7 @@ func (d *decoder) current() string {
 			text = append(text, termtext.Clean(string(c.char))...)
 		}
 	}
-	if pen != "" {
+	if sgr != "" {
 		text = append(text, termtext.Reset...)
 	}
 	d.scratch = text

@@ -62,7 +62,8 @@ func (o Output) plain(from, to int) []Line {
 // forward returns where a range that begins at from ends, if it is to fit in budget bytes.
 func (o Output) forward(from, budget int) (to int) {
 	for to = from; to < o.End; to++ {
-		if budget -= o.size(to); budget < 0 {
+		budget -= o.size(to)
+		if budget < 0 {
 			break
 		}
 	}
@@ -72,7 +73,8 @@ func (o Output) forward(from, budget int) (to int) {
 // backward returns where the last lines that fit in budget bytes begin.
 func (o Output) backward(budget int) (from int) {
 	for from = o.End; from > o.First; from-- {
-		if budget -= o.size(from - 1); budget < 0 {
+		budget -= o.size(from - 1)
+		if budget < 0 {
 			break
 		}
 	}
@@ -115,7 +117,7 @@ func (l *log) write(data []byte) {
 	l.decoder.write(data)
 }
 
-// close lets go of the dropped lines that the slice still pins.
+// close copies the lines, so that dropped ones that the slice still pins can be freed.
 func (l *log) close() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

@@ -18,11 +18,11 @@ import (
 const (
 	readSize = 16 << 10
 	// After a command exits, its output is awaited until the pipe closes or has
-	// been quiet for quietFor, and at most quietRounds times that.
-	quietFor    = 200 * time.Millisecond
-	quietRounds = 8
-	// No event tells of the end of a child that has let go of the output.
-	lookAgain = time.Second
+	// been quiet for drainTimeout, and at most maxDrainRounds times that.
+	drainTimeout   = 200 * time.Millisecond
+	maxDrainRounds = 8
+	// childPollInterval is how often to check for children that have closed their output, as no event reports their exit.
+	childPollInterval = time.Second
 )
 
 // A process is a started command, and the pipe that has both its outputs.
@@ -81,7 +81,7 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box 
 		r.finish(j, state, 0, false)
 		return
 	}
-	lingering := !p.drain() || p.outlives(quietFor)
+	lingering := !p.drain() || p.outlives(drainTimeout)
 	if !lingering {
 		done() // before anyone looks at the folder again
 	}
@@ -158,12 +158,12 @@ func (p *process) await(ctx context.Context, timeout time.Duration) State {
 
 // drain waits for the rest of the output, and reports whether the pipe closed.
 func (p *process) drain() bool {
-	for range quietRounds {
+	for range maxDrainRounds {
 		before := p.steps.Load()
 		select {
 		case <-p.drained:
 			return true
-		case <-time.After(quietFor):
+		case <-time.After(drainTimeout):
 		}
 		if before%2 == 0 && p.steps.Load() == before {
 			break
@@ -195,7 +195,7 @@ func (p *process) awaitChildren(ctx context.Context) bool {
 	}
 	for proc.Left(p.cmd) {
 		select {
-		case <-time.After(lookAgain):
+		case <-time.After(childPollInterval):
 		case <-ctx.Done():
 			return false
 		}

@@ -6,8 +6,7 @@ import (
 	"strings"
 )
 
-// A style is the colours in force. Keeping their sum instead of the sequences
-// that made it lets a line carry its own, however many came before.
+// A style is the current SGR state. Keeping the state rather than the sequences lets each line carry its own.
 type style struct {
 	attributes uint16 // bit n is SGR n
 	fg, bg     string

@@ -130,7 +130,7 @@ func (c *Copy) set(text string) {
 	*c = Copy{Text: strings.TrimPrefix(textfile.CRLFToLF(text), "\uFEFF"), Whole: true}
 }
 
-// replace leaves a copy that lacks old as it is. The edit then counts as somebody else's change.
+// replace leaves a copy that lacks old unchanged. The edit then counts as somebody else's change.
 func (c *Copy) replace(old, replacement string) {
 	switch {
 	case old == "": // which only an empty or a new file takes

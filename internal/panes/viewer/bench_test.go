@@ -34,7 +34,7 @@ func BenchmarkGigabyte(b *testing.B) {
 			run("open", func() {})
 			run("end", func() {
 				f.GoTo(End)
-				must(b, f.settle(b.Context()))
+				must(b, f.awaitSeek(b.Context()))
 			})
 			run("find", func() {
 				_, err := f.State().Doc.Find(b.Context(), "absent", 1, false)
@@ -72,7 +72,7 @@ func (f *fixture) openAtTheEndAndRead(content string) (op func()) {
 	return func() {
 		must(f, f.Load(nil))
 		must(f, f.Open("a", End))
-		must(f, f.settle(f.Context()))
+		must(f, f.awaitSeek(f.Context()))
 		f.expect(f.call("read_file", `{"path":"a"}`), "1\tline 1")
 	}
 }

@@ -13,17 +13,17 @@ const (
 	slack  = 96
 )
 
-// seek takes a place, at once if its lines are at hand.
+// seek moves to a place, at once if its lines are loaded.
 func (v *Viewer) seek(p Place) {
 	v.cancelFill()
 	v.goal = &p
 	if !v.doc.large || !v.stale && v.holds(Span{p.Top, p.Cursor}) {
-		v.arrive()
+		v.finishSeek()
 	}
 	v.fill()
 }
 
-func (v *Viewer) arrive() {
+func (v *Viewer) finishSeek() {
 	v.place, v.goal = *v.goal, nil
 	v.moves++
 	if v.doc.Note != "" {
@@ -35,7 +35,7 @@ func (v *Viewer) arrive() {
 	}
 }
 
-func (v *Viewer) abandonGoal() {
+func (v *Viewer) cancelSeek() {
 	if v.goal != nil {
 		v.goal = nil
 		v.cancelFill()
@@ -60,7 +60,7 @@ func (v *Viewer) holds(s Span) bool {
 
 func (p Place) widened(lines int) Span { return Span{max(p.Top-lines, 1), p.Bottom + lines} }
 
-// fill starts reading the lines around the goal or the place, if they are not at hand.
+// fill starts loading the lines around the goal or the place, unless they are loaded.
 func (v *Viewer) fill() {
 	if !v.doc.large || v.closed || v.stopFill != nil || v.problem != nil ||
 		v.goal == nil && !v.stale && v.holds(v.place.widened(slack)) {
@@ -84,13 +84,14 @@ func (v *Viewer) fill() {
 
 func (v *Viewer) filled(window Window, err error) {
 	v.cancelFill()
-	if v.problem = err; err != nil {
+	v.problem = err
+	if err != nil {
 		v.goal = nil
 		return
 	}
 	v.window, v.stale = window, false
 	if v.goal != nil {
-		v.arrive()
+		v.finishSeek()
 	} else if lines, complete := v.doc.Count(); complete {
 		v.place = v.place.within(lines)
 	}

@@ -78,7 +78,8 @@ func (r *reader) searchable(block int, q Query) ([]byte, error) {
 		return nil, err
 	}
 	r.record(block, data[:min(len(data), blockSize)])
-	if data = r.decode(data); q.IgnoresCase() {
+	data = r.decode(data)
+	if q.IgnoresCase() {
 		data = lowered(data)
 	}
 	return data, nil

@@ -26,14 +26,14 @@ func (v *Viewer) current() visit {
 	return visit{v.doc.Name, v.doc.Path, place}
 }
 
-func (v *Viewer) remember() {
+func (v *Viewer) pushHistory() {
 	if v.doc != nil {
 		v.history = append(v.history[max(len(v.history)+1-maxHistory, 0):], v.current())
 	}
 }
 
-// recall takes a document out of the history, and returns the place it had.
-func (v *Viewer) recall(name string) (Place, bool) {
+// takeFromHistory takes a document out of the history, and returns the place it had.
+func (v *Viewer) takeFromHistory(name string) (Place, bool) {
 	i := slices.IndexFunc(v.history, func(past visit) bool { return past.name == name })
 	if i < 0 {
 		return Place{}, false

@@ -15,8 +15,8 @@ import (
 
 const (
 	maxSuggestions = 3
-	// maxLooked bounds the search for near names in a large tree.
-	maxLooked = 20_000
+	// maxEntriesSearched bounds the search for near names in a large tree.
+	maxEntriesSearched = 20_000
 )
 
 // missing explains that a file is not there, and names some that might be meant, or else adds advice.
@@ -34,7 +34,7 @@ func (v *Viewer) nearNames(p workspace.Path) []string {
 	}
 	var names []string
 	folders, looked := []string{filepath.Dir(p.Abs), v.ws.Dir}, 0
-	for i := 0; i < len(folders) && looked < maxLooked; i++ {
+	for i := 0; i < len(folders) && looked < maxEntriesSearched; i++ {
 		entries, _ := os.ReadDir(folders[i]) // a folder that cannot be read has nothing to suggest
 		looked += len(entries)
 		for _, entry := range entries {
@@ -58,7 +58,7 @@ func (v *Viewer) nearNames(p workspace.Path) []string {
 	return names[:min(len(names), maxSuggestions)]
 }
 
-// isNear reports whether two file names differ only in case, extension or a slip or two.
+// isNear reports whether two file names differ only in case, extension or a typo or two.
 func isNear(wanted, name string) bool {
 	stem := func(name string) string { return cmp.Or(strings.TrimSuffix(name, path.Ext(name)), name) }
 	return strings.EqualFold(stem(wanted), stem(name)) ||

@@ -11,8 +11,8 @@ import (
 const (
 	maxSelectionBytes = 4000
 	maxSelectionLines = 200
-	// keyContext is more lines than a private key has, so that lines from the
-	// middle of one are masked with its markers in sight.
+	// keyContext is more lines than a private key has, so that the masker sees its BEGIN and END lines even when only
+	// lines from the middle are wanted.
 	keyContext = 200
 )
 

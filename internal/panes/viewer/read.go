@@ -90,7 +90,8 @@ func (d *Document) readable(ctx context.Context, span Span, mask func(string) st
 	err := d.eachLine(ctx, wider, func(line Line) bool {
 		window.Lines = append(window.Lines, line)
 		if at := window.Last(); span.Has(at) {
-			if size += min(len(line.Text), maxReadLine); size > maxResult {
+			size += min(len(line.Text), maxReadLine)
+			if size > maxResult {
 				span.Last = at
 			}
 		}

@@ -24,12 +24,13 @@ func (v *Viewer) Reload() {
 	for done := false; !done; {
 		s := v.State()
 		before := s.Doc
-		if before == nil || before.IsPage() || s.worthKeeping() {
+		if before == nil || before.IsPage() || s.largeAndUnchanged() {
 			return
 		}
 		doc := v.reopen(before.Path, before)
 		v.update(func() {
-			if done = v.doc == before; done {
+			done = v.doc == before
+			if done {
 				v.replace(doc)
 			}
 		})
@@ -53,9 +54,9 @@ func (v *Viewer) reopen(was workspace.Path, before *Document) *Document {
 	return doc
 }
 
-// worthKeeping reports whether the open file is large and unchanged, so that to
+// largeAndUnchanged reports whether the open file is large and unchanged, so that to
 // read it again would only lose its index.
-func (s State) worthKeeping() bool { return s.Doc.large && s.Problem == nil && s.Doc.isCurrent() }
+func (s State) largeAndUnchanged() bool { return s.Doc.large && s.Problem == nil && s.Doc.isCurrent() }
 
 func (d *Document) isCurrent() bool {
 	info, err := os.Stat(d.Path.Abs)
@@ -90,7 +91,7 @@ func (v *Viewer) replace(doc *Document) {
 		return
 	}
 	v.window = doc.head
-	v.arrive()
+	v.finishSeek()
 }
 
 // follows reports whether the file was added to while the user was watching its end.

@@ -59,7 +59,7 @@ func (v *Viewer) show(ctx context.Context, call *surfaces.Call, p workspace.Path
 	if doc.Note != "" {
 		outcome += " It is not text, so it is only described: " + doc.Note + "."
 	}
-	return o.label + " " + outcome, v.settle(ctx)
+	return o.label + " " + outcome, v.awaitSeek(ctx)
 }
 
 // present shows a document or leaves it on offer, and says which for the model.
@@ -100,8 +100,8 @@ func (v *Viewer) AcceptOffer() {
 	v.update(func() { v.take(o) })
 }
 
-// settle waits until the viewer has reached the place that it was sent to.
-func (v *Viewer) settle(ctx context.Context) error {
+// awaitSeek waits until a seek has finished.
+func (v *Viewer) awaitSeek(ctx context.Context) error {
 	for {
 		v.mu.Lock()
 		done, seeking := v.fillDone, v.goal != nil && v.stopFill != nil

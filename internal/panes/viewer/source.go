@@ -68,7 +68,8 @@ func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Conte
 	if p.Path != "" {
 		var lines Span
 		_, _ = fmt.Sscanf(p.Path, "L%d-L%d", &lines.First, &lines.Last) // one line has no end, and nonsense no start
-		if lines.Last = min(max(lines.First, lines.Last), window.Last()); lines.First < 1 || lines.First > lines.Last {
+		lines.Last = min(max(lines.First, lines.Last), window.Last())
+		if lines.First < 1 || lines.First > lines.Last {
 			return reference.Content{}, fmt.Errorf("the page has lines L1-L%d, not %q", window.Last(), p.Path)
 		}
 		window = window.Slice(lines)

@@ -105,7 +105,7 @@ func (t *text) blockOfBreak(n int) int {
 	return max(after-1, 0)
 }
 
-// record adds a block to the index, if it is the next one. Readers may race to.
+// record adds a block to the index, if it is the next one. Several readers may race to add it.
 func (t *text) record(block int, data []byte) {
 	if next, _ := t.counted(); next != block {
 		return

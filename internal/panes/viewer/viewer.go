@@ -16,8 +16,8 @@ import (
 	"github.com/copane/copane/internal/workspace"
 )
 
-// usualRows stands for the height of the pane until the pane has been drawn.
-const usualRows = 24
+// defaultRows is the height assumed until the pane has been drawn.
+const defaultRows = 24
 
 // A Place is where the user is in a document. Lines count from 1.
 type Place struct {
@@ -112,9 +112,8 @@ type Viewer struct {
 	closed   bool
 }
 
-// New returns an empty viewer.
 func New(ws *workspace.Workspace) *Viewer {
-	v := &Viewer{ws: ws, rows: usualRows}
+	v := &Viewer{ws: ws, rows: defaultRows}
 	v.watcher = watch.New(v.filesChanged)
 	return v
 }
@@ -152,7 +151,7 @@ func (v *Viewer) Move(s State) {
 		return
 	}
 	if s.Place.Cursor != v.place.Cursor {
-		v.abandonGoal()
+		v.cancelSeek()
 	}
 	v.place, v.rows = s.Place, max(v.rows, s.Place.Bottom-s.Place.Top+1)
 	v.fill()
@@ -178,13 +177,14 @@ func (v *Viewer) SetRendered(rendered bool) {
 	})
 }
 
-// Dismiss drops the first there is of a seek, the selection, the agent's offer
-// and its highlight, and reports whether there was one.
+// Dismiss cancels a seek, the selection, the agent's offer or its highlight, whichever it finds first, and reports
+// whether there was one.
 func (v *Viewer) Dismiss() (dropped bool) {
 	v.update(func() {
-		switch dropped = true; {
+		dropped = true
+		switch {
 		case v.goal != nil:
-			v.abandonGoal()
+			v.cancelSeek()
 		case v.place.Anchor != 0:
 			v.place.Anchor = 0
 		case v.offer != nil:
@@ -220,7 +220,7 @@ func (v *Viewer) document(p workspace.Path) (*Document, error) {
 	if s.Doc == nil || s.Doc.Path != p {
 		return openFile(p, nil)
 	}
-	if s.worthKeeping() {
+	if s.largeAndUnchanged() {
 		return s.Doc, nil
 	}
 	return openFile(p, s.Doc)
@@ -238,11 +238,11 @@ func (v *Viewer) enter(doc *Document, line int) {
 	if v.doc != nil && v.doc.Name == doc.Name {
 		v.replace(doc)
 	} else {
-		place, seen := v.recall(doc.Name)
+		place, seen := v.takeFromHistory(doc.Name)
 		if !seen {
 			place = v.start(doc)
 		}
-		v.remember()
+		v.pushHistory()
 		v.begin(doc, place)
 	}
 	if line > 0 {
@@ -255,7 +255,7 @@ func (v *Viewer) start(doc *Document) Place {
 	return Place{Top: 1, Bottom: v.rows, Cursor: 1, Rendered: doc.Markdown && !v.source}
 }
 
-// begin makes doc the open document, without a thought for the one before.
+// begin makes doc the open document, without adding the previous one to the history.
 func (v *Viewer) begin(doc *Document, place Place) {
 	v.doc, v.window, v.stale = doc, doc.head, false
 	v.place, v.mark, v.problem = v.start(doc), Span{}, nil

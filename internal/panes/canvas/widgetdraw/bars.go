@@ -24,8 +24,8 @@ func share(v, low, high float64) float64 {
 
 func scale(share float64, steps int) int { return int(math.Round(share * float64(steps))) }
 
-// figure writes a number to about four digits, with its unit.
-func figure(v float64, unit string) string {
+// formatValue writes a number to about four digits, with its unit.
+func formatValue(v float64, unit string) string {
 	digits := 4
 	if size := math.Abs(v); size >= 1e4 && size < 1e16 {
 		digits = int(math.Log10(size)) + 1
@@ -45,7 +45,7 @@ func (d *Drawer) progress(n *widgetset.Node, width int) box {
 	done := share(value, 0, top)
 	note := fmt.Sprintf(" %d%%", int(done*100+1e-9))
 	if top != 100 && top != 1 {
-		note = " " + figure(value, "") + "/" + figure(top, "")
+		note = " " + formatValue(value, "") + "/" + formatValue(top, "")
 	}
 	var above []string
 	lead := ""
@@ -68,10 +68,10 @@ func (d *Drawer) barChart(n *widgetset.Node, width int) box {
 		top             float64
 	}
 	width, values, unit := min(width, maxChart), n.Series[0].Values, n.Text("unit")
-	e := remember(d, memo{what: "bars", of: n}, func() extent {
+	e := cached(d, cacheKey{what: "bars", of: n}, func() extent {
 		e := extent{labels: widest(n.Items, 0)}
 		for _, v := range values {
-			e.figures, e.top = max(e.figures, termtext.Width(figure(v, unit))), max(e.top, math.Abs(v))
+			e.figures, e.top = max(e.figures, termtext.Width(formatValue(v, unit))), max(e.top, math.Abs(v))
 		}
 		return e
 	})
@@ -87,7 +87,7 @@ func (d *Drawer) barChart(n *widgetset.Node, width int) box {
 			bar = d.Look.Bad.on(strings.Repeat("▒", (eighths+7)/8))
 		}
 		rows := wrap(n.Items[i][0], labels)
-		rows[0] = termtext.Fit(rows[0], labels) + " " + bar + " " + d.Look.Muted.on(figure(values[i], unit))
+		rows[0] = termtext.Fit(rows[0], labels) + " " + bar + " " + d.Look.Muted.on(formatValue(values[i], unit))
 		return rows
 	}})
 }
@@ -101,7 +101,7 @@ func (d *Drawer) sparkline(n *widgetset.Node, width int) box {
 	if len(values) == 0 {
 		return line(lead + d.Look.Muted.on("(empty)"))
 	}
-	note := " " + figure(values[len(values)-1], "")
+	note := " " + formatValue(values[len(values)-1], "")
 	cells := min(max(width-termtext.Width(lead)-len(note), 1), len(values))
 	low, high := slices.Min(values), slices.Max(values)
 	spark := make([]rune, cells)

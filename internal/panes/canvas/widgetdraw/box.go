@@ -86,8 +86,8 @@ func (d *Drawer) control(n *widgetset.Node, item int, row string) box {
 	}
 }
 
-// adopt takes in the spots and the anchor of a part placed at x, y.
-func (b *box) adopt(part box, x, y int) {
+// addSpots takes in the spots and the anchor of a part placed at x, y.
+func (b *box) addSpots(part box, x, y int) {
 	for _, spot := range part.spots {
 		spot.X, spot.Y = spot.X+x, spot.Y+y
 		b.spots = append(b.spots, spot)
@@ -102,7 +102,7 @@ func stack(parts ...box) box {
 	starts := make([]int, len(parts))
 	for i, part := range parts {
 		starts[i] = b.height
-		b.adopt(part, 0, b.height)
+		b.addSpots(part, 0, b.height)
 		b.height += part.height
 	}
 	b.row = func(y int) string {
@@ -131,7 +131,7 @@ func beside(parts []box, widths []int) box {
 	var b box
 	x := 0
 	for i, part := range parts {
-		b.adopt(part, x, 0)
+		b.addSpots(part, x, 0)
 		b.height, x = max(b.height, part.height), x+widths[i]+gutter
 	}
 	b.row = func(y int) string {
@@ -164,12 +164,12 @@ func flow(parts []box, widths []int, width int) box {
 // decorated passes each row of a part through change, which puts x cells before it.
 func decorated(part box, x int, change func(row string) string) box {
 	b := box{height: part.height, row: func(y int) string { return change(part.row(y)) }}
-	b.adopt(part, x, 0)
+	b.addSpots(part, x, 0)
 	return b
 }
 
-// hang puts lead before the first row, and lines the others up under it.
-func hang(lead string, rows []string) []string {
+// hangingIndent puts lead before the first row, and lines the others up under it.
+func hangingIndent(lead string, rows []string) []string {
 	rows = slices.Clone(rows)
 	indent := termtext.Spaces(termtext.Width(lead))
 	for i := range rows {

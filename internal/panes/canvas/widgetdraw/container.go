@@ -25,7 +25,7 @@ func (d *Drawer) column(n *widgetset.Node, width int) box {
 		if part.height == 0 {
 			continue
 		}
-		if above != nil && !sitClose(above, child, parts[len(parts)-1].height+part.height) {
+		if above != nil && !needNoGap(above, child, parts[len(parts)-1].height+part.height) {
 			parts = append(parts, line(""))
 		}
 		parts, above = append(parts, part), child
@@ -33,8 +33,8 @@ func (d *Drawer) column(n *widgetset.Node, width int) box {
 	return stack(parts...)
 }
 
-// sitClose reports whether two neighbours of that height together need no blank row between them.
-func sitClose(above, below *widgetset.Node, height int) bool {
+// needNoGap reports whether two neighbours of that height together need no blank row between them.
+func needNoGap(above, below *widgetset.Node, height int) bool {
 	return height == 2 || above.Is(widgetset.Input) && below.Is(widgetset.Input, widgetset.Select, widgetset.MultiSelect)
 }
 
@@ -56,7 +56,8 @@ func (d *Drawer) row(n *widgetset.Node, width int) box {
 	parts, widths := make([]box, len(n.Children)), make([]int, len(n.Children))
 	left, large := width+gutter, 0
 	for i, child := range n.Children {
-		if left -= gutter; !child.Is(widgetset.Badge, widgetset.Button, widgetset.FileLink, widgetset.Checkbox) {
+		left -= gutter
+		if !child.Is(widgetset.Badge, widgetset.Button, widgetset.FileLink, widgetset.Checkbox) {
 			large++
 			continue
 		}
@@ -88,7 +89,8 @@ func (d *Drawer) tabs(n *widgetset.Node, width int) box {
 	active := d.state.Of(n).Chosen[0]
 	for i, tab := range n.Children {
 		title := oneLine(tab.Text("title"), width-2)
-		switch widths[i] = termtext.Width(title) + 2; {
+		widths[i] = termtext.Width(title) + 2
+		switch {
 		case d.static:
 			parts[i] = stack(line("["+title+"]"), d.column(tab, width))
 		case i == active:

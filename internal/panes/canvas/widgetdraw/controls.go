@@ -61,7 +61,7 @@ func (d *Drawer) choice(n *widgetset.Node, width int) box {
 		if n.Is(widgetset.Checkbox) && n.Bool("required") {
 			text += " *"
 		}
-		return hang(lead, wrap(text, width-len(off)))
+		return hangingIndent(lead, wrap(text, width-len(off)))
 	}})
 	if n.Is(widgetset.Checkbox) {
 		return options
@@ -93,5 +93,5 @@ func (d *Drawer) fileLink(n *widgetset.Node, width int) box {
 	case termtext.Width(row)+1+cellWidth(label) <= width:
 		return d.control(n, 0, row+" "+termtext.Line(label))
 	}
-	return stack(d.control(n, 0, row), lines(hang("  ", wrap(label, width-2)), nil))
+	return stack(d.control(n, 0, row), lines(hangingIndent("  ", wrap(label, width-2)), nil))
 }

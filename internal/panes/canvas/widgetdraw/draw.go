@@ -52,7 +52,7 @@ type Drawer struct {
 	static     bool // nobody can use it: every tab shows, and nothing is marked for selection
 	unwrapped  bool
 	state      widgetset.State
-	kept, used map[memo]any
+	kept, used map[cacheKey]any
 }
 
 // A Sheet is a widget laid out at one width.
@@ -76,7 +76,7 @@ func (s *Sheet) Row(y int) string {
 // Layout lays out a tree. The title of its root is left to the caller.
 func (d *Drawer) Layout(t *widgetset.Tree, state widgetset.State, width int) *Sheet {
 	width = max(width, 1)
-	d.state, d.kept, d.used = state, d.used, map[memo]any{}
+	d.state, d.kept, d.used = state, d.used, map[cacheKey]any{}
 	b := d.body(t.Root, width)
 	d.kept = nil
 	return &Sheet{Height: b.height, Spots: b.spots, Anchor: max(b.anchor-1, 0), width: width, row: b.row}
@@ -85,8 +85,8 @@ func (d *Drawer) Layout(t *widgetset.Tree, state widgetset.State, width int) *Sh
 // unbounded is a width that no text fills.
 const unbounded = 1 << 24
 
-// maxAligned is the most that a column is padded to where nothing wraps. A wider
-// cell juts out, or one such cell would make every row as long as itself.
+// maxAligned is the most that a column is padded to where nothing wraps. Without it, one very wide cell would make
+// every row as long as itself.
 const maxAligned = 120
 
 // Plain returns a whole widget as text. With a width of 0, no line is wrapped.
@@ -109,15 +109,15 @@ func Plain(t *widgetset.Tree, state widgetset.State, width int) string {
 	return strings.Join(rows, "\n")
 }
 
-// A memo names a costly result by what it depends on.
-type memo struct {
+// cacheKey identifies a costly result by what it depends on.
+type cacheKey struct {
 	what  string
 	of    any // a node, or its text
 	width int
 	sort  int
 }
 
-func remember[T any](d *Drawer, key memo, compute func() T) T {
+func cached[T any](d *Drawer, key cacheKey, compute func() T) T {
 	value, ok := d.used[key].(T)
 	if !ok {
 		if value, ok = d.kept[key].(T); !ok {

@@ -18,14 +18,15 @@ func measure(count int, height func(i int) int) []int {
 	return starts
 }
 
-// unroll is a box of parts that are painted when a row of theirs is asked for.
-func unroll(starts []int, paint func(i int) []string) box {
+// lazyBox is a box of parts that are painted when a row of theirs is asked for.
+func lazyBox(starts []int, paint func(i int) []string) box {
 	last, rows := -1, []string(nil)
 	return box{height: starts[len(starts)-1], row: func(y int) string {
 		if i := partAt(starts, y); i != last {
 			last, rows = i, paint(i)
 		}
-		if y -= starts[last]; y < len(rows) {
+		y -= starts[last]
+		if y < len(rows) {
 			return rows[y]
 		}
 		return ""
@@ -57,10 +58,10 @@ func (d *Drawer) items(r run) box {
 	if r.height == nil {
 		r.height = func(item int) int { return len(r.paint(item)) }
 	}
-	spot.starts = remember(d, memo{"items", n, r.width, r.sort}, func() []int {
+	spot.starts = cached(d, cacheKey{"items", n, r.width, r.sort}, func() []int {
 		return measure(count, func(i int) int { return r.height(spot.Source(spot.First + i)) })
 	})
-	painted := unroll(spot.starts, func(i int) []string { return r.paint(spot.Source(spot.First + i)) })
+	painted := lazyBox(spot.starts, func(i int) []string { return r.paint(spot.Source(spot.First + i)) })
 	b := box{height: painted.height, spots: []Spot{spot}, row: func(y int) string { return d.marked(n, spot.Near(y), painted.row(y), r.width) }}
 	return stack(d.more(spot.First, "before"), b, d.more(len(n.Items)-spot.First-count, "more"))
 }
@@ -73,10 +74,11 @@ func (d *Drawer) list(n *widgetset.Node, width int) box {
 			lead = fmt.Sprintf("%*d. ", digits, i+1)
 		}
 		room := termtext.Width(lead)
-		if lead = d.Look.Muted.on(lead); entry.Has(i) {
+		lead = d.Look.Muted.on(lead)
+		if entry.Has(i) {
 			lead = termtext.Fit(d.Look.Accent.on("✓"), room)
 		}
-		return hang(lead, wrap(n.Items[i][0], width-room))
+		return hangingIndent(lead, wrap(n.Items[i][0], width-room))
 	}})
 }
 
@@ -90,7 +92,7 @@ func widest(items [][]string, column int) (width int) {
 func cellWidth(text string) int { return termtext.Width(termtext.Line(text)) }
 
 func (d *Drawer) keyValue(n *widgetset.Node, width int) box {
-	keys := min(remember(d, memo{what: "keys", of: n}, func() int { return widest(n.Items, 0) }), width*2/5)
+	keys := min(cached(d, cacheKey{what: "keys", of: n}, func() int { return widest(n.Items, 0) }), width*2/5)
 	if d.unwrapped {
 		keys = min(keys, maxAligned)
 	}
@@ -101,9 +103,9 @@ func (d *Drawer) keyValue(n *widgetset.Node, width int) box {
 func (d *Drawer) pair(key, value string, keys, width int) []string {
 	rows := wrap(value, width-keys-gutter)
 	if cellWidth(key) <= keys {
-		return hang(d.Look.Muted.on(termtext.Fit(termtext.Line(key), keys+gutter)), rows)
+		return hangingIndent(d.Look.Muted.on(termtext.Fit(termtext.Line(key), keys+gutter)), rows)
 	}
-	return slices.Concat(termtext.Wrap(d.Look.Muted.on(termtext.Line(key)), width), hang(termtext.Spaces(keys+gutter), rows))
+	return slices.Concat(termtext.Wrap(d.Look.Muted.on(termtext.Line(key)), width), hangingIndent(termtext.Spaces(keys+gutter), rows))
 }
 
 func (d *Drawer) checklist(n *widgetset.Node, width int) box {
@@ -113,7 +115,7 @@ func (d *Drawer) checklist(n *widgetset.Node, width int) box {
 	}
 	b := d.items(run{node: n, width: width, first: max(current-2, 0), paint: func(i int) []string {
 		sign, paint := d.status(n.Statuses[i])
-		return hang(sign+" ", termtext.Wrap(paint.on(termtext.Clean(n.Items[i][0])), width-2))
+		return hangingIndent(sign+" ", termtext.Wrap(paint.on(termtext.Clean(n.Items[i][0])), width-2))
 	}})
 	if len(b.spots) > 0 && b.spots[0].Holds(Focus{n.Key, current}) {
 		from, _ := b.spots[0].Rows(current)

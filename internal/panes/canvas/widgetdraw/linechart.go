@@ -52,7 +52,7 @@ func (p plot) row(y int, paints []Paint) string {
 }
 
 func (d *Drawer) lineChart(n *widgetset.Node, width int) box {
-	return remember(d, memo{what: "plot", of: n, width: width}, func() box {
+	return cached(d, cacheKey{what: "plot", of: n, width: width}, func() box {
 		low, high, points := math.Inf(1), math.Inf(-1), 0
 		for _, s := range n.Series {
 			for _, v := range s.Values {
@@ -71,9 +71,9 @@ func (d *Drawer) linePaints() []Paint {
 }
 
 func (d *Drawer) plotted(n *widgetset.Node, width, points int, low, high float64) []string {
-	ticks := map[int]string{plotRows - 1: figure(low, "")}
+	ticks := map[int]string{plotRows - 1: formatValue(low, "")}
 	if high > low {
-		ticks[0], ticks[plotRows/2] = figure(high, ""), figure(low/2+high/2, "")
+		ticks[0], ticks[plotRows/2] = formatValue(high, ""), formatValue(low/2+high/2, "")
 	}
 	margin := max(len(ticks[0]), len(ticks[plotRows/2]), len(ticks[plotRows-1])) + 1
 	room := max(width-margin-1, 1)
@@ -119,7 +119,7 @@ func (d *Drawer) legend(n *widgetset.Node, width int) box {
 	var widths []int
 	for i, s := range n.Series {
 		if len(s.Values) > 0 {
-			last := " ends at " + figure(s.Values[len(s.Values)-1], n.Text("unit"))
+			last := " ends at " + formatValue(s.Values[len(s.Values)-1], n.Text("unit"))
 			name := oneLine(s.Name, max(width-2-termtext.Width(last), 8))
 			row := termtext.Truncate(d.linePaints()[i].on("━ ")+name+d.Look.Muted.on(last), width)
 			parts, widths = append(parts, line(row)), append(widths, termtext.Width(row))

@@ -31,12 +31,12 @@ func (d *Drawer) table(n *widgetset.Node, width int) box {
 	if d.static && len(t.entry.Chosen) == 0 {
 		t.margin = 0
 	}
-	t.columns = slices.Clone(remember(d, memo{what: "columns", of: n}, t.measureColumns))
+	t.columns = slices.Clone(cached(d, cacheKey{what: "columns", of: n}, t.measureColumns))
 	r := run{node: n, width: width, sort: t.entry.Sort}
 	if r.sort != 0 {
-		r.order = remember(d, memo{what: "order", of: n, sort: r.sort}, func() []int { return sorted(n.Items, r.sort) })
+		r.order = cached(d, cacheKey{what: "order", of: n, sort: r.sort}, func() []int { return sorted(n.Items, r.sort) })
 	}
-	if !t.squeeze(width - t.margin - gutter*(len(t.columns)-1)) {
+	if !t.fitColumns(width - t.margin - gutter*(len(t.columns)-1)) {
 		r.paint = func(i int) []string { return t.record(i, width) }
 		return d.items(r)
 	}
@@ -66,8 +66,8 @@ func (t table) measureColumns() []column {
 	return columns
 }
 
-// squeeze narrows the widest columns until all fit in room, and reports whether they can.
-func (t table) squeeze(room int) bool {
+// fitColumns narrows the widest columns until all fit in room, and reports whether they can.
+func (t table) fitColumns(room int) bool {
 	total := func(limit int) (sum int) {
 		for _, c := range t.columns {
 			sum += min(c.width, limit)
@@ -106,7 +106,7 @@ func (t table) head() box {
 		x += column.width + gutter
 	}
 	margin := termtext.Spaces(t.margin)
-	b := stack(lines(hang(margin, names), t.Look.Bold), line(margin+strings.Join(rules, termtext.Spaces(gutter))))
+	b := stack(lines(hangingIndent(margin, names), t.Look.Bold), line(margin+strings.Join(rules, termtext.Spaces(gutter))))
 	b.spots = spots
 	return b
 }
@@ -128,7 +128,9 @@ func (t table) mark(item int) string {
 	return termtext.Spaces(t.margin)
 }
 
-func (t table) gridRow(item int) []string { return hang(t.mark(item), t.grid(t.node.Items[item])) }
+func (t table) gridRow(item int) []string {
+	return hangingIndent(t.mark(item), t.grid(t.node.Items[item]))
+}
 
 // room is the width at which a column's cells wrap.
 func (t table) room(column int) int {
@@ -186,7 +188,7 @@ func (t table) record(item, width int) []string {
 	for c := 1; c < len(cells); c++ {
 		rows = append(rows, t.pair(t.node.Columns[c]+t.arrow(c), cells[c], min(names, width*2/5), width-2)...)
 	}
-	return hang(lead, rows)
+	return hangingIndent(lead, rows)
 }
 
 // sorted returns the order of the rows by a column from 1, descending if it is

@@ -65,7 +65,7 @@ func splitLines(text string) []string {
 }
 
 func (d *Drawer) text(body string, paint Paint, width int) box {
-	return lines(remember(d, memo{what: "text", of: body, width: width}, func() []string {
+	return lines(cached(d, cacheKey{what: "text", of: body, width: width}, func() []string {
 		if d.unwrapped {
 			return splitLines(body)
 		}
@@ -78,7 +78,7 @@ func (d *Drawer) markdown(n *widgetset.Node, width int) box {
 	if d.Look.Markdown == nil || len(body) > maxStyled {
 		return d.text(body, nil, width)
 	}
-	return lines(remember(d, memo{what: "markdown", of: body, width: width}, func() []string { return d.Look.Markdown(body, width) }), nil)
+	return lines(cached(d, cacheKey{what: "markdown", of: body, width: width}, func() []string { return d.Look.Markdown(body, width) }), nil)
 }
 
 func (d *Drawer) code(n *widgetset.Node, width int) box {
@@ -86,19 +86,19 @@ func (d *Drawer) code(n *widgetset.Node, width int) box {
 	if d.unwrapped {
 		return d.text(body, nil, width)
 	}
-	return remember(d, memo{what: "code " + n.Text("language"), of: body, width: width, sort: first}, func() box {
+	return cached(d, cacheKey{what: "code " + n.Text("language"), of: body, width: width, sort: first}, func() box {
 		source := sourceLines(body)
 		painted := d.colours(n.Text("language"), source)
 		digits := 0
 		if first > 0 {
 			digits = len(strconv.Itoa(first+len(source)-1)) + 1
 		}
-		return unroll(measure(len(source), func(i int) int { return len(termtext.Break(source[i], width-digits)) }), func(i int) []string {
+		return lazyBox(measure(len(source), func(i int) int { return len(termtext.Break(source[i], width-digits)) }), func(i int) []string {
 			lead := ""
 			if first > 0 {
 				lead = d.Look.Muted.on(fmt.Sprintf("%*d ", digits-1, first+i))
 			}
-			return hang(lead, termtext.Break(painted(i), width-digits))
+			return hangingIndent(lead, termtext.Break(painted(i), width-digits))
 		})
 	})
 }
@@ -127,7 +127,7 @@ func (d *Drawer) colours(language string, source []string) func(i int) string {
 }
 
 func (d *Drawer) diff(n *widgetset.Node, width int) box {
-	return remember(d, memo{what: "diff", of: n, width: width}, func() box {
+	return cached(d, cacheKey{what: "diff", of: n, width: width}, func() box {
 		path, patch := n.Text("path"), n.Text("patch")
 		var heading []string
 		if n.Change != nil {
@@ -148,7 +148,7 @@ func (d *Drawer) patch(patch string, width int) box {
 		return lines(splitLines(patch), nil)
 	}
 	source := sourceLines(patch)
-	return unroll(measure(len(source), func(i int) int { return len(termtext.Break(source[i], width)) }), func(i int) []string {
+	return lazyBox(measure(len(source), func(i int) int { return len(termtext.Break(source[i], width)) }), func(i int) []string {
 		var paint Paint
 		switch text := source[i]; {
 		case strings.HasPrefix(text, "@@"), strings.HasPrefix(text, "+++ "), strings.HasPrefix(text, "--- "):

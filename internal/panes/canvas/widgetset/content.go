@@ -79,7 +79,8 @@ func (c content) read(w widget.Widget) {
 	case Select, MultiSelect:
 		c.options()
 	case Checkbox:
-		if c.Items = [][]string{{c.Text("label")}}; c.Bool("value") {
+		c.Items = [][]string{{c.Text("label")}}
+		if c.Bool("value") {
 			c.initial.Chosen = []int{0}
 		}
 	case Button:
@@ -99,7 +100,8 @@ func (c content) each(prop string, read func(widget.Value) string) {
 	faults := 0
 	for i, item := range list {
 		if problem := read(item); problem != "" {
-			if faults++; faults <= faultsListed {
+			faults++
+			if faults <= faultsListed {
 				c.fault("%s[%d] %s", prop, i, problem)
 			}
 		}
@@ -169,7 +171,8 @@ func (c content) table() {
 		c.fault("columns[%d] is over the limit of %d characters", i, maxColumnName)
 	}
 	rows, _ := c.props["rows"].(widget.List)
-	if *c.cells += len(rows) * len(c.Columns); *c.cells > maxCells {
+	*c.cells += len(rows) * len(c.Columns)
+	if *c.cells > maxCells {
 		c.fault("the limit on the cells of a tree's tables is %d; send fewer rows", maxCells)
 		return
 	}
@@ -213,7 +216,8 @@ func (c content) task(v widget.Value) string {
 		status = Active
 	}
 	if item, ok := v.(widget.Object); ok {
-		if v = item["text"]; item["status"] != nil {
+		v = item["text"]
+		if item["status"] != nil {
 			text, _ := item["status"].(widget.Text)
 			status = Status(text)
 		} else if len(item) > 1 {
@@ -247,7 +251,7 @@ func (c content) diff() {
 	}
 }
 
-// endLine spares a snippet the note about a missing final newline.
+// endLine adds a final newline, so that a snippet's diff has no note about a missing one.
 func endLine(text string) string {
 	if text == "" || strings.HasSuffix(text, "\n") {
 		return text
@@ -258,7 +262,8 @@ func endLine(text string) string {
 func (c content) chart() {
 	c.Items = c.texts("labels")
 	if c.Kind == LineChart {
-		if c.each("series", c.line); len(c.Series) > maxSeries {
+		c.each("series", c.line)
+		if len(c.Series) > maxSeries {
 			c.fault("the limit on series is %d, and it has %d", maxSeries, len(c.Series))
 		}
 		return

@@ -10,17 +10,17 @@ import (
 	"github.com/copane/copane/surfaces/widget"
 )
 
-// CheckFields names a field of a tree that [Mend] finds no place for, and that the parser would skip.
+// CheckFields reports a field of a tree that [Normalize] cannot place, and that the parser would skip.
 func CheckFields(tree []byte) error {
 	var raw any
-	_ = json.Unmarshal(Mend(tree), &raw) // the parser reports what is not JSON
+	_ = json.Unmarshal(Normalize(tree), &raw) // the parser reports what is not JSON
 	return checkWidgetFields(raw, widget.Root)
 }
 
 // CheckDeltaFields is CheckFields for a list of deltas.
 func CheckDeltaFields(deltas []byte) error {
 	var list []map[string]any
-	_ = json.Unmarshal(MendDeltas(deltas), &list) // the parser reports any other shape
+	_ = json.Unmarshal(NormalizeDeltas(deltas), &list) // the parser reports any other shape
 	own := map[widget.Op][]string{
 		widget.SetProp: {"prop", "value"}, widget.AppendText: {"prop", "fragment"},
 		widget.ReplaceWidget: {"widget"}, widget.AppendChild: {"child"}, widget.RemoveChild: {"index"},

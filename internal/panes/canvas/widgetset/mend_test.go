@@ -18,7 +18,7 @@ func TestSlipsOfShapeAreMended(t *testing.T) {
 		`{"name":"Row","props":null,"children":null}`:                                               `{"name":"Row","props":{}}`,
 		`{"type":"Input","name":"mail","required":true}`:                                            `{"name":"Input","props":{"name":"mail","required":true}}`,
 	} {
-		tree, err := read(t, string(Mend([]byte(slip))))
+		tree, err := read(t, string(Normalize([]byte(slip))))
 		if err != nil {
 			t.Errorf("%s: %v", slip, err)
 		} else if got, _ := tree.Source.Compact(); string(got) != want {
@@ -28,7 +28,7 @@ func TestSlipsOfShapeAreMended(t *testing.T) {
 }
 
 func TestASlipOfShapeHidesNoOtherFault(t *testing.T) {
-	_, err := read(t, string(Mend([]byte(`{"name":"Column","props":{"children":[
+	_, err := read(t, string(Normalize([]byte(`{"name":"Column","props":{"children":[
 		{"props":{}},{"name":"Progress","value":"4"},{"name":"Row","items":["a"]},{"type":"Button","label":"a","on_click":"go"}]}}`))))
 	for _, want := range []string{
 		`$.children[0]: there is no widget ""; a widget is {"name"`, `$.children[1]: "value" of Progress must be number`,
@@ -51,7 +51,7 @@ func TestADeltaAtTheWrongPathIsShownTheRightOne(t *testing.T) {
 }
 
 func TestTheWidgetsInDeltasAreMended(t *testing.T) {
-	deltas, err := widget.ParseDeltas(MendDeltas([]byte(`[{"op":"append_child","path":[],"child":{"type":"Text","body":"a"}}]`)))
+	deltas, err := widget.ParseDeltas(NormalizeDeltas([]byte(`[{"op":"append_child","path":[],"child":{"type":"Text","body":"a"}}]`)))
 	if err != nil || deltas[0].Widget.Name != "Text" || deltas[0].Widget.Props["body"] != widget.Text("a") {
 		t.Errorf("got %+v, %v", deltas, err)
 	}
@@ -73,14 +73,14 @@ func FuzzMendKeepsAValidTreeValid(f *testing.F) {
 	f.Add(`{"name":"Card","props":{"title":"a"},"children":[{"name":"Row"}]}`)
 	f.Add(`{"type":"Row","props":{"children":["a",null,{"props":[]}]}}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		MendDeltas([]byte(text))
-		Mend([]byte(text))
+		NormalizeDeltas([]byte(text))
+		Normalize([]byte(text))
 		w, err := widget.Parse([]byte(text))
 		if err == nil {
 			_, err = Read(w)
 		}
-		if data, _ := w.Compact(); err == nil && string(Mend(data)) != string(data) {
-			t.Errorf("%s became %s", data, Mend(data))
+		if data, _ := w.Compact(); err == nil && string(Normalize(data)) != string(data) {
+			t.Errorf("%s became %s", data, Normalize(data))
 		}
 	})
 }
@@ -89,12 +89,12 @@ func TestALongIDInACellKeepsItsDigits(t *testing.T) {
 	const id = "9007199254740993"
 	for _, cell := range []string{id, `{"type":"number","value":` + id + `}`} {
 		rows, want := `[[`+cell+`,7]]`, widget.List{widget.List{widget.Text(id), widget.Number(7)}}
-		table, err := widget.Parse(Mend([]byte(`{"name":"Table","props":{"columns":["a","b"],"rows":` + rows + `}}`)))
+		table, err := widget.Parse(Normalize([]byte(`{"name":"Table","props":{"columns":["a","b"],"rows":` + rows + `}}`)))
 		if err != nil || !reflect.DeepEqual(table.Props["rows"], want) {
 			t.Errorf("got %v, %v", table.Props["rows"], err)
 		}
 		update := `[{"op":"set_prop","path":[],"prop":"rows","value":` + rows + `}]`
-		deltas, err := widget.ParseDeltas(MendDeltas([]byte(update)))
+		deltas, err := widget.ParseDeltas(NormalizeDeltas([]byte(update)))
 		if err != nil || !reflect.DeepEqual(deltas[0].Value, want) {
 			t.Errorf("got %v, %v", deltas, err)
 		}

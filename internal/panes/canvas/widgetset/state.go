@@ -125,13 +125,15 @@ func (t *Tree) Values(s State) map[string]any {
 		case n.Is(Checkbox):
 			values[n.Key] = e.Has(0)
 		case n.Is(Select):
-			if values[n.Key] = nil; len(e.Chosen) > 0 {
+			values[n.Key] = nil
+			if len(e.Chosen) > 0 {
 				values[n.Key] = n.Items[e.Chosen[0]][0]
 			}
 		case n.Is(MultiSelect), n.Is(List, Table) && len(e.Chosen) > 0:
 			chosen := make([]any, len(e.Chosen))
 			for i, item := range e.Chosen {
-				if chosen[i] = n.Items[item][0]; n.Is(Table) {
+				chosen[i] = n.Items[item][0]
+				if n.Is(Table) {
 					chosen[i] = n.Items[item]
 				}
 			}

@@ -168,9 +168,7 @@ func (r *reader) read(w widget.Widget, at widget.Path) *Node {
 		r.report(n.Kind, fmt.Sprintf("bad_value at %s: %s: %s", at, n.Kind, fmt.Sprintf(format, args...)))
 	}, &r.cells}
 	r.counts[n.Kind]++
-	if n.Key = n.Text("name"); n.Key == "" {
-		n.Key = fmt.Sprintf("%s%d", n.Kind, r.counts[n.Kind])
-	}
+	n.Key = cmp.Or(n.Text("name"), fmt.Sprintf("%s%d", n.Kind, r.counts[n.Kind]))
 	if r.tree.byKey[n.Key] != nil {
 		c.fault("the name %.60q is used twice; each must be unique in the tree", n.Key)
 	}

@@ -24,13 +24,13 @@ const (
 	maxBytes     = 5 << 20
 	maxURLBytes  = 8 << 10
 	maxRedirects = 10
-	// timeLimit holds for each request, so that waiting for the user does not count.
-	timeLimit = 30 * time.Second
+	// requestTimeout holds for each request, so that waiting for the user does not count.
+	requestTimeout = 30 * time.Second
 )
 
 var (
 	errTooLarge = fmt.Errorf("the page is larger than the limit of %d MiB", maxBytes>>20)
-	errTooSlow  = fmt.Errorf("no complete answer within %v; try again later", timeLimit)
+	errTimeout  = fmt.Errorf("no complete answer within %v; try again later", requestTimeout)
 )
 
 // A Page is the text of a web page.
@@ -101,7 +101,7 @@ func hostOf(u *url.URL) string {
 
 // get makes one request, and returns either a page or where to go next.
 func get(ctx context.Context, transport http.RoundTripper, u *url.URL) (page Page, next *url.URL, err error) {
-	ctx, cancel := context.WithTimeoutCause(ctx, timeLimit, errTooSlow)
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, errTimeout)
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, u.String(), nil)
 	if err != nil {

@@ -89,7 +89,7 @@ func (silentServer) RoundTrip(r *http.Request) (*http.Response, error) {
 
 func TestASilentServerTimesOut(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		if _, err := fetch(t.Context(), func([]string) http.RoundTripper { return silentServer{} }, address, nil); !errors.Is(err, errTooSlow) {
+		if _, err := fetch(t.Context(), func([]string) http.RoundTripper { return silentServer{} }, address, nil); !errors.Is(err, errTimeout) {
 			t.Errorf("got %v", err)
 		}
 	})

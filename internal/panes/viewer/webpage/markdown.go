@@ -12,7 +12,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// toMarkdown keeps what a reader came for: headings, text, lists, tables, code and links.
+// toMarkdown keeps a page's headings, text, lists, tables, code and links.
 func toMarkdown(source string, address *url.URL) (string, error) {
 	root, err := html.ParseWithOptions(strings.NewReader(source), html.ParseOptionEnableScripting(false))
 	if err != nil {
@@ -61,7 +61,7 @@ func isHidden(n *html.Node) bool {
 		strings.Contains(style, "display:none") || strings.Contains(style, "visibility:hidden")
 }
 
-func isClutter(n *html.Node) bool {
+func isBoilerplate(n *html.Node) bool {
 	switch n.DataAtom {
 	case atom.Head, atom.Script, atom.Style, atom.Template, atom.Svg, atom.Iframe, atom.Canvas, atom.Nav,
 		atom.Button, atom.Select, atom.Textarea, atom.Dialog:
@@ -77,7 +77,7 @@ func (w *writer) children(n *html.Node) {
 			return
 		case child.Type == html.TextNode:
 			w.text(child.Data)
-		case child.Type == html.ElementNode && !isClutter(child):
+		case child.Type == html.ElementNode && !isBoilerplate(child):
 			w.element(child)
 		}
 	}
@@ -172,7 +172,7 @@ func (w *writer) list(n *html.Node) {
 	}
 	w.apart(gap, func() {
 		for item := range n.ChildNodes() {
-			if item.Type == html.ElementNode && !isClutter(item) {
+			if item.Type == html.ElementNode && !isBoilerplate(item) {
 				marker := strconv.Itoa(number) + ". "
 				w.apart(newLine, func() { w.indented(marker, strings.Repeat(" ", len(marker)), item) })
 				number++
@@ -204,7 +204,8 @@ func language(pre *html.Node) string {
 func fenceFor(code string, atLeast int) string {
 	run := 0
 	for _, c := range []byte(code) {
-		if run++; c != '`' {
+		run++
+		if c != '`' {
 			run = 0
 		}
 		atLeast = max(atLeast, run+1)
@@ -222,7 +223,7 @@ func rawText(n *html.Node) string {
 				b.WriteString(child.Data)
 			case child.DataAtom == atom.Br:
 				b.WriteByte('\n')
-			case !isClutter(child):
+			case !isBoilerplate(child):
 				collect(child)
 				if child.DataAtom == atom.Div && !strings.HasSuffix(b.String(), "\n") {
 					b.WriteByte('\n')

@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-const lookupTime = 2 * time.Second
+const lookupTimeout = 2 * time.Second
 
 // A network makes requests. Whoever permits a name does not see its address,
 // so a name reaches a private one only if that is permitted too.
@@ -53,7 +53,7 @@ func (n network) RoundTrip(request *http.Request) (*http.Response, error) {
 // checkName is for a request through a proxy, which looks the name up for
 // itself. Many such networks answer no look-ups, so a failure says nothing.
 func (n network) checkName(ctx context.Context, named *url.URL) error {
-	ctx, cancel := context.WithTimeout(ctx, lookupTime)
+	ctx, cancel := context.WithTimeout(ctx, lookupTimeout)
 	defer cancel()
 	addresses, _ := n.resolver.LookupNetIP(ctx, "ip", named.Hostname())
 	var withheld error
@@ -103,7 +103,8 @@ func hidesPrivate(host string, ip netip.Addr) bool {
 	if _, err := netip.ParseAddr(host); err == nil {
 		return false
 	}
-	if ip = ip.Unmap(); ip.IsLoopback() {
+	ip = ip.Unmap()
+	if ip.IsLoopback() {
 		return !strings.HasSuffix("."+strings.ToLower(strings.TrimSuffix(host, ".")), ".localhost")
 	}
 	shared := netip.MustParsePrefix("100.64.0.0/10") // carriers and mesh VPNs

@@ -113,7 +113,8 @@ func (w *writer) indented(marker, indent string, n *html.Node) {
 	outer, marked := w.indent, w.marked
 	w.marked, w.indent = w.lead()+marker, outer+indent
 	w.children(n)
-	if w.indent = outer; w.marked != "" {
+	w.indent = outer
+	if w.marked != "" {
 		w.marked = marked // nothing was written
 	}
 	w.shared = w.shared[:min(len(w.shared), len(outer))]

@@ -11,18 +11,16 @@ import (
 	"github.com/copane/copane/surfaces/widget"
 )
 
-// Mend puts right the slips of shape that have one reading: "type" for "name",
-// props beside the name, children among the props, a null for either, and bare
-// text for a child. Left as they are, each would hide the faults under it, or
-// lose a prop without a word. No widget changes its path, and no value is converted
-// but a long id in a cell, which as a number would be rounded.
-func Mend(tree []byte) []byte {
-	return rewrite(tree, func(m *mender, raw any) any { return m.widget(raw, 1) })
+// Normalize corrects unambiguous mistakes of shape: "type" for "name", props beside the name, children among the props, a
+// null for either, and bare text for a child. Each would otherwise hide the faults under it, or silently lose a prop.
+// No widget changes its path, and no value is converted but a long id in a cell, which as a number would be rounded.
+func Normalize(tree []byte) []byte {
+	return rewrite(tree, func(m *normalizer, raw any) any { return m.widget(raw, 1) })
 }
 
-// MendDeltas mends the widgets in a list of deltas.
-func MendDeltas(deltas []byte) []byte {
-	return rewrite(deltas, func(m *mender, raw any) any {
+// NormalizeDeltas normalizes the widgets in a list of deltas.
+func NormalizeDeltas(deltas []byte) []byte {
+	return rewrite(deltas, func(m *normalizer, raw any) any {
 		list, _ := raw.([]any)
 		for _, item := range list {
 			delta, _ := item.(map[string]any)
@@ -40,23 +38,24 @@ func MendDeltas(deltas []byte) []byte {
 }
 
 // rewrite leaves what it cannot read for the parser to refuse.
-func rewrite(data []byte, mend func(*mender, any) any) []byte {
+func rewrite(data []byte, normalize func(*normalizer, any) any) []byte {
 	var raw any
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if len(data) > widget.MaxBytes || !json.Valid(data) || decoder.Decode(&raw) != nil {
 		return data
 	}
-	var m mender
-	if raw = mend(&m, raw); !m.changed {
+	var m normalizer
+	raw = normalize(&m, raw)
+	if !m.changed {
 		return data
 	}
 	return jsonfmt.Raw(raw)
 }
 
-type mender struct{ changed bool }
+type normalizer struct{ changed bool }
 
-func (m *mender) widget(raw any, depth int) any {
+func (m *normalizer) widget(raw any, depth int) any {
 	if text, ok := raw.(string); ok && depth > 1 {
 		m.changed = true
 		return map[string]any{"name": Text, "props": map[string]any{"body": text}}
@@ -94,7 +93,7 @@ func (m *mender) widget(raw any, depth int) any {
 var cellProps = []string{"rows", "items", "options"}
 
 // cells turns each whole number with more digits than a float64 keeps into text.
-func (m *mender) cells(raw any) any {
+func (m *normalizer) cells(raw any) any {
 	const exactDigits = 15
 	switch value := raw.(type) {
 	case json.Number:
@@ -119,7 +118,7 @@ func (m *mender) cells(raw any) any {
 }
 
 // name gives a widget with none an empty one, so that it is listed among the other faults.
-func (m *mender) name(fields, props map[string]any) {
+func (m *normalizer) name(fields, props map[string]any) {
 	name, named := fields["name"].(string)
 	kind, _ := fields["type"].(string)
 	_, known := registry().Widgets[name]
@@ -134,7 +133,7 @@ func (m *mender) name(fields, props map[string]any) {
 
 // sort moves the children out of the props, and the props in. Any other stray
 // list is content too, so it goes where it will be reported.
-func (m *mender) sort(fields, props map[string]any) {
+func (m *normalizer) sort(fields, props map[string]any) {
 	if children, ok := props["children"].([]any); ok && fields["children"] == nil {
 		fields["children"], m.changed = children, true
 		delete(props, "children")

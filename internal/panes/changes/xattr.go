@@ -11,9 +11,9 @@ import (
 // copyAttributes copies the extended attributes, which on Linux hold a file's access list.
 func copyAttributes(from, to string) error {
 	// A file system that cannot list them has none to lose.
-	names, _ := sized(func(buffer []byte) (int, error) { return unix.Listxattr(from, buffer) })
+	names, _ := readSized(func(buffer []byte) (int, error) { return unix.Listxattr(from, buffer) })
 	for name := range strings.FieldsFuncSeq(string(names), func(r rune) bool { return r == 0 }) {
-		value, err := sized(func(buffer []byte) (int, error) { return unix.Getxattr(from, name, buffer) })
+		value, err := readSized(func(buffer []byte) (int, error) { return unix.Getxattr(from, name, buffer) })
 		if err == nil {
 			err = unix.Setxattr(to, name, value, 0)
 		}
@@ -25,8 +25,8 @@ func copyAttributes(from, to string) error {
 	return nil
 }
 
-// sized makes a call once for the size of its answer, and again for the answer.
-func sized(call func(buffer []byte) (int, error)) ([]byte, error) {
+// readSized makes a call once for the size of its answer, and again for the answer.
+func readSized(call func(buffer []byte) (int, error)) ([]byte, error) {
 	n, err := call(nil)
 	if err != nil || n == 0 {
 		return nil, err

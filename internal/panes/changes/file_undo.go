@@ -12,8 +12,8 @@ import (
 	"github.com/copane/copane/internal/text/textfile"
 )
 
-// A reversal is the part of an undo that falls on one file.
-type reversal struct {
+// fileUndo is the part of an undo that affects one file.
+type fileUndo struct {
 	h         *history
 	selection selection
 	undone    []*record
@@ -34,17 +34,18 @@ type reversal struct {
 // A madeFolder is the folders from top down to file, to be removed if they are left empty.
 type madeFolder struct{ top, file string }
 
-func (r *reversal) refuse(reason string) { r.clash = &Step{Name: r.h.name, Text: reason} }
+func (r *fileUndo) refuse(reason string) { r.clash = &Step{Name: r.h.name, Text: reason} }
 
-func (r *reversal) undoes(k kind) bool {
+func (r *fileUndo) undoes(k kind) bool {
 	return slices.ContainsFunc(r.undone, func(change *record) bool { return change.Kind == k })
 }
 
-func (r *reversal) rewrites() bool { return r.now != nil && !bytes.Equal(r.now.Data, r.data) }
+func (r *fileUndo) rewrites() bool { return r.now != nil && !bytes.Equal(r.now.Data, r.data) }
 
-func (c *Changes) reverse(h *history, s selection) *reversal {
-	r := &reversal{h: h, selection: s, name: h.name, step: Step{Name: h.name}}
-	if c.reversePlace(r); r.clash != nil {
+func (c *Changes) planFileUndo(h *history, s selection) *fileUndo {
+	r := &fileUndo{h: h, selection: s, name: h.name, step: Step{Name: h.name}}
+	c.planPaths(r)
+	if r.clash != nil {
 		return r
 	}
 	if r.from == "" && r.to == "" {
@@ -52,7 +53,8 @@ func (c *Changes) reverse(h *history, s selection) *reversal {
 		return r
 	}
 	if r.undoes(kindDelete) || slices.ContainsFunc(r.undone, (*record).writes) {
-		if c.reverseContent(r); r.clash != nil {
+		c.planContent(r)
+		if r.clash != nil {
 			return r
 		}
 	}
@@ -60,8 +62,8 @@ func (c *Changes) reverse(h *history, s selection) *reversal {
 	return r
 }
 
-// reversePlace works out where the file is, and where it will be.
-func (c *Changes) reversePlace(r *reversal) {
+// planPaths works out where the file is, and where it will be.
+func (c *Changes) planPaths(r *fileUndo) {
 	h := r.h
 	for _, change := range h.changes {
 		switch {
@@ -78,7 +80,7 @@ func (c *Changes) reversePlace(r *reversal) {
 		case change.Kind == kindDelete,
 			r.undoes(kindCreate),
 			r.undoes(kindRename) && change.Kind == kindRename:
-			r.refuse(later(change) + "; undo that first")
+			r.refuse(describeLater(change) + "; undo that first")
 			return
 		}
 	}
@@ -88,7 +90,8 @@ func (c *Changes) reversePlace(r *reversal) {
 	if h.deletion() == nil {
 		r.from = c.path(h.name).Abs
 		if _, err := os.Lstat(r.from); err != nil {
-			if r.from = ""; r.to != "" {
+			r.from = ""
+			if r.to != "" {
 				r.refuse("it is no longer there")
 			}
 		}
@@ -100,7 +103,7 @@ func (c *Changes) reversePlace(r *reversal) {
 	}
 }
 
-func later(change *record) string {
+func describeLater(change *record) string {
 	who := "a later turn"
 	if change.ByUser {
 		who = "you"
@@ -108,7 +111,7 @@ func later(change *record) string {
 	return who + " " + map[kind]string{kindEdit: "edited", kindRename: "renamed", kindDelete: "deleted"}[change.Kind] + " it"
 }
 
-func (c *Changes) reverseContent(r *reversal) {
+func (c *Changes) planContent(r *fileUndo) {
 	now, err := c.read(r.h)
 	if err == nil && r.from != "" {
 		err = now.writable(r.from)
@@ -129,7 +132,8 @@ func (c *Changes) reverseContent(r *reversal) {
 	doc := r.h.decode(now.Data)
 	result := doc
 	if writes {
-		if result = r.reverseLines(doc); r.clash != nil {
+		result = r.planLines(doc)
+		if r.clash != nil {
 			return
 		}
 	}
@@ -141,11 +145,12 @@ func (c *Changes) reverseContent(r *reversal) {
 	}
 }
 
-// reverseLines returns the document without the selected changes, and sets its bytes.
-func (r *reversal) reverseLines(doc document) document {
-	r.found = r.h.weave.drift(doc.lines)
+// planLines returns the document without the selected changes, and sets its bytes.
+func (r *fileUndo) planLines(doc document) document {
+	r.found = r.h.weave.diffTo(doc.lines)
 	w := r.h.weave.found(r.found, unrecorded)
-	if r.checkLines(w); r.clash != nil {
+	r.checkLines(w)
+	if r.clash != nil {
 		return doc
 	}
 	onDisk := map[int]bool{} // whether each live line ends in CRLF, by id
@@ -188,7 +193,7 @@ func (r *reversal) reverseLines(doc document) document {
 // encoding returns the one that the file had before, unless that would alter
 // the bytes of the text that stays. A file can lose its encoding with its last
 // accented letter.
-func (r *reversal) encoding(now textfile.Encoding, kept string) textfile.Encoding {
+func (r *fileUndo) encoding(now textfile.Encoding, kept string) textfile.Encoding {
 	first := r.undone[slices.IndexFunc(r.undone, (*record).writes)]
 	was := cmp.Or(first.Encoding, now)
 	if was == now || was == textfile.Binary {
@@ -202,7 +207,7 @@ func (r *reversal) encoding(now textfile.Encoding, kept string) textfile.Encodin
 }
 
 // checkLines finds where later work has built on the lines to be taken back.
-func (r *reversal) checkLines(w weave) {
+func (r *fileUndo) checkLines(w weave) {
 	newest := slices.Max(r.selection.Changes)
 	asLeft := func(l line) bool {
 		return l.added != user && l.added <= newest && (l.removed <= 0 || l.removed > newest)
@@ -230,7 +235,7 @@ func (r *reversal) checkLines(w weave) {
 }
 
 // words says what becomes of the file, for the user and for the model.
-func (r *reversal) words() string {
+func (r *fileUndo) words() string {
 	var parts []string
 	switch {
 	case r.to == "":
