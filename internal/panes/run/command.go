@@ -2,22 +2,15 @@ package run
 
 import (
 	"os"
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/copane/copane/internal/safety/shell"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
 )
-
-// maxWords bounds the files looked at for a line that holds a whole script.
-const maxWords = 200
-
-var shellWord = sync.OnceValue(func() *regexp.Regexp {
-	return regexp.MustCompile(`"[^"]*"|'[^']*'|[^\s"';|&<>()=` + "`]+")
-})
 
 // environmentRead matches a listing of the environment, or a variable named like a credential.
 var environmentRead = sync.OnceValue(func() *regexp.Regexp {
@@ -50,34 +43,12 @@ func environment(command string) []string {
 // output may well be. It cannot know what else the command reads.
 func guardedFiles(ws *workspace.Workspace, command string) []string {
 	var found []string
-	for _, word := range shellWord().FindAllString(command, maxWords) {
-		for _, name := range expand(ws, strings.Trim(word, `"'`)) {
-			if p, err := ws.Resolve(name); err == nil && holdsGuardedText(ws, p) && !slices.Contains(found, p.Abs) {
-				found = append(found, p.Abs)
-			}
+	for _, name := range slices.Compact(shell.Names(command, ws.Dir)) {
+		if p, err := ws.Resolve(name); err == nil && holdsGuardedText(ws, p) && !slices.Contains(found, p.Abs) {
+			found = append(found, p.Abs)
 		}
 	}
 	return found
-}
-
-func expand(ws *workspace.Workspace, word string) []string {
-	word = os.ExpandEnv(word)
-	if dir, pattern := filepath.Split(word); strings.ContainsAny(pattern, "*?") {
-		folder, err := ws.Resolve(dir)
-		if err != nil {
-			return nil
-		}
-		entries, _ := os.ReadDir(folder.Abs)
-		var names []string
-		for _, entry := range entries {
-			// As in a shell, only a pattern that starts with a dot finds dot files.
-			if ok, _ := filepath.Match(pattern, entry.Name()); ok && len(names) < maxWords && (entry.Name()[0] != '.' || pattern[0] == '.') {
-				names = append(names, dir+entry.Name())
-			}
-		}
-		return names
-	}
-	return []string{word}
 }
 
 // holdsGuardedText leaves out programs, which mostly lie outside the workspace.
