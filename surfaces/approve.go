@@ -29,16 +29,18 @@ func (f *flow) authorize(ctx context.Context, s step) (step, error) {
 		return s, nil
 	}
 	intent := f.intent(s.call, s.plan.Proposal)
-	verdict, err := f.judge(intent)
 	approval := f.request.Approval
+	verdict, err := f.decide(intent, func(verdict Verdict) (err error) {
+		if approval != nil {
+			return nil
+		}
+		if s, err = f.review(ctx, s, intent, verdict); err == nil {
+			approval = new(f.gate.grants.add(f.binding(s)))
+		}
+		return err
+	})
 	if err != nil {
 		return s, err
-	}
-	if approval == nil && verdict.Outcome != Allow {
-		if s, err = f.review(ctx, s, intent, verdict); err != nil {
-			return s, err
-		}
-		approval = new(f.gate.grants.add(f.binding(s)))
 	}
 	if approval != nil {
 		err = f.gate.grants.redeem(*approval, f.binding(s))
@@ -83,7 +85,7 @@ func (f *flow) revise(ctx context.Context, s step, text string) (step, error) {
 	if s, err = f.prepare(ctx, params, true); err != nil {
 		return s, err
 	}
-	_, err = f.judge(f.intent(s.call, s.plan.Proposal))
+	_, err = f.decide(f.intent(s.call, s.plan.Proposal), withoutAsking)
 	return s, err
 }
 
@@ -92,20 +94,25 @@ func (f *flow) require(ctx context.Context, call *Call, p Proposal) error {
 		return nil
 	}
 	intent := f.intent(call, p)
-	verdict, err := f.judge(intent)
-	if err == nil && verdict.Outcome != Allow {
-		_, err = f.ask(ctx, intent, verdict, false)
-	}
+	_, err := f.decide(intent, func(verdict Verdict) error {
+		_, err := f.ask(ctx, intent, verdict, false)
+		return err
+	})
 	return err
 }
 
-// judge fails if the verdict is to deny.
-func (f *flow) judge(intent Intent) (Verdict, error) {
+func withoutAsking(Verdict) error { return nil }
+
+// decide is the only caller of the judge. It fails on a verdict to deny, and leaves one to ask to confirm.
+func (f *flow) decide(intent Intent, confirm func(Verdict) error) (Verdict, error) {
 	verdict := f.gate.options.Judge(intent)
 	if verdict.Outcome == Deny {
 		return verdict, failure(CodeDenied, "%s", sentence("Not allowed", verdict.Reason))
 	}
-	return verdict, nil
+	if verdict.Outcome == Allow {
+		return verdict, nil
+	}
+	return verdict, confirm(verdict)
 }
 
 // ask fails unless the user approves while the call is still wanted.

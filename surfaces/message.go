@@ -122,6 +122,8 @@ type Intent struct {
 	Effect    Effect
 	Confirm   bool
 	Params    json.RawMessage
+	// DryRun says that nothing will run or ask on this verdict; see [Gate.DryRun].
+	DryRun bool
 	Proposal
 }
 
@@ -143,6 +145,8 @@ type Verdict struct {
 	Rules []string
 	// Reveals names the files whose secrets the result may show, if the call runs.
 	Reveals []string
+	// Unchecked says that the verdict ignores the needs, which were only guessed.
+	Unchecked bool
 }
 
 // A Card is an intent that waits for the user.

@@ -15,13 +15,20 @@ func (g *Gate) Permit(ctx context.Context, intent Intent) (asked bool, err error
 	}
 	f := &flow{gate: g}
 	intent.Identity = identify(intent.Identity, intent.Caller)
-	verdict, err := f.judge(intent)
-	if err != nil || verdict.Outcome == Allow {
-		return false, err
-	}
-	if len(intent.Needs) == 0 {
-		verdict.Reason = "what it would touch cannot be checked"
-	}
-	_, err = f.ask(ctx, intent, verdict, false)
-	return g.options.Ask != nil, err
+	_, err = f.decide(intent, func(verdict Verdict) error {
+		if verdict.Unchecked || len(intent.Needs) == 0 {
+			intent.Needs, verdict.Reason = nil, "what it would touch cannot be checked"
+		}
+		_, err := f.ask(ctx, intent, verdict, false)
+		asked = err == nil || coded(ctx, err, "").Code != CodeApprovalRequired
+		return err
+	})
+	return asked, err
+}
+
+// DryRun returns the verdict that [Gate.Permit] would start from. It asks nobody, and permits nothing.
+func (g *Gate) DryRun(intent Intent) Verdict {
+	intent.Identity, intent.DryRun = identify(intent.Identity, intent.Caller), true
+	verdict, _ := (&flow{gate: g}).decide(intent, withoutAsking) // the verdict tells of a denial
+	return verdict
 }

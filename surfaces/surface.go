@@ -115,6 +115,8 @@ type Proposal struct {
 	// Granted are needs that the user has allowed elsewhere. A policy may deny them, but
 	// does not ask about them, and a card does not list them.
 	Granted []Need
+	// Guessed says that Needs may be wrong or incomplete, so a policy must not allow the call for them.
+	Guessed bool
 }
 
 // A Change is the text of a file before and after, with LF line endings.

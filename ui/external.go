@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/connect/acp"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
@@ -12,14 +12,14 @@ import (
 const externalPrefix = "acp:"
 
 // external returns the external agent in use, or nil.
-func (m *model) external() backend.External {
+func (m *model) external() *acp.Agent {
 	if m.options.External == nil {
 		return nil
 	}
 	return m.options.External()
 }
 
-func (m *model) externalState() (state backend.ExternalState, inUse bool) {
+func (m *model) externalState() (state acp.State, inUse bool) {
 	if agent := m.external(); agent != nil {
 		return agent.State(), true
 	}
@@ -31,13 +31,13 @@ func (m *model) modeLabel() string {
 	mode := m.options.Permissions.Mode()
 	label := (theme.Bold + modes[mode].style).Paint(mode)
 	switch state, inUse := m.externalState(); {
-	case !inUse, state.Control == backend.ControlGate, mode == "all" && state.Control == backend.ControlPending:
+	case !inUse, state.Control == acp.ControlGate, mode == "all" && state.Control == acp.ControlPending:
 		return label
-	case state.Control == backend.ControlPending:
+	case state.Control == acp.ControlPending:
 		return label + theme.Muted.Paint(" (not set yet)")
-	case state.Control == backend.ControlEdits:
+	case state.Control == acp.ControlEdits:
 		return label + theme.Warn.Paint(" (not every command)")
-	case state.Control == backend.ControlOwnPlan:
+	case state.Control == acp.ControlOwnPlan:
 		return label + theme.Warn.Paint(" (the agent's own)")
 	}
 	return (theme.Bold + theme.Bad).Paint(mode + " (not enforced)")

@@ -1,7 +1,7 @@
 package ui
 
 import (
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/connect/acp"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/theme"
 )
@@ -27,7 +27,7 @@ func (m *model) nextMode() {
 	case next == "plan" && state.NoPlanMode:
 		next = modes[next].next
 		meaning = name + " has no plan mode, so the mode is " + next + "."
-	case external && state.Control == backend.ControlGate:
+	case external && state.Control == acp.ControlGate:
 		meaning += " What " + name + " takes for reading runs unasked."
 	case external:
 		meaning = "The mode is " + next + ". It holds only for what " + name + " asks."

@@ -68,9 +68,10 @@ type agents struct {
 	app   *app
 	typed string // the command of --acp
 
-	mu      sync.Mutex
-	open    map[string]*external
-	closing sync.WaitGroup
+	mu           sync.Mutex
+	open         map[string]*external
+	conversation string
+	closing      sync.WaitGroup
 }
 
 // An external is an agent, and the socket at which it alone reaches the panes.
@@ -91,9 +92,8 @@ func (as *agents) get(choice backend.Server) *acp.Agent {
 	}
 	a, e := as.app, &external{}
 	options := agentOptions(choice, as.typed)
-	options.Desk, options.Judge, options.Conversation, options.Server = a.desk, a.policy.Judge, a.conversation.id, e.server
-	options.Mode, options.Headless = a.policy.Mode, a.workflows.headless
-	e.Agent = acp.New(options)
+	options.Server, options.Headless = e.server, a.workflows.headless
+	e.Agent = acp.New(options, as.chat())
 	e.listen = func() (*server.Server, error) { return a.listenMCP("", e.Do) }
 	if as.open == nil {
 		as.open = map[string]*external{}
@@ -102,8 +102,25 @@ func (as *agents) get(choice backend.Server) *acp.Agent {
 	return e.Agent
 }
 
+func (as *agents) chat() acp.Chat {
+	d := as.app.desk
+	return acp.Chat{
+		Conversation: as.conversation, Workspace: d.Workspace, Gate: d.Gate, Session: d.Session,
+		Changes: d.Changes, Run: d.Run, Canvas: d.Canvas, Mode: as.app.policy.Mode,
+	}
+}
+
+func (as *agents) moveTo(conversation string) {
+	as.mu.Lock()
+	defer as.mu.Unlock()
+	as.conversation = conversation
+	for _, e := range as.open {
+		e.MoveTo(as.chat())
+	}
+}
+
 // inUse returns the agent that answers now, or nil.
-func (as *agents) inUse() backend.External {
+func (as *agents) inUse() *acp.Agent {
 	if choice := as.app.models.Current(); choice.ACP != "" {
 		return as.get(choice)
 	}

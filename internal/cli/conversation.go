@@ -237,6 +237,9 @@ func (c *conversation) enter(stored *store.Conversation, history []session.Messa
 			c.desk.Session.Note("Part of the panes' state was not restored: " + err.Error())
 		}
 	})
+	if c.stored.Load() == stored {
+		c.models.agents.moveTo(stored.ID())
+	}
 	return err
 }
 

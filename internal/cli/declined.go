@@ -39,7 +39,7 @@ func (d *declinedCalls) list() []string {
 func (d *declinedCalls) watch(judge func(surfaces.Intent) surfaces.Verdict) func(surfaces.Intent) surfaces.Verdict {
 	return func(intent surfaces.Intent) surfaces.Verdict {
 		verdict := judge(intent)
-		if verdict.Outcome == surfaces.Ask {
+		if verdict.Outcome == surfaces.Ask && !intent.DryRun {
 			d.add(intent.Caller + " " + intent.Action + " " + cmp.Or(intent.Summary, intent.Title))
 		}
 		return verdict

@@ -11,6 +11,7 @@ import (
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/connect/acp"
 	"github.com/copane/copane/session"
 )
 
@@ -29,7 +30,7 @@ type Options struct {
 	Permissions  Permissions
 	Attachments  Attachments
 	// External returns the external agent in use, or nil. It may itself be nil.
-	External func() External
+	External func() *acp.Agent
 	// Agents may be nil.
 	Agents Agents
 	// Voice may be nil.

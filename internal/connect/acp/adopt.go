@@ -23,7 +23,7 @@ func (t *turn) expect(edits []edit) {
 	t.own.mu.Lock()
 	defer t.own.mu.Unlock()
 	for _, e := range edits {
-		t.own.list = append(t.own.list, ownWrite{e, t.options.Desk.Changes.Expect(t.id, e.path, e.after)})
+		t.own.list = append(t.own.list, ownWrite{e, t.chat.Changes.Expect(t.id, e.path, e.after)})
 	}
 	// On Linux, Codex's sandbox opens a file's folder to an approved patch only if that folder exists.
 	// The folders are made after Expect, so that an undo removes them.

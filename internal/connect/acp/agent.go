@@ -15,9 +15,12 @@ import (
 
 	wire "github.com/coder/acp-go-sdk"
 
-	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/panes/canvas"
+	"github.com/copane/copane/internal/panes/changes"
+	"github.com/copane/copane/internal/panes/run"
 	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -33,28 +36,36 @@ const (
 
 // Options say which agent to start, and where it works.
 type Options struct {
-	// Command is a shell line, which starts in StartIn. The agent is told to work in the desk's folder.
+	// Command is a shell line, which starts in StartIn. The agent is told to work in the chat's folder.
 	Command, StartIn string
 	Name             string
 	// Keys names the variables that the agent gets although other children do not. copane's own never pass.
 	Keys    []string
 	Version string
 
-	Desk  *desk.Desk
-	Judge func(surfaces.Intent) surfaces.Verdict
-	// Mode returns the user's, which without it is ask. Call [Agent.ModeChanged] after it has changed.
-	Mode func() policy.Mode
 	// Headless says that there is no status line, and that a message's text is all typed, so it may be a command.
 	Headless bool
-	// Conversation returns the id of the one that is open.
-	Conversation func() string
 	// Server returns the words of a command that serves MCP, with calls going to [Agent.Do].
 	Server func() ([]string, error)
 }
 
+// A Chat is what an agent uses of the chat that it serves.
+type Chat struct {
+	Conversation string // its id
+	Workspace    *workspace.Workspace
+	Gate         *surfaces.Gate
+	Session      *session.Session
+	Changes      *changes.Changes
+	Run          *run.Run
+	Canvas       *canvas.Canvas
+	// Mode returns the user's. Call [Agent.ModeChanged] after it has changed.
+	Mode func() policy.Mode
+}
+
 // An Agent is a [session.Runner]. It starts its process when first needed, and again if that has ended.
 type Agent struct {
-	options Options
+	options     Options
+	currentChat atomic.Pointer[Chat]
 	// busy is held from the start of a prompt until the agent has answered it, even after a stop.
 	busy chan struct{}
 
@@ -72,12 +83,20 @@ type Agent struct {
 }
 
 // New starts nothing.
-func New(options Options) *Agent {
-	if options.Mode == nil {
-		options.Mode = func() policy.Mode { return policy.Ask }
-	}
-	return &Agent{options: options, busy: make(chan struct{}, 1)}
+func New(options Options, chat Chat) *Agent {
+	a := &Agent{options: options, busy: make(chan struct{}, 1)}
+	a.currentChat.Store(&chat)
+	return a
 }
+
+// MoveTo makes the agent serve another chat of the same folder, with the same process. If that holds another
+// conversation, the next prompt goes to another ACP session. A turn or a terminal stays with the chat that it began in.
+func (a *Agent) MoveTo(chat Chat) {
+	a.currentChat.Store(&chat)
+	a.ModeChanged()
+}
+
+func (a *Agent) mode() policy.Mode { return a.currentChat.Load().Mode() }
 
 // KeepsHistory tells the session that compacting is the agent's own business.
 func (a *Agent) KeepsHistory() {}
@@ -126,9 +145,9 @@ func (a *Agent) Try(ctx context.Context) error {
 	return err
 }
 
-// Greet starts an agent, sees that it speaks ACP, and ends it. It opens no session, so it needs no desk.
+// Greet starts an agent, sees that it speaks ACP, and ends it. It opens no session, so it needs no chat.
 func Greet(ctx context.Context, options Options) error {
-	a := New(options)
+	a := New(options, Chat{})
 	defer a.Close()
 	_, err := a.prepare(ctx, func(session.Delta) {}, func(context.Context, *link) error { return nil })
 	return err
@@ -202,13 +221,14 @@ func (l *link) initialize(ctx context.Context) error {
 
 // Run sends the agent what it has not seen, and shows all that it does until it ends its turn.
 func (a *Agent) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
+	chat := a.currentChat.Load()
 	if err := a.acquire(ctx); err != nil {
 		return session.Reply{}, err
 	}
 	var th thread
 	l, err := a.prepare(ctx, emit, func(ctx context.Context, l *link) (err error) {
 		l.endInterlude()
-		if th, err = l.thread(ctx, request.Messages, emit); err != nil {
+		if th, err = l.thread(ctx, chat, request.Messages, emit); err != nil {
 			return err
 		}
 		return l.enterMode(ctx, emit)
@@ -218,7 +238,7 @@ func (a *Agent) Run(ctx context.Context, request session.Request, emit func(sess
 		return session.Reply{}, err
 	}
 	blocks, command := l.prompt(ctx, th, emit)
-	t := l.begin(ctx, th.Session, emit)
+	t := l.begin(ctx, chat, th.Session, emit)
 	prompt := wire.PromptRequest{SessionId: th.Session, Prompt: blocks}
 	answered := send[wire.PromptResponse](l, wire.AgentMethodSessionPrompt, prompt)
 	select {
@@ -245,13 +265,13 @@ func (l *link) cancel(t *turn, answered <-chan answer[wire.PromptResponse]) {
 	crash.Go(func() {
 		_ = l.conn.SendNotification(context.Background(), wire.AgentMethodSessionCancel, wire.CancelNotification{SessionId: t.session}) // silence ends it
 	})
-	crash.Go(func() { l.terminals.stopAll(l.agent, t) })
+	crash.Go(func() { l.terminals.stopAll(t) })
 	select {
 	case <-answered:
 	case <-time.After(stopTime):
 		l.close("it did not heed the stop")
-		if options := l.agent.options; options.Conversation() == l.agent.mark.Conversation {
-			options.Desk.Session.Note(l.death())
+		if t.inCurrentChat() {
+			t.chat.Session.Note(l.death())
 		}
 	}
 }

@@ -85,7 +85,7 @@ func TestResuming(t *testing.T) {
 			r := newRig(t).with(c.script)
 			r.chat("alpha")
 			if r.restart(r.fake.Command); c.fork {
-				r.conversation.Store("copy")
+				r.agent.MoveTo(r.parts("copy"))
 			}
 			r.chat("beta")
 			prompt := r.fake.Last("session/prompt")

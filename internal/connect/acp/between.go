@@ -18,7 +18,6 @@ const quietTime = time.Second
 // to a background task that has ended. Its turn has no id at the gate, and takes no requests.
 type interlude struct {
 	*turn
-	conversation string
 
 	// The turn's lock guards these.
 	text  strings.Builder
@@ -27,8 +26,8 @@ type interlude struct {
 
 // rest ends a turn that the agent has answered. No update falls between it and the interlude.
 func (l *link) rest(t *turn) {
-	i := &interlude{conversation: t.conversation}
-	i.turn = l.newTurn(context.Background(), t.session, i.take)
+	i := &interlude{}
+	i.turn = l.newTurn(context.Background(), t.chat, t.session, i.take)
 	l.routing.Lock()
 	l.turn.Store(nil)
 	l.interlude.Store(i)
@@ -44,7 +43,7 @@ func (l *link) endInterlude() {
 }
 
 func (i *interlude) update(u wire.SessionUpdate) {
-	if u.Plan == nil && i.conversation == i.options.Conversation() {
+	if u.Plan == nil && i.inCurrentChat() {
 		i.turn.update(u)
 	}
 }
@@ -52,7 +51,7 @@ func (i *interlude) update(u wire.SessionUpdate) {
 func (i *interlude) take(delta session.Delta) {
 	switch {
 	case delta.Warning != "":
-		i.options.Desk.Session.Warn(delta.Warning)
+		i.chat.Session.Warn(delta.Warning)
 	case delta.Break:
 		i.flush()
 	case delta.Text == "":
@@ -67,7 +66,7 @@ func (i *interlude) take(delta session.Delta) {
 func (i *interlude) flush() {
 	text := strings.TrimSpace(i.text.String())
 	i.text.Reset()
-	if text != "" && i.conversation == i.options.Conversation() {
-		i.options.Desk.Session.Note(i.options.Name + ", between turns:\n\n" + text)
+	if text != "" && i.inCurrentChat() {
+		i.chat.Session.Note(i.options.Name + ", between turns:\n\n" + text)
 	}
 }

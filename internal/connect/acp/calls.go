@@ -110,7 +110,7 @@ func (t *turn) isOurs(r report) bool {
 	if tool == "" || tool == "read" {
 		return tool != ""
 	}
-	return slices.ContainsFunc(t.options.Desk.Gate.Surfaces(), func(s surfaces.Surface) bool {
+	return slices.ContainsFunc(t.chat.Gate.Surfaces(), func(s surfaces.Surface) bool {
 		return apps.Shared(s.ID) && slices.ContainsFunc(s.Actions, func(a surfaces.Action) bool { return a.ID == tool })
 	})
 }
@@ -150,7 +150,7 @@ func (t *turn) track(c *call) {
 		args["path"] = subject
 	}
 	t.pause()
-	c.tracked = t.options.Desk.Session.Track(t.options.Name, c.label(), args.encode())
+	c.tracked = t.chat.Session.Track(t.options.Name, c.label(), args.encode())
 }
 
 func (t *turn) settle(c *call, result surfaces.Result) {
@@ -171,7 +171,7 @@ func (t *turn) subject(r report) string {
 	case r.kind == wire.ToolKindSearch:
 		return r.field("pattern", "query")
 	case len(paths) > 0:
-		return t.options.Desk.Workspace.At(paths[0]).Name
+		return t.chat.Workspace.At(paths[0]).Name
 	}
 	return r.field("url")
 }

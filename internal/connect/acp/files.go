@@ -28,7 +28,7 @@ const (
 // readFile has read_file judged and run. As that numbers and clips its lines
 // for a model, the text itself is then taken from the file that was judged.
 func (t *turn) readFile(ctx context.Context, request wire.ReadTextFileRequest) (response wire.ReadTextFileResponse, err error) {
-	ws := t.options.Desk.Workspace
+	ws := t.chat.Workspace
 	path, err := ws.Resolve(request.Path)
 	if err != nil {
 		return response, err
@@ -108,7 +108,7 @@ func lineRange(text string, first, limit int) string {
 }
 
 func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest) (response wire.WriteTextFileResponse, err error) {
-	ws := t.options.Desk.Workspace
+	ws := t.chat.Workspace
 	path, err := ws.Resolve(request.Path)
 	if err != nil {
 		return response, err

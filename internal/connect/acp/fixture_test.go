@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -28,12 +27,11 @@ type turns = map[string][]acptest.Step
 // A rig is a real desk and policy, with a scripted agent.
 type rig struct {
 	*desk.Desk
-	t            *testing.T
-	fake         *acptest.Agent
-	agent        *Agent
-	policy       *policy.Policy
-	conversation atomic.Value
-	changed      chan struct{}
+	t       *testing.T
+	fake    *acptest.Agent
+	agent   *Agent
+	policy  *policy.Policy
+	changed chan struct{}
 }
 
 func newRig(t *testing.T, deny ...string) *rig {
@@ -43,7 +41,6 @@ func newRig(t *testing.T, deny ...string) *rig {
 		t.Fatal(err)
 	}
 	r := &rig{t: t, changed: make(chan struct{}, 1)}
-	r.conversation.Store("first")
 	if r.policy, err = policy.New(policy.Options{
 		Workspace: ws, Mode: "ask", File: filepath.Join(t.TempDir(), "rules"), Allow: []string{"run echo *"}, Deny: deny,
 	}); err != nil {
@@ -79,12 +76,18 @@ func (r *rig) restart(command string) {
 		r.agent.Close()
 	}
 	r.agent = New(Options{
-		Command: command, Name: "fake", Desk: r.Desk, Judge: r.policy.Judge, Mode: r.policy.Mode, Keys: []string{"OPENAI_API_KEY", "COPANE_API_KEY"},
-		Conversation: func() string { return r.conversation.Load().(string) },
-		Server:       func() ([]string, error) { return []string{"copane", "mcp"}, nil },
-	})
+		Command: command, Name: "fake", Keys: []string{"OPENAI_API_KEY", "COPANE_API_KEY"},
+		Server: func() ([]string, error) { return []string{"copane", "mcp"}, nil },
+	}, r.parts("first"))
 	r.t.Cleanup(r.agent.Close)
 	r.Session.SetRunner(r.agent)
+}
+
+func (r *rig) parts(conversation string) Chat {
+	return Chat{
+		Conversation: conversation, Workspace: r.Workspace, Gate: r.Gate, Session: r.Session,
+		Changes: r.Changes, Run: r.Run, Canvas: r.Canvas, Mode: r.policy.Mode,
+	}
 }
 
 func (r *rig) path(name string) string { return filepath.Join(r.Workspace.Dir, name) }

@@ -71,7 +71,7 @@ func newLink(a *Agent, p *process) *link {
 		}
 		p.end()
 		_ = pass.Close()
-		l.terminals.stopAll(a, nil)
+		l.terminals.stopAll(nil)
 		l.endInterlude()
 		close(l.gone)
 	})

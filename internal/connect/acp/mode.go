@@ -9,7 +9,6 @@ import (
 
 	wire "github.com/coder/acp-go-sdk"
 
-	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/session"
@@ -71,28 +70,50 @@ func (o offer) follows(mode policy.Mode) bool {
 	return id == o.mode.current && (collaboration == "" || collaboration == o.collaboration.current)
 }
 
-func (o offer) control(mode policy.Mode) backend.Control {
+// State is what an agent has said of itself.
+type State struct {
+	Started bool
+	Control Control
+	// NoPlanMode is set once the agent is known to have none.
+	NoPlanMode bool
+	// Model is the name of the one in use, or "".
+	Model string
+}
+
+// Control is how far the user's mode holds for an agent.
+type Control int
+
+// Only ControlGate means that edits and commands come to the gate.
+const (
+	ControlPending Control = iota // the agent has yet to take the mode
+	ControlGate                   // it is in a mode that asks
+	ControlEdits                  // it is in such a mode, but has run a command without asking
+	ControlOwnPlan                // it is in its plan mode, but has no mode that asks
+	ControlNone                   // it has no such mode, or has edited without asking
+)
+
+func (o offer) control(mode policy.Mode) Control {
 	asks := o.askingMode() != ""
 	switch {
 	case o.session == "":
-		return backend.ControlPending
+		return ControlPending
 	case o.editedUnasked, o.wanted(mode) == "", !asks && mode != policy.Plan:
-		return backend.ControlNone
+		return ControlNone
 	case o.mode.current != o.wanted(mode):
-		return backend.ControlPending
+		return ControlPending
 	case !asks:
-		return backend.ControlOwnPlan
+		return ControlOwnPlan
 	case o.ranUnasked:
-		return backend.ControlEdits
+		return ControlEdits
 	}
-	return backend.ControlGate
+	return ControlGate
 }
 
-// State is what the status line may say of the agent.
-func (a *Agent) State() backend.ExternalState {
+// State is what the status line shows of the agent.
+func (a *Agent) State() State {
 	_, o := a.offer()
-	return backend.ExternalState{
-		Started: o.session != "", Control: o.control(a.options.Mode()),
+	return State{
+		Started: o.session != "", Control: o.control(a.mode()),
 		NoPlanMode: o.session != "" && o.wanted(policy.Plan) == "", Model: o.model.nameOf(o.model.current),
 	}
 }
@@ -112,8 +133,8 @@ func (a *Agent) ModeChanged() {
 	if o.session == "" {
 		return
 	}
-	a.options.Desk.Workspace.Changed()
-	if o.follows(a.options.Mode()) {
+	a.currentChat.Load().Workspace.Changed()
+	if o.follows(a.mode()) {
 		return
 	}
 	crash.Go(func() {
@@ -125,7 +146,7 @@ func (a *Agent) ModeChanged() {
 		idle := l.turn.Load() == nil
 		l.close(err.Error())
 		if idle {
-			a.options.Desk.Session.Note(l.death())
+			a.currentChat.Load().Session.Note(l.death())
 		}
 	})
 }
@@ -141,9 +162,9 @@ func (l *link) follow(ctx context.Context, always bool) error {
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
-	defer l.agent.options.Desk.Workspace.Changed()
+	defer l.agent.currentChat.Load().Workspace.Changed()
 	for ; ; always = false {
-		mode := l.agent.options.Mode()
+		mode := l.agent.mode()
 		l.offers.edit(l.offers.current().session, func(o *offer) {
 			if o.userMode != mode { // the user may change it as often as they like
 				o.userMode, o.modeResets = mode, 0
@@ -221,7 +242,7 @@ func (l *link) enterMode(ctx context.Context, emit func(session.Delta)) error {
 		return err
 	}
 	asks := l.offers.current().askingMode() != ""
-	if l.agent.options.Headless && !asks && l.agent.options.Mode() != policy.All {
+	if l.agent.options.Headless && !asks && l.agent.mode() != policy.All {
 		emit(session.Delta{Warning: name + " has no mode that is known to ask. " +
 			"Its own settings decide what it does unasked, and your mode and rules judge only what it asks."})
 	}

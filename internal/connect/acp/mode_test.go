@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/internal/connect/acp/acptest"
 	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/session"
@@ -23,14 +22,14 @@ func (r *rig) switchTo(mode policy.Mode) {
 	r.agent.ModeChanged()
 }
 
-func (r *rig) controlIs(want backend.Control) {
+func (r *rig) controlIs(want Control) {
 	r.t.Helper()
 	if got := r.agent.State().Control; got != want {
 		r.t.Errorf("control is %d, want %d", got, want)
 	}
 }
 
-func (r *rig) untilControl(want backend.Control) {
+func (r *rig) untilControl(want Control) {
 	r.t.Helper()
 	r.until("the agent to take the mode", func() bool { return r.agent.State().Control == want })
 }
@@ -53,7 +52,7 @@ func TestAnAgentIsPutInTheUsersModeBeforeItsPrompt(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			r := newRig(t).with(acptest.Script{Session: c.session})
-			r.controlIs(backend.ControlPending)
+			r.controlIs(ControlPending)
 			for _, mode := range []policy.Mode{policy.Plan, policy.Ask, policy.Edits, policy.All} {
 				r.policy.SetMode(mode) // the agent is not told, so only the prompt can have set it
 				r.chat("hello")
@@ -62,7 +61,7 @@ func TestAnAgentIsPutInTheUsersModeBeforeItsPrompt(t *testing.T) {
 					want = c.plan
 				}
 				r.has(r.fake.Last(setMode), want)
-				r.controlIs(backend.ControlGate)
+				r.controlIs(ControlGate)
 			}
 		})
 	}
@@ -99,7 +98,7 @@ func TestTheUserMayChangeTheModeAnyNumberOfTimes(t *testing.T) {
 	for range maxModeResets {
 		for _, mode := range []policy.Mode{policy.Plan, policy.Ask} {
 			r.switchTo(mode)
-			r.untilControl(backend.ControlGate)
+			r.untilControl(ControlGate)
 		}
 	}
 	r.count(setMode, 1+2*maxModeResets)
@@ -143,7 +142,7 @@ func TestAnAgentWithNoModeThatAsksIsNotSaidToBeUnderControl(t *testing.T) {
 	t.Parallel()
 	r := newRig(t).with(acptest.Script{})
 	r.chat("hello")
-	r.controlIs(backend.ControlNone)
+	r.controlIs(ControlNone)
 	if !r.agent.State().NoPlanMode {
 		t.Error("it is said to have a plan mode")
 	}
@@ -151,11 +150,11 @@ func TestAnAgentWithNoModeThatAsksIsNotSaidToBeUnderControl(t *testing.T) {
 	r = newRig(t).with(acptest.Script{Session: acptest.PlanOnlySession})
 	r.switchTo(policy.Plan)
 	r.chat("hello")
-	r.controlIs(backend.ControlOwnPlan)
+	r.controlIs(ControlOwnPlan)
 	r.switchTo(policy.Ask)
 	r.chat("hello")
 	r.has(r.fake.Last(setOption), `"build"`)
-	r.controlIs(backend.ControlNone)
+	r.controlIs(ControlNone)
 }
 
 func TestAModeCalledAskIsSetOnlyIfTheAgentAsksInIt(t *testing.T) {
@@ -242,15 +241,15 @@ func TestWhatAnAgentDoesUnaskedIsToldAndLowersTheControl(t *testing.T) {
 	r.send("terminal")
 	r.approve()
 	r.finish()
-	r.controlIs(backend.ControlGate)
+	r.controlIs(ControlGate)
 	r.lacks(r.transcript(), "without asking")
 
 	r.chat("run")
 	r.has(r.transcript(), `ran "make" without asking`)
-	r.controlIs(backend.ControlEdits)
+	r.controlIs(ControlEdits)
 	r.chat("edit")
 	r.has(r.transcript(), "changed ledger.txt without asking", "Edited.")
-	r.controlIs(backend.ControlNone)
+	r.controlIs(ControlNone)
 
 	r.switchTo(policy.Plan)
 	r.failsWith(r.chat("plan"), "it changed other.txt in plan mode")
@@ -279,9 +278,9 @@ func TestARefusedEditLowersTheControlOnlyIfItIsMade(t *testing.T) {
 			r.finish()
 			if made {
 				r.has(r.transcript(), "changed a.txt although that was refused")
-				r.controlIs(backend.ControlNone)
+				r.controlIs(ControlNone)
 			} else {
-				r.controlIs(backend.ControlGate)
+				r.controlIs(ControlGate)
 			}
 		}
 	}
@@ -309,7 +308,7 @@ func TestWorkDoneWithOurToolsUnderAnUnknownNameIsNotUnasked(t *testing.T) {
 	r.approve()
 	r.finish()
 	r.lacks(r.transcript(), "without asking")
-	r.controlIs(backend.ControlGate)
+	r.controlIs(ControlGate)
 }
 
 func TestClaudeCodeIsToldToAskWhateverItsSettingsAllow(t *testing.T) {

@@ -4,24 +4,29 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/session"
 )
 
 // methodSetModel is how an agent without config options is given a model.
 const methodSetModel = "session/set_model"
 
+// A Model is one that an agent offers.
+type Model struct {
+	ID, Name, Detail string
+	Current          bool
+}
+
 // Models starts the agent if need be, and lists the models that it offers.
-func (a *Agent) Models(ctx context.Context) ([]backend.ExternalModel, error) {
+func (a *Agent) Models(ctx context.Context) ([]Model, error) {
 	if !a.State().Started {
 		if err := a.Try(ctx); err != nil {
 			return nil, err
 		}
 	}
 	_, o := a.offer()
-	var models []backend.ExternalModel
+	var models []Model
 	for _, c := range o.model.choices {
-		models = append(models, backend.ExternalModel{
+		models = append(models, Model{
 			ID: c.id, Name: o.model.nameOf(c.id), Detail: c.description, Current: c.id == o.model.current,
 		})
 	}

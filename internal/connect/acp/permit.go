@@ -100,13 +100,11 @@ func (t *turn) intent(r report, p proposal) surfaces.Intent {
 // permit returns a [*surfaces.Error] unless the agent may go ahead.
 func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 	intent := t.intent(r, p)
-	if r.kind == wire.ToolKindSwitchMode && t.options.Mode() == policy.Plan {
+	if r.kind == wire.ToolKindSwitchMode && t.chat.Mode() == policy.Plan {
 		return &surfaces.Error{Code: surfaces.CodeDenied, Message: "Plan mode stays on until the user ends it."}
 	}
-	if !p.certain && !t.restricts(intent) {
-		intent.Needs = nil
-	}
-	asked, err := t.options.Desk.Gate.Permit(ctx, intent)
+	intent.Guessed = !p.certain
+	asked, err := t.chat.Gate.Permit(ctx, intent)
 	for _, need := range p.Needs {
 		if need.Access == surfaces.AccessWrite {
 			t.noteVerdict(need.Target, err == nil)
@@ -141,27 +139,15 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 // advise names the rule for a request that nobody could be asked about, if the obvious rule would not match it.
 func (t *turn) advise(intent surfaces.Intent, err error) {
 	refusal, ok := errors.AsType[*surfaces.Error](err)
-	if !ok || refusal.Code != surfaces.CodeApprovalRequired || len(intent.Needs) > 0 {
+	if !ok || refusal.Code != surfaces.CodeApprovalRequired {
+		return
+	}
+	if len(intent.Needs) > 0 && !t.chat.Gate.DryRun(intent).Unchecked {
 		return
 	}
 	advice := fmt.Sprintf("No rule for a command, path or host can match this request, as copane cannot tell all "+
 		`that it does. Only the rule "action acp.%s" would, and that allows every such request.`, intent.Action)
 	t.locked(func() { t.emit(session.Delta{Warning: advice}) })
-}
-
-// restricts reports whether a guess at a call's needs counts. It may forbid the
-// call, or make it ask for a guarded file or for what no rule can allow, and never allow it.
-func (t *turn) restricts(guess surfaces.Intent) bool {
-	ws := t.options.Desk.Workspace
-	guarded := slices.ContainsFunc(guess.Needs, func(need surfaces.Need) bool {
-		return (need.Access == surfaces.AccessRead || need.Access == surfaces.AccessWrite) && ws.Guarded(ws.At(need.Target))
-	})
-	verdict := t.options.Judge(guess)
-	if verdict.Outcome != surfaces.Ask {
-		return verdict.Outcome == surfaces.Deny
-	}
-	guess.Needs = nil
-	return guarded || len(verdict.Rules) == 0 && t.options.Judge(guess).Outcome == surfaces.Allow
 }
 
 // kindOf names the action that rules know a request by.
@@ -180,7 +166,7 @@ func (t *turn) withApproval(request surfaces.Request, covers func(approved) bool
 	t.locked(func() {
 		if i := slices.IndexFunc(t.approved, covers); i >= 0 {
 			t.approved = slices.Delete(t.approved, i, i+1)
-			if grant, err := t.options.Desk.Gate.Grant(request.Surface, request.Action, request.Params); err == nil {
+			if grant, err := t.chat.Gate.Grant(request.Surface, request.Action, request.Params); err == nil {
 				request.Approval = &grant
 			}
 		}

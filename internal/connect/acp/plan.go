@@ -13,7 +13,7 @@ import (
 func (t *turn) showPlan(entries []wire.PlanEntry) {
 	var id string
 	t.locked(func() { id = t.planned })
-	if t.options.Desk.Canvas.Widget(id) == nil {
+	if t.chat.Canvas.Widget(id) == nil {
 		id = ""
 	}
 	request := surfaces.Request{Surface: string(workspace.Canvas), Action: "update_widget"}

@@ -71,7 +71,7 @@ var (
 func (t *turn) showCommand(p *proposal, r report) {
 	// A title is often the command, and sometimes words about it.
 	command := cmp.Or(r.command(), r.title)
-	dir, err := t.options.Desk.Workspace.Resolve(r.field(dirFields...))
+	dir, err := t.chat.Workspace.Resolve(r.field(dirFields...))
 	p.Dir, p.Needs = dir.Abs, []surfaces.Need{{Access: surfaces.AccessRun, Target: command}}
 	known := slices.Concat([]string{"command", "url"}, dirFields, harmlessFields)
 	p.certain = r.command() != "" && err == nil && r.hasOnly(known...)
@@ -90,7 +90,7 @@ func (t *turn) showCommand(p *proposal, r report) {
 func (t *turn) need(p *proposal, access surfaces.Access, names []string) bool {
 	all := len(names) > 0
 	for _, name := range names {
-		path, err := t.options.Desk.Workspace.Resolve(name)
+		path, err := t.chat.Workspace.Resolve(name)
 		if need := (surfaces.Need{Access: access, Target: path.Abs}); err != nil {
 			all = false
 		} else if !slices.Contains(p.Needs, need) {
@@ -102,7 +102,7 @@ func (t *turn) need(p *proposal, access surfaces.Access, names []string) bool {
 
 // showEdits puts the agent's diffs on the card, as changes to the files that are on disk where they fit those.
 func (t *turn) showEdits(p *proposal, r report) {
-	ws := t.options.Desk.Workspace
+	ws := t.chat.Workspace
 	var changes []surfaces.Change
 	unseen := "" // in a bare diff, writing over such a file would pass for making a new one
 	for _, d := range r.diffs() {

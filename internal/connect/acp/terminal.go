@@ -18,9 +18,10 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// A terminal is a job of the Run pane that the agent started, and has its id.
+// A terminal is a job of the Run pane that the agent started.
 type terminal struct {
-	id      string
+	id      string // the job's, unless a terminal of an earlier chat has that
+	job     string
 	turn    *turn
 	limit   int
 	preface string
@@ -41,12 +42,22 @@ func (t *terminal) running() bool {
 }
 
 func (t *terminal) stopping() surfaces.Request {
-	return surfaces.Request{Surface: string(workspace.Run), Action: "stop_command", Params: object{"id": t.id}.encode()}
+	return surfaces.Request{Surface: string(workspace.Run), Action: "stop_command", Params: object{"id": t.job}.encode()}
 }
 
 type terminals struct {
 	mu   sync.Mutex
 	open []*terminal
+}
+
+func (ts *terminals) add(t *terminal) {
+	ts.mu.Lock()
+	defer ts.mu.Unlock()
+	t.id = t.job
+	for slices.ContainsFunc(ts.open, func(other *terminal) bool { return other.id == t.id }) {
+		t.id += "+"
+	}
+	ts.open = append(ts.open, t)
 }
 
 func (ts *terminals) find(id wire.TerminalId) (*terminal, error) {
@@ -59,21 +70,21 @@ func (ts *terminals) find(id wire.TerminalId) (*terminal, error) {
 }
 
 // stopAll ends the commands of a turn that the user has stopped, or with nil, those of an agent that is gone.
-func (ts *terminals) stopAll(a *Agent, of *turn) {
+func (ts *terminals) stopAll(of *turn) {
 	ts.mu.Lock()
 	open := slices.Clone(ts.open)
 	ts.mu.Unlock()
 	var stopping sync.WaitGroup
 	for _, t := range open {
 		if t.running() && (of == nil || t.turn == of) {
-			crash.GoIn(&stopping, func() { a.options.Desk.Gate.DoAsUser(context.Background(), t.stopping()) })
+			crash.GoIn(&stopping, func() { t.turn.chat.Gate.DoAsUser(context.Background(), t.stopping()) })
 		}
 	}
 	stopping.Wait()
 }
 
 func (t *turn) createTerminal(ctx context.Context, request wire.CreateTerminalRequest) (response wire.CreateTerminalResponse, err error) {
-	ws := t.options.Desk.Workspace
+	ws := t.chat.Workspace
 	dir, err := ws.Resolve(deref(request.Cwd))
 	if err != nil {
 		return response, err
@@ -96,17 +107,14 @@ func (t *turn) createTerminal(ctx context.Context, request wire.CreateTerminalRe
 		return response, result.Error
 	}
 	term := &terminal{turn: t, limit: int(deref(request.OutputByteLimit)), done: make(chan struct{})}
-	term.preface, term.id = startedAs(session.ToolResult{Result: result.Data}.Text())
+	term.preface, term.job = startedAs(session.ToolResult{Result: result.Data}.Text())
 	crash.Go(func() {
 		<-result.Final
-		term.record(t.options.Desk.Run)
+		term.record(t.chat.Run)
 	})
-	all := &t.link.terminals
-	all.mu.Lock()
-	all.open = append(all.open, term)
-	all.mu.Unlock()
+	t.link.terminals.add(term)
 	if t.ctx.Err() != nil { // the stop came too early to find it
-		all.stopAll(t.Agent, t)
+		t.link.terminals.stopAll(t)
 	}
 	return wire.CreateTerminalResponse{TerminalId: wire.TerminalId(term.id)}, nil
 }
@@ -121,9 +129,9 @@ func startedAs(answer string) (preface, id string) {
 
 func (t *terminal) record(pane *run.Run) {
 	defer close(t.done)
-	t.output, t.exit = pane.Output(t.id), wire.TerminalExitStatus{Signal: new("SIGTERM")}
+	t.output, t.exit = pane.Output(t.job), wire.TerminalExitStatus{Signal: new("SIGTERM")}
 	jobs, _ := pane.Jobs()
-	if i := slices.IndexFunc(jobs, func(j run.Job) bool { return j.ID == t.id }); i >= 0 && jobs[i].State == run.Exited {
+	if i := slices.IndexFunc(jobs, func(j run.Job) bool { return j.ID == t.job }); i >= 0 && jobs[i].State == run.Exited {
 		t.exit = wire.TerminalExitStatus{ExitCode: new(int64(jobs[i].Exit))}
 	}
 }
@@ -135,11 +143,11 @@ func (l *link) terminalOutput(_ context.Context, request wire.TerminalOutputRequ
 	}
 	var output run.Output
 	if t.running() {
-		output = l.agent.options.Desk.Run.Output(t.id)
+		output = t.turn.chat.Run.Output(t.job)
 	} else {
 		output, response.ExitStatus = t.output, &t.exit
 	}
-	text := output.MaskedText(output.First, output.End, l.agent.options.Desk.Gate.Mask)
+	text := output.MaskedText(output.First, output.End, t.turn.chat.Gate.Mask)
 	text, response.Truncated = t.preface+text, output.First > 0
 	if cut := len(text) - t.limit; t.limit > 0 && cut > 0 {
 		for cut < len(text) && !utf8.RuneStart(text[cut]) {
@@ -172,7 +180,7 @@ func (l *link) killTerminal(ctx context.Context, request wire.KillTerminalReques
 	}
 	stop := t.stopping()
 	stop.Caller, stop.Identity = l.agent.options.Name, surfaces.Peer
-	if result := l.agent.options.Desk.Gate.Do(ctx, stop); result.Error != nil { // the command's own row tells of it
+	if result := t.turn.chat.Gate.Do(ctx, stop); result.Error != nil { // the command's own row tells of it
 		return response, result.Error
 	}
 	<-t.done

@@ -48,13 +48,13 @@ type thread struct {
 
 // lastMark finds the agent's place in the open conversation. A fork's marks
 // name the original, whose session must not be carried on in the copy.
-func (a *Agent) lastMark() mark {
-	blank := mark{Agent: fmt.Sprintf("%.8x", sha256.Sum256([]byte(a.options.Command))), Conversation: a.options.Conversation()}
+func (a *Agent) lastMark(chat *Chat) mark {
+	blank := mark{Agent: fmt.Sprintf("%.8x", sha256.Sum256([]byte(a.options.Command))), Conversation: chat.Conversation}
 	if a.mark.Conversation == blank.Conversation {
 		return a.mark
 	}
 	a.planned, a.untold, a.unsent = "", nil, nil
-	talk := a.options.Desk.Session
+	talk := chat.Session
 	for i := talk.Len() - 1; i >= 0; i-- {
 		var e extra
 		if json.Unmarshal(talk.At(i).Extra, &e) == nil && e.Mark != nil && e.Mark.Agent == blank.Agent && e.Mark.Conversation == blank.Conversation {
@@ -80,8 +80,10 @@ func (m mark) unseen(messages []session.Message) ([]session.Message, bool) {
 func isUsers(m session.Message) bool { return m.Role == session.User && !m.Summary }
 
 // thread goes on with the agent's own session if it can, and else opens a new one.
-func (l *link) thread(ctx context.Context, messages []session.Message, emit func(session.Delta)) (th thread, err error) {
-	th.mark = l.agent.lastMark()
+func (l *link) thread(
+	ctx context.Context, chat *Chat, messages []session.Message, emit func(session.Delta),
+) (th thread, err error) {
+	th.mark = l.agent.lastMark(chat)
 	unseen, follows := th.unseen(messages)
 	if !follows || l.current != th.Session && !l.reopen(ctx, th.Session, emit) {
 		if th.Session, err = l.newSession(ctx, emit); err != nil {
@@ -118,7 +120,7 @@ func (l *link) newSession(ctx context.Context, emit func(session.Delta)) (id wir
 func (l *link) open(
 	ctx context.Context, method string, id wire.SessionId, servers []wire.McpServer,
 ) (wire.SessionId, error) {
-	request := object{"cwd": l.agent.options.Desk.Workspace.Dir, "mcpServers": servers}
+	request := object{"cwd": l.agent.currentChat.Load().Workspace.Dir, "mcpServers": servers}
 	if id != "" {
 		request["sessionId"] = id
 	}

@@ -16,13 +16,13 @@ import (
 // A turn is one prompt, and all that the agent does about it.
 type turn struct {
 	*Agent
-	link         *link
-	session      wire.SessionId
-	id           string // the gate's
-	conversation string
-	ctx          context.Context
-	cancel       context.CancelFunc
-	own          ownWrites
+	link    *link
+	session wire.SessionId
+	id      string // the gate's
+	chat    *Chat  // the one that it began in
+	ctx     context.Context
+	cancel  context.CancelFunc
+	own     ownWrites
 
 	// order keeps text and rows in order, and guards the rest. Nothing is emitted once ctx has ended.
 	order      sync.Mutex
@@ -38,21 +38,23 @@ type turn struct {
 	ranHere    bool // a command has come to the gate, as a terminal or through the MCP server
 }
 
-func (l *link) newTurn(ctx context.Context, id wire.SessionId, emit func(session.Delta)) *turn {
+func (l *link) newTurn(ctx context.Context, chat *Chat, id wire.SessionId, emit func(session.Delta)) *turn {
 	t := &turn{
-		Agent: l.agent, link: l, session: id, conversation: l.agent.options.Conversation(), emit: emit,
+		Agent: l.agent, link: l, session: id, chat: chat, emit: emit,
 		calls: map[wire.ToolCallId]*call{}, judged: map[string]verdict{},
 	}
 	t.ctx, t.cancel = context.WithCancel(ctx)
 	return t
 }
 
-func (l *link) begin(ctx context.Context, id wire.SessionId, emit func(session.Delta)) *turn {
-	t := l.newTurn(ctx, id, emit)
-	t.id = t.options.Desk.Gate.BeginTurn(t.ctx)
+func (l *link) begin(ctx context.Context, chat *Chat, id wire.SessionId, emit func(session.Delta)) *turn {
+	t := l.newTurn(ctx, chat, id, emit)
+	t.id = t.chat.Gate.BeginTurn(t.ctx)
 	l.turn.Store(t)
 	return t
 }
+
+func (t *turn) inCurrentChat() bool { return t.chat == t.currentChat.Load() }
 
 // end withdraws the turn's cards, and settles the rows that the agent left open.
 func (t *turn) end() {
@@ -138,7 +140,7 @@ func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result
 		t.locked(t.pause)
 	}
 	request.Caller, request.Identity, request.TurnID = t.options.Name, surfaces.Peer, t.id
-	result := t.options.Desk.Session.Do(ctx, request)
+	result := t.chat.Session.Do(ctx, request)
 	t.noteRequest(request, result)
 	return result
 }
@@ -147,7 +149,7 @@ func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result
 func (t *turn) row(name string, args json.RawMessage) (tracked *session.TrackedCall) {
 	t.locked(func() {
 		t.pause()
-		tracked = t.options.Desk.Session.Track(t.options.Name, name, args)
+		tracked = t.chat.Session.Track(t.options.Name, name, args)
 	})
 	return tracked
 }
@@ -155,7 +157,7 @@ func (t *turn) row(name string, args json.RawMessage) (tracked *session.TrackedC
 // doQuietly is do without a row.
 func (t *turn) doQuietly(ctx context.Context, request surfaces.Request) surfaces.Result {
 	request.Caller, request.Identity, request.TurnID = t.options.Name, surfaces.Peer, t.id
-	return t.options.Desk.Gate.Do(ctx, request)
+	return t.chat.Gate.Do(ctx, request)
 }
 
 // usage prefers the size of the agent's context to its count for the turn, which adds up every step.

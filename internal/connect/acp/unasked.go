@@ -36,7 +36,7 @@ func (t *turn) noteRequest(request surfaces.Request, result surfaces.Result) {
 		var params struct{ Path, To string }
 		_ = json.Unmarshal(request.Params, &params) // the gate refuses any other shape
 		for _, name := range []string{params.Path, params.To} {
-			if path, err := t.options.Desk.Workspace.Resolve(name); name != "" && err == nil {
+			if path, err := t.chat.Workspace.Resolve(name); name != "" && err == nil {
 				t.noteVerdict(path.Abs, result.Started)
 			}
 		}
@@ -46,7 +46,7 @@ func (t *turn) noteRequest(request surfaces.Request, result surfaces.Result) {
 // noteUnasked looks at a finished call for an edit or a command that the gate
 // did not allow, as the agent's own settings can allow. The caller holds the lock.
 func (t *turn) noteUnasked(c *call) {
-	if c.asked && !c.refused || t.link.offers.current().wanted(t.options.Mode()) == "" {
+	if c.asked && !c.refused || t.link.offers.current().wanted(t.chat.Mode()) == "" {
 		return
 	}
 	switch c.kind {
@@ -62,7 +62,7 @@ func (t *turn) noteUnasked(c *call) {
 
 func (t *turn) noteUnaskedEdit(c *call) {
 	for _, name := range c.paths() {
-		path, err := t.options.Desk.Workspace.Resolve(name)
+		path, err := t.chat.Workspace.Resolve(name)
 		v, judged := t.judged[path.Abs]
 		if err != nil || !path.Inside || v.allowed || c.asked && !judged {
 			continue
@@ -77,7 +77,7 @@ func (t *turn) noteUnaskedEdit(c *call) {
 		t.link.offers.edit(t.session, func(o *offer) { o.editedUnasked = true })
 		t.emit(session.Delta{Warning: fmt.Sprintf("%s changed %s %s, so your mode does not hold for it. "+
 			"Look for a rule that allows this in its own settings.", t.options.Name, path.Name, how)})
-		if t.options.Mode() == policy.Plan {
+		if t.chat.Mode() == policy.Plan {
 			t.link.abandon("it changed " + path.Name + " in plan mode")
 		}
 		return
@@ -94,7 +94,7 @@ func (t *turn) noteUnaskedCommand(r report) {
 	if command == "" || t.ranHere || t.link.offers.current().ranUnasked {
 		return
 	}
-	if t.options.Judge(t.intent(r, t.propose(r))).Outcome == surfaces.Allow {
+	if t.chat.Gate.DryRun(t.intent(r, t.propose(r))).Outcome == surfaces.Allow {
 		return
 	}
 	t.link.offers.edit(t.session, func(o *offer) { o.ranUnasked = true })

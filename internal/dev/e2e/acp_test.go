@@ -228,3 +228,19 @@ func TestOpencodeAsTheAgent(t *testing.T) {
 	hold.WaitAbandoned()
 	s.quit()
 }
+
+func TestACommandThatAnExternalAgentRanUnaskedDoesNotCountAsDeclined(t *testing.T) {
+	s := newScene(t)
+	agent := acptest.New(t, acptest.Script{
+		Session: `"modes":{"currentModeId":"default","availableModes":[{"id":"default","name":"Default"}]}`,
+		Turns: map[string][]acptest.Step{"go": {
+			acptest.Update(`{"sessionUpdate":"tool_call","toolCallId":"a","title":"make","kind":"execute",` +
+				`"status":"completed","rawInput":{"command":"make"}}`),
+			acptest.Say("Made."),
+		}},
+	})
+	result := s.user.Run("", "--acp", agent.Command, "-p", "go")
+	if s.has(result.Stderr, `ran "make" without asking`); result.Code != 0 {
+		t.Errorf("%+v", result)
+	}
+}

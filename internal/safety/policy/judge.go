@@ -28,6 +28,27 @@ func (p *Policy) Judge(intent surfaces.Intent) surfaces.Verdict {
 	if err != nil {
 		return surfaces.Verdict{Outcome: surfaces.Deny, Reason: err.Error()}
 	}
+	verdict := p.judge(intent, box)
+	if !intent.Guessed || verdict.Outcome == surfaces.Deny {
+		return verdict
+	}
+	// Guessed needs never allow a call. They make it ask for a guarded file, or for what no rule can allow.
+	guarded := slices.ContainsFunc(intent.Needs, p.guards)
+	intent.Needs = nil
+	unchecked := p.judge(intent, box)
+	if verdict.Outcome == surfaces.Ask && (guarded || len(verdict.Rules) == 0 && unchecked.Outcome == surfaces.Allow) {
+		return verdict
+	}
+	unchecked.Unchecked = true
+	return unchecked
+}
+
+func (p *Policy) guards(need surfaces.Need) bool {
+	isFile := need.Access == surfaces.AccessRead || need.Access == surfaces.AccessWrite
+	return isFile && p.ws.Guarded(p.ws.At(need.Target))
+}
+
+func (p *Policy) judge(intent surfaces.Intent, box *sandbox.Sandbox) surfaces.Verdict {
 	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh(), box: box}
 	name := intent.Surface + "." + intent.Action
 	names := func(r *rule) bool { return r.action.match(name) }

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/connect/acp"
 	"github.com/copane/copane/ui/internal/dialog"
 )
 
@@ -28,7 +28,7 @@ func (f Flow) ChooseAgentModel(name string) {
 			}
 			picker.SetItems(items)
 			picker.Fail(err)
-			named := func(m backend.ExternalModel) bool { return m.ID == name || strings.EqualFold(m.Name, name) }
+			named := func(m acp.Model) bool { return m.ID == name || strings.EqualFold(m.Name, name) }
 			if i := slices.IndexFunc(models, named); i >= 0 && !picker.Closed() {
 				items[i].Pick()
 			} else if name != "" && err == nil {
@@ -39,7 +39,7 @@ func (f Flow) ChooseAgentModel(name string) {
 }
 
 func (f Flow) useAgentModel(
-	ctx context.Context, picker *dialog.Picker, agent backend.External, model backend.ExternalModel,
+	ctx context.Context, picker *dialog.Picker, agent *acp.Agent, model acp.Model,
 ) {
 	picker.Load("Switching to " + model.Name)
 	f.Host.Go(func() func() {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/connect/acp"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
 )
@@ -26,7 +27,7 @@ type Flow struct {
 	Host   Host
 	Models backend.Models
 	// External returns the external agent in use, if Models.Current is one.
-	External func() backend.External
+	External func() *acp.Agent
 }
 
 // Start opens the list of servers.
