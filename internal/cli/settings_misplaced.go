@@ -14,6 +14,7 @@ import (
 	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/text/yamlfile"
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -158,7 +159,7 @@ func (s setup) meantAction(name string, builtIn []surfaces.Surface) string {
 	_, isServer := s.settings.MCPServers[surface]
 	isPane := slices.Contains(ids, surface)
 	switch near := suggest.Closest(action, own); {
-	case isServer && !isPane && !slices.Contains([]string{"functions", "acp"}, surface) && !apps.IsRemote(surface):
+	case isServer && !isPane && !slices.Contains([]string{"functions", "acp"}, surface) && !workspace.IsRemote(surface):
 		return apps.MCPSurface(surface) + "." + action
 	case strings.Contains(name, "*"), slices.Contains(own, action):
 		return ""

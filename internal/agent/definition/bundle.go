@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/internal/text/suggest"
+	"github.com/copane/copane/internal/workspace"
 )
 
 // Why a dependency is unavailable, whoever runs the agent.
@@ -155,7 +155,7 @@ func (l *Library) checkNames(a *config.Agent) error {
 		}
 	}
 	for i, tool := range a.Tools {
-		if !slices.Contains(slices.Concat(known, taken, proposals), tool) && !apps.IsRemote(tool) {
+		if !slices.Contains(slices.Concat(known, taken, proposals), tool) && !workspace.IsRemote(tool) {
 			faults = append(faults, a.Fault(fmt.Sprint("tools.", i), fmt.Errorf("there is no tool %q; %s", tool, suggest.Hint(tool, known))))
 		}
 	}

@@ -30,7 +30,7 @@ func (a *agent) offers(surface, action string) bool {
 		return false
 	case action == "fetch_url" && a.Sandbox != nil && !a.Sandbox.WebSearch:
 		return false
-	case !apps.IsRemote(surface):
+	case !workspace.IsRemote(surface):
 		return a.Tools == nil || slices.Contains(a.Tools, surface) || slices.Contains(a.Tools, action)
 	case slices.Contains(a.Tools, surface), slices.Contains(a.Tools, surface+"."+action):
 		return true
@@ -42,7 +42,7 @@ func (a *agent) offers(surface, action string) bool {
 }
 
 func (a *agent) seesApps() bool {
-	return a.Tools == nil || len(a.Servers) > 0 || slices.Contains(a.Tools, string(workspace.Apps)) || slices.ContainsFunc(a.Tools, apps.IsRemote)
+	return a.Tools == nil || len(a.Servers) > 0 || slices.Contains(a.Tools, string(workspace.Apps)) || slices.ContainsFunc(a.Tools, workspace.IsRemote)
 }
 
 func (a *agent) depth() (n int) {

@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/internal/panes/canvas"
 	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -154,7 +154,7 @@ func (p *Printer) result(r session.ToolResult) {
 	cause, _, _ := strings.Cut(r.Error, "\n")
 	switch {
 	// An application's own refusal begins with its surface's id, and no flag of ours would help.
-	case r.Code == surfaces.CodeApprovalRequired && !apps.IsRemote(cause):
+	case r.Code == surfaces.CodeApprovalRequired && !workspace.IsRemote(cause):
 		row = "✗ " + row + ": declined, as -p cannot ask for approval; see --approve, or add an allow rule"
 	case p.json:
 		return

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -124,7 +125,7 @@ func (a *App) adopt(s surfaces.Surface) (*Remote, surfaces.Surface) {
 func (r *Registry) builtIn() map[string]bool {
 	ids := map[string]bool{"call": true, "describe": true, "read": true}
 	for _, s := range r.gate.Surfaces() {
-		if !IsRemote(s.ID) {
+		if !workspace.IsRemote(s.ID) {
 			for _, action := range s.Actions {
 				ids[action.ID] = true
 			}

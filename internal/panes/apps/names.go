@@ -12,38 +12,16 @@ import (
 	"github.com/copane/copane/internal/workspace"
 )
 
-// A remote surface's id starts with one of these, and no built-in one does.
-const (
-	mcpPrefix = "mcp-"
-	appPrefix = "app-"
-)
-
 const (
 	// slugBytes leaves room in an id for a prefix and a digest.
 	slugBytes = 48
 	nameChars = 60
 )
 
-// IsRemote reports whether a surface belongs to an MCP server or an application.
-func IsRemote(surfaceID string) bool {
-	return strings.HasPrefix(surfaceID, mcpPrefix) || strings.HasPrefix(surfaceID, appPrefix)
-}
-
 // Shared reports whether outside callers may know of a surface. The pane's own
 // is kept from them too, as it reports on the remote ones.
 func Shared(surfaceID string) bool {
-	return !IsRemote(surfaceID) && surfaceID != string(workspace.Apps)
-}
-
-// Unprefixed returns a remote action's id without the prefix that sets it apart
-// from a built-in action of the same name.
-func Unprefixed(surfaceID, actionID string) string {
-	return strings.TrimPrefix(actionID, memberPrefix(surfaceID))
-}
-
-func memberPrefix(surfaceID string) string {
-	namespace, _, _ := strings.Cut(surfaceID, "-")
-	return namespace + "_"
+	return !workspace.IsRemote(surfaceID) && surfaceID != string(workspace.Apps)
 }
 
 // MCPSurface returns the id of the surface that an MCP server becomes.
@@ -52,9 +30,9 @@ func MCPSurface(server string) string { return surfaceID(KindMCP, server) }
 // surfaceID depends on nothing but its arguments, so a rule holds across restarts.
 func surfaceID(kind, own string) string {
 	if kind == KindMCP {
-		return mcpPrefix + slug(strings.ToLower(own), '-')
+		return workspace.MCPPrefix + slug(strings.ToLower(own), '-')
 	}
-	return appPrefix + slug(own, '-')
+	return workspace.AppPrefix + slug(own, '-')
 }
 
 // slug makes a name fit for an id. Where more than case and punctuation is
@@ -89,7 +67,7 @@ func memberIDs(surface string, names []string, builtIn map[string]bool) []string
 	ids, order := make([]string, len(names)), make([]int, len(names))
 	for i, name := range names {
 		if order[i], ids[i] = i, slug(name, '_'); builtIn[ids[i]] || len(ids[i]) < 2 || ids[i][0] <= '9' {
-			ids[i] = memberPrefix(surface) + ids[i]
+			ids[i] = workspace.ActionPrefix(surface) + ids[i]
 		}
 	}
 	// A name that is an id already has the first claim on it.

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sahilm/fuzzy"
 
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
 )
 
@@ -47,7 +48,7 @@ func (c Connection) Things() []Thing {
 	for _, remote := range c.Surfaces {
 		for _, o := range remote.Observations {
 			read := func(context.Context) (string, error) { return readable(encode(o.Value())), nil }
-			add(remote.ID, o.ID, strings.TrimPrefix(remote.ID, appPrefix)+":"+o.ID, o.Description, read)
+			add(remote.ID, o.ID, strings.TrimPrefix(remote.ID, workspace.AppPrefix)+":"+o.ID, o.Description, read)
 		}
 	}
 	owner := surfaceID(c.Kind, c.Name)
@@ -102,7 +103,7 @@ func (s source) Search(_ context.Context, query string, found func([]reference.C
 
 func (s source) Resolve(ctx context.Context, p reference.Pointer) (reference.Content, error) {
 	owner, _, _ := strings.Cut(p.ID, "/")
-	if strings.HasPrefix(owner, appPrefix) {
+	if strings.HasPrefix(owner, workspace.AppPrefix) {
 		s.registry.Refresh(ctx)
 	}
 	for _, thing := range s.things() {

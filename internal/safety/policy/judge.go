@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/panes/apps"
 	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
@@ -57,7 +56,7 @@ func (p *Policy) judge(intent surfaces.Intent, box *sandbox.Sandbox) surfaces.Ve
 		j.need(need, intent.Proposal)
 	}
 	j.confine(intent.Needs)
-	if apps.IsRemote(intent.Surface) {
+	if workspace.IsRemote(intent.Surface) {
 		j.remote(intent)
 	} else if len(intent.Needs) == 0 {
 		if intent.Effect.Writes() {

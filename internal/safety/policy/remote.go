@@ -4,7 +4,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -13,11 +13,11 @@ import (
 func (j *judgement) remote(intent surfaces.Intent) {
 	name := intent.Surface + "." + intent.Action
 	// A deny rule may spell the action as its owner does: getSum, get-sum.
-	own := squeeze(intent.Surface + "." + apps.Unprefixed(intent.Surface, intent.Action))
+	own := squeeze(intent.Surface + "." + strings.TrimPrefix(intent.Action, workspace.ActionPrefix(intent.Surface)))
 	j.denyBy(j.rules.denying(verbAction, func(r *rule) bool { return r.action.squeezed().match(own) }), name)
 
 	// An allow rule must spell out the namespace, so that "*.send" is not for whoever connects.
-	allowed := j.rules.allows(verbAction, func(r *rule) bool { return apps.IsRemote(r.action[0]) && r.action.match(name) })
+	allowed := j.rules.allows(verbAction, func(r *rule) bool { return workspace.IsRemote(r.action[0]) && r.action.match(name) })
 	switch {
 	case intent.Effect.Writes() && j.denyInPlan():
 	case j.mode == Plan:
