@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -18,17 +17,20 @@ import (
 // checkTimeout bounds a top level, whose steps are counted but may each be slow.
 const checkTimeout = 20 * time.Second
 
+// stderrBytes holds the first line of a fatal error.
+const stderrBytes = 500
+
 // A process is where a script's code runs. Starlark cannot bound what one operation allocates, nor interrupt it, and
 // Go cannot recover from running out of memory or stack. So the code is kept out of copane's own process.
 type process struct {
 	conn   *pipe.Conn
 	cmd    *exec.Cmd
-	stderr firstBytes
+	stderr proc.Head
 }
 
 // startProcess has handle set the handlers before the first message is read.
 func startProcess(handle func(*pipe.Conn)) (*process, error) {
-	p := &process{cmd: proc.Self(processArgument)}
+	p := &process{cmd: proc.Self(processArgument), stderr: proc.Head{Limit: stderrBytes}}
 	p.cmd.Stderr = &p.stderr
 	output, outputErr := p.cmd.StdinPipe()
 	input, inputErr := p.cmd.StdoutPipe()
@@ -45,7 +47,7 @@ func startProcess(handle func(*pipe.Conn)) (*process, error) {
 func (p *process) end() error {
 	p.kill()
 	err := p.cmd.Wait()
-	said, _, _ := strings.Cut(p.stderr.text.String(), "\n")
+	said, _, _ := strings.Cut(string(p.stderr.Data), "\n")
 	switch {
 	case p.cmd.ProcessState.ExitCode() == exitOutOfMemory, strings.Contains(said, "out of memory"):
 		return errOutOfMemory()
@@ -92,13 +94,4 @@ func (s *Script) Check(ctx context.Context) (Meta, error) {
 	}
 	_ = p.end() // it was killed on purpose
 	return checked.Meta, nil
-}
-
-// firstBytes keeps the start of what is written to it.
-type firstBytes struct{ text bytes.Buffer }
-
-func (f *firstBytes) Write(data []byte) (int, error) {
-	const kept = 500
-	f.text.Write(data[:min(len(data), kept-f.text.Len())])
-	return len(data), nil
 }

@@ -69,19 +69,19 @@ func (a *agent) invoke(ctx context.Context, f *definition.Function, args json.Ra
 	}
 	timed, cancel := context.WithTimeout(ctx, time.Duration(f.TimeoutSeconds)*time.Second)
 	defer cancel()
-	send, answer := a.execute, &capped{full: cancel}
+	send, answer := a.execute, &proc.Head{Limit: maxAnswerBytes, Full: cancel}
 	if f.URL != "" {
 		send = a.post
 	}
 	switch err := send(timed, f, args, answer); {
-	case answer.over:
+	case answer.Over:
 		return nil, fmt.Errorf("the function's answer is over %d MiB; ask for less", maxAnswerBytes>>20)
 	case err != nil && ctx.Err() == nil && timed.Err() != nil:
 		return nil, fmt.Errorf("the function did not answer within %d seconds, and was stopped", f.TimeoutSeconds)
 	case err != nil:
 		return nil, err
 	}
-	data := bytes.TrimPrefix(answer.data, []byte("\uFEFF"))
+	data := bytes.TrimPrefix(answer.Data, []byte("\uFEFF"))
 	if err := conforms(data, f.OutputSchema); err != nil {
 		return nil, fmt.Errorf("the function ran, but %w", err)
 	}
@@ -107,7 +107,7 @@ func conforms(data []byte, schema json.RawMessage) error {
 	return nil
 }
 
-func (a *agent) execute(ctx context.Context, f *definition.Function, args json.RawMessage, answer *capped) error {
+func (a *agent) execute(ctx context.Context, f *definition.Function, args json.RawMessage, answer *proc.Head) error {
 	argv := slices.Clone(f.Command)
 	for i, word := range argv {
 		// A sandbox may start it elsewhere, where a project's file must not stand in for the user's.
@@ -119,17 +119,17 @@ func (a *agent) execute(ctx context.Context, f *definition.Function, args json.R
 	if err != nil {
 		return err
 	}
-	complaints := &capped{full: func() {}}
+	complaints := &proc.Tail{Limit: quotedChars}
 	cmd.Dir, cmd.WaitDelay = f.Dir, proc.Grace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = io.MultiReader(bytes.NewReader(args), strings.NewReader("\n")), answer, complaints
 	if err := proc.Run(cmd); err != nil {
-		return fmt.Errorf("the function failed (%w): %s", err, quoted(complaints.data[max(len(complaints.data)-quotedChars, 0):]))
+		return fmt.Errorf("the function failed (%w): %s", err, strings.TrimSpace(complaints.String()))
 	}
 	return nil
 }
 
 // post follows no redirect: the user accepted one address.
-func (a *agent) post(ctx context.Context, f *definition.Function, args json.RawMessage, answer *capped) error {
+func (a *agent) post(ctx context.Context, f *definition.Function, args json.RawMessage, answer *proc.Head) error {
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, f.URL, bytes.NewReader(args))
 	if err != nil {
 		return err
@@ -146,8 +146,8 @@ func (a *agent) post(ctx context.Context, f *definition.Function, args json.RawM
 	}
 	defer response.Body.Close()
 	_, err = io.Copy(answer, response.Body)
-	if answer.data = []byte(mask.Replace(string(answer.data))); response.StatusCode/100 != 2 {
-		return fmt.Errorf("the function answered %s: %s", response.Status, quoted(answer.data))
+	if answer.Data = []byte(mask.Replace(string(answer.Data))); response.StatusCode/100 != 2 {
+		return fmt.Errorf("the function answered %s: %s", response.Status, quoted(answer.Data))
 	}
 	return err
 }
@@ -177,20 +177,4 @@ func setHeaders(into http.Header, headers map[string]string) (_ *strings.Replace
 // quoted marks its cut, so that the gate's filter knows a secret that lies across it.
 func quoted(data []byte) string {
 	return truncate.Shorten(strings.TrimSpace(string(data)), quotedChars)
-}
-
-// capped keeps what is written to it, and calls full once that is too much.
-type capped struct {
-	data []byte
-	over bool
-	full func()
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	if c.over = c.over || len(c.data)+len(p) > maxAnswerBytes; c.over {
-		c.full()
-	} else {
-		c.data = append(c.data, p...)
-	}
-	return len(p), nil
 }

@@ -36,9 +36,9 @@ func (l *link) explain(err error) error {
 	}
 	if refusal.Code == codeInternal { // also how the SDK tells of a broken pipe
 		select {
-		case <-l.exited:
+		case <-l.Exited:
 		case <-l.conn.Done():
-		case <-time.After(lastWordsTime):
+		case <-time.After(drainTimeout):
 		}
 	}
 	switch {
@@ -80,7 +80,7 @@ var keyVariables = map[string][]string{
 func (l *link) hasVariable(name string) bool {
 	sets := func(entry string) bool { return strings.HasPrefix(entry, name+"=") && entry != name+"=" }
 	words := strings.Fields(l.agent.options.Command)
-	return slices.ContainsFunc(words, sets) || slices.ContainsFunc(l.cmd.Env, sets) && !slices.Contains(words, name)
+	return slices.ContainsFunc(words, sets) || slices.ContainsFunc(l.Cmd.Env, sets) && !slices.Contains(words, name)
 }
 
 type authMethod struct{ ID, Name, Description string }
@@ -98,7 +98,7 @@ func (l *link) detail(refusal *wire.RequestError) string {
 	if more := cmp.Or(data.Message, data.Details, data.Error, string(refusal.Data)); !strings.Contains(text, more) && more != "null" && more != "{}" {
 		text += ": " + more
 	}
-	text, _ = truncate.Runes(l.log.mask(text), detailChars)
+	text, _ = truncate.Runes(l.maskKeys(text), detailChars)
 	return text
 }
 
@@ -116,7 +116,7 @@ func (l *link) waysIn() (list string) {
 func (l *link) death() string {
 	options := l.agent.options
 	var text string
-	switch fault, state := l.fault.Load(), l.cmd.ProcessState; {
+	switch fault, state := l.fault.Load(), l.Cmd.ProcessState; {
 	case fault != nil:
 		text = fmt.Sprintf("%s was ended, as %s. The conversation is kept, and your next message starts it again.", options.Name, *fault)
 	case l.about.ProtocolVersion != 0:
@@ -126,7 +126,7 @@ func (l *link) death() string {
 	default:
 		text = fmt.Sprintf("%s quit (%v) before it spoke ACP. Try its command in a shell; it may need a flag such as --acp.", options.Name, state)
 	}
-	if log := l.log.String(); log != "" {
+	if log := l.lastLines(); log != "" {
 		text += " It last wrote:\n" + log
 	}
 	return text

@@ -50,7 +50,7 @@ func newLink(a *Agent, p *process) *link {
 		process: p, agent: a, gone: make(chan struct{}), listed: make(signal, 1), settingMode: make(chan struct{}, 1),
 	}
 	rest, pass := io.Pipe()
-	l.conn = wire.NewConnection(l.handle, p.input, rest)
+	l.conn = wire.NewConnection(l.handle, p.Input, rest)
 	l.conn.SetLogger(slog.New(slog.DiscardHandler))
 	read := make(chan struct{})
 	crash.Go(func() {
@@ -59,17 +59,17 @@ func newLink(a *Agent, p *process) *link {
 	})
 	crash.Go(func() {
 		// Whichever of the process and its output ends first, the other follows in a moment or is made to.
-		other := read
+		var other <-chan struct{} = read
 		select {
 		case <-read:
-			other = p.exited
-		case <-p.exited:
+			other = p.Exited
+		case <-p.Exited:
 		}
 		select {
 		case <-other:
-		case <-time.After(lastWordsTime):
+		case <-time.After(drainTimeout):
 		}
-		p.end()
+		p.End()
 		_ = pass.Close()
 		l.terminals.stopAll(nil)
 		l.endInterlude()
@@ -81,7 +81,7 @@ func newLink(a *Agent, p *process) *link {
 // read takes updates out of the stream, and handles each before it reads on.
 // The SDK would queue them, and hang up on an agent that gets far ahead.
 func (l *link) read(pass io.Writer) {
-	lines := bufio.NewScanner(l.output)
+	lines := bufio.NewScanner(l.Output)
 	lines.Buffer(nil, maxMessage)
 	for lines.Scan() {
 		var message struct {
@@ -122,19 +122,19 @@ func (l *link) update(params json.RawMessage) {
 // close ends the agent, and returns once it is gone.
 func (l *link) close(why string) {
 	l.fault.CompareAndSwap(nil, &why)
-	l.end()
+	l.End()
 	<-l.gone
 }
 
 // abandon is close without the wait.
 func (l *link) abandon(why string) {
 	l.fault.CompareAndSwap(nil, &why)
-	crash.Go(l.end)
+	crash.Go(l.End)
 }
 
 func (l *link) ended() bool {
 	select {
-	case <-l.exited:
+	case <-l.Exited:
 		return true
 	default:
 		return l.fault.Load() != nil

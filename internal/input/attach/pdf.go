@@ -63,7 +63,7 @@ func extract(ctx context.Context, data []byte, limit int64) (string, error) {
 		}
 		cmd, explain = proc.Command(ctx, self, readerArgument), builtInFailure
 	}
-	var complaints lastComplaints
+	complaints := proc.Tail{Limit: 4 << 10} // a damaged PDF can cause a line for each byte
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &complaints
 	out, err := cmd.StdoutPipe()
 	if err == nil {
@@ -80,16 +80,7 @@ func extract(ctx context.Context, data []byte, limit int64) (string, error) {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("reading it took over %v", pdfTimeout)
 	}
-	return "", explain(cmd.ProcessState.ExitCode(), string(complaints))
-}
-
-// lastComplaints keeps the end of a reader's stderr, where a damaged PDF can cause a line for each byte.
-type lastComplaints []byte
-
-func (c *lastComplaints) Write(data []byte) (int, error) {
-	const kept = 4 << 10
-	*c = append((*c)[max(len(*c)-kept, 0):], data...)
-	return len(data), nil
+	return "", explain(cmd.ProcessState.ExitCode(), complaints.String())
 }
 
 func popplerFailure(status int, complaints string) error {

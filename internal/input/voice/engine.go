@@ -139,13 +139,13 @@ func (e engines) command(ctx context.Context, words []string, file string) *exec
 	}
 	cmd := proc.Command(ctx, words[0], args...)
 	cmd.Dir, _ = os.UserHomeDir()
-	cmd.Stderr = &tail{}
+	cmd.Stderr = &proc.Tail{Limit: keptBytes}
 	return cmd
 }
 
 // run gives a program its input on stdin, and returns what it printed.
 func (e engines) run(ctx context.Context, words []string, file string, input []byte) (string, error) {
-	cmd, output := e.command(ctx, words, file), &tail{}
+	cmd, output := e.command(ctx, words, file), &proc.Tail{Limit: keptBytes}
 	cmd.Stdin, cmd.Stdout = bytes.NewReader(input), output
 	if err := proc.Run(cmd); err != nil {
 		return "", failure(cmd, err)
@@ -186,14 +186,3 @@ func lastWords(cmd *exec.Cmd) string {
 func brief(text string) string {
 	return strings.TrimRight(termtext.Truncate(termtext.Line(text), 200), ". ")
 }
-
-// A tail keeps the end of what is written to it.
-type tail struct{ kept []byte }
-
-func (t *tail) Write(data []byte) (int, error) {
-	t.kept = append(t.kept, data...)
-	t.kept = t.kept[max(len(t.kept)-keptBytes, 0):]
-	return len(data), nil
-}
-
-func (t *tail) String() string { return string(t.kept) }

@@ -108,16 +108,16 @@ func keyFromCommand(ctx context.Context, line string) (string, error) {
 	defer cancel()
 	cmd := proc.Shell(ctx, line)
 	cmd.Dir, _ = os.UserHomeDir() // a relative name must not find a project's script
-	var output keyOutput
+	output := proc.Head{Limit: maxKeyOutput, Full: cancel}
 	cmd.Stdout = &output
 	err := cmd.Run()
-	if len(output) > maxKeyOutput {
+	if output.Over {
 		return "", fmt.Errorf("api_key_command printed over %d KiB; it must print just the key", maxKeyOutput>>10)
 	}
 	if err != nil {
 		return "", fmt.Errorf("api_key_command failed (%w); try it in a shell", err)
 	}
-	key, _, _ := bytes.Cut(bytes.TrimSpace(output), []byte("\n"))
+	key, _, _ := bytes.Cut(bytes.TrimSpace(output.Data), []byte("\n"))
 	if len(key) == 0 {
 		return "", errors.New("api_key_command printed nothing; try it in a shell")
 	}
@@ -127,14 +127,3 @@ func keyFromCommand(ctx context.Context, line string) (string, error) {
 }
 
 const maxKeyOutput = 64 << 10
-
-// keyOutput fails once it holds too much, which closes the command's pipe.
-type keyOutput []byte
-
-func (o *keyOutput) Write(p []byte) (int, error) {
-	*o = append(*o, p...)
-	if len(*o) > maxKeyOutput {
-		return 0, bytes.ErrTooLarge
-	}
-	return len(p), nil
-}

@@ -29,7 +29,7 @@ const (
 type process struct {
 	cmd     *exec.Cmd
 	pipe    *os.File
-	exited  chan struct{}
+	exited  <-chan struct{}
 	drained chan struct{}
 	steps   atomic.Int64 // odd while what was read is being decoded
 }
@@ -108,16 +108,12 @@ func spawn(cmd *exec.Cmd, dir string) (*process, error) {
 	}
 	defer output.Close()
 	cmd.Dir, cmd.Stdout, cmd.Stderr = dir, output, output
-	if err := proc.Start(cmd); err != nil {
+	exited, err := proc.Start(cmd)
+	if err != nil {
 		pipe.Close()
 		return nil, err
 	}
-	p := &process{cmd: cmd, pipe: pipe, exited: make(chan struct{}), drained: make(chan struct{})}
-	crash.Go(func() {
-		_ = proc.Wait(cmd) // ProcessState has the outcome
-		close(p.exited)
-	})
-	return p, nil
+	return &process{cmd: cmd, pipe: pipe, exited: exited, drained: make(chan struct{})}, nil
 }
 
 func (p *process) pump(l *log, changed func()) {

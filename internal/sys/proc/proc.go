@@ -48,21 +48,27 @@ func Self(argument string) *exec.Cmd {
 }
 
 // Start is cmd.Start for a [Command] that must not outlive copane, even if that is killed outright.
-// Call [Wait] in place of cmd.Wait.
-func Start(cmd *exec.Cmd) error { return start(cmd) }
-
-// Wait is cmd.Wait for a command from [Start].
-func Wait(cmd *exec.Cmd) error {
-	defer reaped(cmd.Process)
-	return cmd.Wait()
+// It also waits for the command, and closes exited once cmd.ProcessState has the outcome.
+func Start(cmd *exec.Cmd) (exited <-chan struct{}, err error) {
+	if err := start(cmd); err != nil {
+		return nil, err
+	}
+	done := make(chan struct{})
+	crash.Go(func() {
+		_ = cmd.Wait()
+		reaped(cmd.Process)
+		close(done)
+	})
+	return done, nil
 }
 
-// Run is [Start] and then [Wait].
+// Run is cmd.Run for a [Command] that must not outlive copane.
 func Run(cmd *exec.Cmd) error {
-	if err := Start(cmd); err != nil {
+	if err := start(cmd); err != nil {
 		return err
 	}
-	return Wait(cmd)
+	defer reaped(cmd.Process)
+	return cmd.Wait()
 }
 
 // IfKilled has a program run if copane ends before cancel is called. It does nothing on Windows.

@@ -4,7 +4,6 @@ package proc
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -36,8 +35,8 @@ func TestTheWatcherRunsOnlyTheCleanupsThatStand(t *testing.T) {
 
 func TestAWatcherThatHasGoneIsReplaced(t *testing.T) {
 	job := Shell(t.Context(), "sleep 999")
-	output, _ := job.StdoutPipe()
-	if err := Start(job); err != nil {
+	exited, err := Start(job)
+	if err != nil {
 		t.Fatal(err)
 	}
 	_ = watcher.cmd.Process.Kill()
@@ -46,8 +45,8 @@ func TestAWatcherThatHasGoneIsReplaced(t *testing.T) {
 		t.Fatal(err)
 	}
 	_ = watcher.pipe.Close() // as when copane is killed
-	_, _ = io.ReadAll(output)
-	if err := Wait(job); err == nil || !strings.Contains(err.Error(), "terminated") {
-		t.Errorf("the job ended with %v", err)
+	<-exited
+	if !strings.Contains(job.ProcessState.String(), "terminated") {
+		t.Errorf("the job ended with %v", job.ProcessState)
 	}
 }

@@ -63,11 +63,10 @@ func (l *link) open() error {
 func (l *link) connect(version string) (err error) {
 	var transport mcp.Transport
 	if l.expanded.Command != "" {
-		log := &tail{mask: l.mask, show: l.app.SetLog}
-		if l.process, err = start(l.ctx, l.expanded, l.options.Home, log); err != nil {
+		if l.process, err = l.start(); err != nil {
 			return err
 		}
-		transport = &mcp.IOTransport{Reader: l.process.messages, Writer: l.process.stdin}
+		transport = &mcp.IOTransport{Reader: l.process.messages, Writer: l.process.Input}
 	} else {
 		if l.httpTransport, err = newHTTPTransport(l.ctx, l.expanded); err != nil {
 			return err

@@ -3,7 +3,6 @@ package client
 import (
 	"bufio"
 	"bytes"
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,27 +16,32 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
+	"github.com/copane/copane/internal/text/truncate"
+)
+
+const (
+	logBytes      = 8 << 10
+	lastLineChars = 200
 )
 
 // A process is a server that speaks on its stdin and stdout.
 type process struct {
-	cmd      *exec.Cmd
-	stdin    io.WriteCloser
+	*proc.Child
 	messages *io.PipeReader
-	log      *tail
-	exited   chan struct{}
+	log      *proc.Tail
+	mask     *strings.Replacer
 }
 
 // start runs the command in home, or its own cwd, so that no file of the project can stand in for it.
-func start(ctx context.Context, s config.MCPServer, home string, log *tail) (*process, error) {
+func (l *link) start() (*process, error) {
+	s, home := l.expanded, l.options.Home
 	name := s.Command
 	if filepath.Base(name) != name {
 		name = resolvePath(home, name)
 	}
-	cmd := proc.Command(ctx, name, s.Args...)
+	cmd := proc.Command(l.ctx, name, s.Args...)
 	cmd.Dir = resolvePath(home, s.Cwd)
 	if info, err := os.Stat(cmd.Dir); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("its cwd %s is not a folder", cmd.Dir)
@@ -46,8 +50,10 @@ func start(ctx context.Context, s config.MCPServer, home string, log *tail) (*pr
 	for name, value := range s.Env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
-	p := &process{cmd: cmd, log: log, exited: make(chan struct{})}
-	switch err := p.launch(); {
+	log := &proc.Tail{Limit: logBytes, Separators: "\n", Changed: l.showLog}
+	cmd.Stderr, cmd.WaitDelay = log, proc.Grace
+	child, err := proc.Spawn(cmd)
+	switch {
 	case errors.Is(err, exec.ErrDot):
 		return nil, fmt.Errorf("%s was found only through a relative entry of PATH; give its full path", name)
 	case errors.Is(err, exec.ErrNotFound), errors.Is(err, fs.ErrNotExist):
@@ -55,7 +61,23 @@ func start(ctx context.Context, s config.MCPServer, home string, log *tail) (*pr
 	case err != nil:
 		return nil, err
 	}
-	return p, nil
+	messages, pass := io.Pipe()
+	crash.Go(func() {
+		pass.CloseWithError(splitOutput(child.Output, pass, log))
+		child.Output.Close()
+	})
+	crash.Go(func() {
+		<-child.Exited
+		crash.After(closeTimeout, func() { child.Output.Close() }) // a descendant may hold the output open
+	})
+	return &process{child, messages, log, l.mask}, nil
+}
+
+// showLog shows only whole lines, as half a secret cannot be masked.
+func (l *link) showLog(text string) {
+	if end := strings.LastIndexByte(text, '\n'); end >= 0 {
+		l.app.SetLog(l.mask.Replace(text[:end]))
+	}
 }
 
 func resolvePath(home, path string) string {
@@ -68,30 +90,6 @@ func resolvePath(home, path string) string {
 		return path
 	}
 	return filepath.Join(home, path)
-}
-
-func (p *process) launch() (err error) {
-	if p.stdin, err = p.cmd.StdinPipe(); err != nil {
-		return err
-	}
-	stdout, written := io.Pipe()
-	// The delay ends the wait for a descendant that holds the output open.
-	p.cmd.Stdout, p.cmd.Stderr, p.cmd.WaitDelay = written, p.log, proc.Grace
-	if err := proc.Start(p.cmd); err != nil {
-		return err
-	}
-	crash.Go(func() {
-		_ = proc.Wait(p.cmd) // explain reads the outcome
-		close(p.exited)
-		_ = written.Close() // closing a pipe never fails
-	})
-	var messages *io.PipeWriter
-	p.messages, messages = io.Pipe()
-	crash.Go(func() {
-		messages.CloseWithError(splitOutput(stdout, messages, p.log))
-		_ = stdout.Close()
-	})
-	return nil
 }
 
 // splitOutput passes messages on. Many servers also print a banner, which goes to the log.
@@ -107,30 +105,45 @@ func splitOutput(stdout io.Reader, messages, log io.Writer) error {
 			return err
 		}
 	}
-	if errors.Is(lines.Err(), bufio.ErrTooLong) {
+	switch err := lines.Err(); {
+	case errors.Is(err, bufio.ErrTooLong):
 		return errTooLong
+	case !errors.Is(err, os.ErrClosed):
+		return err
 	}
-	return lines.Err()
+	return nil
 }
 
 // explain prefers the exit, if one follows at once, to the broken pipe that it caused.
 func (p *process) explain(err error) error {
 	select {
-	case <-p.exited:
+	case <-p.Exited:
 	case <-time.After(closeTimeout):
 		return err
 	}
-	if p.cmd.ProcessState.Success() && !errors.Is(err, mcp.ErrConnectionClosed) && !errors.Is(err, io.EOF) {
+	if p.Cmd.ProcessState.Success() && !errors.Is(err, mcp.ErrConnectionClosed) && !errors.Is(err, io.EOF) {
 		return err // it exited because its stdin was closed
 	}
-	if last := p.log.lastLine(); last != "" {
-		return fmt.Errorf("it ended (%v): %s", p.cmd.ProcessState, last)
+	if last := p.lastLine(); last != "" {
+		return fmt.Errorf("it ended (%v): %s", p.Cmd.ProcessState, last)
 	}
-	return fmt.Errorf("it ended (%v)", p.cmd.ProcessState)
+	return fmt.Errorf("it ended (%v)", p.Cmd.ProcessState)
+}
+
+// lastLine prefers the last that names an error, as a stack trace often follows that.
+func (p *process) lastLine() (last string) {
+	named := false
+	for line := range strings.Lines(p.mask.Replace(p.log.String())) {
+		names := strings.Contains(strings.ToLower(line), "error:")
+		if line = strings.TrimSpace(line); line != "" && (names || !named) {
+			last, named = line, names
+		}
+	}
+	last, _ = truncate.Runes(last, lastLineChars)
+	return last
 }
 
 func (p *process) end() {
-	p.stdin.Close()
 	_ = p.messages.Close()
-	proc.End(p.cmd)
+	p.End()
 }
