@@ -40,6 +40,7 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 
 // Main runs the program and returns its exit code.
 func Main() int {
+	runHidden()
 	hurry()
 	ctx := untilSignal()
 	err := rootCommand().ExecuteContext(ctx)

@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"sync/atomic"
 
+	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/workflow/pipe"
 )
 
@@ -18,12 +19,11 @@ const (
 	maxPassedBytes = 128 << 20
 )
 
-func init() {
-	if len(os.Args) == 2 && os.Args[1] == processArgument {
-		serveScript()
-		os.Exit(0)
-	}
-}
+// ScriptProcess runs a script's code for the copane that started it.
+var ScriptProcess = proc.Subcommand{Argument: processArgument, Run: func([]string) int {
+	serveScript()
+	return 0
+}}
 
 // serveScript returns when copane closes the pipe, or ends in any way.
 func serveScript() {

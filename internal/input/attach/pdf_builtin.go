@@ -12,6 +12,7 @@ import (
 	"github.com/ledongthuc/pdf"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/proc"
 )
 
 // The built-in reader is this program, started again with readerArgument. A
@@ -32,13 +33,11 @@ const (
 
 var errNoReader = errors.New("the built-in reader cannot follow it; install pdftotext (from poppler) and attach it again")
 
-// Any program that imports this package can thus be its own reader.
-func init() {
-	if len(os.Args) == 2 && os.Args[1] == readerArgument {
-		crash.Go(watchReader)
-		os.Exit(readPDF(os.Stdin, os.Stdout))
-	}
-}
+// PDFReader writes the text of the PDF on its stdin to its stdout.
+var PDFReader = proc.Subcommand{Argument: readerArgument, Run: func([]string) int {
+	crash.Go(watchReader)
+	return readPDF(os.Stdin, os.Stdout)
+}}
 
 func builtInFailure(status int, _ string) error {
 	switch status {

@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/proc"
 )
 
 // Programs speak to a proxy over TCP, and only a socket file leads out of the
@@ -19,15 +21,17 @@ const (
 	cannotRun      = 127
 )
 
-func init() {
-	if len(os.Args) > 3 && os.Args[1] == bridgeArgument {
-		status, err := bridge(os.Args[2], os.Args[3:])
-		if err != nil {
-			fmt.Fprintln(os.Stderr, "copane:", err)
-		}
-		os.Exit(status)
+// Bridge runs a command inside the sandbox, with a proxy that leads out.
+var Bridge = proc.Subcommand{Argument: bridgeArgument, Run: func(args []string) int {
+	status, err := cannotRun, errors.New(bridgeArgument+" takes a socket and a command")
+	if len(args) > 1 {
+		status, err = bridge(args[0], args[1:])
 	}
-}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "copane:", err)
+	}
+	return status
+}}
 
 func bridge(socket string, argv []string) (status int, _ error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")

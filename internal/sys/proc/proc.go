@@ -35,7 +35,7 @@ func Command(ctx context.Context, name string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Self is [Command] for this very program, started again with an argument that an init function looks for.
+// Self is [Command] for this very program, started again with the argument of a [Subcommand].
 func Self(argument string) *exec.Cmd {
 	// By this name it is found even after an upgrade, and is not ended along with every "copane".
 	program := "/proc/self/exe"

@@ -3,6 +3,7 @@ package proc
 import (
 	"cmp"
 	"context"
+	"io"
 	"os"
 	"os/exec"
 	"strconv"
@@ -48,6 +49,8 @@ func start(cmd *exec.Cmd) error {
 	}
 	return nil
 }
+
+func watch(io.Reader) {}
 
 func reaped(*os.Process) {}
 

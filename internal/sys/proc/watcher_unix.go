@@ -22,7 +22,6 @@ import (
 // this program, started again with watcherArgument before the first job. It reads orders from a pipe that
 // only copane holds open, and takes the end of that pipe for copane's.
 const (
-	watcherArgument = "--internal-watch-jobs"
 	// lingerCheck is how often the watcher looks whether a session without a leader has emptied. An id is
 	// reused only after all others have been, which takes far longer.
 	lingerCheck = 500 * time.Millisecond
@@ -45,13 +44,6 @@ func (standing orders) take(o order) {
 		delete(standing, string(key))
 	} else {
 		standing[string(key)] = o
-	}
-}
-
-func init() {
-	if len(os.Args) == 2 && os.Args[1] == watcherArgument {
-		watch(os.Stdin)
-		os.Exit(0)
 	}
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -26,6 +27,7 @@ const (
 )
 
 func TestMain(m *testing.M) {
+	proc.RunSubcommand(proc.Watcher)
 	if os.Getenv(childVariable) == "" {
 		os.Exit(m.Run())
 	}

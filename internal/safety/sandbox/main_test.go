@@ -1,0 +1,12 @@
+package sandbox
+
+import (
+	"testing"
+
+	"github.com/copane/copane/internal/sys/proc"
+)
+
+func TestMain(m *testing.M) {
+	proc.RunSubcommand(proc.Watcher, Bridge)
+	m.Run()
+}

@@ -1,0 +1,8 @@
+package proc
+
+import "testing"
+
+func TestMain(m *testing.M) {
+	RunSubcommand(Watcher)
+	m.Run()
+}

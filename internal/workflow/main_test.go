@@ -1,0 +1,12 @@
+package workflow
+
+import (
+	"testing"
+
+	"github.com/copane/copane/internal/sys/proc"
+)
+
+func TestMain(m *testing.M) {
+	proc.RunSubcommand(ScriptProcess)
+	m.Run()
+}
