@@ -23,7 +23,7 @@ const (
 	Invalid  Status = "invalid"
 )
 
-// Usable reports whether nothing is left to mend or accept.
+// Usable reports whether nothing is left to fix or accept.
 func (s Status) Usable() bool { return s == Own || s == Accepted }
 
 // A record is what was last accepted of one definition in one folder.
@@ -33,8 +33,8 @@ type record struct {
 	Spoken bool            `json:"spoken,omitempty"`
 }
 
-// foreign returns the parts that are not the user's own.
-func (b *Bundle) foreign() map[string]part {
+// projectParts returns the parts that are not the user's own.
+func (b *Bundle) projectParts() map[string]part {
 	parts := maps.Clone(b.parts)
 	maps.DeleteFunc(parts, func(_ string, p part) bool { return p.own })
 	return parts
@@ -49,14 +49,14 @@ func hashOf(parts map[string]part) string {
 }
 
 // Hash covers the exact content that the user is asked to accept.
-func (b *Bundle) Hash() string { return hashOf(b.foreign()) }
+func (b *Bundle) Hash() string { return hashOf(b.projectParts()) }
 
 // Identity is like Hash, but covers the user's own files too.
 func (b *Bundle) Identity() string { return hashOf(b.parts) }
 
 // Alone reports whether its own file is all that there is to accept.
 func (b *Bundle) Alone() bool {
-	parts := b.foreign()
+	parts := b.projectParts()
 	delete(parts, b.library.Name(b.Path))
 	return len(parts) == 0
 }
@@ -76,7 +76,7 @@ func (b *Bundle) Status() Status {
 	switch last := b.last().Hash; {
 	case b.Fault != nil:
 		return Invalid
-	case len(b.foreign()) == 0:
+	case len(b.projectParts()) == 0:
 		return Own
 	case last == b.Hash():
 		return Accepted
@@ -91,13 +91,13 @@ func (b *Bundle) Accept() error {
 	if b.Fault != nil {
 		return b.Fault
 	}
-	data, _ := json.Marshal(record{b.Hash(), b.foreign(), b.Spoken()}) // strings always encode
+	data, _ := json.Marshal(record{b.Hash(), b.projectParts(), b.Spoken()}) // strings always encode
 	return b.library.acceptances().SetLast(b.Path, data)
 }
 
 // Verify reads the files again, and fails if they are no longer what the bundle holds.
 func (b *Bundle) Verify() error {
-	if names := differing(b.foreign(), b.library.load(b.Entry).foreign()); len(names) > 0 {
+	if names := differing(b.projectParts(), b.library.load(b.Entry).projectParts()); len(names) > 0 {
 		return fmt.Errorf("%s changed after the agent %s was accepted. The user can review that with /agent or copane agents apply", strings.Join(names, ", "), b.Slug)
 	}
 	return nil

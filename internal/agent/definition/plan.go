@@ -29,7 +29,7 @@ func (b *Bundle) Plan() string {
 		}
 		p.rights(d)
 	}
-	before, after := b.last().Parts, b.foreign()
+	before, after := b.last().Parts, b.projectParts()
 	for _, name := range differing(before, after) {
 		p.line("")
 		p.change(name, before[name], after[name])

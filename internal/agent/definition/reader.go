@@ -48,7 +48,7 @@ func (l *Library) faultIn(path string, err error) error {
 	return fmt.Errorf("%s:1: %w", l.Name(path), workspace.Cause(err))
 }
 
-// read returns a file that is on its way to a model. A project's may not lead to what is guarded.
+// read returns a file that will be sent to a model. A project's may not lead to what is guarded.
 func (l *Library) read(path string, own bool) ([]byte, error) {
 	if !own && l.Workspace.At(path).Inside {
 		if target, err := l.Workspace.Resolve(path); err == nil && (!target.Inside || l.Workspace.Guarded(target)) {

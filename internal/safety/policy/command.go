@@ -87,7 +87,7 @@ func (j *judgement) command(c shell.Command) {
 			texts[i] = "\x00"
 		}
 	}
-	reason := unallowed + shell.Cite(shell.Join(words))
+	reason := noRuleAllows + shell.Cite(shell.Join(words))
 	for _, r := range j.rules.rules {
 		if r.Deny || r.verb != verbRun || !r.words.match(texts) {
 			continue
@@ -102,7 +102,7 @@ func (j *judgement) command(c shell.Command) {
 }
 
 // unnamed returns a risk of the command that a matching rule leaves to a
-// wildcard. Each word of the rule answers for one risk.
+// wildcard. Each word of the rule covers one risk.
 func (r *rule) unnamed(c shell.Command) (_ shell.Risk, found bool) {
 	anyProgram := len(r.words) == 1 && r.words[0] == nil
 	unused := slices.Clone(r.words)
@@ -131,7 +131,7 @@ func commandSuggestion(c shell.Command) string {
 	return verbRun + " " + shell.Join(words) + more
 }
 
-// doubt asks. Under All, it does so only if a deny rule could be at stake.
+// doubt asks. Under All, it does so only if a deny rule could apply.
 func (j *judgement) doubt(d shell.Doubt) {
 	at := j.rules.denying(verbRun, func(r *rule) bool {
 		return d.Hides == shell.HidesCommands || d.Program != "" && r.forbidsProgram(d.Program)
@@ -141,7 +141,7 @@ func (j *judgement) doubt(d shell.Doubt) {
 	}
 	switch {
 	case at != nil && (d.Opaque || j.mode == All):
-		j.insist(fmt.Sprintf("%s, so the deny rule %q cannot be checked", d.Why, at.Text), "")
+		j.askAlways(fmt.Sprintf("%s, so the deny rule %q cannot be checked", d.Why, at.Text), "")
 	case !d.Opaque:
 		j.ask(d.Why, "")
 	}

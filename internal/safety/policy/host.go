@@ -28,7 +28,7 @@ func (j *judgement) fetch(address string) {
 	h, ok := hostOf(address)
 	switch {
 	case !ok && j.rules.denying(verbFetch, always) != nil:
-		j.insist("the host of "+shell.Cite(address)+" cannot be checked against the deny rules", "")
+		j.askAlways("the host of "+shell.Cite(address)+" cannot be checked against the deny rules", "")
 	case !ok:
 		j.ask(shell.Cite(address)+" is not a web address", "")
 	case j.denyBy(j.rules.denyHost(h), h.String()):

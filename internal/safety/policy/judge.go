@@ -16,8 +16,8 @@ const (
 	maxSuggestionBytes = 200
 	maxSuggestions     = 6
 
-	unallowed  = "no rule allows "
-	planReason = "plan mode is on, so nothing may be changed or run. Read what you need, then propose a plan for the user to accept"
+	noRuleAllows = "no rule allows "
+	planReason   = "plan mode is on, so nothing may be changed or run. Read what you need, then propose a plan for the user to accept"
 )
 
 // Judge gives the verdict on an intent: a denial if any part is denied, and
@@ -48,7 +48,7 @@ func (p *Policy) guards(need surfaces.Need) bool {
 }
 
 func (p *Policy) judge(intent surfaces.Intent, box *sandbox.Sandbox) surfaces.Verdict {
-	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.fresh(), box: box}
+	j := &judgement{ws: p.ws, mode: p.Mode(), rules: p.reloadedRules(), box: box}
 	name := intent.Surface + "." + intent.Action
 	names := func(r *rule) bool { return r.action.match(name) }
 	j.denyBy(j.rules.denying(verbAction, names), name)
@@ -152,12 +152,12 @@ func (j *judgement) denyBy(r *rule, part string) bool {
 // ask records a question, and the rule that would settle it, if there is one.
 func (j *judgement) ask(reason, suggestion string) {
 	if j.mode != All {
-		j.insist(reason, suggestion)
+		j.askAlways(reason, suggestion)
 	}
 }
 
-// insist is ask in every mode.
-func (j *judgement) insist(reason, suggestion string) {
+// askAlways is ask in every mode.
+func (j *judgement) askAlways(reason, suggestion string) {
 	if len(j.reasons) <= reasonsShown && !slices.Contains(j.reasons, reason) {
 		j.reasons = append(j.reasons, reason)
 	}
@@ -187,7 +187,7 @@ func (j *judgement) verdict() surfaces.Verdict {
 func joinReasons(reasons []string) string {
 	text := reasons[0]
 	for i, reason := range reasons[1:] {
-		if command, ok := strings.CutPrefix(reason, unallowed); ok && strings.HasPrefix(reasons[i], unallowed) {
+		if command, ok := strings.CutPrefix(reason, noRuleAllows); ok && strings.HasPrefix(reasons[i], noRuleAllows) {
 			text += ", " + command
 		} else {
 			text += "; " + reason

@@ -28,7 +28,7 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 	}
 	if write {
 		if r := j.rules.denyBelow(p.Abs); r != nil {
-			j.insist(fmt.Sprintf("%s holds what the deny rule %q covers", p.Name, r.Text), "")
+			j.askAlways(fmt.Sprintf("%s holds what the deny rule %q covers", p.Name, r.Text), "")
 		}
 	}
 	if !write && j.rules.reveals(p) {
@@ -51,7 +51,7 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 	if j.rules.allowPath(p, write, delicate) {
 		return false
 	}
-	// Leave to rewrite such a file, or to look into copane's own folders, is never one key away.
+	// A card offers no rule to rewrite such a file, or to read copane's own folders.
 	suggestion := ""
 	if !delicate || !write && (secrets.IsFile(p.Abs) || j.ws.Alias(p.Abs) != "") {
 		suggestion = pathSuggestion(p, write)
@@ -60,7 +60,7 @@ func (j *judgement) guard(p workspace.Path, write bool) (ordinary bool) {
 		if p.Secret && !write && !j.onlyUses {
 			j.reveals, why = append(j.reveals, p.Abs), why+", which the agent would see"
 		}
-		j.insist(p.Name+why, suggestion)
+		j.askAlways(p.Name+why, suggestion)
 	}
 	return false
 }
@@ -101,7 +101,7 @@ func (s *ruleSet) allowPath(p workspace.Path, write, exactOnly bool) bool {
 }
 
 // denyPath returns the rule against a read or write. What may not be read may
-// not be written either, as a rename would free it.
+// not be written either, as it could be read after a rename.
 func (s *ruleSet) denyPath(abs string, write bool) *rule {
 	return s.denyingPath(abs, write, pattern.match)
 }

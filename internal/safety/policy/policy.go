@@ -53,7 +53,7 @@ type Options struct {
 	Allow, Deny []string
 	// Sandboxes bound what any mode or rule allows. It may be nil.
 	Sandboxes *sandbox.Stack
-	// OnChange hears that the mode or the rules changed. It must not block.
+	// OnChange is called when the mode or the rules change. It must not block.
 	OnChange func()
 }
 
@@ -111,7 +111,7 @@ func (p *Policy) SetMode(mode Mode) {
 // Rules lists the conversation's rules, then the project's, then the config's.
 func (p *Policy) Rules() []Rule {
 	var rules []Rule
-	for _, r := range p.fresh().rules {
+	for _, r := range p.reloadedRules().rules {
 		rules = append(rules, r.Rule)
 	}
 	return rules
@@ -198,9 +198,9 @@ func (p *Policy) Hidden(abs string) bool {
 	return p.current.Load().denyPath(abs, false) != nil
 }
 
-// fresh takes in what another copane has added or revoked. While the file is
+// reloadedRules loads what another copane has added or revoked. While the file is
 // damaged, its last deny rules hold and its allow rules do not.
-func (p *Policy) fresh() *ruleSet {
+func (p *Policy) reloadedRules() *ruleSet {
 	p.mu.Lock()
 	stale := p.store.stale()
 	if stale {

@@ -13,8 +13,8 @@ import (
 func (j *judgement) remote(intent surfaces.Intent) {
 	name := intent.Surface + "." + intent.Action
 	// A deny rule may spell the action as its owner does: getSum, get-sum.
-	own := squeeze(intent.Surface + "." + strings.TrimPrefix(intent.Action, workspace.ActionPrefix(intent.Surface)))
-	j.denyBy(j.rules.denying(verbAction, func(r *rule) bool { return r.action.squeezed().match(own) }), name)
+	own := normalize(intent.Surface + "." + strings.TrimPrefix(intent.Action, workspace.ActionPrefix(intent.Surface)))
+	j.denyBy(j.rules.denying(verbAction, func(r *rule) bool { return r.action.normalized().match(own) }), name)
 
 	// An allow rule must spell out the namespace, so that "*.send" is not for whoever connects.
 	allowed := j.rules.allows(verbAction, func(r *rule) bool { return workspace.IsRemote(r.action[0]) && r.action.match(name) })
@@ -23,20 +23,20 @@ func (j *judgement) remote(intent surfaces.Intent) {
 	case j.mode == Plan:
 		j.ask("plan mode is on, and copane cannot check that "+name+" only reads", "")
 	case !allowed && (intent.Confirm || intent.Effect.Writes()):
-		j.ask(unallowed+name, verbAction+" "+name)
+		j.ask(noRuleAllows+name, verbAction+" "+name)
 	}
 }
 
-func (g glob) squeezed() glob {
-	squeezed := make(glob, len(g))
+func (g glob) normalized() glob {
+	normalized := make(glob, len(g))
 	for i, piece := range g {
-		squeezed[i] = squeeze(piece)
+		normalized[i] = normalize(piece)
 	}
-	return squeezed
+	return normalized
 }
 
-// squeeze drops case and the marks between words.
-func squeeze(name string) string {
+// normalize drops case and the marks between words.
+func normalize(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' {
 			return -1

@@ -7,7 +7,7 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-const stayInside = ". No approval can change that. Do not try another way to the same end; tell the user what you need"
+const sandboxAdvice = ". No approval can change that. Do not try another way to the same end; tell the user what you need"
 
 // confine denies what lies beyond the sandbox, in every mode and whatever the rules allow.
 func (j *judgement) confine(needs []surfaces.Need) {
@@ -15,10 +15,10 @@ func (j *judgement) confine(needs []surfaces.Need) {
 		switch write := need.Access == surfaces.AccessWrite; {
 		case j.denial != "":
 		case need.Access == surfaces.AccessFetch && !j.box.Fetches():
-			j.denial = "the sandbox does not allow fetching, as its webSearch is off" + stayInside
+			j.denial = "the sandbox does not allow fetching, as its webSearch is off" + sandboxAdvice
 		case need.Access == surfaces.AccessRead || write:
 			if err := j.box.Check(need.Target, write); err != nil {
-				j.denial = fmt.Sprintf("%s %v%s", j.ws.At(need.Target).Name, err, stayInside)
+				j.denial = fmt.Sprintf("%s %v%s", j.ws.At(need.Target).Name, err, sandboxAdvice)
 			}
 		}
 	}

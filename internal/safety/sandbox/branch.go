@@ -12,7 +12,7 @@ var ErrUnknownIdentity = errors.New("the caller's identity is unknown or has end
 
 // Branch returns a stack for some agents only, which starts inside this one.
 // What is confined there leaves everyone else as they are.
-func (st *Stack) Branch() *Stack { return &Stack{host: st.host, trunk: st} }
+func (st *Stack) Branch() *Stack { return &Stack{host: st.host, parent: st} }
 
 // BranchIn is Branch for sandboxes with a working folder of their own, which takes the place of the workspace:
 // it is readable, and commands and listed paths start there. An empty cwd changes nothing.
@@ -45,8 +45,8 @@ func (st *Stack) For(identity surfaces.Identity) (*Sandbox, error) {
 }
 
 func (st *Stack) root() *Stack {
-	for st.trunk != nil {
-		st = st.trunk
+	for st.parent != nil {
+		st = st.parent
 	}
 	return st
 }

@@ -61,9 +61,9 @@ func relay(listener net.Listener, socket string) {
 			return
 		}
 		crash.Go(func() {
-			defer hangUp(near)
+			defer closeQuietly(near)
 			if far, err := net.Dial("unix", socket); err == nil {
-				defer hangUp(far)
+				defer closeQuietly(far)
 				join(near, far)
 			}
 		})

@@ -14,7 +14,7 @@ func bubblewrap() provider {
 	return provider{
 		name: config.Bubblewrap, program: "bwrap", bridged: true,
 		install: "install bubblewrap, as with: sudo apt install bubblewrap",
-		mend:    "It needs user namespaces. Allow them for bwrap (on Ubuntu, with an AppArmor profile), or use --sandbox=docker.",
+		remedy:  "It needs user namespaces. Allow them for bwrap (on Ubuntu, with an AppArmor profile), or use --sandbox=docker.",
 		own:     func(string) []string { return nil },
 		check: func(*Sandbox) error {
 			if runtime.GOOS != "linux" {
@@ -29,7 +29,7 @@ func bubblewrap() provider {
 // wrapBubblewrap starts from an empty root. The command stays in the session
 // that proc made: that has no terminal, and is how it is stopped.
 func wrapBubblewrap(l *launch) error {
-	if err := l.holdGuards(); err != nil {
+	if err := l.holdPlaceholders(); err != nil {
 		return err
 	}
 	for _, socket := range l.sockets {

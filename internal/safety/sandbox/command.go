@@ -26,13 +26,13 @@ const plainVariables = `TERM COLORTERM NO_COLOR LANG LANGUAGE LC_ALL LC_CTYPE LC
 type provider struct {
 	name    config.SandboxProvider
 	program string
-	// install and mend are the next step when it is missing, and when it fails.
-	install, mend string
+	// install and remedy are the next step when it is missing, and when it fails.
+	install, remedy string
 	// image says that it brings its own toolchain, and bridged that it uses our proxy.
 	image, bridged bool
 	// own lists the folders that it needs to read from inside.
 	own func(program string) []string
-	// check refuses what it cannot hold.
+	// check refuses what it cannot enforce.
 	check func(*Sandbox) error
 	// wrap fills in the arguments and environment that run a launch.
 	wrap func(*launch) error
@@ -48,7 +48,7 @@ func providerOf(name config.SandboxProvider) provider {
 	return bubblewrap()
 }
 
-// A launch is one command on its way into a sandbox.
+// A launch is a command that is being prepared for a sandbox.
 type launch struct {
 	*survey
 	argv, env []string
@@ -114,14 +114,14 @@ func (l *launch) prepare() error {
 	return l.provider.wrap(l)
 }
 
-// holdGuards puts a placeholder at each guarded path that is missing.
-func (l *launch) holdGuards(more ...string) error {
+// holdPlaceholders puts a placeholder at each guarded path that is missing.
+func (l *launch) holdPlaceholders(more ...string) error {
 	for _, path := range slices.Concat(l.guarded, more) {
-		file, err := hold(path, slices.Contains(l.includes, path))
+		file, err := holdPlaceholder(path, slices.Contains(l.includes, path))
 		if err != nil {
 			return fmt.Errorf("cannot keep %s read-only: %w", path, err)
 		} else if file != nil {
-			l.cleanups = append(l.cleanups, func() { letGo(file) })
+			l.cleanups = append(l.cleanups, func() { releasePlaceholder(file) })
 		}
 	}
 	return nil
@@ -207,7 +207,7 @@ func (s *Sandbox) removeIfIdle() {
 	s.scratch.remove()
 }
 
-// close is for when its commands have ended.
+// close cleans up. Call it after its commands have ended.
 func (s *Sandbox) close() {
 	s.retire()
 	s.mu.Lock()

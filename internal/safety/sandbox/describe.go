@@ -30,7 +30,7 @@ func (s *Sandbox) Label() string {
 	return label
 }
 
-// String says on one line what holds commands in and what they reach, or "" with no sandbox.
+// String says on one line which provider confines commands and what they reach, or "" with no sandbox.
 func (s *Sandbox) String() string {
 	if s == nil {
 		return ""

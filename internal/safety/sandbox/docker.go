@@ -17,15 +17,15 @@ import (
 )
 
 const (
-	defaultImage = "buildpack-deps:bookworm"
-	removeTime   = 10 * time.Second
+	defaultImage  = "buildpack-deps:bookworm"
+	removeTimeout = 10 * time.Second
 )
 
 func docker() provider {
 	return provider{
 		name: config.Docker, program: "docker", image: true, bridged: true,
 		install: "install Docker, or choose another provider",
-		mend:    "Start the Docker engine, and pull the image (" + defaultImage + " unless one is set). It must have bash.",
+		remedy:  "Start the Docker engine, and pull the image (" + defaultImage + " unless one is set). It must have bash.",
 		check: func(s *Sandbox) error {
 			switch {
 			case len(s.sockets) > 0:
@@ -40,7 +40,7 @@ func docker() provider {
 }
 
 func wrapDocker(l *launch) error {
-	if err := l.holdGuards(); err != nil {
+	if err := l.holdPlaceholders(); err != nil {
 		return err
 	}
 	name := "copane-" + strings.ToLower(rand.Text())
@@ -71,10 +71,10 @@ func wrapDocker(l *launch) error {
 	}
 	l.cmd.Args = slices.Concat(l.cmd.Args, args, []string{"--entrypoint", l.argv[0], cmp.Or(l.spec.Image, defaultImage)}, l.argv[1:])
 	// A container outlives a client that was killed. It must be gone before the guards are.
-	callOff := proc.IfKilled(l.program, "rm", "--force", name)
+	cancelCleanup := proc.IfKilled(l.program, "rm", "--force", name)
 	l.cleanups = slices.Insert(l.cleanups, 0, func() {
-		defer callOff()
-		ctx, cancel := context.WithTimeout(context.Background(), removeTime)
+		defer cancelCleanup()
+		ctx, cancel := context.WithTimeout(context.Background(), removeTimeout)
 		defer cancel()
 		_ = proc.Command(ctx, l.program, "rm", "--force", name).Run() // it has usually removed itself
 	})

@@ -21,9 +21,9 @@ const (
 	placeholderTries = 200
 )
 
-// gitFillers are the placeholders that git reads, with content that changes
+// gitPlaceholders are the placeholders that git reads, with content that changes
 // nothing. Any other is an empty folder, which git does not list.
-var gitFillers = map[string]string{"commondir": "./\n", "config": "", "config.worktree": ""}
+var gitPlaceholders = map[string]string{"commondir": "./\n", "config": "", "config.worktree": ""}
 
 // srt needs these inside the folder, so its placeholder has them.
 const claudeFolder = ".claude"
@@ -38,13 +38,13 @@ func partsOf(path string) []string {
 }
 
 func isPlaceholder(info fs.FileInfo) bool {
-	return info.ModTime().Unix() == placeholderTime && (info.IsDir() || info.Mode().IsRegular() && info.Size() <= int64(len(gitFillers[info.Name()])))
+	return info.ModTime().Unix() == placeholderTime && (info.IsDir() || info.Mode().IsRegular() && info.Size() <= int64(len(gitPlaceholders[info.Name()])))
 }
 
-// hold makes sure that something is at a path. The file is nil if that is not a placeholder.
-func hold(path string, asFile bool) (*os.File, error) {
+// holdPlaceholder makes sure that something is at a path. The file is nil if that is not a placeholder.
+func holdPlaceholder(path string, asFile bool) (*os.File, error) {
 	for range placeholderTries {
-		file, settled, err := tryHold(path, asFile)
+		file, settled, err := tryHoldPlaceholder(path, asFile)
 		if errors.Is(err, fs.ErrPermission) {
 			err = fmt.Errorf("%w; make its folder writable, or list that under read", err)
 		}
@@ -56,7 +56,7 @@ func hold(path string, asFile bool) (*os.File, error) {
 	return nil, fmt.Errorf("another program keeps %s locked; end it, and try again", path)
 }
 
-func tryHold(path string, asFile bool) (_ *os.File, settled bool, _ error) {
+func tryHoldPlaceholder(path string, asFile bool) (_ *os.File, settled bool, _ error) {
 	info, err := os.Lstat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -90,7 +90,7 @@ func makePlaceholder(path string, asFile bool) error {
 	}
 	defer func() { _ = os.RemoveAll(draft) }() // it is empty, or gone
 	made, place := draft, renameNew
-	if content, ok := gitFillers[filepath.Base(path)]; ok || asFile {
+	if content, ok := gitPlaceholders[filepath.Base(path)]; ok || asFile {
 		made, place = filepath.Join(draft, "file"), os.Link
 		err = os.WriteFile(made, []byte(content), 0o644)
 	} else {
@@ -109,9 +109,9 @@ func makePlaceholder(path string, asFile bool) error {
 	return nil
 }
 
-func letGo(file *os.File) {
+func releasePlaceholder(file *os.File) {
 	defer file.Close()
-	_ = filelock.Unlock(file) // of two that let go at once, one must find the other gone
+	_ = filelock.Unlock(file) // of two that release it at once, one must find the other gone
 	if filelock.TryLock(file) == nil && isStillAt(file.Name(), file) {
 		for _, name := range partsOf(file.Name()) {
 			_ = os.Remove(filepath.Join(file.Name(), name)) // it stays if the user has filled it

@@ -19,7 +19,7 @@ import (
 	"github.com/copane/copane/internal/sys/crash"
 )
 
-const proxyPatience = 30 * time.Second
+const proxyTimeout = 30 * time.Second
 
 // cloudMetadata holds the credential services of clouds that are not on a link-local address.
 var cloudMetadata = []string{"100.100.100.200", "168.63.129.16", "192.0.0.192", "fd00:ec2::254", "fd20:ce::254"}
@@ -43,12 +43,12 @@ func listen(socket string, domains []string) (*proxy, error) {
 	transport := &http.Transport{DialContext: p.dial, DisableCompression: true, DisableKeepAlives: true}
 	p.forward = &httputil.ReverseProxy{
 		Rewrite:   func(r *httputil.ProxyRequest) { r.Out.URL.RawQuery = r.In.URL.RawQuery },
-		Transport: transport, FlushInterval: -1, ErrorLog: quiet, ErrorHandler: turnAway,
+		Transport: transport, FlushInterval: -1, ErrorLog: quiet, ErrorHandler: refuse,
 	}
-	server := &http.Server{Handler: p, ReadHeaderTimeout: proxyPatience, ErrorLog: quiet}
+	server := &http.Server{Handler: p, ReadHeaderTimeout: proxyTimeout, ErrorLog: quiet}
 	p.close = func() {
 		end()
-		hangUp(server)
+		closeQuietly(server)
 	}
 	crash.Go(func() { _ = server.Serve(listener) }) // it returns when closed
 	return p, nil
@@ -56,7 +56,7 @@ func listen(socket string, domains []string) (*proxy, error) {
 
 var errUnlisted = errors.New("the sandbox does not allow it")
 
-func turnAway(w http.ResponseWriter, r *http.Request, err error) {
+func refuse(w http.ResponseWriter, r *http.Request, err error) {
 	status := http.StatusBadGateway
 	if errors.Is(err, errUnlisted) {
 		status = http.StatusForbidden
@@ -71,16 +71,16 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	far, err := p.dial(p.alive, "tcp", r.Host)
 	if err != nil {
-		turnAway(w, r, err)
+		refuse(w, r, err)
 		return
 	}
-	defer hangUp(far)
+	defer closeQuietly(far)
 	near, buffered, err := http.NewResponseController(w).Hijack()
 	if err != nil {
 		return
 	}
-	defer hangUp(near)
-	defer context.AfterFunc(p.alive, func() { hangUp(far) })()
+	defer closeQuietly(near)
+	defer context.AfterFunc(p.alive, func() { closeQuietly(far) })()
 	early, _ := buffered.Peek(buffered.Reader.Buffered()) // that much is there
 	if _, err := far.Write(early); err != nil {
 		return
@@ -98,7 +98,7 @@ func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, er
 	if err != nil || !slices.ContainsFunc(p.domains, func(domain string) bool { return covers(domain, host) }) {
 		return nil, fmt.Errorf("%w: it is not listed under network", errUnlisted)
 	}
-	dialer := net.Dialer{Timeout: proxyPatience, Control: func(_, address string, _ syscall.RawConn) error {
+	dialer := net.Dialer{Timeout: proxyTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		to, err := netip.ParseAddrPort(address)
 		if err != nil || !mayLeadTo(host, to.Addr()) {
 			return fmt.Errorf("%w: it leads to this machine or its link", errUnlisted)
@@ -108,7 +108,7 @@ func (p *proxy) dial(ctx context.Context, network, address string) (net.Conn, er
 	return dialer.DialContext(ctx, network, address)
 }
 
-// covers reports whether a listed domain takes in a name, or all of another listed domain.
+// covers reports whether a listed domain matches a name, or all of another listed domain.
 func covers(domain, name string) bool {
 	suffix, subdomains := strings.CutPrefix(domain, "*")
 	return domain == name || subdomains && len(name) > len(suffix) && strings.HasSuffix(name, suffix)
@@ -130,7 +130,7 @@ func join(a, b net.Conn) {
 	pour := func(to, from net.Conn) {
 		_, err := io.Copy(to, from)
 		if half, ok := to.(interface{ CloseWrite() error }); !ok || err != nil || half.CloseWrite() != nil {
-			hangUp(to)
+			closeQuietly(to)
 		}
 	}
 	var other sync.WaitGroup
@@ -139,5 +139,5 @@ func join(a, b net.Conn) {
 	other.Wait()
 }
 
-// hangUp has nobody to tell of a failure.
-func hangUp(c io.Closer) { c.Close() }
+// closeQuietly ignores the error, as nothing can be done about it.
+func closeQuietly(c io.Closer) { c.Close() }

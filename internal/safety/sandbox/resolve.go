@@ -82,7 +82,7 @@ func (s *Sandbox) locateDir() error {
 	return nil
 }
 
-// locate resolves a listed name, and refuses what no sandbox may hold.
+// locate resolves a listed name, and refuses what no sandbox may reach.
 func (s *Sandbox) locate(name string) (string, error) {
 	spelled := s.absolute(s.dir, name)
 	path, err := filepath.EvalSymlinks(spelled)

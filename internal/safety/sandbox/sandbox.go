@@ -1,6 +1,6 @@
 // Package sandbox confines commands to the paths and domains that a
-// [config.Sandbox] lists, and answers for the file tools from the same reach.
-// It holds all that was asked or refuses. docs/sandbox.md has the rules.
+// [config.Sandbox] lists, and checks the file tools against the same paths.
+// If it cannot enforce a rule, it fails. docs/sandbox.md has the rules.
 package sandbox
 
 import (
@@ -21,7 +21,7 @@ import (
 	"github.com/copane/copane/config"
 )
 
-const probeTime = 30 * time.Second
+const probeTimeout = 30 * time.Second
 
 // A Host is where sandboxes are made.
 type Host struct {
@@ -35,7 +35,7 @@ type Host struct {
 	cwd string // of a branch that has its own, as it was written
 }
 
-// A Sandbox is one reach and the means to hold commands to it. Nil stands for none.
+// A Sandbox confines commands to a set of paths and domains. Nil means no sandbox.
 type Sandbox struct {
 	host     Host
 	home     string
@@ -135,7 +135,7 @@ func common(a, b []string, covers func(wide, narrow string) bool) (both []string
 }
 
 func (s *Sandbox) probe() error {
-	ctx, cancel := context.WithTimeout(context.Background(), probeTime)
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
 	defer cancel()
 	cmd, done, err := s.Shell(ctx, "true")
 	if err != nil {
@@ -144,7 +144,7 @@ func (s *Sandbox) probe() error {
 	defer done()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		said := cmp.Or(strings.TrimSpace(string(output[:min(len(output), 600)])), err.Error())
-		return fmt.Errorf("%s cannot run a command here: %s\n%s", s.provider.name, said, s.provider.mend)
+		return fmt.Errorf("%s cannot run a command here: %s\n%s", s.provider.name, said, s.provider.remedy)
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ func (s scratch) temp() string   { return filepath.Join(string(s), "tmp") }
 func (s scratch) empty() string  { return filepath.Join(string(s), "empty") }
 func (s scratch) socket() string { return filepath.Join(string(s), "proxy") }
 
-// newScratch furnishes a home with links to what is in reach of the real one,
+// newScratch fills a home folder with links to what is in reach of the real one,
 // so that tools find their files, and with the name under which git commits.
 func newScratch(home string, r reach) (scratch, error) {
 	dir, err := os.MkdirTemp("", "copane-")

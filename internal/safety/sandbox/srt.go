@@ -17,7 +17,7 @@ func srt() provider {
 	return provider{
 		name: config.SRT, program: "srt",
 		install: "install it with: npm install -g @anthropic-ai/sandbox-runtime",
-		mend:    "It needs Node.js and ripgrep, and on Linux also bubblewrap, socat and user namespaces.",
+		remedy:  "It needs Node.js and ripgrep, and on Linux also bubblewrap, socat and user namespaces.",
 		own: func(program string) []string { // its package, whose helpers run inside
 			if dir := filepath.Dir(resolved(program)); filepath.Base(dir) == "dist" {
 				return []string{filepath.Dir(dir)}
@@ -65,7 +65,7 @@ func (p srtPath) MarshalJSON() ([]byte, error) {
 func wrapSRT(l *launch) error {
 	l.cmd.Env = []string{"HOME=" + l.home, "CLAUDE_CODE_TMPDIR=" + l.scratch.temp()}
 	if len(l.spec.Network) > 0 && runtime.GOOS == "linux" {
-		// The sockets of its proxy lie in its temporary folder, which must be in sight.
+		// The sockets of its proxy lie in its temporary folder, which must be readable.
 		sockets := filepath.Join(string(l.scratch), "srt")
 		if err := os.MkdirAll(sockets, 0o700); err != nil {
 			return err
@@ -74,7 +74,7 @@ func wrapSRT(l *launch) error {
 	}
 	settings, err := l.srtSettings()
 	if err == nil && runtime.GOOS == "linux" { // on macOS, a missing path can be denied
-		err = l.holdGuards(l.srtOwnGuards()...)
+		err = l.holdPlaceholders(l.srtOwnGuards()...)
 	}
 	if err != nil {
 		return err

@@ -16,7 +16,7 @@ type Stack struct {
 	host       Host
 	onChange   func(*Sandbox)
 	current    atomic.Pointer[Sandbox]
-	trunk      *Stack   // of a branch
+	parent     *Stack   // of a branch
 	identities sync.Map // in the root only: the branch of each surfaces.Identity
 
 	mu     sync.Mutex
@@ -30,7 +30,7 @@ type layer struct {
 	box  *Sandbox
 }
 
-// NewStack starts with none. onChange hears of each sandbox that comes into force, and may be nil.
+// NewStack starts with none. onChange is called with each sandbox that comes into force, and may be nil.
 func NewStack(host Host, onChange func(*Sandbox)) *Stack {
 	return &Stack{host: host, onChange: onChange}
 }
@@ -40,7 +40,7 @@ func (st *Stack) Current() *Sandbox {
 	if st == nil {
 		return nil
 	}
-	return cmp.Or(st.current.Load(), st.trunk.Current())
+	return cmp.Or(st.current.Load(), st.parent.Current())
 }
 
 // Confine narrows the reach to what spec also allows, until release is called.
@@ -54,7 +54,7 @@ func (st *Stack) Confine(spec config.Sandbox) (release func(), err error) {
 	}
 	added := &layer{spec, box}
 	st.layers = append(st.layers, added)
-	st.announce(box)
+	st.setCurrent(box)
 	return func() { st.release(added) }, nil
 }
 
@@ -71,20 +71,20 @@ func (st *Stack) release(gone *layer) {
 	for i, l := range st.layers {
 		// One that cannot be made again stays as it was, which is stricter.
 		if i >= at {
-			if box, err := open(st.host, l.spec, cmp.Or(innermost, st.trunk.Current())); err == nil {
+			if box, err := open(st.host, l.spec, cmp.Or(innermost, st.parent.Current())); err == nil {
 				old, l.box = append(old, l.box), box
 			}
 		}
 		innermost = l.box
 	}
-	st.announce(innermost)
+	st.setCurrent(innermost)
 	for _, box := range old {
 		box.retire()
 	}
 	st.retired = slices.DeleteFunc(append(st.retired, old...), (*Sandbox).idle)
 }
 
-func (st *Stack) announce(box *Sandbox) {
+func (st *Stack) setCurrent(box *Sandbox) {
 	st.current.Store(box)
 	if st.onChange != nil {
 		st.onChange(box)

@@ -58,7 +58,7 @@ func (s *Sandbox) survey() (*survey, error) {
 	}
 	// A secret that does not exist yet must not be made either.
 	for _, path := range append(v.controls, s.secretNames()...) {
-		if err := cmp.Or(v.guard(path, 0), v.crowded()); err != nil {
+		if err := cmp.Or(v.guard(path, 0), v.tooManyPaths()); err != nil {
 			return nil, err
 		}
 	}
@@ -77,7 +77,7 @@ func (s *Sandbox) readOnlyRoots() (roots []string) {
 	return roots
 }
 
-func (v *survey) crowded() error {
+func (v *survey) tooManyPaths() error {
 	if len(v.layout) <= maxPaths {
 		return nil
 	}
@@ -128,7 +128,7 @@ func (v *survey) scan(dir string) error {
 		case kind&fs.ModeSocket != 0 && !slices.ContainsFunc(v.sockets, func(listed string) bool { return contains(listed, path) }),
 			v.host.Denied != nil && v.host.Denied(path):
 			v.layout.limit(path, hidden)
-			if err := v.crowded(); err != nil {
+			if err := v.tooManyPaths(); err != nil {
 				return err
 			}
 		case kind.IsDir() && entry.Name() != "node_modules" && v.reach.at(path) != hidden:

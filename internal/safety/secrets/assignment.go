@@ -28,8 +28,8 @@ const (
 	asEnvLine             // TOKEN=a
 )
 
-// standIns are the words that follow the real name: a type, or the second half of a pair of name and value.
-var standIns = []string{"value", "Value", "string", "String", "str"}
+// nameSuffixes are the words that follow the real name: a type, or the second half of a pair of name and value.
+var nameSuffixes = []string{"value", "Value", "string", "String", "str"}
 
 // assignedValue returns the secret that the =, : or comma at sign gives to a
 // name such as API_KEY, and how far it has looked.
@@ -40,7 +40,7 @@ func assignedValue(text string, sign int) (_ span, looked int) {
 		nameEnd = skipBack(before, nameEnd-1, quote)
 	}
 	name := before[skipBack(before, nameEnd, wordByte):nameEnd]
-	if slices.Contains(standIns, name) {
+	if slices.Contains(nameSuffixes, name) {
 		name = lastWord(before[:nameEnd-len(name)])
 	}
 	kind := credentialKind(name)
@@ -105,7 +105,7 @@ func argumentValue(text string, at int) span {
 	return value
 }
 
-// credentialKind is kindOf, but turns away nearly every name by its last letters, or those before its last word.
+// credentialKind is kindOf, but rejects nearly every name by its last letters, or those before its last word.
 func credentialKind(name string) nameKind {
 	if !endsLikeCredential(name) && !endsLikeCredential(name[:strings.LastIndexByte(name, '_')+1]) {
 		return ordinaryName

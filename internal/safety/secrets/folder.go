@@ -19,8 +19,8 @@ const (
 	// maxFileBytes is the size of the largest secret file whose values are known.
 	maxFileBytes  = 1 << 20
 	maxRemembered = 500
-	// restFactor keeps searching to a twentieth of the time.
-	restFactor = 20
+	// searchPauseFactor keeps searching to a twentieth of the time.
+	searchPauseFactor = 20
 	// clockStep is the coarsest modification time that a file system keeps.
 	clockStep = 2 * time.Second
 )
@@ -84,7 +84,7 @@ func (f *folder) refresh() {
 		f.read(abs)
 	}
 	f.refreshed = time.Now()
-	f.due = restFactor * f.refreshed.Sub(start)
+	f.due = searchPauseFactor * f.refreshed.Sub(start)
 }
 
 // currentIndex returns the index of the known values.

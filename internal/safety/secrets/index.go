@@ -19,7 +19,7 @@ const (
 )
 
 // An index finds known values, and pieces of them, in one pass over a text. It
-// holds a few short runs of each value. A bit set turns away nearly every place
+// holds a few short runs of each value. A bit set rules out nearly every place
 // in the text, and at the others the match is grown in both directions.
 type index struct {
 	filter bitSet

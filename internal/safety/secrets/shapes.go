@@ -12,7 +12,7 @@ type shape struct {
 	prefixes string
 	body     class
 	least    int // bytes of body
-	// fits, if set, has the last word on a prefix that ordinary text has too.
+	// fits, if set, decides about a prefix that ordinary text has too.
 	fits func(token string) bool
 }
 

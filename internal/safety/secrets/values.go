@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	// shortestMixed is the least length of a value of letters and digits that its name does not vouch for.
+	// shortestMixed is the least length of a value of letters and digits whose name does not mark it as a secret.
 	shortestMixed = 8
 	// longPhrase is a length at which even a value of plain words is seldom a name of the project.
 	longPhrase = 20

@@ -46,7 +46,7 @@ func (r *reader) unknownArguments(program string, words []Word) {
 
 func isUnknown(w Word) bool { return w.Unknown }
 
-// declaration reads export and its kin, which the parser does not take for calls.
+// declaration reads export and similar builtins, which the parser does not take for calls.
 func (r *reader) declaration(d *syntax.DeclClause, in dirs) {
 	if d.Variant.Value != "export" {
 		r.opaque(d.Variant.Value)

@@ -21,8 +21,8 @@ const (
 	// takePatterns are given expressions that look like paths.
 	takePatterns = "grep egrep fgrep rg sed awk jq yq tr"
 
-	// steady programs do much the same with any arguments, but for their [Risk]s.
-	steady = "cd pwd ls tree cat head tail wc grep rg diff cmp stat file du df which echo true false sleep basename " +
+	// predictable programs do much the same with any arguments, but for their [Risk]s.
+	predictable = "cd pwd ls tree cat head tail wc grep rg diff cmp stat file du df which echo true false sleep basename " +
 		"dirname cut tr jq mkdir pytest gofmt"
 
 	letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -43,7 +43,7 @@ func (c Command) Stem() int {
 	switch {
 	case len(c.Risks) > 0 || len(c.Args) == 0:
 		return 0
-	case listed(c.Args[0].Text, steady):
+	case listed(c.Args[0].Text, predictable):
 		return 1
 	case len(c.Args) > 1 && listed(c.Args[1].Text, everyday(c.Args[0].Text)):
 		return 2

@@ -39,7 +39,7 @@ type Command struct {
 	Args []Word // the program first; none in a plain assignment
 	// Risks are the arguments that make it do more than its name suggests.
 	Risks []Risk
-	// Guess marks words that only may be run. They can be refused, but need no leave.
+	// Guess marks words that only may be run. They can be refused, but need no approval.
 	Guess bool
 }
 
