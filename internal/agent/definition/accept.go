@@ -98,7 +98,8 @@ func (b *Bundle) Accept() error {
 // Verify reads the files again, and fails if they are no longer what the bundle holds.
 func (b *Bundle) Verify() error {
 	if names := differing(b.projectParts(), b.library.load(b.Entry).projectParts()); len(names) > 0 {
-		return fmt.Errorf("%s changed after the agent %s was accepted. The user can review that with /agent or copane agents apply", strings.Join(names, ", "), b.Slug)
+		return fmt.Errorf("%s changed after the agent %s was accepted. "+
+			"The user can review that with /agent or copane agents apply", strings.Join(names, ", "), b.Slug)
 	}
 	return nil
 }

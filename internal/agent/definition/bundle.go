@@ -156,7 +156,8 @@ func (l *Library) checkNames(a *config.Agent) error {
 	}
 	for i, tool := range a.Tools {
 		if !slices.Contains(slices.Concat(known, taken, proposals), tool) && !workspace.IsRemote(tool) {
-			faults = append(faults, a.Fault(fmt.Sprint("tools.", i), fmt.Errorf("there is no tool %q; %s", tool, suggest.Hint(tool, known))))
+			faults = append(faults, a.Fault(fmt.Sprint("tools.", i), fmt.Errorf("there is no tool %q; %s",
+				tool, suggest.Hint(tool, known))))
 		}
 	}
 	return errors.Join(faults...)

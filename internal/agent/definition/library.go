@@ -47,7 +47,8 @@ func (l *Library) entries(kind string, endings []string) (all []Entry) {
 		for _, file := range files {
 			ending := filepath.Ext(file.Name())
 			slug := strings.TrimSuffix(file.Name(), ending)
-			if slices.Contains(endings, strings.ToLower(ending)) && file.Name()[0] != '.' && !strings.EqualFold(slug, "README") {
+			if slices.Contains(endings, strings.ToLower(ending)) && file.Name()[0] != '.' &&
+				!strings.EqualFold(slug, "README") {
 				all = append(all, Entry{slug, filepath.Join(dir, file.Name()), i == 0})
 			}
 		}
@@ -68,7 +69,8 @@ func (l *Library) List() (all []*Bundle) {
 	for _, entry := range entries {
 		b := l.load(entry)
 		if first, _ := bySlug(entries, entry.Slug); first != entry {
-			b.Fault = fmt.Errorf("%s:1: %s has the same name, and is used instead; rename one", l.Name(entry.Path), l.Name(first.Path))
+			b.Fault = fmt.Errorf("%s:1: %s has the same name, and is used instead; rename one",
+				l.Name(entry.Path), l.Name(first.Path))
 			b.Faults = append(b.Faults, b.Fault)
 		}
 		all = append(all, b)

@@ -52,7 +52,8 @@ func (l *Library) faultIn(path string, err error) error {
 func (l *Library) read(path string, own bool) ([]byte, error) {
 	if !own && l.Workspace.At(path).Inside {
 		if target, err := l.Workspace.Resolve(path); err == nil && (!target.Inside || l.Workspace.Guarded(target)) {
-			return nil, l.faultIn(path, errors.New("it leads to a guarded file, or out of the project; put the file itself here"))
+			return nil, l.faultIn(path, errors.New("it leads to a guarded file, or out of the project; "+
+				"put the file itself here"))
 		}
 	}
 	data, err := textfile.ReadBytes(path, maxTextBytes)
@@ -102,9 +103,11 @@ func (r *reader) pin(path string) error {
 	}
 	defer file.Close()
 	if r.pinned+info.Size() > maxPinnedBytes {
-		return r.faultIn(path, fmt.Errorf("with it the agent's files are over %d MiB, too large to check before each use", maxPinnedBytes>>20))
+		return r.faultIn(path, fmt.Errorf("with it the agent's files are over %d MiB, "+
+			"too large to check before each use", maxPinnedBytes>>20))
 	}
-	if r.pinned += info.Size(); info.Size() <= maxTextBytes && r.shown+info.Size() <= maxShownBytes && !secrets.IsFile(target.Abs) {
+	r.pinned += info.Size()
+	if info.Size() <= maxTextBytes && r.shown+info.Size() <= maxShownBytes && !secrets.IsFile(target.Abs) {
 		r.shown += info.Size()
 		data, err := io.ReadAll(file)
 		r.add(name, data, false)

@@ -52,7 +52,8 @@ func (b *Bundle) FixMode() error {
 func (b *Bundle) keepMode() *Bundle {
 	if last := b.last(); b.Fault == nil && last.Hash != "" && last.Spoken != b.Spoken() {
 		was := map[bool]string{true: "voice", false: "text"}[last.Spoken]
-		b.Fault = b.Agent.Fault("mode", fmt.Errorf("%s was applied as a %s agent, and a mode cannot change; put it back, or give the file another name", b.Slug, was))
+		b.Fault = b.Agent.Fault("mode", fmt.Errorf("%s was applied as a %s agent, and a mode cannot change; "+
+			"put it back, or give the file another name", b.Slug, was))
 		b.Faults = append(b.Faults, b.Fault)
 	}
 	return b
@@ -108,7 +109,8 @@ func (b *Bundle) Refresh() ([]string, error) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	if len(text) > maxTextBytes {
-		return nil, l.faultIn(b.Path, fmt.Errorf("with its skills it would be over %d MiB; shorten them", maxTextBytes>>20))
+		return nil, l.faultIn(b.Path, fmt.Errorf("with its skills it would be over %d MiB; shorten them",
+			maxTextBytes>>20))
 	}
 	if err := rewrite(b.Path, before, []byte(text)); err != nil {
 		return nil, l.faultIn(b.Path, err)
@@ -123,7 +125,8 @@ func (l *Library) skillBody(id string, own bool) (string, error) {
 	case !found:
 		return "", fmt.Errorf("there is no skill %q; add skills/%s/%s beside the agents folder", id, id, skillFile)
 	case own && !entry.Own:
-		return "", fmt.Errorf("%s is this project's skill, and the agent is your own; copy the skill to %s first", id, filepath.Join(l.Config, "skills"))
+		return "", fmt.Errorf("%s is this project's skill, and the agent is your own; copy the skill to %s first",
+			id, filepath.Join(l.Config, "skills"))
 	}
 	data, err := l.read(entry.Path, entry.Own)
 	if err != nil {

@@ -26,10 +26,10 @@ import (
 )
 
 const (
-	// startTime allows for a launcher that downloads the agent first.
-	startTime = 2 * time.Minute
-	// stopTime is how long an agent has to heed a stop before it is ended.
-	stopTime = 3 * time.Second
+	// startTimeout allows for a launcher that downloads the agent first.
+	startTimeout = 2 * time.Minute
+	// stopTimeout is how long an agent has to obey a stop before it is ended.
+	stopTimeout = 3 * time.Second
 	// serverName is what the agent knows copane's MCP server by.
 	serverName = "copane"
 )
@@ -69,10 +69,10 @@ type Agent struct {
 	// busy is held from the start of a prompt until the agent has answered it, even after a stop.
 	busy chan struct{}
 
-	mark    mark                // belongs to whoever holds busy, as do the next three
-	planned string              // the id of the widget that shows the plan
-	untold  []string            // what came of its requests, where ACP had no room to say
-	unsent  []wire.ContentBlock // what had to wait, as the prompt was a command
+	checkpoint     checkpoint          // belongs to whoever holds busy, as do the next three
+	planWidget     string              // the id of the widget that shows the plan
+	pendingNotices []string            // outcomes of its requests that ACP has no field for
+	unsent         []wire.ContentBlock // what had to wait, as the prompt was a command
 
 	model atomic.Pointer[string] // the id of the one that the user chose
 	typed sync.Map               // the lines that the user typed as the agent's commands
@@ -112,7 +112,7 @@ func (a *Agent) Close() {
 	}
 }
 
-func (a *Agent) present() *link {
+func (a *Agent) currentLink() *link {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.link
@@ -156,9 +156,9 @@ func Greet(ctx context.Context, options Options) error {
 // prepare starts the agent if need be, then runs open. An agent that is slow to do either, or is given up on, is ended.
 func (a *Agent) prepare(ctx context.Context, emit func(session.Delta), open func(context.Context, *link) error) (*link, error) {
 	slow := errors.New("it did not answer within two minutes")
-	ctx, cancel := context.WithTimeoutCause(ctx, startTime, slow)
+	ctx, cancel := context.WithTimeoutCause(ctx, startTimeout, slow)
 	defer cancel()
-	l, err := a.alive(emit)
+	l, err := a.ensureStarted(emit)
 	if err != nil {
 		return nil, err
 	}
@@ -174,7 +174,7 @@ func (a *Agent) prepare(ctx context.Context, emit func(session.Delta), open func
 	case errors.As(err, new(refused)):
 	case errors.Is(err, slow):
 		l.close(slow.Error())
-		err = errors.New(l.death())
+		err = errors.New(l.exitReason())
 	case ctx.Err() != nil:
 		l.abandon("it was stopped while it started")
 	default:
@@ -184,12 +184,12 @@ func (a *Agent) prepare(ctx context.Context, emit func(session.Delta), open func
 	return nil, err
 }
 
-func (a *Agent) alive(emit func(session.Delta)) (*link, error) {
-	if l := a.present(); l != nil && !l.ended() {
+func (a *Agent) ensureStarted(emit func(session.Delta)) (*link, error) {
+	if l := a.currentLink(); l != nil && !l.ended() {
 		return l, nil
 	} else if l != nil {
 		if <-l.gone; l.fault.Load() == nil {
-			emit(session.Delta{Warning: "Since its last turn, " + l.death()})
+			emit(session.Delta{Warning: "Since its last turn, " + l.exitReason()})
 		}
 	}
 	a.mu.Lock()
@@ -212,7 +212,8 @@ func (l *link) initialize(ctx context.Context) error {
 		ClientCapabilities: wire.ClientCapabilities{Fs: wire.FileSystemCapabilities{ReadTextFile: true, WriteTextFile: true}, Terminal: true},
 	})
 	if err == nil && about.ProtocolVersion != wire.ProtocolVersionNumber {
-		return fmt.Errorf("%s speaks version %d of ACP and copane version %d; update whichever is older", l.agent.options.Name, about.ProtocolVersion, wire.ProtocolVersionNumber)
+		return fmt.Errorf("%s speaks version %d of ACP and copane version %d; update whichever is older",
+			l.agent.options.Name, about.ProtocolVersion, wire.ProtocolVersionNumber)
 	}
 	l.about = about
 	l.program.Store(new(deref(about.AgentInfo).Name))
@@ -247,11 +248,11 @@ func (a *Agent) Run(ctx context.Context, request session.Request, emit func(sess
 		if command && answer.err == nil {
 			t.locked(t.allowSilence)
 		}
-		return a.conclude(t, th.mark, answer)
+		return a.finishTurn(t, th.checkpoint, answer)
 	case <-ctx.Done():
 		l.turn.Store(nil)
 		t.end()
-		a.mark = th.mark
+		a.checkpoint = th.checkpoint
 		crash.Go(func() {
 			defer a.release()
 			l.cancel(t, answered)
@@ -268,24 +269,24 @@ func (l *link) cancel(t *turn, answered <-chan answer[wire.PromptResponse]) {
 	crash.Go(func() { l.terminals.stopAll(t) })
 	select {
 	case <-answered:
-	case <-time.After(stopTime):
+	case <-time.After(stopTimeout):
 		l.close("it did not heed the stop")
 		if t.inCurrentChat() {
-			t.chat.Session.Note(l.death())
+			t.chat.Session.Note(l.exitReason())
 		}
 	}
 }
 
-func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse]) (session.Reply, error) {
-	t.link.rest(t)
+func (a *Agent) finishTurn(t *turn, next checkpoint, answer answer[wire.PromptResponse]) (session.Reply, error) {
+	t.link.beginInterlude(t)
 	reply := session.Reply{Model: a.options.Name, Stop: session.StopEnd}
 	reply.Usage, reply.Window = t.usage(answer.value.Usage, &next.Spent)
 	if t.spoke { // or else the session takes the message back
-		a.mark = next
+		a.checkpoint = next
 	}
 	if t.link.fault.Load() != nil { // an agent that is being ended may still get its answer out
 		<-t.link.gone
-		return reply, errors.New(t.link.death())
+		return reply, errors.New(t.link.exitReason())
 	}
 	if answer.err != nil {
 		err := t.link.explain(answer.err)
@@ -294,7 +295,7 @@ func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse])
 		}
 		return reply, err
 	}
-	next.Plan, next.Model = a.planned, cmp.Or(deref(a.model.Load()), next.Model)
+	next.Plan, next.Model = a.planWidget, cmp.Or(deref(a.model.Load()), next.Model)
 	reply.Extra, _ = json.Marshal(extra{&next}) // its fields always encode
 	switch answer.value.StopReason {
 	case wire.StopReasonMaxTokens:
@@ -314,7 +315,7 @@ func (a *Agent) conclude(t *turn, next mark, answer answer[wire.PromptResponse])
 
 // Do takes a call that the agent makes through copane's MCP server, as a part of its turn.
 func (a *Agent) Do(ctx context.Context, request surfaces.Request) surfaces.Result {
-	if l := a.present(); l != nil {
+	if l := a.currentLink(); l != nil {
 		if t := l.turn.Load(); t != nil {
 			return t.do(ctx, request)
 		}

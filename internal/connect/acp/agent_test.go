@@ -216,7 +216,7 @@ func TestADeathBetweenTurnsIsToldAtTheNext(t *testing.T) {
 	if err := syscall.Kill(r.fake.Pid(), syscall.SIGKILL); err != nil {
 		t.Fatal(err)
 	}
-	<-r.agent.present().gone
+	<-r.agent.currentLink().gone
 	if status := r.chat("beta"); status.Last != session.Done {
 		t.Errorf("status %+v", status)
 	}
@@ -303,7 +303,7 @@ func FuzzReport(f *testing.F) {
 	f.Add(`{"command":7}`)
 	f.Fuzz(func(t *testing.T, input string) {
 		r := report{input: json.RawMessage(input), output: json.RawMessage(input)}
-		if r.command(); inFull(r) == "" || slices.Contains(r.paths(), "") || Name(input) == "" {
+		if r.command(); fullText(r) == "" || slices.Contains(r.paths(), "") || Name(input) == "" {
 			t.Error("a card, a path or a name is empty")
 		}
 	})

@@ -11,8 +11,8 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// quietTime is the silence after which what an agent has said between turns counts as whole.
-const quietTime = time.Second
+// flushDelay is the silence after which what an agent has said between turns counts as whole.
+const flushDelay = time.Second
 
 // An interlude shows what an agent does between two prompts, such as its reply
 // to a background task that has ended. Its turn has no id at the gate, and takes no requests.
@@ -24,8 +24,8 @@ type interlude struct {
 	timer *time.Timer
 }
 
-// rest ends a turn that the agent has answered. No update falls between it and the interlude.
-func (l *link) rest(t *turn) {
+// beginInterlude ends a turn that the agent has answered. No update falls between it and the interlude.
+func (l *link) beginInterlude(t *turn) {
 	i := &interlude{}
 	i.turn = l.newTurn(context.Background(), t.chat, t.session, i.take)
 	l.routing.Lock()
@@ -56,9 +56,9 @@ func (i *interlude) take(delta session.Delta) {
 		i.flush()
 	case delta.Text == "":
 	case i.timer == nil:
-		i.timer = crash.After(quietTime, func() { i.locked(i.flush) })
+		i.timer = crash.After(flushDelay, func() { i.locked(i.flush) })
 	default:
-		i.timer.Reset(quietTime)
+		i.timer.Reset(flushDelay)
 	}
 	i.text.WriteString(delta.Text)
 }

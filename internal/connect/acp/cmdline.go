@@ -10,9 +10,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// inert variables only mark an agent's command or calm its output. They are
+// ignoredVariables only mark an agent's command or make its output plain. They are
 // left out, so that the user's rules match the command as they would any other.
-var inert = []string{"CLAUDECODE", "GEMINI_CLI", "AGENT", "PAGER", "GIT_PAGER", "NO_COLOR", "TERM"}
+var ignoredVariables = []string{"CLAUDECODE", "GEMINI_CLI", "AGENT", "PAGER", "GIT_PAGER", "NO_COLOR", "TERM"}
 
 // A commandLine is a request for a terminal, in the syntax of the shell that runs it.
 type commandLine struct {
@@ -28,7 +28,7 @@ func lineFor(goos string, request wire.CreateTerminalRequest, dir string) (comma
 		if !syntax.ValidName(v.Name) {
 			return commandLine{}, wire.NewInvalidParams(fmt.Sprintf("%.40q cannot name a variable", v.Name))
 		}
-		if !slices.Contains(inert, v.Name) && os.Getenv(v.Name) != v.Value {
+		if !slices.Contains(ignoredVariables, v.Name) && os.Getenv(v.Name) != v.Value {
 			env = append(env, v)
 		}
 	}

@@ -15,8 +15,8 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// listTime is how long a session that has just been opened has to name its commands.
-const listTime = 2 * time.Second
+// listTimeout is how long a session that has just been opened has to name its commands.
+const listTimeout = 2 * time.Second
 
 // Commands returns the agent's slash commands. Each makes a message, which the agent then takes as that command.
 func (a *Agent) Commands() []composer.Command {
@@ -55,7 +55,7 @@ func (l *link) isCommand(ctx context.Context, m session.Message) bool {
 	if l.offers.current().commands == nil {
 		select {
 		case <-l.listed:
-		case <-time.After(listTime):
+		case <-time.After(listTimeout):
 		case <-ctx.Done():
 		}
 	}

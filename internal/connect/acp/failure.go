@@ -44,12 +44,13 @@ func (l *link) explain(err error) error {
 	switch {
 	case l.ended():
 		<-l.gone
-		return errors.New(l.death())
+		return errors.New(l.exitReason())
 	case refusal.Code == codeAuthRequired && strings.Contains(strings.ToLower(refusal.Message), "auth"),
 		refusal.Code == codeAuthRequired && l.current == "":
 		l.close("it was not signed in") // so that its next start finds the new credentials
-		return fmt.Errorf("%s needs you to sign in (%s). Do that with its own program in another terminal, or start copane with its key in the environment, then try again.%s",
-			name, l.detail(refusal), l.waysIn())
+		return fmt.Errorf("%s needs you to sign in (%s). Do that with its own program in another terminal, "+
+			"or start copane with its key in the environment, then try again.%s",
+			name, l.detail(refusal), l.signInHelp())
 	}
 	return fmt.Errorf("%s reported an error: %s", name, l.detail(refusal))
 }
@@ -95,14 +96,15 @@ func (l *link) detail(refusal *wire.RequestError) string {
 	var data struct{ Message, Details, Error string }
 	_ = json.Unmarshal(refusal.Data, &data) // data of any other shape is shown as it is
 	text := refusal.Message
-	if more := cmp.Or(data.Message, data.Details, data.Error, string(refusal.Data)); !strings.Contains(text, more) && more != "null" && more != "{}" {
+	if more := cmp.Or(data.Message, data.Details, data.Error, string(refusal.Data)); !strings.Contains(text, more) &&
+		more != "null" && more != "{}" {
 		text += ": " + more
 	}
 	text, _ = truncate.Runes(l.maskKeys(text), detailChars)
 	return text
 }
 
-func (l *link) waysIn() (list string) {
+func (l *link) signInHelp() (list string) {
 	for _, way := range l.authMethods() {
 		list += "\n- " + strings.TrimSuffix(way.Name+": "+way.Description, ": ")
 	}
@@ -112,19 +114,22 @@ func (l *link) waysIn() (list string) {
 	return list
 }
 
-// death says how the agent ended, once it is gone.
-func (l *link) death() string {
+// exitReason says how the agent ended, once it is gone.
+func (l *link) exitReason() string {
 	options := l.agent.options
 	var text string
 	switch fault, state := l.fault.Load(), l.Cmd.ProcessState; {
 	case fault != nil:
-		text = fmt.Sprintf("%s was ended, as %s. The conversation is kept, and your next message starts it again.", options.Name, *fault)
+		text = fmt.Sprintf("%s was ended, as %s. The conversation is kept, and your next message starts it again.",
+			options.Name, *fault)
 	case l.about.ProtocolVersion != 0:
-		text = fmt.Sprintf("%s quit (%v). The conversation is kept, and your next message starts it again.", options.Name, state)
+		text = fmt.Sprintf("%s quit (%v). The conversation is kept, and your next message starts it again.",
+			options.Name, state)
 	case state.ExitCode() == notFoundStatus:
 		text = fmt.Sprintf("%s was not found. Install it, or give its whole path.", options.Name)
 	default:
-		text = fmt.Sprintf("%s quit (%v) before it spoke ACP. Try its command in a shell; it may need a flag such as --acp.", options.Name, state)
+		text = fmt.Sprintf("%s quit (%v) before it spoke ACP. Try its command in a shell; "+
+			"it may need a flag such as --acp.", options.Name, state)
 	}
 	if log := l.lastLines(); log != "" {
 		text += " It last wrote:\n" + log

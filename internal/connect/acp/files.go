@@ -21,8 +21,8 @@ import (
 const (
 	// maxFile leaves room for a file to come back, escaped, in one message.
 	maxFile = 4 << 20
-	// writeTime is how long an agent that is seen halfway through a write is given to finish it.
-	writeTime = 200 * time.Millisecond
+	// writeDelay is how long an agent that is seen halfway through a write is given to finish it.
+	writeDelay = 200 * time.Millisecond
 )
 
 // readFile has read_file judged and run. As that numbers and clips its lines
@@ -133,13 +133,14 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 		return response, errNoTurn
 	}
 	// Half of a write must not be recorded as the text that an undo goes back to.
-	if begun && comesToHold(path, after) {
+	if begun && awaitText(path, after) {
 		tracked.Finish(t.wroteFirst(path, after))
 		return response, nil
 	}
 	result := t.doQuietly(ctx, write)
 	t.noteVerdict(path.Abs, result.Started)
-	if result.Error != nil && result.Error.Code == surfaces.CodeExecution && (write.Approval != nil || !ws.Guarded(path)) && comesToHold(path, after) {
+	if result.Error != nil && result.Error.Code == surfaces.CodeExecution &&
+		(write.Approval != nil || !ws.Guarded(path)) && awaitText(path, after) {
 		tracked.Finish(t.wroteFirst(path, after))
 		return response, nil
 	}
@@ -147,7 +148,7 @@ func (t *turn) writeFile(ctx context.Context, request wire.WriteTextFileRequest)
 		return response, result.Error
 	}
 	if textAt(path.Abs) != after || result.Note != "" { // the user took a part of it, or had changed other lines
-		t.tell(result)
+		t.addNotice(result)
 	}
 	return response, nil
 }
@@ -160,18 +161,18 @@ func (t *turn) wroteFirst(path workspace.Path, text string) surfaces.Result {
 	return surfaces.Result{Summary: path.Name, Note: t.options.Name + " wrote it first, so it cannot be undone here."}
 }
 
-// comesToHold reports whether a file has a text, or has it in a moment. Some
+// awaitText reports whether a file has a text, or has it in a moment. Some
 // agents write a file themselves while they ask copane to.
-func comesToHold(path workspace.Path, text string) bool {
+func awaitText(path workspace.Path, text string) bool {
 	if now := textAt(path.Abs); now != text && strings.HasPrefix(text, now) {
-		<-time.After(writeTime)
+		<-time.After(writeDelay)
 	}
 	now, err := textfile.Read(path.Abs, maxFile)
 	return err == nil && now == text
 }
 
-// tell keeps for the next message what an answer in ACP has no room for.
-func (t *turn) tell(result surfaces.Result) {
+// addNotice keeps for the next message what an answer in ACP has no field for.
+func (t *turn) addNotice(result surfaces.Result) {
 	text := strings.TrimSpace(session.ToolResult{Result: result.Data}.Text() + "\n" + result.Note)
-	t.locked(func() { t.untold = append(t.untold, text) })
+	t.locked(func() { t.pendingNotices = append(t.pendingNotices, text) })
 }

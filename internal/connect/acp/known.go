@@ -51,7 +51,8 @@ func Name(command string) string {
 	words := strings.Fields(command)
 	for i, word := range words {
 		name := path.Base(strings.Trim(strings.ReplaceAll(word, `\`, "/"), `"'`))
-		if strings.HasPrefix(word, "-") || strings.Contains(word, "=") || slices.Contains(launchers, name) || i > 0 && words[i-1] == "-u" {
+		if strings.HasPrefix(word, "-") || strings.Contains(word, "=") || slices.Contains(launchers, name) ||
+			i > 0 && words[i-1] == "-u" {
 			continue
 		}
 		if name, _, _ = strings.Cut(name, "@"); name != "" {

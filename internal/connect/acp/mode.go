@@ -120,7 +120,7 @@ func (a *Agent) State() State {
 
 // offer returns that of the running agent's session. With none, its session is empty.
 func (a *Agent) offer() (*link, offer) {
-	l := a.present()
+	l := a.currentLink()
 	if l == nil || l.ended() {
 		return nil, offer{}
 	}
@@ -146,7 +146,7 @@ func (a *Agent) ModeChanged() {
 		idle := l.turn.Load() == nil
 		l.close(err.Error())
 		if idle {
-			a.currentChat.Load().Session.Note(l.death())
+			a.currentChat.Load().Session.Note(l.exitReason())
 		}
 	})
 }

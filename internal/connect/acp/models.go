@@ -38,7 +38,7 @@ func (a *Agent) UseModel(ctx context.Context, id string) error {
 	if _, err := a.Models(ctx); err != nil {
 		return err
 	}
-	l := a.present()
+	l := a.currentLink()
 	if err := l.setModel(ctx, id); err != nil {
 		return l.explain(err)
 	}

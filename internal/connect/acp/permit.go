@@ -71,8 +71,9 @@ func (t *turn) decide(ctx context.Context, request wire.RequestPermissionRequest
 		t.locked(func() {
 			t.refusedAny, c.refused = true, true
 			t.settle(c, surfaces.Result{Error: refusal})
-			// ACP has no room for a reason, so that goes with the next message.
-			t.untold = append(t.untold, fmt.Sprintf("About your request for %s %s: %s", now.label(), truncate.Shorten(t.subject(now.report), summaryChars), refusal.Message))
+			// ACP has no field for a reason, so that goes with the next message.
+			t.pendingNotices = append(t.pendingNotices, fmt.Sprintf("About your request for %s %s: %s",
+				now.label(), truncate.Shorten(t.subject(now.report), summaryChars), refusal.Message))
 		})
 	}
 	outcome, _ := option(request.Options, kinds...)
@@ -120,7 +121,8 @@ func (t *turn) permit(ctx context.Context, r report, p proposal) error {
 	}
 	for _, e := range p.edits {
 		if textAt(e.path.Abs) != e.before {
-			return &surfaces.Error{Code: surfaces.CodeDenied, Message: e.path.Name + " changed while this waited, so it was refused. Read it and edit again."}
+			return &surfaces.Error{Code: surfaces.CodeDenied, Message: e.path.Name + " changed while this waited, " +
+				"so it was refused. Read it and edit again."}
 		}
 	}
 	t.expect(p.edits)

@@ -12,7 +12,7 @@ import (
 // showPlan keeps one pinned checklist for a conversation. An agent sends its whole plan each time.
 func (t *turn) showPlan(entries []wire.PlanEntry) {
 	var id string
-	t.locked(func() { id = t.planned })
+	t.locked(func() { id = t.planWidget })
 	if t.chat.Canvas.Widget(id) == nil {
 		id = ""
 	}
@@ -22,11 +22,11 @@ func (t *turn) showPlan(entries []wire.PlanEntry) {
 	case id == "":
 		request.Action, request.Params = "show_widget", object{"widget": checklist(entries), "pin": true}.encode()
 		id, _ = canvas.IDOf(session.ToolResult{Name: request.Action, Result: t.do(t.ctx, request).Data})
-		t.locked(func() { t.planned = id })
+		t.locked(func() { t.planWidget = id })
 	case len(entries) == 0:
 		request.Params = object{"id": id, "deltas": []object{}, "pin": false}.encode()
 		t.doQuietly(t.ctx, request)
-		t.locked(func() { t.planned = "" })
+		t.locked(func() { t.planWidget = "" })
 	default:
 		request.Params = object{"id": id, "deltas": []object{{"op": "replace_widget", "path": []int{}, "widget": checklist(entries)}}}.encode()
 		t.doQuietly(t.ctx, request)

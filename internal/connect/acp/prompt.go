@@ -24,9 +24,12 @@ const (
 )
 
 const (
-	greeting = "The user works in copane, a terminal with panes that you share. Its MCP server, " + serverName + ", shows them files and widgets. " +
-		"In a message, <pane> is what is on their screen, <reference> what they pointed at, and <notice> what happened meanwhile."
-	handover = "This conversation has messages that you have not seen. They follow as a record, for context: do not act on them again."
+	preamble = "The user works in copane, a terminal with panes that you share. " +
+		"Its MCP server, " + serverName + ", shows them files and widgets. " +
+		"In a message, <pane> is what is on their screen, <reference> what they pointed at, " +
+		"and <notice> what happened meanwhile."
+	handover = "This conversation has messages that you have not seen. " +
+		"They follow as a record, for context: do not act on them again."
 )
 
 // prompt makes the blocks to send, and reports whether they are a command of the agent's.
@@ -35,7 +38,7 @@ func (l *link) prompt(
 ) (blocks []wire.ContentBlock, command bool) {
 	a := l.agent
 	if th.opening {
-		blocks = append(blocks, wire.TextBlock(greeting+"\n\n"))
+		blocks = append(blocks, wire.TextBlock(preamble+"\n\n"))
 	} else {
 		blocks = a.unsent
 	}
@@ -43,7 +46,7 @@ func (l *link) prompt(
 	if len(th.missed) > 0 {
 		text, count := history(th.missed)
 		blocks = append(blocks, wire.TextBlock(text))
-		emit(session.Delta{Warning: handedOver(a.options.Name, th, count)})
+		emit(session.Delta{Warning: handoverNotice(a.options.Name, th, count)})
 	}
 	if len(th.fresh) == 0 {
 		return append(blocks, wire.TextBlock("Go on from there.")), false
@@ -51,18 +54,18 @@ func (l *link) prompt(
 	for i, m := range th.fresh {
 		// An agent knows a command only at the start of a prompt, and takes all that follows as its arguments.
 		if i == len(th.fresh)-1 && l.isCommand(ctx, m) {
-			a.unsent, a.untold = blocks, append(a.untold, m.Notices...)
+			a.unsent, a.pendingNotices = blocks, append(a.pendingNotices, m.Notices...)
 			m.Notices, m.Screen = nil, nil
 			return l.message(m, emit), true
 		}
-		m.Notices, a.untold = slices.Concat(a.untold, m.Notices), nil
+		m.Notices, a.pendingNotices = slices.Concat(a.pendingNotices, m.Notices), nil
 		m.Text = asText(m.Text)
 		blocks = append(blocks, l.message(m, emit)...)
 	}
 	return blocks, false
 }
 
-func handedOver(name string, th thread, count int) string {
+func handoverNotice(name string, th thread, count int) string {
 	what := fmt.Sprintf("the %d earlier messages", count)
 	if count < len(th.missed) {
 		what = fmt.Sprintf("the last %d of %d earlier messages", count, len(th.missed))
@@ -70,7 +73,8 @@ func handedOver(name string, th thread, count int) string {
 		what = "the earlier message"
 	}
 	if th.opening {
-		return fmt.Sprintf("%s has no session of its own to go on with here, so it is handed %s as context.", name, what)
+		return fmt.Sprintf("%s has no session of its own to go on with here, "+
+			"so it is handed %s as context.", name, what)
 	}
 	return fmt.Sprintf("%s is handed, as context, %s that it has not seen.", name, what)
 }
@@ -84,12 +88,14 @@ func (l *link) message(m session.Message, emit func(session.Delta)) []wire.Conte
 		switch {
 		case file.MediaType == "application/pdf": // or it would be promised a file that does not follow
 			m.Attachments[i] = withoutData(file)
-		case len(file.Data) == 0 || !slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.MediaType):
+		case len(file.Data) == 0 ||
+			!slices.Contains([]string{"image/png", "image/jpeg", "image/gif", "image/webp"}, file.MediaType):
 		case l.about.AgentCapabilities.PromptCapabilities.Image:
 			images = append(images, wire.ImageBlock(base64.StdEncoding.EncodeToString(file.Data), file.MediaType))
 		default:
 			m.Attachments[i] = withoutData(file)
-			emit(session.Delta{Warning: fmt.Sprintf("%s takes no images, so it is told only the name of %s.", l.agent.options.Name, file.Name)})
+			emit(session.Delta{Warning: fmt.Sprintf("%s takes no images, so it is told only the name of %s.",
+				l.agent.options.Name, file.Name)})
 		}
 	}
 	return append([]wire.ContentBlock{wire.TextBlock(provider.Prompt(m))}, images...)

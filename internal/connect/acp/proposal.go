@@ -33,7 +33,7 @@ type edit struct {
 }
 
 func (t *turn) propose(r report) proposal {
-	p := proposal{Proposal: surfaces.Proposal{Summary: truncate.Shorten(cmp.Or(t.subject(r), r.title), summaryChars), Text: inFull(r)}}
+	p := proposal{Proposal: surfaces.Proposal{Summary: truncate.Shorten(cmp.Or(t.subject(r), r.title), summaryChars), Text: fullText(r)}}
 	switch r.kind {
 	case wire.ToolKindExecute:
 		t.showCommand(&p, r)
@@ -67,7 +67,7 @@ var (
 )
 
 // showCommand puts only the command on the card if that is all of the request.
-// With more, such as Codex's leave to use the network, a rule for the command does not cover it.
+// With more, such as Codex's permission to use the network, a rule for the command does not cover it.
 func (t *turn) showCommand(p *proposal, r report) {
 	// A title is often the command, and sometimes words about it.
 	command := cmp.Or(r.command(), r.title)
@@ -115,7 +115,8 @@ func (t *turn) showEdits(p *proposal, r report) {
 		if i < 0 {
 			text, err := textfile.Read(path.Abs, maxFile)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				unseen += fmt.Sprintf("What %s holds now cannot be shown, and may be replaced: %v\n", path.Name, workspace.Cause(err))
+				unseen += fmt.Sprintf("What %s holds now cannot be shown, and may be replaced: %v\n",
+					path.Name, workspace.Cause(err))
 			}
 			i, p.edits = len(p.edits), append(p.edits, edit{path, text, text})
 		}
@@ -151,8 +152,8 @@ func (t *turn) showEdits(p *proposal, r report) {
 	}
 }
 
-// inFull is all that the agent has said of a call.
-func inFull(r report) string {
+// fullText is all that the agent has said of a call.
+func fullText(r report) string {
 	input := jsonfmt.Indent(r.input)
 	if len(input) <= len("null") {
 		input = ""

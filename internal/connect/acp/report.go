@@ -113,7 +113,8 @@ func (r report) command() string {
 
 // shellLine takes the script out of "sh -c script", as that is what the user should read.
 func shellLine(words []string) string {
-	if len(words) == 3 && slices.Contains([]string{"sh", "bash", "/bin/sh", "/bin/bash", "/usr/bin/bash"}, words[0]) && (words[1] == "-c" || words[1] == "-lc") {
+	if len(words) == 3 && slices.Contains([]string{"sh", "bash", "/bin/sh", "/bin/bash", "/usr/bin/bash"}, words[0]) &&
+		(words[1] == "-c" || words[1] == "-lc") {
 		return words[2]
 	}
 	return quoteWords(words...)

@@ -21,8 +21,8 @@ const (
 	replayRounds = 20
 )
 
-// A mark says how far a session of the agent's has followed a conversation.
-type mark struct {
+// A checkpoint says how far a session of the agent's has followed a conversation.
+type checkpoint struct {
 	Agent        string         `json:"agent"` // a digest, as the command may hold a key
 	Conversation string         `json:"conversation"`
 	Session      wire.SessionId `json:"session"`
@@ -33,41 +33,43 @@ type mark struct {
 	Model string    `json:"model,omitempty"` // the id of the one that the user chose
 }
 
-// extra is how a mark rides on a reply.
+// extra is how a checkpoint is stored with a reply.
 type extra struct {
-	Mark *mark `json:"acp"`
+	Checkpoint *checkpoint `json:"acp"`
 }
 
 // A thread is a session of the agent's, and what it has yet to be told.
 type thread struct {
-	mark                      // as it stands once that is sent
-	opening bool              // the session has been told nothing
-	missed  []session.Message // said in its absence
-	fresh   []session.Message // the user's, which wait for an answer
+	checkpoint                   // as it stands once that is sent
+	opening    bool              // the session has been told nothing
+	missed     []session.Message // said in its absence
+	fresh      []session.Message // the user's, which wait for an answer
 }
 
-// lastMark finds the agent's place in the open conversation. A fork's marks
+// lastCheckpoint finds the agent's place in the open conversation. A fork's checkpoints
 // name the original, whose session must not be carried on in the copy.
-func (a *Agent) lastMark(chat *Chat) mark {
-	blank := mark{Agent: fmt.Sprintf("%.8x", sha256.Sum256([]byte(a.options.Command))), Conversation: chat.Conversation}
-	if a.mark.Conversation == blank.Conversation {
-		return a.mark
+func (a *Agent) lastCheckpoint(chat *Chat) checkpoint {
+	digest := sha256.Sum256([]byte(a.options.Command))
+	blank := checkpoint{Agent: fmt.Sprintf("%.8x", digest), Conversation: chat.Conversation}
+	if a.checkpoint.Conversation == blank.Conversation {
+		return a.checkpoint
 	}
-	a.planned, a.untold, a.unsent = "", nil, nil
+	a.planWidget, a.pendingNotices, a.unsent = "", nil, nil
 	talk := chat.Session
 	for i := talk.Len() - 1; i >= 0; i-- {
 		var e extra
-		if json.Unmarshal(talk.At(i).Extra, &e) == nil && e.Mark != nil && e.Mark.Agent == blank.Agent && e.Mark.Conversation == blank.Conversation {
-			a.planned = e.Mark.Plan
-			return *e.Mark
+		if json.Unmarshal(talk.At(i).Extra, &e) == nil && e.Checkpoint != nil && e.Checkpoint.Agent == blank.Agent &&
+			e.Checkpoint.Conversation == blank.Conversation {
+			a.planWidget = e.Checkpoint.Plan
+			return *e.Checkpoint
 		}
 	}
 	return blank
 }
 
-// unseen returns the messages after the marked one and its answer. It reports
+// unseen returns the messages after the checkpoint's and its answer. It reports
 // false if the session knows what the conversation no longer holds, as after a retry.
-func (m mark) unseen(messages []session.Message) ([]session.Message, bool) {
+func (m checkpoint) unseen(messages []session.Message) ([]session.Message, bool) {
 	for i, asked := range slices.Backward(messages) {
 		if m.Session != "" && isUsers(asked) && asked.Time.Equal(m.Asked) {
 			next := slices.IndexFunc(messages[i+1:], isUsers)
@@ -83,7 +85,7 @@ func isUsers(m session.Message) bool { return m.Role == session.User && !m.Summa
 func (l *link) thread(
 	ctx context.Context, chat *Chat, messages []session.Message, emit func(session.Delta),
 ) (th thread, err error) {
-	th.mark = l.agent.lastMark(chat)
+	th.checkpoint = l.agent.lastCheckpoint(chat)
 	unseen, follows := th.unseen(messages)
 	if !follows || l.current != th.Session && !l.reopen(ctx, th.Session, emit) {
 		if th.Session, err = l.newSession(ctx, emit); err != nil {

@@ -84,7 +84,7 @@ func (t *turn) noteUnaskedEdit(c *call) {
 	}
 }
 
-// noteUnaskedCommand speaks once in a session, and ends no agent:
+// noteUnaskedCommand warns once in a session, and ends no agent:
 // Codex runs any command that fits its read-only sandbox.
 func (t *turn) noteUnaskedCommand(r report) {
 	command := r.command()

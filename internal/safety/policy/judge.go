@@ -17,7 +17,8 @@ const (
 	maxSuggestions     = 6
 
 	noRuleAllows = "no rule allows "
-	planReason   = "plan mode is on, so nothing may be changed or run. Read what you need, then propose a plan for the user to accept"
+	planReason   = "plan mode is on, so nothing may be changed or run. " +
+		"Read what you need, then propose a plan for the user to accept"
 )
 
 // Judge gives the verdict on an intent: a denial if any part is denied, and
@@ -144,7 +145,8 @@ func (j *judgement) denyInPlan() bool {
 // denyBy reports whether there is a rule, and if so records the denial.
 func (j *judgement) denyBy(r *rule, part string) bool {
 	if r != nil && j.denial == "" {
-		j.denial = fmt.Sprintf("the user's deny rule %q covers %s. Do not try another way to the same end", r.Text, part)
+		j.denial = fmt.Sprintf("the user's deny rule %q covers %s. Do not try another way to the same end",
+			r.Text, part)
 	}
 	return r != nil
 }

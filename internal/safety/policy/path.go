@@ -71,7 +71,8 @@ func (j *judgement) isProtected(p workspace.Path) bool {
 	return slices.ContainsFunc([]string{".git", ".copane"}, func(name string) bool {
 		const separator = string(filepath.Separator)
 		isNamed := func(part string) bool { return strings.EqualFold(strings.TrimRight(part, ". "), name) }
-		return slices.ContainsFunc(parts(p.Name), isNamed) || strings.HasPrefix(p.Abs+separator, j.resolve(name).Abs+separator)
+		return slices.ContainsFunc(parts(p.Name), isNamed) ||
+			strings.HasPrefix(p.Abs+separator, j.resolve(name).Abs+separator)
 	})
 }
 
@@ -150,7 +151,8 @@ func checkPath(target string) error {
 // as paths are judged without them; but not for an allow rule in the workspace,
 // where a project could plant a link to widen it.
 func pathPatterns(target string, deny bool, ws *workspace.Workspace) []pattern {
-	if deny && target != "~" && target != "." && target != ".." && !strings.Contains(strings.TrimSuffix(target, "/"), "/") {
+	if deny && target != "~" && target != "." && target != ".." &&
+		!strings.Contains(strings.TrimSuffix(target, "/"), "/") {
 		target = "**/" + target
 	}
 	var rest pattern

@@ -87,7 +87,8 @@ func New(options Options) (*Policy, error) {
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	p := &Policy{ws: options.Workspace, boxes: options.Sandboxes, onChange: options.OnChange, store: store{path: options.File, project: options.Workspace.Dir}}
+	p := &Policy{ws: options.Workspace, boxes: options.Sandboxes, onChange: options.OnChange}
+	p.store = store{path: options.File, project: options.Workspace.Dir}
 	project, err := p.store.load()
 	if err != nil {
 		return nil, err
@@ -142,7 +143,8 @@ func (p *Policy) Revoke(rule Rule) error {
 
 func (p *Policy) edit(rule Rule, change func([]string) ([]string, error)) error {
 	if rule.Scope != Conversation && rule.Scope != Project {
-		return errors.New("only the rules of a conversation or a project can be changed here; edit the config file for the others")
+		return errors.New("only the rules of a conversation or a project can be changed here; " +
+			"edit the config file for the others")
 	}
 	apply := func(l list) (_ list, err error) {
 		texts := &l.Allow
@@ -183,7 +185,8 @@ func (p *Policy) Load(saved json.RawMessage) (err error) {
 	var l list
 	if len(saved) > 0 {
 		if err = cmp.Or(json.Unmarshal(saved, &l), l.check()); err != nil {
-			l, err = list{}, fmt.Errorf("this conversation's saved rules cannot be read, so none of them applies: %w", err)
+			l, err = list{}, fmt.Errorf("this conversation's saved rules cannot be read, "+
+				"so none of them applies: %w", err)
 		}
 	}
 	defer p.changed()

@@ -61,7 +61,8 @@ func parse(text string) (*rule, error) {
 	case verb == verbFetch:
 		r.host, err = parseHost(r.target)
 	case verb == verbAction:
-		if r.action = shell.SplitStars(r.target); strings.Contains(r.target, " ") || !strings.ContainsAny(r.target, ".*") {
+		r.action = shell.SplitStars(r.target)
+		if strings.Contains(r.target, " ") || !strings.ContainsAny(r.target, ".*") {
 			err = errors.New(`name a surface and an action, as in "action run.stop_command"`)
 		}
 	default:

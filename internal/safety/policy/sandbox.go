@@ -7,7 +7,8 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-const sandboxAdvice = ". No approval can change that. Do not try another way to the same end; tell the user what you need"
+const sandboxAdvice = ". No approval can change that. Do not try another way to the same end; " +
+	"tell the user what you need"
 
 // confine denies what lies beyond the sandbox, in every mode and whatever the rules allow.
 func (j *judgement) confine(needs []surfaces.Need) {

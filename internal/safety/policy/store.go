@@ -75,10 +75,12 @@ func (s *store) read() (document, error) {
 	var doc document
 	err = json.Unmarshal([]byte(text), &doc)
 	if doc.Version > formatVersion {
-		return document{}, fmt.Errorf("%s was written by a newer copane (format %d); upgrade this one", s.path, doc.Version)
+		return document{}, fmt.Errorf("%s was written by a newer copane (format %d); upgrade this one",
+			s.path, doc.Version)
 	}
 	if err = cmp.Or(err, doc.check(text, s.key())); err != nil {
-		return document{}, fmt.Errorf("%s is damaged: %w; mend it, or delete it to forget every project's rules", s.path, err)
+		return document{}, fmt.Errorf("%s is damaged: %w; mend it, "+
+			"or delete it to forget every project's rules", s.path, err)
 	}
 	return doc, nil
 }

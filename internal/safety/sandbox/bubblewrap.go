@@ -14,8 +14,9 @@ func bubblewrap() provider {
 	return provider{
 		name: config.Bubblewrap, program: "bwrap", bridged: true,
 		install: "install bubblewrap, as with: sudo apt install bubblewrap",
-		remedy:  "It needs user namespaces. Allow them for bwrap (on Ubuntu, with an AppArmor profile), or use --sandbox=docker.",
-		own:     func(string) []string { return nil },
+		remedy: "It needs user namespaces. Allow them for bwrap (on Ubuntu, with an AppArmor profile), " +
+			"or use --sandbox=docker.",
+		own: func(string) []string { return nil },
 		check: func(*Sandbox) error {
 			if runtime.GOOS != "linux" {
 				return errors.New("bubblewrap works only on Linux; use the provider srt")

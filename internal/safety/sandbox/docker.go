@@ -31,7 +31,8 @@ func docker() provider {
 			case len(s.sockets) > 0:
 				return errors.New("docker cannot pass sockets in; use another provider, or take out sockets")
 			case len(s.spec.Network) > 0 && runtime.GOOS != "linux":
-				return errors.New("docker can be held to domains only on Linux; use the provider srt, or take out network")
+				return errors.New("docker can be held to domains only on Linux; " +
+					"use the provider srt, or take out network")
 			}
 			return nil
 		},
@@ -44,7 +45,8 @@ func wrapDocker(l *launch) error {
 		return err
 	}
 	name := "copane-" + strings.ToLower(rand.Text())
-	args := strings.Fields("run --rm --interactive --init --pull never --network none --read-only --tmpfs /tmp:exec --cap-drop ALL --security-opt no-new-privileges")
+	args := strings.Fields("run --rm --interactive --init --pull never --network none --read-only --tmpfs /tmp:exec " +
+		"--cap-drop ALL --security-opt no-new-privileges")
 	args = append(args, "--name", name, "--user", fmt.Sprintf("%d:%d", os.Getuid(), os.Getgid()), "--workdir", l.dir)
 	// Without this, "rm --force" under podman lets the command go on for ten seconds.
 	args = append(args, "--stop-timeout", "0")

@@ -70,7 +70,8 @@ func (s *Sandbox) grantRepository(path string) {
 	case !ok:
 	case r.dir == pointer && resolved(pointer) == pointer:
 		s.reach.grant(r.dir, readable)
-	case filepath.Dir(r.dir) == filepath.Join(r.common, "worktrees") && follow(r.dir, firstLine(filepath.Join(r.dir, "gitdir"))) == pointer:
+	case filepath.Dir(r.dir) == filepath.Join(r.common, "worktrees") &&
+		follow(r.dir, firstLine(filepath.Join(r.dir, "gitdir"))) == pointer:
 		s.reach.grant(pointer, readable)
 		s.reach.grant(r.common, max(s.reach.at(r.tree), readable))
 		s.gitDirs = append(s.gitDirs, r.common)

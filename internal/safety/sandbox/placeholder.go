@@ -38,7 +38,8 @@ func partsOf(path string) []string {
 }
 
 func isPlaceholder(info fs.FileInfo) bool {
-	return info.ModTime().Unix() == placeholderTime && (info.IsDir() || info.Mode().IsRegular() && info.Size() <= int64(len(gitPlaceholders[info.Name()])))
+	return info.ModTime().Unix() == placeholderTime &&
+		(info.IsDir() || info.Mode().IsRegular() && info.Size() <= int64(len(gitPlaceholders[info.Name()])))
 }
 
 // holdPlaceholder makes sure that something is at a path. The file is nil if that is not a placeholder.

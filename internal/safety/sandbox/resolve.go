@@ -98,7 +98,8 @@ func (s *Sandbox) locate(name string) (string, error) {
 	case contains(path, resolved(os.TempDir())):
 		return "", fmt.Errorf("%s holds the temporary files of other programs; use a folder below it", name)
 	case slices.ContainsFunc(s.secrets(), inside):
-		return "", fmt.Errorf("%s holds credentials or an agent's own files, which no sandbox may reach; use another path", name)
+		return "", fmt.Errorf("%s holds credentials or an agent's own files, which no sandbox may reach; "+
+			"use another path", name)
 	case slices.ContainsFunc([]string{"/proc", "/sys", "/dev"}, inside):
 		return "", fmt.Errorf("%s belongs to the kernel, which no sandbox may reach; use another path", name)
 	case contains(s.host.Dir, spelled) && !inside(s.host.Dir):
@@ -157,7 +158,8 @@ func (s *Sandbox) toolchain() (paths []string) {
 	for _, name := range names {
 		// A command may have made a link where it can write, so none is followed from there.
 		name = s.absolute(s.home, name)
-		if path, err := filepath.EvalSymlinks(name); err == nil && s.reach.at(name) == hidden && !contains(path, s.home) && !contains(path, resolved(os.TempDir())) {
+		if path, err := filepath.EvalSymlinks(name); err == nil && s.reach.at(name) == hidden &&
+			!contains(path, s.home) && !contains(path, resolved(os.TempDir())) {
 			paths = append(paths, path)
 		}
 	}

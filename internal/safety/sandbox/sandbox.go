@@ -101,7 +101,8 @@ func (s *Sandbox) choose(outer *Sandbox) (err error) {
 	if outer != nil && outer.spec.Provider != "" {
 		held := outer.spec
 		if cmp.Or(s.spec.Provider, held.Provider) != held.Provider || cmp.Or(s.spec.Image, held.Image) != held.Image {
-			return fmt.Errorf("it asks for %s, inside a sandbox that is set to %s; take provider and image out of one of them",
+			return fmt.Errorf("it asks for %s, inside a sandbox that is set to %s; "+
+				"take provider and image out of one of them",
 				strings.TrimSpace(string(s.spec.Provider)+" "+s.spec.Image), strings.TrimSpace(string(held.Provider)+" "+held.Image))
 		}
 		s.spec.Provider, s.spec.Image = held.Provider, held.Image
@@ -181,7 +182,8 @@ func (s *Sandbox) Check(abs string, write bool) error {
 		return nil
 	case level == readable || s.reach.narrowsBelow(abs):
 		return errors.New("is read-only in the sandbox")
-	case slices.Contains(strings.Split(lower, string(filepath.Separator)), ".git") || slices.ContainsFunc(*s.guards.Load(), overlaps):
+	case slices.Contains(strings.Split(lower, string(filepath.Separator)), ".git") ||
+		slices.ContainsFunc(*s.guards.Load(), overlaps):
 		return errors.New("is read-only in the sandbox, as a change there could run commands outside it")
 	}
 	return nil

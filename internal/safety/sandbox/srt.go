@@ -26,7 +26,8 @@ func srt() provider {
 		},
 		check: func(s *Sandbox) error {
 			if len(s.sockets) > 0 && runtime.GOOS == "linux" {
-				return errors.New("on Linux, srt cannot allow one socket and not another; use the provider bubblewrap, or take out sockets")
+				return errors.New("on Linux, srt cannot allow one socket and not another; " +
+					"use the provider bubblewrap, or take out sockets")
 			}
 			return nil
 		},
@@ -98,7 +99,8 @@ func wrapSRT(l *launch) error {
 // srtOwnGuards lists what srt guards by itself and cannot make inside a read-only folder.
 func (l *launch) srtOwnGuards() (paths []string) {
 	folder := filepath.Join(l.dir, claudeFolder)
-	if info, err := os.Lstat(folder); err == nil && !isPlaceholder(info) && info.IsDir() && slices.Contains(l.guarded, folder) {
+	if info, err := os.Lstat(folder); err == nil && !isPlaceholder(info) && info.IsDir() &&
+		slices.Contains(l.guarded, folder) {
 		for _, name := range claudeParts {
 			paths = append(paths, filepath.Join(folder, name))
 		}
@@ -123,7 +125,8 @@ func (l *launch) srtSettings() (settings srtSettings, _ error) {
 		case level == above:
 			continue
 		case level == writable && slices.ContainsFunc(files.DenyWrite, func(denied srtPath) bool { return contains(string(denied), path) }):
-			return settings, fmt.Errorf("srt cannot let %s be written inside a folder that is kept read-only; list less under read, or use another provider", path)
+			return settings, fmt.Errorf("srt cannot let %s be written inside a folder that is kept read-only; "+
+				"list less under read, or use another provider", path)
 		case level == hidden:
 			files.DenyRead = append(files.DenyRead, srtPath(path))
 		case level == writable && above == readable && runtime.GOOS == "linux":

@@ -36,7 +36,8 @@ func (s *Sandbox) survey() (*survey, error) {
 	v := &survey{Sandbox: s, layout: maps.Clone(s.reach)}
 	for _, path := range s.reach.paths() {
 		if s.reach[path] != hidden && resolved(path) != path {
-			return nil, fmt.Errorf("%s has become a link since the sandbox was made; put it back, or start copane again", path)
+			return nil, fmt.Errorf("%s has become a link since the sandbox was made; "+
+				"put it back, or start copane again", path)
 		}
 	}
 	roots := s.reach.roots(writable)
@@ -81,7 +82,8 @@ func (v *survey) tooManyPaths() error {
 	if len(v.layout) <= maxPaths {
 		return nil
 	}
-	return fmt.Errorf("there are more than %d paths to hide or keep read-only; deny a folder and not its files, or use a workspace with fewer repositories", maxPaths)
+	return fmt.Errorf("there are more than %d paths to hide or keep read-only; "+
+		"deny a folder and not its files, or use a workspace with fewer repositories", maxPaths)
 }
 
 func (v *survey) root(path string) {
@@ -100,7 +102,8 @@ func (v *survey) root(path string) {
 // scan finds repositories, sockets and what the user's rules deny.
 func (v *survey) scan(dir string) error {
 	if v.folders++; v.folders > maxFolders {
-		return fmt.Errorf("there are more than %d folders to search for repositories; use a smaller workspace, or list less under write", maxFolders)
+		return fmt.Errorf("there are more than %d folders to search for repositories; "+
+			"use a smaller workspace, or list less under write", maxFolders)
 	}
 	if filepath.Base(dir) == ".git" {
 		return nil
@@ -158,7 +161,8 @@ func (v *survey) guard(path string, links int) error {
 		}
 		target, err := os.Readlink(done)
 		if err != nil || links == maxLinks || v.layout.above(done) == writable {
-			return fmt.Errorf("%s must stay read-only, but is a link that a command could replace; put a file or folder in its place", done)
+			return fmt.Errorf("%s must stay read-only, but is a link that a command could replace; "+
+				"put a file or folder in its place", done)
 		}
 		if !filepath.IsAbs(target) {
 			target = filepath.Join(filepath.Dir(done), target)

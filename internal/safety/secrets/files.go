@@ -65,5 +65,6 @@ func listsVariables(path string) bool {
 	isSample := func(end string) bool { return strings.HasSuffix(name, end[1:]) }
 	isVariant := func(start string) bool { return strings.HasPrefix(name, start) }
 	variants := []string{".env-", ".env_", ".envrc", ".dev.vars", ".flaskenv", ".secrets"}
-	return IsEnvFile(name) || slices.ContainsFunc(variants, isVariant) && !slices.ContainsFunc(sampleExtensions, isSample)
+	return IsEnvFile(name) ||
+		slices.ContainsFunc(variants, isVariant) && !slices.ContainsFunc(sampleExtensions, isSample)
 }

@@ -103,7 +103,8 @@ func (f *folder) add(abs string) {
 
 // remember keeps a secret that was told by its place, so that it is also masked where it stands alone.
 func (f *folder) remember(value string) {
-	if f.remembered < maxRemembered && len(value) >= longValue && len(value) <= maxUserInfo && !f.values[value] && looksRandom(value) {
+	if f.remembered < maxRemembered && len(value) >= longValue && len(value) <= maxUserInfo && !f.values[value] &&
+		looksRandom(value) {
 		f.values[strings.Clone(value)] = true
 		f.remembered++
 	}

@@ -142,7 +142,8 @@ func (v View) Restore(text string) (string, error) {
 		}
 		line := func() int { return strings.Count(text[:edited.masks[r.first]], "\n") + 1 }
 		if len(sources[r.name]) == 0 {
-			return "", fmt.Errorf("it is not certain which secret the %s in line %d of the new text stands for", Placeholder, line())
+			return "", fmt.Errorf("it is not certain which secret the %s in line %d of the new text stands for",
+				Placeholder, line())
 		}
 		values := v.valuesOf(sources[r.name][0])
 		if len(values) != r.next-r.first {

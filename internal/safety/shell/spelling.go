@@ -30,7 +30,8 @@ func respelled(c Command) (_ Command, differs bool) {
 		options := strings.Fields(group)
 		uses := func(arg Word) bool {
 			return slices.ContainsFunc(options, func(option string) bool {
-				inCluster := IsShortOptions(option) && IsShortOptions(arg.Text) && strings.Contains(arg.Text, option[1:])
+				inCluster := IsShortOptions(option) && IsShortOptions(arg.Text) &&
+					strings.Contains(arg.Text, option[1:])
 				return inCluster || arg.Text == option
 			})
 		}

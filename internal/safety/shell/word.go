@@ -151,7 +151,8 @@ func (r *reader) assigned(name string) {
 	switch {
 	case listed(name, "HOME CDPATH GLOBIGNORE PWD"):
 		r.doubt(HidesFiles, "setting %s changes what paths mean", name)
-	case strings.HasPrefix(name, "BASH") || listed(name, "ENV PS4 SHELLOPTS PROMPT_COMMAND RANDOM SRANDOM OPTIND HISTCMD"):
+	case strings.HasPrefix(name, "BASH") ||
+		listed(name, "ENV PS4 SHELLOPTS PROMPT_COMMAND RANDOM SRANDOM OPTIND HISTCMD"):
 		r.doubt(HidesCommands, "setting %s can run commands", name)
 	}
 }

@@ -115,7 +115,8 @@ func (r *reader) evaluate(args []Word, dir string, isBash bool) dirs {
 // any other, but one that comes through a pipe is a doubt.
 func (r *reader) subshell(program string, args []Word, dir string) {
 	options := 0
-	for options < len(args) && strings.HasPrefix(args[options].Text, "-") && strings.Trim(args[options].Text[1:], "ceulnvx") == "" {
+	for options < len(args) && strings.HasPrefix(args[options].Text, "-") &&
+		strings.Trim(args[options].Text[1:], "ceulnvx") == "" {
 		options++
 	}
 	operands := args[options:]
