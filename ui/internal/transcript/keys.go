@@ -1,6 +1,7 @@
 package transcript
 
 import (
+	"cmp"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
@@ -8,6 +9,7 @@ import (
 	"github.com/copane/copane/internal/panes/agent"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
+	"github.com/copane/copane/ui/internal/markdown"
 	"github.com/copane/copane/ui/internal/pane"
 )
 
@@ -34,8 +36,8 @@ func (v *View) Commands() []pane.Command {
 		{ID: "transcript.copy", Title: "Copy the message", Keys: []string{"y"}, Hint: "copy",
 			Enabled: exists, Run: func() { v.host.Copy(message().source(v.chosen.slot)) }},
 		{ID: "transcript.copy_code", Title: "Copy a code block of the message", Keys: []string{"c"}, Hint: "copy code",
-			Enabled: func() bool { return v.chosen.slot == textSlot && strings.Contains(message().Text, "```") },
-			Run:     func() { v.copyCode(message()) }},
+			Enabled: func() bool { return v.chosen.slot == textSlot && hasFenceMark(message().Text) },
+			Run:     func() { v.copyCode(codeBlocks(message().Text)) }},
 		{ID: "transcript.point", Title: "Point at the message", Keys: []string{"@"}, Hint: "point",
 			Enabled: exists, Run: v.point},
 		{ID: "transcript.edit", Title: "Edit the message and send it again", Keys: []string{"e"}, Hint: "edit",
@@ -163,11 +165,18 @@ func (e *entry) source(slot int) string {
 	}
 }
 
-func (v *View) copyCode(e *entry) {
-	var blocks []string
-	if e.text != nil {
-		blocks = e.text.Code()
-	}
+// hasFenceMark is a quick test for text that may hold a code block.
+func hasFenceMark(text string) bool {
+	return strings.Contains(text, "```") || strings.Contains(text, "~~~")
+}
+
+func codeBlocks(text string) []string {
+	doc := markdown.New()
+	doc.SetText(text)
+	return doc.Code()
+}
+
+func (v *View) copyCode(blocks []string) {
 	copyBlock := func(i int) { v.host.Copy(strings.TrimSuffix(blocks[i], "\n")) }
 	switch len(blocks) {
 	case 0:
@@ -182,36 +191,46 @@ func (v *View) copyCode(e *entry) {
 // CopyLast copies the newest reply, or a code block of the newest that has one. It reports whether there is one.
 func (v *View) CopyLast(code bool) bool {
 	for i := v.session.Len() - 1; i >= 0; i-- {
-		if m := v.session.At(i); m.Role != session.Assistant || m.Local || m.Text == "" || code && !strings.Contains(m.Text, "```") {
+		m := v.session.At(i)
+		if m.Role != session.Assistant || m.Local || m.Text == "" || code && !hasFenceMark(m.Text) {
 			continue
-		} else if code {
-			v.copyCode(v.entry(i))
-		} else {
-			v.host.Copy(m.Text)
 		}
-		return true
+		if !code {
+			v.host.Copy(m.Text)
+			return true
+		}
+		if blocks := codeBlocks(m.Text); len(blocks) > 0 {
+			v.copyCode(blocks)
+			return true
+		}
 	}
 	return false
 }
 
 // Unwrap returns the source of text that was selected on screen from a row on,
 // so that a wrapped command is copied as one line. Text that the source does
-// not hold as it is drawn comes back unchanged.
+// not hold as it is drawn, or holds twice with different spaces, comes back unchanged.
 func (v *View) Unwrap(row int, selected string) string {
 	if row < 0 || row >= len(v.shown) {
 		return selected
 	}
 	source := v.entry(v.shown[row].message).source(v.shown[row].slot)
-	wanted, _ := ink(selected)
-	have, offsets := ink(source)
-	if at := strings.Index(have, wanted); at >= 0 && wanted != "" {
-		return source[offsets[at] : offsets[at+len(wanted)-1]+1]
+	wanted, _ := unspaced(selected)
+	rest, offsets := unspaced(source)
+	found := ""
+	for at := strings.Index(rest, wanted); at >= 0 && wanted != ""; at = strings.Index(rest, wanted) {
+		end := at + len(wanted)
+		match := source[offsets[at] : offsets[end-1]+1]
+		if found != "" && match != found {
+			return selected
+		}
+		found, rest, offsets = match, rest[end:], offsets[end:]
 	}
-	return selected
+	return cmp.Or(found, selected)
 }
 
-// ink returns text without what wrapping adds or takes, and where each byte of that came from.
-func ink(text string) (string, []int) {
+// unspaced returns text without what wrapping adds or takes, and where each byte of that came from.
+func unspaced(text string) (string, []int) {
 	var b strings.Builder
 	var offsets []int
 	for i, r := range text {

@@ -116,8 +116,7 @@ func (v *View) Scroll(rows int) {
 
 // Draw returns the rows that show. With the focus, it marks the chosen item.
 func (v *View) Draw(width, height int, focused bool) pane.Frame {
-	v.frame++
-	v.width, v.height, v.status = max(width-2, 1), height, v.session.Status()
+	v.beginFrame(max(width-2, 1), height)
 	v.place()
 	rows := make([]string, len(v.shown))
 	for i, s := range v.shown {
@@ -135,6 +134,19 @@ func (v *View) Draw(width, height int, focused bool) pane.Frame {
 	}
 	v.evict()
 	return pane.Frame{Rows: rows}
+}
+
+// beginFrame keeps the top row at the same share of its block when another width wraps that differently.
+func (v *View) beginFrame(width, height int) {
+	rowsBefore := 0
+	if v.detached && width != v.width {
+		rowsBefore = len(v.block(v.top))
+	}
+	v.frame++
+	v.width, v.height, v.status = width, height, v.session.Status()
+	if rowsBefore > 0 {
+		v.top.row = v.top.row * len(v.block(v.top)) / rowsBefore
+	}
 }
 
 // place works out which rows show.
