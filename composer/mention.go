@@ -17,11 +17,11 @@ import (
 const (
 	// A source that takes longer than slowSearch is shown as loading.
 	slowSearch = 150 * time.Millisecond
-	// Enter waits for the sources no longer than patience.
-	patience = 500 * time.Millisecond
+	// Enter waits for the sources no longer than pickTimeout.
+	pickTimeout = 500 * time.Millisecond
 
-	// When several sources match, each gets few rows, so that all are in sight.
-	// The last hides no other, and one that is asked for by name is what is wanted.
+	// When several sources match, each gets few rows, so that all are visible. The last source, and one that the query
+	// names, are not limited.
 	firstGroupRows = 6
 	laterGroupRows = 3
 )
@@ -41,7 +41,7 @@ type mentionMenu struct {
 
 	held   Action // Enter or Complete, waiting for the answer
 	timer  *time.Timer
-	waited bool // patience has run out for this query
+	waited bool // pickTimeout has passed for this query
 
 	ctx     context.Context // ends with the query
 	cancel  context.CancelFunc
@@ -75,8 +75,8 @@ func stem(query string) string { return query[:strings.LastIndexByte(query, ' ')
 
 func folded(text string) string { return norm.NFC.String(strings.ToLower(text)) }
 
-// admits reports whether a row can be what the query means. Once that holds a
-// space, only a name that spells it out can: the rest may be the sentence going on.
+// admits reports whether a row can match the query. If the query holds a space, the row's name must start with the text
+// up to it, as the rest may be the user's sentence going on.
 func (m *mentionMenu) admits(c reference.Candidate, query string) bool {
 	return strings.HasPrefix(m.descended, stem(query)) ||
 		strings.HasPrefix(folded(cmp.Or(c.Descend, name(c))), folded(stem(query)))
@@ -135,7 +135,7 @@ func (c *Composer) followMention() {
 	c.ask(m, strings.Clone(doc.Text()[at+1:doc.Caret()]))
 }
 
-// ask puts a query to every source at once.
+// ask sends a query to every source at once.
 func (c *Composer) ask(m *mentionMenu, query string) {
 	m.cancel()
 	ctx, cancel := context.WithCancel(c.ctx)
@@ -166,12 +166,12 @@ func (c *Composer) ask(m *mentionMenu, query string) {
 	m.arrange()
 }
 
-// answer takes in what a source has found.
+// answer updates the menu after a source has answered.
 func (c *Composer) answer(m *mentionMenu) {
 	m.arrange()
 	c.preview()
 	if m.held != noAction {
-		c.settleMention()
+		c.resolveHeld()
 		c.replay()
 	} else if m.unmatched && !strings.HasPrefix(m.descended, stem(m.query)) {
 		c.closeMenu()
@@ -226,8 +226,8 @@ func (m *mentionMenu) pickable() bool {
 	return m.groups[i].fresh && (seen || m.waited || allDone(m.groups[:i+1]))
 }
 
-// settleMention carries out the held Enter or Complete if it can, or has it wait.
-func (c *Composer) settleMention() {
+// resolveHeld carries out the held Enter or Complete if it can, or else starts the timeout.
+func (c *Composer) resolveHeld() {
 	m := c.mention
 	action := m.held
 	switch {
@@ -235,23 +235,25 @@ func (c *Composer) settleMention() {
 		m.release()
 		c.pickMention(m, action == Complete)
 	case m.answered() || m.waited:
-		if m.release(); action == Enter {
+		m.release()
+		if action == Enter {
 			c.closeMenu()
 			c.submit(false)
 		}
 	case m.timer == nil:
 		ctx := m.ctx
-		m.timer = crash.After(patience, func() { c.post(ctx, func() { c.losePatience(m) }) })
+		m.timer = crash.After(pickTimeout, func() { c.post(ctx, func() { c.onPickTimeout(m) }) })
 	}
 }
 
-// losePatience picks the best row so far. It never sends, as that would come late.
-func (c *Composer) losePatience(m *mentionMenu) {
+// onPickTimeout picks the best row so far. It never sends, as the user no longer expects that.
+func (c *Composer) onPickTimeout(m *mentionMenu) {
 	if m.held == noAction {
 		return
 	}
-	if m.waited = true; m.pickable() {
-		c.settleMention()
+	m.waited = true
+	if m.pickable() {
+		c.resolveHeld()
 	} else {
 		m.release()
 		c.notice = "Still searching, so nothing was picked or sent. Send again to go without."

@@ -41,7 +41,7 @@ func (c *Composer) menuDo(action Action) bool {
 		return false
 	case c.mention != nil:
 		c.mention.held = action
-		c.settleMention()
+		c.resolveHeld()
 	default:
 		c.pickCommand(action == Enter)
 	}

@@ -117,7 +117,8 @@ func (c *Composer) run(command func() error) {
 func didYouMean(commands []Command, name string) string {
 	var names []string
 	for _, cmd := range commands {
-		if names = append(names, cmd.names()...); name != "" && strings.HasPrefix(cmd.Name, strings.ToLower(name)) {
+		names = append(names, cmd.names()...)
+		if name != "" && strings.HasPrefix(cmd.Name, strings.ToLower(name)) {
 			return "Did you mean /" + cmd.Name + "?"
 		}
 	}
@@ -134,13 +135,14 @@ type slashMenu struct {
 	selected int
 }
 
-// relistCommands keeps an open menu true of commands that come and go.
+// relistCommands updates an open menu when the set of commands changes.
 func (c *Composer) relistCommands() {
 	old := c.slash
 	if old == nil {
 		return
 	}
-	if c.slash = c.listCommands(); c.slash != nil {
+	c.slash = c.listCommands()
+	if c.slash != nil {
 		selected := func(cmd Command) bool { return cmd.Name == old.commands[old.selected].Name }
 		c.slash.selected = max(slices.IndexFunc(c.slash.commands, selected), 0)
 	}

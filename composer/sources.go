@@ -21,7 +21,8 @@ func search(ctx context.Context, source reference.Source, query string, found fu
 	}
 	matched := false
 	err := source.Search(ctx, query, func(rows []reference.Candidate) {
-		if matched = matched || len(rows) > 0; matched {
+		matched = matched || len(rows) > 0
+		if matched {
 			found(rows)
 		}
 	})

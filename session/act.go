@@ -23,7 +23,7 @@ const (
 )
 
 // A batch collects the results of one reply's calls in one tool message. Each
-// is recorded as it comes, so that a crash leaves a true account.
+// is recorded as it comes, so that a crash loses no result.
 type batch struct {
 	*turn
 	index int

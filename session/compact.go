@@ -14,9 +14,9 @@ const (
 	reserve = 21_000
 	// keptMessages is how many of the newest messages stay word for word, if they fit.
 	keptMessages = 6
-	// leastFolded is the least, in tokens, that is worth an automatic summary.
-	leastFolded = 400
-	imageTokens = 1600
+	// minCompacted is the least, in tokens, that is worth an automatic summary.
+	minCompacted = 400
+	imageTokens  = 1600
 )
 
 var (
@@ -40,13 +40,13 @@ func (s *Session) SetWindow(tokens int) {
 // It counts as a turn. focus, if any, says what matters most.
 func (s *Session) Compact(focus string) error {
 	return s.begin(func(t *turn) error {
-		t.aside = true
+		t.state = compactOnly
 		if s.keepsHistory() {
 			return errOwnHistory
 		}
 		at := s.transcript.summary()
 		mayShrink := at >= 0 && s.status.Last == Failed
-		if !mayShrink && !slices.ContainsFunc(s.transcript.live(len(s.transcript.messages)), isSaid) {
+		if !mayShrink && !slices.ContainsFunc(s.transcript.live(len(s.transcript.messages)), isDialogue) {
 			return errNothingToCompact
 		}
 		return nil
@@ -58,7 +58,7 @@ func (s *Session) Compact(focus string) error {
 	})
 }
 
-func isSaid(m Message) bool { return !m.Local && !m.Summary && !m.IsNotice() }
+func isDialogue(m Message) bool { return !m.Local && !m.Summary && !m.IsNotice() }
 
 // summary returns the index of the summary in force, or -1.
 func (t *transcript) summary() int {
@@ -166,9 +166,9 @@ func (t *turn) compactIfDue(ctx context.Context) {
 	if !due {
 		return
 	}
-	err := t.compact(ctx, keptMessages, leastFolded, "")
+	err := t.compact(ctx, keptMessages, minCompacted, "")
 	if errors.Is(err, errNothingToCompact) {
-		return // no model was asked, and the newest results can be folded once they have been seen
+		return // no model was asked, and the newest results can be summarised once they have been seen
 	}
 	if err != nil && ctx.Err() == nil {
 		t.Warn(fmt.Sprintf("The conversation is near the model's limit, but was not compacted: %v", err))
@@ -176,7 +176,7 @@ func (t *turn) compactIfDue(ctx context.Context) {
 	t.change(func() { t.compactAbove = t.transcript.size(overhead) + threshold/8 })
 }
 
-// compact folds all but the newest keep messages, unless that is under least tokens.
+// compact summarises all but the newest keep messages, unless that is under least tokens.
 func (t *turn) compact(ctx context.Context, keep, least int, focus string) error {
 	summary, err := t.summarise(ctx, keep, least, focus)
 	if err != nil {
@@ -194,11 +194,11 @@ func (t *turn) compact(ctx context.Context, keep, least int, focus string) error
 // summarise returns the summary that compact adds.
 func (t *turn) summarise(ctx context.Context, keep, least int, focus string) (Message, error) {
 	overhead := t.overhead()
-	var job folding
+	var job compaction
 	t.change(func() {
 		t.status.Activity = Activity{Phase: PhaseCompacting}
 		before := t.transcript.size(overhead)
-		job = folding{runner: t.runner, focus: focus, window: t.status.Window, room: max(before-overhead, 0)}
+		job = compaction{runner: t.runner, focus: focus, window: t.status.Window, room: max(before-overhead, 0)}
 		if threshold := t.threshold(); threshold > 0 {
 			job.room = min(job.room, max(threshold-overhead, 0))
 		}
@@ -208,7 +208,7 @@ func (t *turn) summarise(ctx context.Context, keep, least int, focus string) (Me
 		if job.covers = t.cut(keep, job.room/4, t.keptFrom(job.room)); job.covers > 0 {
 			job.messages = repair(t.transcript.live(job.covers))
 			job.request = t.coveredRequest(job.covers)
-			if _, unseen := t.transcript.unseen(); unseen >= 0 && unseen < job.covers && !t.aside {
+			if _, unseen := t.transcript.unseen(); unseen >= 0 && unseen < job.covers && t.state != compactOnly {
 				job.quote(t.transcript.messages[unseen])
 			}
 		} else if at := t.transcript.summary(); at >= 0 && keep == 0 {
@@ -226,31 +226,30 @@ func (t *turn) summarise(ctx context.Context, keep, least int, focus string) (Me
 		return Message{}, err
 	case estimate(summary) < estimate(job.messages...):
 		return summary, nil
-	case !slices.ContainsFunc(job.messages, isSaid):
+	case !slices.ContainsFunc(job.messages, isDialogue):
 		return Message{}, errNothingToCompact
 	}
 	return Message{}, errors.New("the summary was no shorter than what it stood for")
 }
 
-// keptFrom returns the index from which messages may not be folded: what the user has just said, and results that
-// the model has not seen, with their calls. Where those calls would fill the room by themselves, they are folded,
-// and the summary quotes the results. The caller holds mu.
+// keptFrom returns the index from which messages may not be summarised: what the user has just said, and results that
+// the model has not seen, with their calls. If those calls alone would fill the room, they are summarised, and the
+// summary quotes the results. The caller holds mu.
 func (t *turn) keptFrom(room int) int {
 	waiting := t.waitingFrom()
 	reply, results := t.transcript.unseen()
-	if reply < 0 || t.aside {
+	if reply < 0 || t.state == compactOnly {
 		return waiting
 	}
 	besides := estimate(t.transcript.messages[reply:waiting]...) - estimate(t.transcript.messages[results])
-	if besides > max(room/2, leastFolded) {
+	if besides > max(room/2, minCompacted) {
 		return waiting
 	}
 	return reply
 }
 
-// cut returns the index from which messages stay, or 0 if nothing new would be
-// folded. What stays never starts with a result, and holds all from the index
-// waiting on. The caller holds mu.
+// cut returns the index from which messages are kept, or 0 if nothing new would be summarised. What is kept never
+// starts with a result, and holds all from the index waiting on. The caller holds mu.
 func (t *turn) cut(keep, budget, waiting int) int {
 	messages, from := t.transcript.messages, 0
 	if at := t.transcript.summary(); at >= 0 {
@@ -259,27 +258,28 @@ func (t *turn) cut(keep, budget, waiting int) int {
 	cut := len(messages)
 	for i, kept := len(messages)-1, 0; i >= from; i-- {
 		m := messages[i]
-		if !isSaid(m) {
+		if !isDialogue(m) {
 			continue
 		}
-		if kept, budget = kept+1, budget-estimate(m); i < waiting && (kept > keep || budget < 0) {
+		kept, budget = kept+1, budget-estimate(m)
+		if i < waiting && (kept > keep || budget < 0) {
 			break
 		}
 		if m.Role != Tool {
 			cut = i
 		}
 	}
-	if !slices.ContainsFunc(messages[from:cut], isSaid) {
+	if !slices.ContainsFunc(messages[from:cut], isDialogue) {
 		return 0
 	}
 	return cut
 }
 
-// coveredRequest returns the text that the running turn works on, if the cut folds it.
+// coveredRequest returns the running turn's user message, if it lies before the cut.
 func (t *turn) coveredRequest(cut int) string {
 	for i, m := range slices.Backward(t.transcript.messages) {
-		if m.Role == User && isSaid(m) {
-			if i < cut && !t.aside {
+		if m.Role == User && isDialogue(m) {
+			if i < cut && t.state != compactOnly {
 				return m.Text
 			}
 			break

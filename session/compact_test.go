@@ -25,13 +25,13 @@ type narrow struct {
 }
 
 func (n *narrow) Run(ctx context.Context, request Request, emit func(Delta)) (Reply, error) {
-	if request.Instructions == foldInstructions {
+	if request.Instructions == summaryInstructions {
 		n.summaries = append(n.summaries, request.Messages[0].Text)
 	}
 	switch {
 	case 4*estimate(request.Messages...) > n.window:
 		return Reply{}, overflow(n.window)
-	case request.Instructions == foldInstructions:
+	case request.Instructions == summaryInstructions:
 		return n.summarise(ctx, emit)
 	}
 	next := n.replies[0]
@@ -65,7 +65,7 @@ func TestAHistoryFarPastTheWindowIsSummarisedInParts(t *testing.T) {
 	status := h.turn("next", Done)
 	h.sees("user:notes | user:next | assistant:ok")
 	all := strings.Join(model.summaries, "\n")
-	if len(model.summaries) > mostParts+mostRefusals || !strings.Contains(all, "question 0\n") || !strings.Contains(model.summaries[len(model.summaries)-1], "answer 199") {
+	if len(model.summaries) > maxParts+maxRefusals || !strings.Contains(all, "question 0\n") || !strings.Contains(model.summaries[len(model.summaries)-1], "answer 199") {
 		t.Errorf("%d requests:\n%s", len(model.summaries), all)
 	}
 	if h.Len() != 803 || h.At(0).Text != "question 0" || status.Window != 8000 {
@@ -117,7 +117,7 @@ func TestCompactionThatFailsOrFreesNothingEndsPlainly(t *testing.T) {
 		before := sketch(h.Request().Messages)
 		status := h.turn("next", Failed)
 		h.sees(before)
-		if _, why, _ := strings.Cut(status.Error, "as it was"); !strings.Contains(why, want) || status.Unsent == nil || len(model.summaries) > mostRefusals+1 {
+		if _, why, _ := strings.Cut(status.Error, "as it was"); !strings.Contains(why, want) || status.Unsent == nil || len(model.summaries) > maxRefusals+1 {
 			t.Errorf("%s: %d tries, status %+v", want, len(model.summaries), status)
 		}
 	}

@@ -15,8 +15,8 @@ import (
 const (
 	// smallResult is a size in characters that only an overflow clips further, as the room for it is an estimate.
 	smallResult = 2000
-	// leastResult is the size in characters below which a clipped result is of no use.
-	leastResult = 250
+	// minResult is the size in characters below which a clipped result is of no use.
+	minResult = 250
 
 	clippedWarning = "A tool's output did not fit in the model's window, so its middle was left out. " +
 		"The model was told, and can ask for the rest in parts."
@@ -31,7 +31,7 @@ func (e errPromptCut) Error() string {
 func (errPromptCut) Is(target error) bool { return target == ErrOverflow }
 func (e errPromptCut) ContextWindow() int { return e.window }
 
-// A trial is a change that makes a request smaller. It becomes part of the transcript only if the server takes it.
+// A trial is a change that makes a request smaller. It joins the transcript only if the server accepts the request.
 type trial struct {
 	summary  *Message
 	clipTo   int   // characters of each result that the model has not seen; zero keeps them whole
@@ -119,9 +119,9 @@ func (t *turn) afterOverflow(ctx context.Context, overflow error, tried int) (Re
 	if tried > 0 {
 		longest = tried
 	}
-	sizes := halves(longest, leastResult)
+	sizes := halves(longest, minResult)
 	if clipTo > 0 && clipTo < longest {
-		sizes = append([]int{clipTo}, halves(clipTo, leastResult)...)
+		sizes = append([]int{clipTo}, halves(clipTo, minResult)...)
 	} else if notCompacted == nil {
 		sizes = append([]int{clipTo}, sizes...)
 	}
@@ -181,7 +181,7 @@ func (t *transcript) unseen() (reply, results int) {
 	results = -1
 	for i := len(t.messages) - 1; i >= from; i-- {
 		switch m := t.messages[i]; {
-		case !isSaid(m):
+		case !isDialogue(m):
 		case m.Role == Tool:
 			results = i
 		case len(m.ToolCalls) > 0 && results >= 0:

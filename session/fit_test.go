@@ -21,7 +21,7 @@ func (s *small) Run(ctx context.Context, request Request, emit func(Delta)) (Rep
 	switch {
 	case 4*estimate(request.Messages...) > s.bytes:
 		return s.tooLarge(ctx, emit)
-	case request.Instructions == foldInstructions:
+	case request.Instructions == summaryInstructions:
 		s.summaries++
 		return says("notes")(ctx, emit)
 	}

@@ -11,7 +11,7 @@ const interrupted = "Interrupted: the program ended before this call finished. I
 // call. Notices join the user or tool message next to them.
 func repair(transcript []Message) []Message {
 	out := make([]Message, 0, len(transcript))
-	var notices []string // waiting for a message to ride on
+	var notices []string // to be added to the next user or tool message
 	for _, m := range transcript {
 		if m.Withheld {
 			m = m.withheld()
@@ -27,9 +27,9 @@ func repair(transcript []Message) []Message {
 			m.Notices, notices = slices.Concat(notices, m.Notices), nil
 			out = append(out, m)
 		case m.Role == Tool && last >= 0 && out[last].Role == Tool:
-			answer(&out[last], m.ToolResults)
+			fillResults(&out[last], m.ToolResults)
 		case m.Role == Assistant && len(m.ToolCalls) > 0:
-			out = append(out, m, unanswered(m.ToolCalls))
+			out = append(out, m, placeholderResults(m.ToolCalls))
 			out[last+2].Notices, notices = notices, nil
 		case m.Role == Assistant && (m.Text != "" || m.Error != "" || m.Partial):
 			out = append(out, m)
@@ -38,7 +38,7 @@ func repair(transcript []Message) []Message {
 	return out
 }
 
-func unanswered(calls []ToolCall) Message {
+func placeholderResults(calls []ToolCall) Message {
 	results := make([]ToolResult, len(calls))
 	for i, call := range calls {
 		results[i] = ToolResult{ID: call.ID, Name: call.Name, Error: interrupted}
@@ -46,14 +46,14 @@ func unanswered(calls []ToolCall) Message {
 	return Message{Role: Tool, ToolResults: results}
 }
 
-// answer puts each result in the place held for it. One without a place is an orphan.
-func answer(places *Message, results []ToolResult) {
+// fillResults replaces each placeholder with its result. A result that has no placeholder is dropped.
+func fillResults(placeholders *Message, results []ToolResult) {
 	for _, result := range results {
-		i := slices.IndexFunc(places.ToolResults, func(place ToolResult) bool {
-			return place.ID == result.ID && place.Error == interrupted
+		i := slices.IndexFunc(placeholders.ToolResults, func(placeholder ToolResult) bool {
+			return placeholder.ID == result.ID && placeholder.Error == interrupted
 		})
 		if i >= 0 {
-			places.ToolResults[i] = result
+			placeholders.ToolResults[i] = result
 		}
 	}
 }

@@ -13,6 +13,20 @@ const (
 	emptyReply = "The model sent an empty reply. Try again, or try another model."
 )
 
+// A turnState says what a turn is doing, or how it ended, where that changes how it is recorded.
+type turnState int
+
+const (
+	answering        turnState = iota
+	answeringInParts           // the reply came in several messages, so its last may be empty
+	outOfSteps                 // it reached MaxSteps and was not allowed to go on
+	compactOnly                // it only compacts, as /compact asked
+	restored                   // its retry gave no reply, and the old one is back
+)
+
+// hidden reports whether a stop or failure in this state is kept from the model.
+func (s turnState) hidden() bool { return s == compactOnly || s == restored }
+
 // A turn is everything that follows from one message: steps of a reply and its calls.
 type turn struct {
 	*Session
@@ -23,9 +37,7 @@ type turn struct {
 	sent  int // how many messages the latest request stood for
 	// replaced is the reply that a retry dropped, until there is a new one.
 	replaced *Message
-	spent    bool // out of steps
-	broke    bool // the reply came in several messages, so its last may be empty
-	aside    bool // it leaves no mark for the model
+	state    turnState
 }
 
 func (t *turn) end(ctx context.Context, failure string) {
@@ -33,15 +45,15 @@ func (t *turn) end(ctx context.Context, failure string) {
 	t.change(func() {
 		ending := Done
 		if t.replaced != nil {
-			t.putBack()
+			t.restoreReplaced()
 		}
 		switch {
 		case ctx.Err() != nil && failure != "":
 			ending, failure = Stopped, ""
-			if !t.aside {
-				t.openDraft() // a partial reply, even an empty one, is the mark of a stop
+			if !t.state.hidden() {
+				t.openDraft() // a partial reply, even an empty one, records that the turn was stopped
 			}
-		case t.spent:
+		case t.state == outOfSteps:
 			ending = Stopped
 			t.recordFailure(failure)
 		case failure != "":
@@ -56,13 +68,13 @@ func (t *turn) end(ctx context.Context, failure string) {
 	close(idle)
 }
 
-// putBack undoes a retry that came to nothing. The caller holds the lock.
-func (t *turn) putBack() {
+// restoreReplaced restores the old reply after a retry that gave none. The caller holds the lock.
+func (t *turn) restoreReplaced() {
 	if t.draft >= 0 {
 		t.transcript.edit(t.draft, func(m *Message) { m.Local = true })
 	}
 	t.transcript.add(*t.replaced)
-	t.aside = true
+	t.state = restored
 }
 
 // steps runs the turn, and returns why it could not finish, or "".
@@ -76,7 +88,8 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 		if t.deliverSteering(ctx) {
 			step = 0
 		}
-		if t.spent = step > 0 && step%t.options.MaxSteps == 0 && !t.mayGoOn(ctx, step); t.spent {
+		if step > 0 && step%t.options.MaxSteps == 0 && !t.mayGoOn(ctx, step) {
+			t.state = outOfSteps
 			return fmt.Sprintf("The turn was ended after %d steps. Send a message to go on, or raise max_steps.", step)
 		}
 		reply, err := t.ask(ctx)
@@ -84,14 +97,14 @@ func (t *turn) steps(ctx context.Context) (failure string) {
 		case err != nil:
 			return err.Error()
 		case reply.Stop == StopLength:
-			// Half an intent must not be acted on.
+			// The calls of a truncated reply may be incomplete, so none is run.
 			t.finishReply(reply, cutShort)
 			t.refuse(reply.ToolCalls, "Not run: the reply was cut short at the output limit.")
 			return cutShort
 		case len(reply.ToolCalls) > 0:
 			t.finishReply(reply, "")
 			t.act(ctx, reply.ToolCalls)
-		case strings.TrimSpace(t.At(t.draft).Text) == "" && !t.broke:
+		case strings.TrimSpace(t.At(t.draft).Text) == "" && t.state != answeringInParts:
 			return emptyReply
 		default:
 			t.finishReply(reply, "")
@@ -116,12 +129,12 @@ func (t *turn) ask(ctx context.Context) (Reply, error) {
 	return reply, err
 }
 
-// waitingFrom returns the index from which all that was said is the user's, in
-// this turn, and still waits for a reply. The caller holds the lock.
+// waitingFrom returns the index of the first of this turn's user messages that still await a reply. The caller holds
+// the lock.
 func (t *turn) waitingFrom() int {
 	from := len(t.transcript.messages)
 	for i := from - 1; i >= t.first; i-- {
-		if m := t.transcript.messages[i]; isSaid(m) {
+		if m := t.transcript.messages[i]; isDialogue(m) {
 			if m.Role != User {
 				break
 			}
@@ -131,7 +144,7 @@ func (t *turn) waitingFrom() int {
 	return from
 }
 
-// relay takes in what a runner says besides the reply itself.
+// relay handles a delta's warning and retry.
 func (t *turn) relay(delta Delta) {
 	if delta.Warning != "" {
 		t.Warn(delta.Warning)
@@ -154,14 +167,15 @@ func (t *turn) stream(ctx context.Context, request Request) (Reply, error) {
 		if delta.Retry != nil {
 			reasoning.Reset() // the next attempt starts over
 		}
-		if delta.Retry, delta.Warning = nil, ""; ctx.Err() != nil || delta == (Delta{}) {
+		delta.Retry, delta.Warning = nil, ""
+		if ctx.Err() != nil || delta == (Delta{}) {
 			return
 		}
 		if delta.Break && t.draft >= 0 {
 			t.finishReply(Reply{}, "")
 		}
 		if delta.Break {
-			t.broke, t.asked, text, reasoning = true, -1, strings.Builder{}, strings.Builder{}
+			t.state, t.asked, text, reasoning = answeringInParts, -1, strings.Builder{}, strings.Builder{}
 		}
 		text.WriteString(delta.Text)
 		reasoning.WriteString(delta.Reasoning)
@@ -218,7 +232,7 @@ func (t *turn) finishReply(reply Reply, failure string) {
 func (t *turn) recordFailure(failure string) {
 	switch {
 	case failure == cutShort: // already on its reply
-	case t.aside:
+	case t.state.hidden():
 		t.transcript.add(Message{Role: Assistant, Error: failure, Local: true})
 	case t.draft >= 0:
 		t.transcript.edit(t.draft, func(m *Message) { m.Error = failure })

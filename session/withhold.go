@@ -15,8 +15,9 @@ const (
 		"That stays here, but the model is only told that it is missing. The server's answer was: "
 )
 
-// afterRefusal asks again, lest one bad result end the conversation. The refusal may be an overflow in words that
-// nobody knows, so smaller requests come first. Only then is what the server has never taken left out.
+// afterRefusal retries a refused request, so that one bad result does not end the conversation. The refusal may be an
+// unrecognised overflow, so smaller requests come first. Only then are the messages that the server has never accepted
+// left out.
 func (t *turn) afterRefusal(ctx context.Context, refusal error) (Reply, error) {
 	trials := t.smallerRequests(ctx)
 	t.mu.Lock()
@@ -48,7 +49,7 @@ func (t *turn) smallerRequests(ctx context.Context) (trials []trial) {
 	t.mu.Unlock()
 	var summarised trial
 	if mayCompact {
-		if summary, err := t.summarise(ctx, 0, leastFolded, ""); err == nil {
+		if summary, err := t.summarise(ctx, 0, minCompacted, ""); err == nil {
 			summarised.summary = &summary
 			trials = append(trials, summarised)
 		}
@@ -59,9 +60,8 @@ func (t *turn) smallerRequests(ctx context.Context) (trials []trial) {
 	return trials
 }
 
-// suspects returns the sets of messages to try without: those after the last
-// whole reply, then that reply's calls too. What the user has just said is
-// never one, as the turn would go on against their word. The caller holds mu.
+// suspects returns the sets of messages to try without: those after the last whole reply, then that reply's calls too.
+// The user's latest messages are never left out, as the turn would then ignore them. The caller holds mu.
 func (t *turn) suspects() (rounds [][]int, answered bool) {
 	var since []int
 	substantial, covered := false, 0
@@ -75,7 +75,7 @@ func (t *turn) suspects() (rounds [][]int, answered bool) {
 		case m.Local:
 		case m.Role == Assistant && !m.Partial && (m.Error == "" || len(m.ToolCalls) > 0):
 			reply = i
-		case m.Withheld, m.Summary && (i != summary || len(m.References)+len(m.Attachments) == 0), i >= waiting && isSaid(m):
+		case m.Withheld, m.Summary && (i != summary || len(m.References)+len(m.Attachments) == 0), i >= waiting && isDialogue(m):
 		default:
 			since, substantial = append(since, i), substantial || m.Role != Assistant || m.Text != ""
 		}

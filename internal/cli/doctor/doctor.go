@@ -1,9 +1,8 @@
-// Package doctor looks at what copane depends on, and says how to mend it.
+// Package doctor checks what copane depends on, and says how to fix it.
 package doctor
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize/english"
@@ -26,8 +25,8 @@ type Finding struct {
 	Check  string `json:"check"`
 	Status Status `json:"status"`
 	Detail string `json:"detail"`
-	// Mend is the next step, unless Detail already holds it.
-	Mend string `json:"mend,omitempty"`
+	// Fix is the next step, unless Detail already holds it.
+	Fix string `json:"mend,omitempty"`
 }
 
 // A Section holds the findings about one thing.
@@ -41,7 +40,7 @@ type Report []Section
 
 func ok(check, detail string) Finding { return Finding{check, OK, detail, ""} }
 
-func warning(check, detail, mend string) Finding { return Finding{check, Warning, detail, mend} }
+func warning(check, detail, fix string) Finding { return Finding{check, Warning, detail, fix} }
 
 // broken is for our own errors, which name the next step.
 func broken(check string, err error) Finding { return Finding{check, Broken, err.Error(), ""} }
@@ -66,9 +65,9 @@ func (r Report) String() string {
 	for _, section := range r {
 		fmt.Fprintln(&b, section.Name)
 		for _, f := range section.Findings {
-			lines := slices.Collect(strings.SplitSeq(termtext.Clean(f.Detail), "\n"))
-			if f.Mend != "" {
-				lines = append(lines, "fix: "+termtext.Line(f.Mend))
+			lines := strings.Split(termtext.Clean(f.Detail), "\n")
+			if f.Fix != "" {
+				lines = append(lines, "fix: "+termtext.Line(f.Fix))
 			}
 			lead := fmt.Sprintf("  %-7s  %-*s ", marks[f.Status], nameWidth, f.Check)
 			fmt.Fprintln(&b, lead+strings.Join(lines, "\n"+termtext.Spaces(len(lead))))

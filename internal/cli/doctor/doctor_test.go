@@ -17,7 +17,7 @@ import (
 func want(t *testing.T, findings []Finding, check string, status Status, words string) {
 	t.Helper()
 	if !slices.ContainsFunc(findings, func(f Finding) bool {
-		return f.Check == check && f.Status == status && strings.Contains(f.Detail+"\n"+f.Mend, words)
+		return f.Check == check && f.Status == status && strings.Contains(f.Detail+"\n"+f.Fix, words)
 	}) {
 		t.Errorf("want %s %s with %q in %+v", check, status, words, findings)
 	}
@@ -82,7 +82,7 @@ func TestStore(t *testing.T) {
 	want(t, got, "set aside", Warning, ".recover")
 	want(t, Store(filepath.Join(path, "below", "copane.db")), "access", Broken, "XDG_DATA_HOME")
 	for free, status := range map[uint64]Status{0: Broken, 50 << 20: Warning, 1 << 30: OK} {
-		want(t, []Finding{room(free, "/")}, "free space", status, "B")
+		want(t, []Finding{diskSpace(free, "/")}, "free space", status, "B")
 	}
 }
 

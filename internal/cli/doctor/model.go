@@ -13,8 +13,8 @@ import (
 	"github.com/copane/copane/internal/model/provider"
 )
 
-// patience allows for a local server that has first to load the model.
-const patience = time.Minute
+// modelTimeout allows for a local server that must first load the model.
+const modelTimeout = time.Minute
 
 // Settings reports the outcome of loading the settings file, with the flags and variables over it.
 func Settings(path string, fault error) Finding {
@@ -46,7 +46,7 @@ func Model(ctx context.Context, e provider.Endpoint) []Finding {
 	if e.BaseURL == "" || err != nil {
 		return []Finding{warning("server", "none is set, so nothing was contacted", "run copane and pick one, or pass --base-url URL --model NAME")}
 	}
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, modelTimeout)
 	defer cancel()
 	server := address.Scheme + "://" + address.Host // the rest may hold a key
 	answered, report := answer(ctx, e, server)

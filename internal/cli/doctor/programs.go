@@ -23,22 +23,22 @@ func Programs(ctx context.Context) []Finding {
 }
 
 // program finds the first of the names.
-func program(check, loss, mend string, names ...string) Finding {
+func program(check, loss, fix string, names ...string) Finding {
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {
 			return ok(check, path)
 		}
 	}
-	return warning(check, "no "+strings.Join(names, " or ")+", so "+loss, mend)
+	return warning(check, "no "+strings.Join(names, " or ")+", so "+loss, fix)
 }
 
 func textEditor() Finding {
-	const loss, mend = "files and drafts cannot be opened in one", "set EDITOR to a program that is installed"
+	const loss, fix = "files and drafts cannot be opened in one", "set EDITOR to a program that is installed"
 	cmd, err := editor.Command("", 0)
 	if err != nil {
 		return warning("editor", err.Error(), "")
 	}
-	return program("editor", loss, mend, cmd.Path)
+	return program("editor", loss, fix, cmd.Path)
 }
 
 func clipboard() Finding {

@@ -12,8 +12,8 @@ import (
 	"github.com/copane/copane/internal/store"
 )
 
-// In bytes. With less than the first, not even a short talk is saved.
-const noRoom, littleRoom = 1 << 20, 200 << 20
+// Free space in bytes. With less than the first, not even a short conversation is saved.
+const minFreeSpace, lowFreeSpace = 1 << 20, 200 << 20
 
 // Store checks the database at path, and creates nothing.
 func Store(path string) []Finding {
@@ -21,7 +21,7 @@ func Store(path string) []Finding {
 	dir := nearestExisting(filepath.Dir(path))
 	findings = append(findings, access(path, dir))
 	if free, err := freeSpace(dir); err == nil {
-		findings = append(findings, room(free, dir))
+		findings = append(findings, diskSpace(free, dir))
 	}
 	for _, kept := range store.SetAside(path) {
 		findings = append(findings, warning("set aside", kept+" was damaged; what could be read of it was taken over",
@@ -68,12 +68,12 @@ func access(path, dir string) Finding {
 	return ok("access", "only you can read and write the database")
 }
 
-func room(free uint64, dir string) Finding {
+func diskSpace(free uint64, dir string) Finding {
 	f := ok("free space", humanize.IBytes(free))
-	if free < littleRoom {
-		f.Status, f.Mend = Warning, "free some space on the disk that holds "+dir
+	if free < lowFreeSpace {
+		f.Status, f.Fix = Warning, "free some space on the disk that holds "+dir
 	}
-	if free < noRoom {
+	if free < minFreeSpace {
 		f.Status = Broken
 	}
 	return f

@@ -26,12 +26,12 @@ func Terminal(ctx context.Context) []Finding {
 }
 
 func kind() Finding {
-	const mend = "set TERM to your terminal's type, such as: export TERM=xterm-256color"
+	const fix = "set TERM to your terminal's type, such as: export TERM=xterm-256color"
 	switch name := os.Getenv("TERM"); {
 	case name == "dumb":
-		return warning("TERM", "dumb: the interface will not start, though copane -p works", mend)
+		return warning("TERM", "dumb: the interface will not start, though copane -p works", fix)
 	case name == "" && runtime.GOOS != "windows":
-		return warning("TERM", "not set", mend)
+		return warning("TERM", "not set", fix)
 	default:
 		return ok("TERM", cmp.Or(name, "the Windows console"))
 	}
@@ -88,14 +88,14 @@ func tmux(ctx context.Context) (findings []Finding) {
 		{"set-clipboard", "tmux drops what copane copies through the terminal"},
 	} {
 		output, err := proc.Command(ctx, "tmux", "show-options", "-sv", option.name).Output()
-		value, mend := strings.TrimSpace(string(output)), "add to ~/.tmux.conf, and restart tmux: set -s "+option.name+" on"
+		value, fix := strings.TrimSpace(string(output)), "add to ~/.tmux.conf, and restart tmux: set -s "+option.name+" on"
 		switch {
 		case err != nil:
-			findings = append(findings, warning(option.name, "tmux could not be asked; without it, "+option.loss, mend))
+			findings = append(findings, warning(option.name, "tmux could not be asked; without it, "+option.loss, fix))
 		case slices.Contains([]string{"on", "always"}, value):
 			findings = append(findings, ok(option.name, value+" in tmux"))
 		default:
-			findings = append(findings, warning(option.name, value+" in tmux, so "+option.loss, mend))
+			findings = append(findings, warning(option.name, value+" in tmux, so "+option.loss, fix))
 		}
 	}
 	return findings

@@ -9,7 +9,7 @@ var ballast []byte
 
 func init() { ballast = make([]byte, 12<<20) }
 
-// Release ends the reprieve.
+// Release frees the ballast, so that the collector runs as usual.
 func Release() {
 	if len(ballast) > 0 {
 		ballast = nil

@@ -112,7 +112,8 @@ func (p *Printer) delta(d session.Delta) {
 	if d.Text == "" {
 		return
 	}
-	if p.emit(event{Type: "text", Delta: d.Text}); p.json {
+	p.emit(event{Type: "text", Delta: d.Text})
+	if p.json {
 		return
 	}
 	text := d.Text
@@ -128,7 +129,8 @@ func (p *Printer) delta(d session.Delta) {
 }
 
 func (p *Printer) note(kind, message string) {
-	if p.emit(event{Type: kind, Message: message}); !p.json {
+	p.emit(event{Type: kind, Message: message})
+	if !p.json {
 		p.endLine()
 		fmt.Fprintln(p.stderr, "copane: "+termtext.Clean(message))
 	}
@@ -176,7 +178,8 @@ func (p *Printer) widget(id string) {
 		return
 	}
 	p.printed[id] = text
-	if p.emit(event{Type: "widget", ID: id, Text: text}); !p.json {
+	p.emit(event{Type: "widget", ID: id, Text: text})
+	if !p.json {
 		p.delta(session.Delta{Text: strings.TrimRight(text, "\n") + "\n"})
 		p.gap = true
 	}

@@ -11,10 +11,10 @@ type Record struct {
 	Printed string `json:"printed,omitempty"`
 }
 
-// Record is for after Finish.
+// Record returns the turn's output. Call it after Finish.
 func (p *Printer) Record() Record { return Record{p.answer, p.plain.String()} }
 
-// Replay stands in for a whole turn, from Start to Finish.
+// Replay prints a recorded turn, in place of the calls from Start to Finish.
 func (p *Printer) Replay(conversation, model string, r Record) error {
 	p.Start(conversation, model, session.Usage{})
 	if p.json || r.Printed == "" {

@@ -1,5 +1,5 @@
-// Package tour teaches copane with scripted replies. Only the model is
-// pretended: its calls pass the real gate into the real panes.
+// Package tour teaches copane with scripted replies. Only the model is fake: its calls pass the real gate into the real
+// panes.
 package tour
 
 import (
@@ -20,9 +20,9 @@ import (
 
 const (
 	ledger = "src/ledger.txt"
-	// pace is the time between words, and queueWait how long the reply that
+	// wordDelay is the time between words, and queueWait how long the reply that
 	// teaches the queue stays open for a message.
-	pace      = 25 * time.Millisecond
+	wordDelay = 25 * time.Millisecond
 	queueWait = 45 * time.Second
 )
 
@@ -38,11 +38,11 @@ func WriteSample(dir string) error {
 	return os.CopyFS(dir, files)
 }
 
-// A lesson is what the user is asked to do next.
-type lesson int
+// step is what the user is asked to do next.
+type step int
 
 const (
-	pointing lesson = iota
+	pointing step = iota
 	queueing
 	reviewing
 	running
@@ -54,9 +54,9 @@ const (
 type Guide struct {
 	queued chan struct{}
 
-	mu     sync.Mutex
-	lesson lesson
-	calls  int
+	mu    sync.Mutex
+	step  step
+	calls int
 }
 
 // New returns a guide at the first lesson.
@@ -83,22 +83,22 @@ func (g *Guide) Banner(key func(id string) string, queued int) string {
 	return "Tour · scripted replies, no model · " + task
 }
 
-func (g *Guide) at() lesson {
+func (g *Guide) at() step {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	return g.lesson
+	return g.step
 }
 
-func (g *Guide) moveTo(next lesson) {
+func (g *Guide) moveTo(next step) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.lesson = next
+	g.step = next
 }
 
 // Run gives the script's answer to the last message.
 func (g *Guide) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
 	last := request.Messages[len(request.Messages)-1]
-	s := speech{ctx, emit}
+	s := replyStream{ctx, emit}
 	if last.Role == session.Tool {
 		return g.afterCall(s, last.ToolResults[0])
 	}
@@ -123,7 +123,7 @@ func (g *Guide) Run(ctx context.Context, request session.Request, emit func(sess
 	return s.say("That is the end of my script. Type `/quit`, and choose a real model to talk to.")
 }
 
-func (g *Guide) afterCall(s speech, result session.ToolResult) (session.Reply, error) {
+func (g *Guide) afterCall(s replyStream, result session.ToolResult) (session.Reply, error) {
 	switch {
 	case result.Name == "show_file":
 		g.moveTo(queueing)
@@ -152,12 +152,12 @@ const form = `{"widget":{"name":"Card","props":{"title":"Takings"},"children":[
 	{"name":"Form","props":{"on_submit":{"id":"bake"}},"children":[
 		{"name":"Select","props":{"name":"more","label":"Bake more of","options":["Rye loaf","Cardamom bun"]}}]}]}}`
 
-func (g *Guide) command(s speech, lead string) (session.Reply, error) {
+func (g *Guide) command(s replyStream, lead string) (session.Reply, error) {
 	g.moveTo(running)
 	return g.call(s, lead+"Now I would like to check with a command. You see all of it before it runs.", "run_command", `{"command":"grep -n Total `+ledger+`"}`)
 }
 
-func (g *Guide) call(s speech, text, name, args string) (session.Reply, error) {
+func (g *Guide) call(s replyStream, text, name, args string) (session.Reply, error) {
 	reply, err := s.say(text)
 	g.mu.Lock()
 	defer g.mu.Unlock()
@@ -167,7 +167,7 @@ func (g *Guide) call(s speech, text, name, args string) (session.Reply, error) {
 	return reply, err
 }
 
-// fix returns the params of one edit that mends both totals.
+// fix returns the params of one edit that corrects both totals.
 func fix() string {
 	data, _ := sample.ReadFile("sample/" + ledger) // embedded
 	old := string(data)
@@ -175,22 +175,22 @@ func fix() string {
 	return string(params)
 }
 
-// A speech is one reply, spoken word by word.
-type speech struct {
+// replyStream streams one reply word by word.
+type replyStream struct {
 	ctx  context.Context
 	emit func(session.Delta)
 }
 
-func (s speech) say(text string) (session.Reply, error) {
+func (s replyStream) say(text string) (session.Reply, error) {
 	for word := range strings.SplitAfterSeq(text, " ") {
-		s.wait(pace, nil)
+		s.wait(wordDelay, nil)
 		s.emit(session.Delta{Text: word})
 	}
 	return session.Reply{Model: "scripted", Stop: session.StopEnd}, s.ctx.Err()
 }
 
-// wait reports whether it was the signal that ended it.
-func (s speech) wait(limit time.Duration, signal <-chan struct{}) bool {
+// wait sleeps for up to limit, and reports whether signal ended it.
+func (s replyStream) wait(limit time.Duration, signal <-chan struct{}) bool {
 	select {
 	case <-signal:
 		return true

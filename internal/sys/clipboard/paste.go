@@ -89,9 +89,9 @@ func pasters(system string) (tools []paster, advice string) {
 // output allows twice the limit, as some tools write an image in hexadecimal.
 func output(ctx context.Context, tool string, args ...string) ([]byte, error) {
 	const most = 2*maxPasteBytes + 64
-	var complaints bytes.Buffer
+	var stderr bytes.Buffer
 	cmd := proc.Command(ctx, tool, args...)
-	cmd.Stderr = &complaints
+	cmd.Stderr = &stderr
 	if tool == "pbpaste" { // it writes in the locale's encoding
 		cmd.Env = append(cmd.Env, "LC_ALL=en_US.UTF-8")
 	}
@@ -105,7 +105,7 @@ func output(ctx context.Context, tool string, args ...string) ([]byte, error) {
 	data, _ := io.ReadAll(io.LimitReader(pipe, most+1)) // Wait reports a failure
 	pipe.Close()
 	err = cmd.Wait()
-	reason, _, _ := strings.Cut(complaints.String(), "\n")
+	reason, _, _ := strings.Cut(stderr.String(), "\n")
 	switch {
 	case len(data) > most:
 		return nil, errTooLarge

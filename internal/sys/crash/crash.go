@@ -11,16 +11,16 @@ import (
 	"time"
 )
 
-// cleanupWait bounds each cleanup: the panic may have left a lock held.
-const cleanupWait = 3 * time.Second
+// cleanupTimeout bounds each cleanup: the panic may have left a lock held.
+const cleanupTimeout = 3 * time.Second
 
 var (
-	mu       sync.Mutex // held for good by the first panic, which is the one reported
+	mu       sync.Mutex // never unlocked after the first panic, which is the one reported
 	cleanups []*func()
 )
 
-// Before registers what must happen before a panic is printed, and returns how
-// to take that back. The latest runs first.
+// Before registers a cleanup to run before a panic is printed, and returns a function that unregisters it. The latest
+// runs first.
 func Before(fn func()) (remove func()) {
 	mu.Lock()
 	defer mu.Unlock()
@@ -42,12 +42,12 @@ func GoIn(wg *sync.WaitGroup, fn func()) {
 	wg.Go(func() { guarded(fn) })
 }
 
-// After is time.AfterFunc.
+// After is time.AfterFunc with the same handling of a panic as [Go].
 func After(d time.Duration, fn func()) *time.Timer {
 	return time.AfterFunc(d, func() { guarded(fn) })
 }
 
-// Exit ends a program that cannot end in order, after the same cleanups as a panic.
+// Exit runs the same cleanups as a panic, and exits. It is for a program that cannot shut down normally.
 func Exit(code int) {
 	cleanUp()
 	os.Exit(code)
@@ -64,7 +64,7 @@ func cleanUp() {
 		}()
 		select {
 		case <-finished:
-		case <-time.After(cleanupWait):
+		case <-time.After(cleanupTimeout):
 		}
 	}
 }

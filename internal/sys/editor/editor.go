@@ -42,19 +42,19 @@ func Command(path string, line int) (*exec.Cmd, error) {
 	return cmd, nil
 }
 
-// lingering covers a signal that ended the editor and reaches us a moment later.
-const lingering = 200 * time.Millisecond
+// signalDelay allows for a signal that ended the editor and reaches copane a moment later.
+const signalDelay = 200 * time.Millisecond
 
-var lentUntil atomic.Int64 // Unix nanoseconds
+var editorUntil atomic.Int64 // Unix nanoseconds
 
-// Lend marks the terminal as the editor's until the result is called.
-func Lend() (back func()) {
-	lentUntil.Store(math.MaxInt64)
-	return func() { lentUntil.Store(time.Now().Add(lingering).UnixNano()) }
+// Lend marks the terminal as in use by the editor, until the returned function is called.
+func Lend() (done func()) {
+	editorUntil.Store(math.MaxInt64)
+	return func() { editorUntil.Store(time.Now().Add(signalDelay).UnixNano()) }
 }
 
 // HasTerminal reports whether a Ctrl+C at the terminal is meant for the editor.
-func HasTerminal() bool { return time.Now().UnixNano() < lentUntil.Load() }
+func HasTerminal() bool { return time.Now().UnixNano() < editorUntil.Load() }
 
 // place returns the arguments that name a line, for the editors known to take one.
 func place(program, path string, line int) []string {

@@ -22,5 +22,5 @@ func TryLock(file *os.File) error { return lock(file, mode{}) }
 // TryShare takes a lock that others may share, or fails with ErrHeld.
 func TryShare(file *os.File) error { return lock(file, mode{shared: true}) }
 
-// Unlock lets go at once. On Windows, closing the file may take longer to.
+// Unlock releases the lock at once. On Windows, closing the file may release it only later.
 func Unlock(file *os.File) error { return unlock(file) }

@@ -15,9 +15,9 @@ import (
 	"github.com/copane/copane/internal/sys/proc"
 )
 
-// harmless overrides the settings that name a program. An empty fsmonitor is
+// safeSettings overrides the settings that name a program. An empty fsmonitor is
 // off in every version of git; older ones would run a program called "false".
-var harmless = []string{
+var safeSettings = []string{
 	"core.fsmonitor=",
 	"core.hooksPath=" + os.DevNull,
 	"diff.external=",
@@ -54,12 +54,12 @@ func In(ctx context.Context, dir string) (Runner, error) {
 // git is ended and cut is set.
 func (r Runner) Output(ctx context.Context, limit int, args ...string) (out string, cut bool, err error) {
 	line := []string{"--no-pager", "--no-optional-locks", "--no-literal-pathspecs"}
-	for _, setting := range slices.Concat(harmless, r.drivers, []string{"core.quotePath=false"}) {
+	for _, setting := range slices.Concat(safeSettings, r.drivers, []string{"core.quotePath=false"}) {
 		line = append(line, "-c", setting)
 	}
-	var complaints strings.Builder
+	var stderr strings.Builder
 	cmd := proc.Command(ctx, "git", append(line, args...)...)
-	cmd.Dir, cmd.Stderr = r.dir, &complaints
+	cmd.Dir, cmd.Stderr = r.dir, &stderr
 	cmd.Env = append(slices.DeleteFunc(cmd.Env, redirects), offline...)
 	pipe, err := cmd.StdoutPipe()
 	if err == nil {
@@ -69,14 +69,15 @@ func (r Runner) Output(ctx context.Context, limit int, args ...string) (out stri
 		return "", false, err
 	}
 	data, _ := io.ReadAll(io.LimitReader(pipe, int64(limit)+1)) // Wait reports a failure
-	if cut = len(data) > limit; cut {
+	cut = len(data) > limit
+	if cut {
 		_ = cmd.Process.Kill() // it may have ended already
 	}
 	if err := cmd.Wait(); err != nil && !cut {
 		if ctx.Err() != nil {
 			return "", false, ctx.Err()
 		}
-		reason, _, _ := strings.Cut(complaints.String(), "\n")
+		reason, _, _ := strings.Cut(stderr.String(), "\n")
 		return "", false, fmt.Errorf("git %s: %s (%w)", args[0], reason, err)
 	}
 	return string(data[:min(len(data), limit)]), cut, nil

@@ -7,34 +7,22 @@ import (
 	"strings"
 )
 
-// repositoryRoot returns the nearest folder at or above dir that holds .git,
-// or dir when there is none.
-func repositoryRoot(dir string) string {
-	for at := dir; ; at = filepath.Dir(at) {
-		if exists(join(at, gitDir)) {
-			return at
-		}
-		if at == filepath.Dir(at) {
-			return dir
-		}
-	}
-}
-
 // excludeFile finds info/exclude. In a submodule or linked work tree, .git is
 // a file that names the real folder.
 func excludeFile(repository string) string {
 	dir := join(repository, gitDir)
 	if target, ok := strings.CutPrefix(readText(dir), "gitdir:"); ok {
-		dir = from(repository, target)
+		dir = resolvePath(repository, target)
 		if common := readText(join(dir, "commondir")); common != "" {
-			dir = from(dir, common)
+			dir = resolvePath(dir, common)
 		}
 	}
 	return filepath.Join(dir, "info", "exclude")
 }
 
-func from(dir, path string) string {
-	if path = strings.TrimSpace(path); filepath.IsAbs(path) {
+func resolvePath(dir, path string) string {
+	path = strings.TrimSpace(path)
+	if filepath.IsAbs(path) {
 		return path
 	}
 	return filepath.Join(dir, path)
@@ -56,7 +44,7 @@ func globalPatterns() string {
 	for _, config := range configs {
 		file = cmp.Or(excludesIn(config, home, 0), file)
 	}
-	return readPatterns(from(home, strings.TrimPrefix(file, "~/")))
+	return readPatterns(resolvePath(home, strings.TrimPrefix(file, "~/")))
 }
 
 // maxIncludes bounds how deep configurations include each other. It also ends a cycle.
@@ -70,7 +58,7 @@ func excludesIn(config, home string, depth int) string {
 		if inHome, ok := strings.CutPrefix(path, "~/"); ok {
 			path = filepath.Join(home, inHome)
 		}
-		return excludesIn(from(filepath.Dir(config), path), home, depth+1)
+		return excludesIn(resolvePath(filepath.Dir(config), path), home, depth+1)
 	})
 }
 

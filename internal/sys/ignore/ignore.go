@@ -38,12 +38,12 @@ func List(root, rel string) ([]Entry, error) {
 			entries[i].Ignored = true
 		}
 	}
-	sortForPeople(entries)
+	sortEntries(entries)
 	return entries, err
 }
 
-// sortForPeople lowers each name once, as a folder may hold very many.
-func sortForPeople(entries []Entry) {
+// sortEntries lowers each name once, as a folder may hold very many.
+func sortEntries(entries []Entry) {
 	type keyed struct {
 		Entry
 		lower string
@@ -84,7 +84,7 @@ func locate(root, rel string) (dir folder, ignored bool, err error) {
 	if _, inside := textfile.Within(root, target); !inside {
 		start = target
 	}
-	global, at := globalPatterns(), repositoryRoot(start)
+	global, at := globalPatterns(), textfile.ProjectDirs(start)[0]
 	inherited := newRules(nil, at, global)
 	for name := range strings.SplitSeq(target[len(at):], string(filepath.Separator)) {
 		if name == "" {

@@ -150,7 +150,7 @@ func TestWalkAgreesWithGit(t *testing.T) {
 		write(t, filepath.Join(root, dir, "y"), "")
 	}
 	random := rand.New(rand.NewPCG(1, 2))
-	pick := func(from ...string) string { return from[random.IntN(len(from))] }
+	pick := func(resolvePath ...string) string { return resolvePath[random.IntN(len(resolvePath))] }
 	for range 100 {
 		var all []string
 		for _, dir := range []string{"", "a", "a/b"} {
@@ -182,7 +182,7 @@ func FuzzExcludesSetting(f *testing.F) {
 
 func TestNamesSortWhateverTheirCase(t *testing.T) {
 	entries := []Entry{{Name: "b"}, {Name: "a"}, {Name: "Z", Dir: true}, {Name: "B"}, {Name: "y", Dir: true}}
-	sortForPeople(entries)
+	sortEntries(entries)
 	if want := []Entry{{Name: "y", Dir: true}, {Name: "Z", Dir: true}, {Name: "a"}, {Name: "B"}, {Name: "b"}}; !slices.Equal(entries, want) {
 		t.Errorf("got %v", entries)
 	}

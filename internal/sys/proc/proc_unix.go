@@ -14,8 +14,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// No event tells that a session has emptied, so end looks this often.
-const lookAgain = 25 * time.Millisecond
+// pollInterval is how often end checks whether a session is empty, as no event reports that.
+const pollInterval = 25 * time.Millisecond
 
 func shell(ctx context.Context, line string) *exec.Cmd {
 	name, err := exec.LookPath("bash")
@@ -45,7 +45,7 @@ func exists(pid int) bool { return !errors.Is(unix.Kill(pid, 0), unix.ESRCH) }
 func endSessions(sessions ...int) {
 	// A stopped process acts on TERM only once it runs again.
 	signal(sessions, unix.SIGTERM, unix.SIGCONT)
-	for deadline := time.Now().Add(Grace); len(groups(sessions...)) > 0; <-time.After(lookAgain) {
+	for deadline := time.Now().Add(Grace); len(groups(sessions...)) > 0; <-time.After(pollInterval) {
 		if time.Now().After(deadline) {
 			signal(sessions, unix.SIGKILL)
 			return

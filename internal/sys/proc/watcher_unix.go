@@ -22,64 +22,64 @@ import (
 // this program, started again with watcherArgument before the first job. It reads orders from a pipe that
 // only copane holds open, and takes the end of that pipe for copane's.
 const (
-	// lingerCheck is how often the watcher looks whether a session without a leader has emptied. An id is
+	// leaderlessInterval is how often the watcher looks whether a session without a leader has emptied. An id is
 	// reused only after all others have been, which takes far longer.
-	lingerCheck = 500 * time.Millisecond
-	cleanupTime = 30 * time.Second
+	leaderlessInterval = 500 * time.Millisecond
+	cleanupTimeout     = 30 * time.Second
 )
 
-// An order tells the watcher of a session, or of a command to run in the end. Over takes it back.
+// An order tells the watcher of a session to end, or of a cleanup command to run. Over withdraws it.
 type order struct {
 	Session int      `json:"session,omitempty"`
 	Cleanup []string `json:"cleanup,omitempty"`
 	Over    bool     `json:"over,omitempty"`
 }
 
-// orders are those that stand, each under its own JSON.
+// orders are the active ones, keyed by their JSON.
 type orders map[string]order
 
-func (standing orders) take(o order) {
+func (active orders) take(o order) {
 	key, _ := json.Marshal(order{Session: o.Session, Cleanup: o.Cleanup}) // numbers and strings always encode
 	if o.Over {
-		delete(standing, string(key))
+		delete(active, string(key))
 	} else {
-		standing[string(key)] = o
+		active[string(key)] = o
 	}
 }
 
 // watcher is copane's end of the pipe.
 var watcher struct {
 	sync.Mutex
-	cmd      *exec.Cmd
-	pipe     io.WriteCloser
-	standing orders
+	cmd    *exec.Cmd
+	pipe   io.WriteCloser
+	active orders
 }
 
 func start(cmd *exec.Cmd) error {
 	// The watcher comes first, so that the job is unknown to it for as short a time as can be.
-	tell(order{Over: true})
+	sendOrder(order{Over: true})
 	if err := cmd.Start(); err != nil {
 		return err
 	}
-	tell(order{Session: cmd.Process.Pid})
+	sendOrder(order{Session: cmd.Process.Pid})
 	return nil
 }
 
-func reaped(leader *os.Process) { tell(order{Session: leader.Pid, Over: true}) }
+func reaped(leader *os.Process) { sendOrder(order{Session: leader.Pid, Over: true}) }
 
 func ifKilled(argv []string) (cancel func()) {
-	tell(order{Cleanup: argv})
-	return func() { tell(order{Cleanup: argv, Over: true}) }
+	sendOrder(order{Cleanup: argv})
+	return func() { sendOrder(order{Cleanup: argv, Over: true}) }
 }
 
-// tell passes an order on. If there is no watcher, or it has gone, a new one gets all that stand.
-func tell(o order) {
+// sendOrder sends an order to the watcher. If none is running, it starts one and sends it all active orders.
+func sendOrder(o order) {
 	watcher.Lock()
 	defer watcher.Unlock()
-	if watcher.standing == nil {
-		watcher.standing = orders{}
+	if watcher.active == nil {
+		watcher.active = orders{}
 	}
-	watcher.standing.take(o)
+	watcher.active.take(o)
 	if watcher.cmd != nil {
 		if json.NewEncoder(watcher.pipe).Encode(o) == nil {
 			return
@@ -93,7 +93,7 @@ func tell(o order) {
 		return // the next order tries again
 	}
 	watcher.cmd, watcher.pipe = cmd, pipe
-	for _, o := range watcher.standing {
+	for _, o := range watcher.active {
 		_ = json.NewEncoder(pipe).Encode(o) // the next order notices a failure
 	}
 }
@@ -114,12 +114,12 @@ func watch(input io.Reader) {
 			incoming <- o
 		}
 	})
-	standing := orders{}
+	active := orders{}
 	var leaderless []int
 	for open := true; open; {
 		var look <-chan time.Time
 		if len(leaderless) > 0 {
-			look = time.After(lingerCheck)
+			look = time.After(leaderlessInterval)
 		}
 		var o order
 		select {
@@ -127,28 +127,28 @@ func watch(input io.Reader) {
 		case <-look:
 		}
 		if o.Session > 0 || o.Cleanup != nil {
-			standing.take(o)
+			active.take(o)
 		}
 		if o.Session > 0 && o.Over {
 			leaderless = append(leaderless, o.Session)
 		}
 		leaderless = slices.DeleteFunc(leaderless, func(id int) bool { return exists(id) || len(groups(id)) == 0 })
 	}
-	finish(slices.Collect(maps.Values(standing)), leaderless)
+	finish(slices.Collect(maps.Values(active)), leaderless)
 }
 
-func finish(standing []order, sessions []int) {
-	ctx, cancel := context.WithTimeout(context.Background(), cleanupTime)
+func finish(active []order, sessions []int) {
+	ctx, cancel := context.WithTimeout(context.Background(), cleanupTimeout)
 	defer cancel()
 	var cleanups [][]string
-	for _, o := range standing {
+	for _, o := range active {
 		if o.Session > 0 {
 			sessions = append(sessions, o.Session)
 		} else {
 			cleanups = append(cleanups, o.Cleanup)
 		}
 	}
-	endSessions(withOffshoots(sessions)...)
+	endSessions(withChildSessions(sessions)...)
 	var running sync.WaitGroup
 	for _, argv := range cleanups {
 		crash.GoIn(&running, func() {
@@ -158,9 +158,9 @@ func finish(standing []order, sessions []int) {
 	running.Wait()
 }
 
-// withOffshoots adds the sessions that children of these sessions' members have made, as an
+// withChildSessions adds the sessions that children of these sessions' members have made, as an
 // agent does for its own commands.
-func withOffshoots(sessions []int) []int {
+func withChildSessions(sessions []int) []int {
 	pids, _ := processes()
 	for known := 0; known < len(sessions); {
 		known = len(sessions)

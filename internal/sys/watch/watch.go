@@ -17,11 +17,11 @@ import (
 )
 
 const (
-	// gatherFor is how long a batch stays open after its first event.
-	gatherFor = 50 * time.Millisecond
-	// restFor is the pause between batches while changes keep coming. No event
+	// batchWindow is how long a batch stays open after its first event.
+	batchWindow = 50 * time.Millisecond
+	// batchPause is the pause between batches while changes keep coming. No event
 	// is read during it, which lets the kernel merge those that repeat.
-	restFor = 150 * time.Millisecond
+	batchPause = 150 * time.Millisecond
 )
 
 // A Watcher follows a set of folders, without their subfolders. It holds no
@@ -71,7 +71,7 @@ func (w *Watcher) Set(dirs []string) {
 	for _, dir := range dirs {
 		w.wanted[filepath.Clean(dir)] = true
 	}
-	if slices.ContainsFunc(w.align(), func(dir string) bool { return before[dir] }) {
+	if slices.ContainsFunc(w.syncWatches(), func(dir string) bool { return before[dir] }) {
 		select {
 		case w.replaced <- struct{}{}:
 		default:
@@ -101,9 +101,9 @@ func (w *Watcher) isClosed() bool {
 	}
 }
 
-// align makes the system's watches match the wanted folders, and returns those
+// syncWatches makes the system's watches match the wanted folders, and returns those
 // that it began to watch. The nearest ancestor stands in for a missing folder.
-func (w *Watcher) align() (begun []string) {
+func (w *Watcher) syncWatches() (begun []string) {
 	needed := map[string]bool{} // holds every watch that exists
 	for _, dir := range w.notify.WatchList() {
 		if w.isSame(dir) {
@@ -185,9 +185,9 @@ func (w *Watcher) run(notify *fsnotify.Watcher) {
 		if len(paths) > 0 {
 			w.onChange(paths)
 		}
-		if time.Since(delivered) < 2*gatherFor {
+		if time.Since(delivered) < 2*batchWindow {
 			select {
-			case <-time.After(restFor):
+			case <-time.After(batchPause):
 			case <-w.closed:
 			}
 		}
@@ -212,13 +212,13 @@ func (w *Watcher) gather(notify *fsnotify.Watcher) (changed map[string]bool, los
 			open = false
 		}
 		if due == nil {
-			due = time.After(gatherFor)
+			due = time.After(batchWindow)
 		}
 	}
 	return changed, lost
 }
 
-// relevant drops what only a stand-in saw, and adds the folders that need a fresh look.
+// relevant drops changes seen only in the ancestor of a missing folder, and adds the folders to list again.
 func (w *Watcher) relevant(changed map[string]bool, lost bool) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
@@ -226,7 +226,7 @@ func (w *Watcher) relevant(changed map[string]bool, lost bool) []string {
 		return nil
 	}
 	maps.DeleteFunc(changed, func(path string, _ bool) bool { return !w.wanted[path] && !w.wanted[filepath.Dir(path)] })
-	for _, dir := range w.align() {
+	for _, dir := range w.syncWatches() {
 		changed[dir] = true
 	}
 	if lost {

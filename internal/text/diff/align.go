@@ -15,8 +15,8 @@ const (
 	// searchCost is what one search costs beyond its input, in the budget's units.
 	searchCost = 500
 	// passes is how many times over the input may be searched, on top of spare.
-	passes = 12
-	spare  = 1 << 20
+	passes     = 12
+	baseBudget = 1 << 20
 )
 
 // Edits returns what turns one list of lines into another, in order.
@@ -74,7 +74,7 @@ func align(before, after []string) []Edit {
 			s.a, oldAt = append(s.a, id), append(oldAt, i)
 		}
 	}
-	s.budget = passes*(len(s.a)+len(s.b)) + spare
+	s.budget = passes*(len(s.a)+len(s.b)) + baseBudget
 	s.match(Edit{Span{0, len(s.a)}, Span{0, len(s.b)}})
 
 	for i, p := range s.pairs {
@@ -205,7 +205,8 @@ func slideAll(before, after []string, edits []Edit) []Edit {
 		} else if e.New.Len() == 0 {
 			by = slide(before, e.Old, e.Old.From-floor, ceiling-e.Old.To)
 		}
-		if e = e.shifted(by, by); len(slid) > 0 && e.Old.From == floor {
+		e = e.shifted(by, by)
+		if len(slid) > 0 && e.Old.From == floor {
 			last := &slid[len(slid)-1]
 			last.Old.To, last.New.To = e.Old.To, e.New.To
 		} else {

@@ -1,5 +1,5 @@
 // Package diff compares texts by line and by word, and merges changes to them.
-// The work is bounded: texts too tangled to align get a correct but longer diff.
+// The work is bounded: texts that are too costly to align get a correct but longer diff.
 package diff
 
 import (

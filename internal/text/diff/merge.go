@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// Merge makes both sides' changes to base. Where they changed the same place
-// differently, ours stands, and those lines of ours are returned as a clash.
+// Merge applies both sides' changes to base. Where they changed the same place differently, ours is kept, and those
+// lines of ours are returned as a clash.
 func Merge(base, ours, theirs string) (merged string, clashes []Span) {
 	baseLines := Lines(base)
 	a, b := newSide(baseLines, ours), newSide(baseLines, theirs)
@@ -49,9 +49,8 @@ func (s *side) take(region Span, n int) Span {
 	return Span{from, region.To + s.shift}
 }
 
-// nextRegion returns the first stretch of the base whose edits stand or fall
-// together, and how many of each side's it holds. Edits that merely touch
-// belong together too, unless both replace lines one for one.
+// nextRegion returns the first stretch of the base whose edits must be merged as a unit, and how many of each side's it
+// holds. Edits that merely touch are a unit too, unless both replace lines one for one.
 func nextRegion(a, b []Edit) (region Span, inA, inB int) {
 	even := true
 	for {

@@ -21,10 +21,10 @@ func Words(before, after string) (removed, added []Span) {
 	changed := 0
 	for _, d := range lcs.DiffLines(oldWords, newWords) {
 		gone, come := Span{oldAt[d.Start], oldAt[d.End]}, Span{newAt[d.ReplStart], newAt[d.ReplEnd]}
-		changed += ink(before[gone.From:gone.To]) + ink(after[come.From:come.To])
+		changed += nonSpaceLen(before[gone.From:gone.To]) + nonSpaceLen(after[come.From:come.To])
 		removed, added = extend(removed, gone, before), extend(added, come, after)
 	}
-	if total := ink(before) + ink(after); changed*4 > total*3 {
+	if total := nonSpaceLen(before) + nonSpaceLen(after); changed*4 > total*3 {
 		return nil, nil
 	}
 	return removed, added
@@ -42,7 +42,7 @@ func extend(spans []Span, s Span, text string) []Span {
 	return spans
 }
 
-func ink(s string) int { return len(s) - strings.Count(s, " ") - strings.Count(s, "\t") }
+func nonSpaceLen(s string) int { return len(s) - strings.Count(s, " ") - strings.Count(s, "\t") }
 
 // words splits a line into runs of letters and digits, and single other
 // characters. starts has one more entry, for the end of the line.

@@ -19,7 +19,7 @@ func Clean(s string) string {
 	if isPlain(s) {
 		return s
 	}
-	return strings.Map(harmless, strings.ReplaceAll(s, "\r\n", "\n"))
+	return strings.Map(safeRune, strings.ReplaceAll(s, "\r\n", "\n"))
 }
 
 // Line is Clean for text that must stay on one row, such as a file name.
@@ -42,7 +42,7 @@ func Reveal(s string) string {
 		case r >= 0x80 && isInvisible(r):
 			fmt.Fprintf(&b, "<U+%04X>", r)
 		default:
-			b.WriteRune(harmless(r))
+			b.WriteRune(safeRune(r))
 		}
 	}
 	return b.String()
@@ -77,7 +77,7 @@ func isPlain(s string) bool {
 	return true
 }
 
-func harmless(r rune) rune {
+func safeRune(r rune) rune {
 	switch {
 	case r == '\n' || r == '\t':
 		return r

@@ -165,7 +165,7 @@ func TruncateLeft(s string, width int) string {
 	return "…" + Slice(s, total-width+1, total)
 }
 
-// Spread puts left and right at the two ends of a row. Left gives way first.
+// Spread puts left and right at the two ends of a row. Left is truncated first.
 func Spread(left, right string, width int) string {
 	room := width - Width(right)
 	if right == "" || room < 2 {

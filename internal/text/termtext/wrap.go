@@ -18,11 +18,13 @@ func wrap(s string, width int, atSpaces bool) []string {
 		for {
 			end, next := rowEnd(line, width, atSpaces)
 			row := style + line[:end]
-			if style = styleAfter(style, line[:next]); styleAfter("", row) != "" {
+			style = styleAfter(style, line[:next])
+			if styleAfter("", row) != "" {
 				row += Reset
 			}
 			rows = append(rows, row)
-			if line = line[next:]; line == "" {
+			line = line[next:]
+			if line == "" {
 				break
 			}
 		}

@@ -23,8 +23,8 @@ const (
 	DetectLimit = 16 << 20
 	// sampleLength is what the detector is given. Its time grows with that.
 	sampleLength = 2048
-	// leastConfidence is just above the most that the detector ever gives to Windows-1252.
-	leastConfidence = 0.75
+	// minConfidence is just above the most that the detector ever gives to Windows-1252.
+	minConfidence = 0.75
 )
 
 // An Encoding is how a file stores its text. Undo records hold these names.
@@ -44,7 +44,7 @@ const (
 )
 
 // Detect names the encoding of a file from its content, or from a prefix of it.
-// What has a byte order mark or is mostly valid UTF-8 is taken at its word.
+// A byte order mark, or text that is mostly valid UTF-8, decides without a guess.
 func Detect(data []byte) Encoding {
 	head := data[:min(len(data), SniffLength)]
 	if bytes.Contains(head, []byte{0, 0, 0}) { // a NUL character, even in UTF-16
@@ -105,7 +105,7 @@ func detectUnmarked(data []byte) Encoding {
 // Its Turkish is not used: on translated messages it names that for Western text more often than for Turkish.
 func guess(data []byte) Encoding {
 	detector := chardet.NewUniversalDetector(consts.AllLangFilter)
-	detector.MinimumThreshold = leastConfidence
+	detector.MinimumThreshold = minConfidence
 	detector.Feed(data[:min(len(data), sampleLength)])
 	name := detector.GetResult().Charset
 	switch codec, _ := htmlindex.Get(name); codec {

@@ -40,7 +40,8 @@ func FrontMatter(path, text string) (head, body string, err error) {
 	lines := strings.SplitAfter(text, "\n")
 	opened := false
 	for i, line := range lines {
-		switch line = strings.TrimRight(line, " \t\n"); {
+		line = strings.TrimRight(line, " \t\n")
+		switch {
 		case line == "---" && opened:
 			return strings.Join(lines[:i], ""), strings.TrimSpace(strings.Join(lines[i+1:], "")), nil
 		case line == "---":
