@@ -205,7 +205,8 @@ func (t *turn) summarise(ctx context.Context, keep, least int, focus string) (Me
 		if t.asked >= 0 && job.window > 0 && estimate(t.transcript.messages[t.asked]) > job.window {
 			return // nothing can make room for it, so the history is not given up
 		}
-		if job.covers = t.cut(keep, job.room/4, t.keptFrom(job.room)); job.covers > 0 {
+		job.covers = t.cut(keep, job.room/4, t.keptFrom(job.room))
+		if job.covers > 0 {
 			job.messages = repair(t.transcript.live(job.covers))
 			job.request = t.coveredRequest(job.covers)
 			if _, unseen := t.transcript.unseen(); unseen >= 0 && unseen < job.covers && t.state != compactOnly {

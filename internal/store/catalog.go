@@ -97,7 +97,8 @@ func (db *DB) List(dir string) ([]Summary, error) {
 
 // Rename sets a conversation's title, even while it is in use.
 func (db *DB) Rename(id, title string) error {
-	if title = asTitle(title); title == "" {
+	title = asTitle(title)
+	if title == "" {
 		return errors.New("the title is empty: give a word or more")
 	}
 	return db.write(func(tx *sql.Tx) error {

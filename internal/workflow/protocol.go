@@ -23,7 +23,7 @@ const (
 	callForget     pipe.Method[[]string, none]          = "forget"
 	callSignals    pipe.Method[none, []store.RunSignal] = "signals"
 	callDropSignal pipe.Method[store.RunSignal, none]   = "drop signal"
-	callSignalFile pipe.Method[none, []byte]            = "bell"
+	callSignalFile pipe.Method[none, []byte]            = "signal file"
 )
 
 // What it asks of the [Host]. An agent goes by its key, and a sandbox by a number from 1.

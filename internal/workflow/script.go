@@ -1,7 +1,6 @@
 package workflow
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -258,7 +257,7 @@ func (m *Meta) read(value starlark.Value) error {
 }
 
 // decodeDict fills a struct from a dict, which may have no other keys.
-func decodeDict(value starlark.Value, into any) error {
+func decodeDict[T any](value starlark.Value, into *T) error {
 	if _, ok := value.(*starlark.Dict); !ok {
 		return fmt.Errorf("got %s, want dict", value.Type())
 	}
@@ -266,10 +265,8 @@ func decodeDict(value starlark.Value, into any) error {
 	if err != nil {
 		return err
 	}
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.DisallowUnknownFields()
 	var wrong *json.UnmarshalTypeError
-	if err = decoder.Decode(into); errors.As(err, &wrong) {
+	if err = decodeParams(data, into); errors.As(err, &wrong) {
 		return fmt.Errorf("%q cannot be of type %s", wrong.Field, wrong.Value)
 	} else if err != nil {
 		return errors.New(strings.TrimPrefix(err.Error(), "json: "))

@@ -11,7 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
-	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/copane/copane/reference"
@@ -38,11 +38,9 @@ func WriteSample(dir string) error {
 	return os.CopyFS(dir, files)
 }
 
-// step is what the user is asked to do next.
-type step int
-
+// The steps of the tour. Each is what the user is asked to do next.
 const (
-	pointing step = iota
+	pointing int32 = iota
 	queueing
 	reviewing
 	running
@@ -54,18 +52,17 @@ const (
 type Guide struct {
 	queued chan struct{}
 
-	mu    sync.Mutex
-	step  step
-	calls int
+	step  atomic.Int32
+	calls atomic.Int32
 }
 
-// New returns a guide at the first lesson.
+// New returns a guide at the first step.
 func New() *Guide { return &Guide{queued: make(chan struct{}, 1)} }
 
 // Banner says that the replies are scripted, and what to do now. key names the
 // key of a command, and queued is the number of messages that wait.
 func (g *Guide) Banner(key func(id string) string, queued int) string {
-	now := g.at()
+	now := g.step.Load()
 	if now == queueing && queued > 0 {
 		select {
 		case g.queued <- struct{}{}:
@@ -83,18 +80,6 @@ func (g *Guide) Banner(key func(id string) string, queued int) string {
 	return "Tour · scripted replies, no model · " + task
 }
 
-func (g *Guide) at() step {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return g.step
-}
-
-func (g *Guide) moveTo(next step) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.step = next
-}
-
 // Run gives the script's answer to the last message.
 func (g *Guide) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
 	last := request.Messages[len(request.Messages)-1]
@@ -102,7 +87,7 @@ func (g *Guide) Run(ctx context.Context, request session.Request, emit func(sess
 	if last.Role == session.Tool {
 		return g.afterCall(s, last.ToolResults[0])
 	}
-	switch g.at() {
+	switch g.step.Load() {
 	case pointing:
 		if !slices.ContainsFunc(last.References, func(r reference.Reference) bool { return r.ID == ledger }) {
 			return s.say("My lines are scripted, so I can only follow the steps at the top. Type `@ldgr`, and pick **ledger.txt** from the menu.")
@@ -110,12 +95,12 @@ func (g *Guide) Run(ctx context.Context, request session.Request, emit func(sess
 		return g.call(s, "The file came with your message, because its **chip** was in the text. Let me show you something in it.",
 			"show_file", `{"path":"`+ledger+`","start_line":2,"end_line":5}`)
 	case queueing, reviewing:
-		g.moveTo(reviewing)
+		g.step.Store(reviewing)
 		return g.call(s, "Both totals are wrong. Here is an edit with two hunks. **Typing never answers it**: your keys still go to the draft.", "edit_file", fix())
 	case running:
 		return g.command(s, "")
 	case choosing:
-		g.moveTo(finished)
+		g.step.Store(finished)
 		return s.say("A form comes back to me as your turn, and runs nothing itself. That is the whole loop:\n\n" +
 			"- `@` points at anything, from any pane too\n- Enter queues while I work, and Esc stops me\n" +
 			"- nothing changes until you approve it\n- `?` lists every key\n\nType `/quit` when you have seen enough.")
@@ -126,7 +111,7 @@ func (g *Guide) Run(ctx context.Context, request session.Request, emit func(sess
 func (g *Guide) afterCall(s replyStream, result session.ToolResult) (session.Reply, error) {
 	switch {
 	case result.Name == "show_file":
-		g.moveTo(queueing)
+		g.step.Store(queueing)
 		_, _ = s.say("I opened it in your **Viewer** (a tab away, in a narrow window): these are your panes, and I work in them too.\n\n" +
 			"You need never wait for me. Type your next message now and press Enter. It joins the **queue**, and goes when this turn ends.\n\nI am holding the turn open…")
 		if !s.wait(queueWait, g.queued) {
@@ -143,7 +128,7 @@ func (g *Guide) afterCall(s replyStream, result session.ToolResult) (session.Rep
 	case result.Name == "run_command":
 		return g.call(s, "Some answers are better drawn than written.", "show_widget", form)
 	}
-	g.moveTo(choosing)
+	g.step.Store(choosing)
 	return s.say("A **widget** never takes your keys. Open it when you want to use it.")
 }
 
@@ -153,17 +138,14 @@ const form = `{"widget":{"name":"Card","props":{"title":"Takings"},"children":[
 		{"name":"Select","props":{"name":"more","label":"Bake more of","options":["Rye loaf","Cardamom bun"]}}]}]}}`
 
 func (g *Guide) command(s replyStream, lead string) (session.Reply, error) {
-	g.moveTo(running)
+	g.step.Store(running)
 	return g.call(s, lead+"Now I would like to check with a command. You see all of it before it runs.", "run_command", `{"command":"grep -n Total `+ledger+`"}`)
 }
 
 func (g *Guide) call(s replyStream, text, name, args string) (session.Reply, error) {
 	reply, err := s.say(text)
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	g.calls++
 	reply.Stop = session.StopToolUse
-	reply.ToolCalls = []session.ToolCall{{ID: fmt.Sprint("tour-", g.calls), Name: name, Args: json.RawMessage(args)}}
+	reply.ToolCalls = []session.ToolCall{{ID: fmt.Sprint("tour-", g.calls.Add(1)), Name: name, Args: json.RawMessage(args)}}
 	return reply, err
 }
 

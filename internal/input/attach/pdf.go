@@ -99,7 +99,8 @@ func tidyPages(text string) string {
 	pages := strings.Split(strings.TrimSuffix(strings.ToValidUTF8(text, "\uFFFD"), "\f"), "\f")
 	var kept []string
 	for i, page := range pages {
-		if page = strings.TrimLeft(strings.TrimRight(page, blanks), "\n"); page == "" {
+		page = strings.TrimLeft(strings.TrimRight(page, blanks), "\n")
+		if page == "" {
 			continue
 		}
 		if len(pages) > 1 {

@@ -33,7 +33,8 @@ func (r Reader) fromText(data []byte, text string, encoding textfile.Encoding, p
 // asText reports whether a file that may be anything at all is text. That goes by the share of
 // control characters: a log may hold a NUL, and a binary may hold none.
 func asText(data []byte) (text string, encoding textfile.Encoding, ok bool) {
-	if encoding = textfile.Detect(data); encoding.IsUTF8() {
+	encoding = textfile.Detect(data)
+	if encoding.IsUTF8() {
 		return encoding.Decode(data), encoding, true
 	}
 	if encoding == textfile.Binary && utf8.Valid(data) {

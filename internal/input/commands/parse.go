@@ -62,7 +62,8 @@ func splitFrontMatter(text string) (front []string, body string, err error) {
 
 func keyOf(line string) string {
 	key, _, found := strings.Cut(line, ":")
-	if key = strings.TrimRight(key, " "); !found || strings.ContainsAny(key, " \t") {
+	key = strings.TrimRight(key, " ")
+	if !found || strings.ContainsAny(key, " \t") {
 		return ""
 	}
 	return strings.ToLower(strings.Trim(key, `"'`))

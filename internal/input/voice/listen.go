@@ -87,7 +87,8 @@ func (t *dictation) listen(ctx context.Context, e engines, recorder []string, ch
 	if err != nil {
 		return "", err
 	}
-	if text = oneLine(nonSpeech().ReplaceAllString(text, " ")); text == "" {
+	text = oneLine(nonSpeech().ReplaceAllString(text, " "))
+	if text == "" {
 		return "", errors.New("no words were heard; try again nearer to the microphone")
 	}
 	return text, nil

@@ -142,7 +142,10 @@ func (v *Voice) say(sentences []string, wanted func() bool) {
 }
 
 // Speaking reports whether there is anything left to say.
-func (v *Voice) Speaking() bool { return v.speaker.speaking() }
+func (v *Voice) Speaking() bool {
+	s := v.speaker.speech
+	return s != nil && s.ctx.Err() == nil && s.left.Load() > 0
+}
 
 // StopSpeech ends speech at once. The rest of the turn is not read, but what waits for the user is still announced.
 func (v *Voice) StopSpeech() {

@@ -33,10 +33,6 @@ type speech struct {
 
 type utterance struct{ begun, ended chan struct{} }
 
-func (s *speaker) speaking() bool {
-	return s.speech != nil && s.speech.ctx.Err() == nil && s.speech.left.Load() > 0
-}
-
 func (s *speaker) stop() {
 	if s.speech != nil {
 		s.speech.cancel()

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"slices"
@@ -95,10 +96,7 @@ func (p *prose) add(text string) {
 }
 
 func (p *prose) reference(r reference.Reference) {
-	value := ""
-	if r.Value != nil {
-		value = *r.Value
-	}
+	value := *cmp.Or(r.Value, new(""))
 	p.frame("reference", value, "label", r.Label, "kind", r.Kind, "id", r.ID, "part", r.Path, "note", referenceNote(r))
 }
 

@@ -146,7 +146,7 @@ func (a *attempt) remedies(e *Error) []remedy {
 	}
 }
 
-// refusesTools is strict, as tools are in every request and many a complaint names them.
+// refusesTools is strict, as tools are in every request and many errors name them.
 func refusesTools(said string) bool {
 	return mentions(said, "not support tool", "not support function", "support tool use", "tools param requires", "enable-auto-tool-choice",
 		"tools is not supported", "tools are not supported", "tool use is not supported", "tool calling is not supported", "tool calling` is not supported",

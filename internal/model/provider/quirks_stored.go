@@ -29,7 +29,7 @@ func (c *client) serverID() string {
 	return digest(c.Provider + " " + c.base.Host + c.base.Path + " " + c.Model)
 }
 
-// loadQuirks returns the newest memo of this server in the history.
+// loadQuirks returns the newest quirks stored for this server in the history.
 func (c *client) loadQuirks(history []session.Message) storedQuirks {
 	server := c.serverID()
 	for _, m := range slices.Backward(history) {
@@ -49,7 +49,7 @@ func (l *quirks) add(m storedQuirks) {
 	}
 }
 
-// quirksToStore returns the memo to store with this attempt's reply, or the zero value if nothing has changed.
+// quirksToStore returns what to store with this attempt's reply, or the zero value if nothing has changed.
 func (a *attempt) quirksToStore(last storedQuirks) storedQuirks {
 	next := storedQuirks{last.Server, a.flags & persistentQuirks &^ a.knownQuirks(), slices.Sorted(maps.Keys(a.refused)), a.output}
 	if next.Quirks == last.Quirks && next.Output == last.Output && slices.Equal(next.Refused, last.Refused) {

@@ -57,9 +57,7 @@ func parseServerError(data []byte) serverError {
 	var c serverError
 	c.read(value)
 	c.daily = bytes.Contains(data, []byte("PerDay")) // Gemini, which still names a wait of seconds
-	if c.message == "" {
-		c.message = string(bytes.TrimSpace(data))
-	}
+	c.message = cmp.Or(c.message, string(bytes.TrimSpace(data)))
 	return c
 }
 

@@ -99,7 +99,8 @@ func (s fullSchema) typeName() string {
 	case json.Unmarshal(s.Type, &names) != nil:
 		return valueText(s.Type)
 	}
-	if names = slices.DeleteFunc(names, func(name string) bool { return name == "null" }); len(names) == 1 {
+	names = slices.DeleteFunc(names, func(name string) bool { return name == "null" })
+	if len(names) == 1 {
 		return names[0]
 	}
 	return ""

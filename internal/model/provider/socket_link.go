@@ -25,23 +25,15 @@ type link struct {
 
 // handshake ends with ctx, which the library heeds only until it has connected.
 func handshake(ctx context.Context, request *http.Request) (*websocket.Conn, *http.Response, error) {
-	var watchers sync.WaitGroup
-	finished := make(chan struct{})
-	defer watchers.Wait()
-	defer close(finished)
+	stop := func() bool { return false }
+	defer func() { stop() }()
 	dialer := websocket.Dialer{Proxy: http.ProxyFromEnvironment, HandshakeTimeout: connectTimeout}
 	dialer.NetDialContext = func(dialing context.Context, network, address string) (net.Conn, error) {
 		conn, err := new(net.Dialer).DialContext(dialing, network, address)
 		if err != nil {
 			return nil, err
 		}
-		crash.GoIn(&watchers, func() {
-			select {
-			case <-ctx.Done():
-				_ = conn.Close() // it is being given up
-			case <-finished:
-			}
-		})
+		stop = context.AfterFunc(ctx, func() { _ = conn.Close() }) // the handshake then fails
 		return conn, nil
 	}
 	return dialer.DialContext(ctx, request.URL.String(), request.Header)
@@ -89,6 +81,6 @@ func (l *link) write(message []byte) error {
 func (l *link) close() {
 	close(l.closed)
 	closeFrame := websocket.FormatCloseMessage(websocket.CloseNormalClosure, "")
-	_ = l.conn.WriteControl(websocket.CloseMessage, closeFrame, time.Now().Add(drainTimeout)) // a courtesy
-	_ = l.conn.Close()                                                                        // it is being given up
+	_ = l.conn.WriteControl(websocket.CloseMessage, closeFrame, time.Now().Add(drainTimeout)) // best effort
+	_ = l.conn.Close()                                                                        // nothing more is sent
 }

@@ -39,7 +39,8 @@ func (c *Canvas) observe() any {
 		o := observed{ID: w.ID, Title: w.Title(), Pinned: w.Pinned, Values: w.Tree.Values(w.State)}
 		for name, value := range o.Values {
 			var cut bool
-			if o.Values[name], cut = shorten(value); cut {
+			o.Values[name], cut = shorten(value)
+			if cut {
 				o.Note = "cut; read_widget has all"
 			}
 		}

@@ -1,6 +1,7 @@
 package changes
 
 import (
+	"cmp"
 	"encoding/base64"
 	"io/fs"
 	"math"
@@ -210,10 +211,7 @@ func size[N int | int64](bytes N) string { return humanize.IBytes(uint64(bytes))
 
 // Patch returns the file's changes as a unified diff; with hunk above -1, only that hunk.
 func (f *File) Patch(hunk int) string {
-	from, to := f.Path.Name, f.Path.Name
-	if f.From != "" {
-		from = f.From
-	}
+	from, to := cmp.Or(f.From, f.Path.Name), f.Path.Name
 	switch f.Status {
 	case Created:
 		from = ""

@@ -19,7 +19,8 @@ func (g glob) matches(name string) bool {
 // parseGlob reads *, **, ?, [a-z], {a,b}, a list with commas, and a leading ! for "all but".
 func parseGlob(text string) (glob, error) {
 	rest, negated := strings.CutPrefix(strings.TrimSpace(text), "!")
-	if rest = strings.TrimLeft(strings.TrimPrefix(rest, "./"), "/"); rest == "" {
+	rest = strings.TrimLeft(strings.TrimPrefix(rest, "./"), "/")
+	if rest == "" {
 		return glob{}, nil
 	}
 	translations := [][2]string{

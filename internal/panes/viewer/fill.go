@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/copane/copane/internal/sys/crash"
@@ -66,10 +67,7 @@ func (v *Viewer) fill() {
 		v.goal == nil && !v.stale && v.holds(v.place.widened(slack)) {
 		return
 	}
-	doc, place := v.doc, v.place
-	if v.goal != nil {
-		place = *v.goal
-	}
+	doc, place := v.doc, *cmp.Or(v.goal, &v.place)
 	ctx, cancel := context.WithCancel(context.Background())
 	v.stopFill, v.fillDone = cancel, ctx.Done()
 	crash.GoIn(&v.filling, func() {

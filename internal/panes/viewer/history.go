@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -18,10 +19,7 @@ type visit struct {
 }
 
 func (v *Viewer) current() visit {
-	place := v.place
-	if v.goal != nil {
-		place = *v.goal
-	}
+	place := *cmp.Or(v.goal, &v.place)
 	place.Anchor = 0
 	return visit{v.doc.Name, v.doc.Path, place}
 }

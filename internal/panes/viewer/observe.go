@@ -52,7 +52,7 @@ func (v *Viewer) observe() any {
 	return o
 }
 
-// selection gives the text from the start of a span on, as far as it is at hand and fits.
+// selection gives the text from the start of a span on, as far as it is loaded and fits.
 func (w Window) selection(span Span, mask func(string) string) *selection {
 	s := &selection{Lines: span.String(), Cut: true}
 	if _, ok := w.Line(span.First); !ok {

@@ -59,7 +59,7 @@ func (p Place) within(lines int) Place {
 // A State is what the pane shows at one moment.
 type State struct {
 	Doc    *Document // nil when nothing is open
-	Window Window    // the lines at hand
+	Window Window    // the loaded lines
 	Place  Place
 	// Mark is what the agent highlighted.
 	Mark Span
@@ -97,7 +97,7 @@ type Viewer struct {
 	window  Window
 	stale   bool // the window is of an earlier version of the file
 	place   Place
-	goal    *Place // the place to take once its lines are at hand
+	goal    *Place // the place to take once its lines are loaded
 	moves   int    // counts the changes of place that did not come from the view
 	rows    int    // the most lines that have shown at once
 	mark    Span

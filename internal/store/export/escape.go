@@ -27,13 +27,9 @@ func fenced(language, content string) string {
 	if content == "" {
 		return ""
 	}
-	longest, run := 2, 0
-	for i := range len(content) {
-		run++
-		if content[i] != '`' {
-			run = 0
-		}
-		longest = max(longest, run)
+	longest := 2
+	for run := range strings.FieldsFuncSeq(content, func(r rune) bool { return r != '`' }) {
+		longest = max(longest, len(run))
 	}
 	fence := strings.Repeat("`", longest+1)
 	return fence + language + "\n" + strings.TrimRight(content, "\r\n") + "\n" + fence

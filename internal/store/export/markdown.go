@@ -64,7 +64,8 @@ func (p *page) message(m session.Message, results []session.ToolResult) {
 	}
 	for _, call := range m.ToolCalls {
 		result := resultOf(call, results)
-		p.fold(callRow(call, result), fenced("json", arguments(call)), fenced("", result.Text()), fenced("", result.Error), literal(result.Note))
+		args := cmp.Or(call.Malformed, jsonfmt.Indent(call.Args))
+		p.fold(callRow(call, result), fenced("json", args), fenced("", result.Text()), fenced("", result.Error), literal(result.Note))
 	}
 	for _, notice := range m.Notices {
 		p.fold("Notice", fenced("", notice))
@@ -75,16 +76,6 @@ func (p *page) message(m session.Message, results []session.ToolResult) {
 }
 
 func (p *page) reference(r reference.Reference) {
-	value := ""
-	if r.Value != nil {
-		value = *r.Value
-	}
+	value := *cmp.Or(r.Value, new(""))
 	p.fold("@"+r.Label, literal(strings.TrimSpace(r.Kind+" "+r.ID+" "+r.Path)), fenced("", value), literal(r.Note))
-}
-
-func arguments(call session.ToolCall) string {
-	if call.Malformed != "" {
-		return call.Malformed
-	}
-	return jsonfmt.Indent(call.Args)
 }

@@ -116,7 +116,8 @@ func (s *search) match(whole Edit) {
 		parts = []Edit{r}
 	default:
 		s.budget -= r.Old.Len() + r.New.Len() + searchCost
-		if parts, exact = s.shortest(r); !exact {
+		parts, exact = s.shortest(r)
+		if !exact {
 			if anchors := s.anchors(r); len(anchors) > 0 {
 				parts = gaps(anchors, r)
 			}

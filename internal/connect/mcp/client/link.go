@@ -1,6 +1,7 @@
 package client
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -148,10 +149,7 @@ func (l *link) masked(err error) error {
 }
 
 func (l *link) capabilities() mcp.ServerCapabilities {
-	if has := l.session.InitializeResult().Capabilities; has != nil {
-		return *has
-	}
-	return mcp.ServerCapabilities{}
+	return *cmp.Or(l.session.InitializeResult().Capabilities, &mcp.ServerCapabilities{})
 }
 
 // listLimit ends a list whose pagination loops.

@@ -141,10 +141,7 @@ func (l *link) follow() error {
 		case <-l.ctx.Done():
 			return context.Cause(l.ctx)
 		case err := <-ended:
-			if err == nil {
-				err = mcp.ErrConnectionClosed
-			}
-			return err
+			return cmp.Or(err, mcp.ErrConnectionClosed)
 		case <-changed:
 			if err := l.refresh(); err != nil {
 				l.app.SetStatus("its lists are out of date: "+l.masked(err).Error(), true)

@@ -33,7 +33,8 @@ func formatValue(v float64, unit string) string {
 	if rounded, err := strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64); err == nil {
 		v = rounded
 	}
-	if unit = oneLine(unit, 8); unit != "" && unit != "%" {
+	unit = oneLine(unit, 8)
+	if unit != "" && unit != "%" {
 		unit = " " + unit
 	}
 	return widgetset.FormatNumber(v) + unit

@@ -202,13 +202,8 @@ func language(pre *html.Node) string {
 
 // fenceFor returns a run of backticks longer than any in code.
 func fenceFor(code string, atLeast int) string {
-	run := 0
-	for _, c := range []byte(code) {
-		run++
-		if c != '`' {
-			run = 0
-		}
-		atLeast = max(atLeast, run+1)
+	for run := range strings.FieldsFuncSeq(code, func(r rune) bool { return r != '`' }) {
+		atLeast = max(atLeast, len(run)+1)
 	}
 	return strings.Repeat("`", atLeast)
 }

@@ -1,6 +1,7 @@
 package webpage
 
 import (
+	"cmp"
 	"net/url"
 	"strings"
 	"unicode"
@@ -60,12 +61,7 @@ func (w *writer) word(s string) {
 	w.gap, w.opening = none, ""
 }
 
-func (w *writer) lead() string {
-	if w.marked != "" {
-		return w.marked
-	}
-	return w.indent
-}
+func (w *writer) lead() string { return cmp.Or(w.marked, w.indent) }
 
 // text writes prose, in which a "<" must not pass for a tag.
 func (w *writer) text(s string) { w.words(strings.ReplaceAll(s, "<", `\<`)) }
