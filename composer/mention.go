@@ -166,7 +166,6 @@ func (c *Composer) ask(m *mentionMenu, query string) {
 	m.arrange()
 }
 
-// answer updates the menu after a source has answered.
 func (c *Composer) answer(m *mentionMenu) {
 	m.arrange()
 	c.preview()

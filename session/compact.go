@@ -81,7 +81,6 @@ func (t *transcript) live(end int) []Message {
 	return append([]Message{t.messages[at]}, rest...)
 }
 
-// request returns the messages of the next request.
 func (t *transcript) request() []Message { return repair(t.live(len(t.messages))) }
 
 // size estimates the tokens of the next request: by the server's last count
@@ -191,7 +190,6 @@ func (t *turn) compact(ctx context.Context, keep, least int, focus string) error
 	return nil
 }
 
-// summarise returns the summary that compact adds.
 func (t *turn) summarise(ctx context.Context, keep, least int, focus string) (Message, error) {
 	overhead := t.overhead()
 	var job compaction

@@ -61,7 +61,6 @@ func (f *compaction) holdsOnlyItsRequest() bool {
 	return f.request != "" && len(f.messages) == 1 && estimate(f.messages...) < minCompacted
 }
 
-// run returns the summary message.
 func (f *compaction) run(ctx context.Context, relay func(Delta)) (Message, error) {
 	notes, rest := "", f.messages
 	if rest[0].Summary {

@@ -144,7 +144,6 @@ func (t *turn) waitingFrom() int {
 	return from
 }
 
-// relay handles a delta's warning and retry.
 func (t *turn) relay(delta Delta) {
 	if delta.Warning != "" {
 		t.Warn(delta.Warning)

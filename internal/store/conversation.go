@@ -63,7 +63,6 @@ func (db *DB) Resume(id string) (*Conversation, []session.Message, error) {
 	return c, messages, nil
 }
 
-// lockByPrefix locks the conversation that a prefix names.
 func (db *DB) lockByPrefix(prefix string) (id string, l *lock, err error) {
 	found, err := db.Find(prefix)
 	if err != nil {

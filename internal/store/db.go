@@ -155,7 +155,6 @@ func (db *DB) readRaw(fn func(*sql.Tx) error) error {
 	return db.transact(&sql.TxOptions{ReadOnly: true}, fn)
 }
 
-// write runs fn in a transaction.
 func (db *DB) write(fn func(*sql.Tx) error) error {
 	// SQLite would go on writing to a file that nobody will open again.
 	if now, err := os.Stat(db.path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(now, db.file) {
@@ -182,7 +181,6 @@ func (db *DB) transact(options *sql.TxOptions, fn func(*sql.Tx) error) error {
 	return tx.Commit()
 }
 
-// each calls scan for every row of a query.
 func each(tx *sql.Tx, scan func(*sql.Rows) error, query string, args ...any) error {
 	rows, err := tx.Query(query, args...)
 	if err != nil {

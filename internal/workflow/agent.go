@@ -167,7 +167,6 @@ func (r *runner) launch(ctx context.Context, a *agent) (err error) {
 	return nil
 }
 
-// prompt is agent.run.
 func (p *participant) prompt(a arguments) (starlark.Value, error) {
 	var (
 		prompt starlark.Value

@@ -39,7 +39,8 @@ func (r *runner) methods() map[string]func(arguments) (starlark.Value, error) {
 
 // builtin wraps a method so that it fails once its scope has ended.
 func (r *runner) builtin(name string, method func(arguments) (starlark.Value, error)) starlark.Value {
-	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, positional starlark.Tuple, named []starlark.Tuple) (starlark.Value, error) {
+	return starlark.NewBuiltin(name, func(_ *starlark.Thread, _ *starlark.Builtin, positional starlark.Tuple,
+		named []starlark.Tuple) (starlark.Value, error) {
 		if !r.check() {
 			return nil, errEnded
 		}

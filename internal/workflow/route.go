@@ -126,7 +126,8 @@ func (p *router) open(rt *route) error {
 			if slices.ContainsFunc(p.routes, func(o *route) bool { return o != rt && !o.closed && o.signal == rt.signal }) {
 				rt.signal += fmt.Sprint(".", len(p.routes))
 			}
-			return p.run.offer("", Awaited{Name: rt.signal, Prompt: fmt.Sprintf("Write to %s (%s)", rt.other(end).name(), rt.purpose), Optional: true})
+			prompt := fmt.Sprintf("Write to %s (%s)", rt.other(end).name(), rt.purpose)
+			return p.run.offer("", Awaited{Name: rt.signal, Prompt: prompt, Optional: true})
 		}
 	}
 	return nil

@@ -98,7 +98,7 @@ func (p *router) halt(who *participant) {
 	p.closeRoutes(who.name()+" has stopped", func(rt *route) bool { return rt.other(who) != nil })
 }
 
-// stop returns once the parties are closed.
+// stop returns once the participants are closed.
 func (p *router) stop(participants ...*participant) {
 	done := p.change()
 	for _, who := range participants {
@@ -120,7 +120,7 @@ func (p *router) stop(participants ...*participant) {
 	}
 }
 
-// stopAll stops the parties of a frame, or with nil, all.
+// stopAll stops the participants of a frame, or with nil, all.
 func (p *router) stopAll(of *frame) {
 	p.mu.Lock()
 	participants := slices.DeleteFunc(slices.Clone(p.participants), func(who *participant) bool { return of != nil && who.frame != of })

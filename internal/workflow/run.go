@@ -36,7 +36,6 @@ func newRun(held *store.HeldRun, options Options) (_ *Run, err error) {
 	return r, err
 }
 
-// handle registers a method that has no result.
 func handle[In any](conn *pipe.Conn, method pipe.Method[In, none], fn func(In) error) {
 	method.Handle(conn, func(_ context.Context, in In) (none, error) { return none{}, fn(in) })
 }

@@ -174,7 +174,8 @@ func (r *runner) explain(s *Snapshot, f *failure) {
 	case errors.As(f.err, &stop):
 		s.close(Stopped, Stopped, stop.reason)
 		s.Redo = stop.redo
-		if last := len(s.Stages) - 1; stop.redo == "" && last >= 0 && s.Stages[last].Reused && r.previous.Status == Stopped && r.previous.Reason == stop.reason {
+		again := r.previous.Status == Stopped && r.previous.Reason == stop.reason
+		if last := len(s.Stages) - 1; again && stop.redo == "" && last >= 0 && s.Stages[last].Reused {
 			s.Hint = "It stopped here before. If the last stage's result is the cause, add --from-stage " + s.Stages[last].Name
 		}
 	case errors.As(f.err, new(deadlineError)):

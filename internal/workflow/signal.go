@@ -32,7 +32,6 @@ type signalWatch struct {
 	broadcast
 }
 
-// listen starts, once, to watch for signals.
 func (r *runner) listen() {
 	r.signals.listening.Do(func() {
 		watcher := r.watchSignals()

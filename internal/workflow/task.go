@@ -53,7 +53,6 @@ type task struct {
 	bad    int
 }
 
-// queue performs the task once the agent is free.
 func (t *task) queue(ctx context.Context, end time.Time) outcome {
 	if !end.IsZero() {
 		var cancel context.CancelFunc
@@ -77,7 +76,8 @@ func (t *task) perform(ctx context.Context) outcome {
 	ctx, t.abort = context.WithCancelCause(ctx)
 	defer t.abort(nil)
 	before, conversation := t.agent.usageAndID()
-	finish := r.startOperation(operation{Kind: "turn", Key: t.name(), Stage: t.stage, Label: t.label, Model: t.agent.spec.Model, Conversation: conversation})
+	finish := r.startOperation(operation{Kind: "turn", Key: t.name(), Stage: t.stage, Label: t.label,
+		Model: t.agent.spec.Model, Conversation: conversation})
 	t.show("started", func(s *AgentState) {
 		s.Status, s.Stage, s.Label, s.Started, s.Ended = Running, t.stage, oneLine(t.label), time.Now(), time.Time{}
 	})
@@ -239,7 +239,8 @@ func decodeParams[T any](params json.RawMessage, v *T) error {
 func (t *task) messageTool(peers string) Tool {
 	const input = `{"type":"object","required":["to","text"],"properties":{"to":{"type":"string"},"text":{"type":"string"},` +
 		`"ask":{"type":"boolean","description":"Wait for a reply, which comes after you end your turn"}}}`
-	return Tool{MessageTool, "Send a message, or the reply to a question. You can write to:" + peers, json.RawMessage(input), func(params json.RawMessage) (string, error) {
+	description := "Send a message, or the reply to a question. You can write to:" + peers
+	return Tool{MessageTool, description, json.RawMessage(input), func(params json.RawMessage) (string, error) {
 		var m struct {
 			To, Text string
 			Ask      bool

@@ -22,7 +22,6 @@ func Programs(ctx context.Context) []Finding {
 	}
 }
 
-// program finds the first of the names.
 func program(check, loss, fix string, names ...string) Finding {
 	for _, name := range names {
 		if path, err := exec.LookPath(name); err == nil {

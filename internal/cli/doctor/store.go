@@ -38,7 +38,8 @@ func database(path string) Finding {
 		return ok("database", "none yet; it will be "+path)
 	default:
 		return ok("database", fmt.Sprintf("%s is whole: version %d, %s, %s, %s", path, health.Version,
-			english.Plural(health.Conversations, "conversation", ""), english.Plural(health.Messages, "message", ""), humanize.IBytes(uint64(health.Bytes))))
+			english.Plural(health.Conversations, "conversation", ""), english.Plural(health.Messages, "message", ""),
+			humanize.IBytes(uint64(health.Bytes))))
 	}
 }
 

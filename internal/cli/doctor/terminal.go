@@ -41,7 +41,8 @@ func colours() Finding {
 	if os.Getenv("NO_COLOR") != "" {
 		return ok("colours", "off, as NO_COLOR is set")
 	}
-	count := map[colorprofile.Profile]string{colorprofile.TrueColor: "24-bit", colorprofile.ANSI256: "256", colorprofile.ANSI: "16"}[colorprofile.Env(os.Environ())]
+	counts := map[colorprofile.Profile]string{colorprofile.TrueColor: "24-bit", colorprofile.ANSI256: "256", colorprofile.ANSI: "16"}
+	count := counts[colorprofile.Env(os.Environ())]
 	if count == "" {
 		return warning("colours", "none, going by TERM", "if the terminal has them: export TERM=xterm-256color")
 	}

@@ -205,7 +205,8 @@ func (p *Printer) Finish(status session.Status, declined bool) error {
 		}
 	}
 	if total := status.Total; total.Input+total.Output > p.before.Input+p.before.Output {
-		done.Usage = &session.Usage{Input: total.Input - p.before.Input, Output: total.Output - p.before.Output, Cached: total.Cached - p.before.Cached}
+		done.Usage = &session.Usage{Input: total.Input - p.before.Input, Output: total.Output - p.before.Output,
+			Cached: total.Cached - p.before.Cached}
 		if total.Cost != p.before.Cost {
 			done.Usage.Cost = new(*total.Cost - *cmp.Or(p.before.Cost, new(0.0)))
 			done.Usage.CostEstimated = total.CostEstimated

@@ -113,7 +113,8 @@ func (c *client) secrets(more ...string) []string {
 	for _, secret := range plain {
 		if secret = strings.TrimSpace(secret); len(secret) >= minSecret {
 			quoted := strconv.Quote(secret)
-			forms = append(forms, secret, quoted[1:len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret), strings.ReplaceAll(secret, "/", `\/`))
+			forms = append(forms, secret, quoted[1:len(quoted)-1], url.QueryEscape(secret), url.PathEscape(secret),
+				strings.ReplaceAll(secret, "/", `\/`))
 		}
 	}
 	slices.SortFunc(forms, func(a, b string) int { return len(b) - len(a) })

@@ -78,7 +78,8 @@ func (r *runner) checkVision(ctx context.Context, messages []session.Message) {
 	r.learnedMu.Lock()
 	asked := r.askedVision
 	r.learnedMu.Unlock()
-	if asked || r.Vision != nil || !slices.ContainsFunc(messages, func(m session.Message) bool { return slices.ContainsFunc(m.Attachments, isImage) }) {
+	hasImage := func(m session.Message) bool { return slices.ContainsFunc(m.Attachments, isImage) }
+	if asked || r.Vision != nil || !slices.ContainsFunc(messages, hasImage) {
 		return
 	}
 	var shown struct{ Capabilities []string }

@@ -32,7 +32,8 @@ type Token struct {
 func RunWithLogprobs(ctx context.Context, e Endpoint, request session.Request) (LogprobReply, error) {
 	offered := e.Provider == "" || e.Provider == wireChat
 	reply, err := runOnce(ctx, e, request, offered)
-	if refusal, ok := errors.AsType[*Error](err); ok && offered && refusal.Status/100 == 4 && refusal.Status != http.StatusUnauthorized && !refusal.Retryable {
+	refusal, ok := errors.AsType[*Error](err)
+	if ok && offered && refusal.Status/100 == 4 && refusal.Status != http.StatusUnauthorized && !refusal.Retryable {
 		return runOnce(ctx, e, request, false)
 	}
 	return reply, err

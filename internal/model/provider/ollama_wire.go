@@ -122,7 +122,6 @@ func (s *ollamaStream) event(data []byte) error {
 
 func (s *ollamaStream) end() { s.inline.flush() }
 
-// readLines reads a stream that has one event on each line.
 func (d *draft) readLines(b *body, stream decoder) error {
 	lines := bufio.NewScanner(&pacer{source: b})
 	lines.Buffer(nil, maxEvent)

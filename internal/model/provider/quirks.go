@@ -97,7 +97,8 @@ type remedy struct {
 func (a *attempt) remedies(e *Error) []remedy {
 	says := func(phrases ...string) bool { return mentions(e.said, phrases...) }
 	chat, responses, anthropic := a.wire.name == wireChat, a.wire.name == wireResponses, a.wire.name == wireAnthropic
-	lacks := says("support", "not allowed", "not enabled", "not permitted", "unknown variant", "unrecognized", "not a multimodal", "missing data required")
+	lacks := says("support", "not allowed", "not enabled", "not permitted", "unknown variant", "unrecognized",
+		"not a multimodal", "missing data required")
 	badPart := says("multimodal", "content type", "content[].type", "message format", "content must be a string")
 	effort := a.effort() != ""
 	rerouted := a.wire.name != a.Provider
@@ -148,9 +149,11 @@ func (a *attempt) remedies(e *Error) []remedy {
 
 // refusesTools is strict, as tools are in every request and many errors name them.
 func refusesTools(said string) bool {
-	return mentions(said, "not support tool", "not support function", "support tool use", "tools param requires", "enable-auto-tool-choice",
-		"tools is not supported", "tools are not supported", "tool use is not supported", "tool calling is not supported", "tool calling` is not supported",
-		"function calling is not", "unsupported param: tools", "unsupported parameter: 'tools'", "'tools' is not supported", "argument supplied: tools")
+	return mentions(said, "not support tool", "not support function", "support tool use", "tools param requires",
+		"enable-auto-tool-choice", "tools is not supported", "tools are not supported", "tool use is not supported",
+		"tool calling is not supported", "tool calling` is not supported", "function calling is not",
+		"unsupported param: tools", "unsupported parameter: 'tools'", "'tools' is not supported",
+		"argument supplied: tools")
 }
 
 // fallback searches for a request that the server accepts. Each remedy is tried once.

@@ -103,7 +103,8 @@ func (c serverError) mentions(phrases ...string) bool {
 }
 
 func (c serverError) isOverflow() bool {
-	return c.overflow || c.mentions("exceed context limit", "context_length_exceeded", "exceed_context_size", "maximum context length", "context window",
+	return c.overflow || c.mentions("exceed context limit", "context_length_exceeded", "exceed_context_size",
+		"maximum context length", "context window",
 		"exceeds the available context", "context size has been exceeded", "prompt is too long", "input is too long",
 		"exceeds the context length", "greater than the context length", "context length of only",
 		"exceeds the maximum number of tokens", "maximum prompt length", "longer than the maximum model length",
@@ -163,7 +164,8 @@ func (c *client) explain(status int, said serverError, wait time.Duration) *Erro
 	e := &Error{Status: status, RetryAfter: wait, said: c.quote(said.message)}
 	cause, next := "reported an error", "Try again; if it repeats, check the server's log."
 	switch {
-	case status == http.StatusPaymentRequired, said.mentions("insufficient_quota", "credit balance is too low", "insufficient balance", "spend limit", "api usage limits"):
+	case status == http.StatusPaymentRequired, said.mentions("insufficient_quota", "credit balance is too low",
+		"insufficient balance", "spend limit", "api usage limits"):
 		cause, next = "says that the account's quota or credit is used up", "Add credit, or use another model."
 	case said.exceededAllowance() > 0:
 		cause = "takes fewer tokens in a minute than this request holds"
@@ -194,7 +196,9 @@ func (c *client) explain(status int, said serverError, wait time.Duration) *Erro
 	case status == http.StatusRequestEntityTooLarge:
 		cause, next = "says that the request is too large", "Send fewer or smaller attachments, or start a new conversation."
 		e.refused = true
-	case status >= 500, status == http.StatusRequestTimeout, status == 0 && said.mentions("overloaded", "server_error", "api_error", "timeout", "unavailable", "internalerror", "badgateway"):
+	case status >= 500, status == http.StatusRequestTimeout,
+		status == 0 && said.mentions("overloaded", "server_error", "api_error",
+			"timeout", "unavailable", "internalerror", "badgateway"):
 		cause = "failed to answer"
 		e.Retryable = status != http.StatusNotImplemented && wait <= maxWait
 		if wait > 0 {

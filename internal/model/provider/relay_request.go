@@ -70,7 +70,8 @@ type relayContext struct {
 }
 
 func relayRequestFor(a *attempt) any {
-	out := relayRequest{Messages: []relayMessage{}, Tools: append([]surfaces.Tool{}, a.tools...), Context: []relayContext{}, Instructions: a.instructions}
+	out := relayRequest{Messages: []relayMessage{}, Tools: append([]surfaces.Tool{}, a.tools...),
+		Context: []relayContext{}, Instructions: a.instructions}
 	for _, m := range a.messages {
 		out.Messages = append(out.Messages, relayMessageFor(m))
 		if len(m.Screen) > 0 {

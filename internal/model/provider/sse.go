@@ -99,7 +99,6 @@ func (r *eventReader) splitLine(data []byte, atEOF bool) (advance int, line []by
 	return len(data), line, nil
 }
 
-// readAll reads a reply that is not streamed.
 func readAll(source io.Reader) ([]byte, error) {
 	data, err := io.ReadAll(io.LimitReader(source, maxEvent+1))
 	if len(data) > maxEvent {

@@ -208,7 +208,6 @@ func create(j *journal, abs string, data []byte, like *entry) error {
 	})
 }
 
-// restore puts a deleted entry back.
 func (e *entry) restore(j *journal, abs string) error {
 	var err error
 	switch {

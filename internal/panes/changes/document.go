@@ -101,7 +101,6 @@ func encode(encoding textfile.Encoding, text string) ([]byte, error) {
 	return encoding.Encode(text)
 }
 
-// endings reports which line endings occur.
 func (d document) endings() (lf, crlf bool) {
 	for i, text := range d.lines {
 		if strings.HasSuffix(text, "\n") {

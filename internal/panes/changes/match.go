@@ -19,7 +19,6 @@ const (
 	maxVotes = 1 << 20
 )
 
-// replace returns the file's text with an edit made.
 func (b *baseFile) replace(p editParams) (string, error) {
 	text := b.doc.text()
 	old, replacement := p.Old, p.New

@@ -77,7 +77,6 @@ func (t *tree) foldersAbove(leaf workspace.Path) (modes []fs.FileMode) {
 	return modes
 }
 
-// paths returns the root and all that is in it.
 func (t *tree) paths() []workspace.Path {
 	return slices.Compact(append([]workspace.Path{t.root}, t.leaves...))
 }

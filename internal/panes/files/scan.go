@@ -43,7 +43,6 @@ type sharedScanner struct {
 	scanner
 }
 
-// scanFile fills in what is found in a candidate.
 func (s *scanner) scanFile(ctx context.Context, c *candidate, large *sharedScanner) {
 	file, info, err := textfile.Open(c.abs)
 	if err != nil {

@@ -108,7 +108,6 @@ func (f *Files) rearrange(change func()) {
 	f.ws.Changed()
 }
 
-// flatten makes the rows from the listings.
 func (f *Files) flatten() {
 	root, listed := f.listings["."]
 	rows := f.appendRows(make([]Row, 0, len(f.tree.Rows)), root.rows)

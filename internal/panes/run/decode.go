@@ -150,7 +150,6 @@ func (d *decoder) flush() {
 	*d = decoder{}
 }
 
-// current returns the line being written.
 func (d *decoder) current() string {
 	text, sgr := d.scratch[:0], ""
 	for _, c := range d.cells {

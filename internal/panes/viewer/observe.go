@@ -76,7 +76,6 @@ func (w Window) text() string {
 	return strings.Join(texts, "\n")
 }
 
-// masked returns the window without secrets.
 func (w Window) masked(mask func(string) string) Window {
 	var marked strings.Builder
 	for _, line := range w.Lines {

@@ -100,7 +100,6 @@ func (v *Viewer) AcceptOffer() {
 	v.update(func() { v.take(o) })
 }
 
-// awaitSeek waits until a seek has finished.
 func (v *Viewer) awaitSeek(ctx context.Context) error {
 	for {
 		v.mu.Lock()

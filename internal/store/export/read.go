@@ -43,7 +43,6 @@ func scanObject(text *bufio.Reader) error {
 	return err
 }
 
-// skipBlanks returns the next byte that is not white space.
 func skipBlanks(text *bufio.Reader) (_ byte, found bool, _ error) {
 	for range maxBlanks {
 		b, err := text.ReadByte()

@@ -57,7 +57,6 @@ func walkLevel(ctx context.Context, level []folder, visit func(string, []Entry))
 	return slices.Concat(below...)
 }
 
-// walk visits one folder and returns those to walk next.
 func (f folder) walk(visit func(string, []Entry)) (below []folder, err error) {
 	entries, here, err := f.read()
 	if err != nil {

@@ -45,11 +45,13 @@ func expand(s config.MCPServer, project string) (config.MCPServer, *strings.Repl
 // withheldIn fails if the settings ask for a variable that child processes do not get.
 func withheldIn(s config.MCPServer) error {
 	passed := proc.Environ()
-	for _, text := range slices.Concat([]string{s.Command, s.Cwd, s.URL}, s.Args, slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers))) {
+	env, headers := slices.Collect(maps.Values(s.Env)), slices.Collect(maps.Values(s.Headers))
+	for _, text := range slices.Concat([]string{s.Command, s.Cwd, s.URL}, s.Args, env, headers) {
 		for _, rest := range strings.Split(text, "${")[1:] {
 			inside, _, _ := strings.Cut(rest, "}")
 			name, _, _ := strings.Cut(strings.TrimPrefix(inside, "env:"), ":-")
-			if value := os.Getenv(name); value != "" && !slices.ContainsFunc(passed, func(entry string) bool { return strings.EqualFold(entry, name+"="+value) }) {
+			isPassed := func(entry string) bool { return strings.EqualFold(entry, name+"="+os.Getenv(name)) }
+			if os.Getenv(name) != "" && !slices.ContainsFunc(passed, isPassed) {
 				return fmt.Errorf("the variable %s holds a key of copane's, which a project's server may not have; use another variable", name)
 			}
 		}

@@ -131,7 +131,6 @@ func (s *server) serve(parent context.Context) error {
 	return l.explain(l.follow())
 }
 
-// follow keeps the lists current until the connection ends.
 func (l *link) follow() error {
 	ended := make(chan error, 1)
 	crash.Go(func() { ended <- l.session.Wait() })

@@ -32,7 +32,8 @@ func relayProgress(ctx context.Context, peer *mcp.ServerSession, token any) (rep
 			case <-done:
 				return
 			}
-			_ = peer.NotifyProgress(ctx, &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: message}) // the call ends with its client
+			params := &mcp.ProgressNotificationParams{ProgressToken: token, Progress: count, Message: message}
+			_ = peer.NotifyProgress(ctx, params) // the call ends with its client
 		}
 	})
 	report = func(progress surfaces.Progress) {

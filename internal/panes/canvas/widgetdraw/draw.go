@@ -128,7 +128,6 @@ func cached[T any](d *Drawer, key cacheKey, compute func() T) T {
 	return value
 }
 
-// node lays out a widget with its title.
 func (d *Drawer) node(n *widgetset.Node, width int) box {
 	title := n.Text("title")
 	switch {
@@ -196,5 +195,4 @@ func (d *Drawer) marked(n *widgetset.Node, item int, row string, width int) stri
 
 func wrap(text string, width int) []string { return termtext.Wrap(termtext.Clean(text), width) }
 
-// oneLine is clean text cut to a width.
 func oneLine(text string, width int) string { return termtext.Truncate(termtext.Line(text), width) }

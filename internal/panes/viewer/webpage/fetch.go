@@ -65,7 +65,8 @@ func Fetch(ctx context.Context, u *url.URL, permit func(from, to *url.URL) error
 	return fetch(ctx, network{proxy: http.ProxyFromEnvironment}.transport, u, permit)
 }
 
-func fetch(ctx context.Context, transport func(permitted []string) http.RoundTripper, u *url.URL, permit func(from, to *url.URL) error) (Page, error) {
+func fetch(ctx context.Context, transport func(permitted []string) http.RoundTripper, u *url.URL,
+	permit func(from, to *url.URL) error) (Page, error) {
 	permitted := []string{hostOf(u)}
 	for range maxRedirects + 1 {
 		page, next, err := get(ctx, transport(permitted), u)
