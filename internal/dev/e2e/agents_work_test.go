@@ -162,3 +162,21 @@ func TestASubagentShowsProgressAsksUnderItsNameAndStops(t *testing.T) {
 		t.Errorf("the row is not marked as stopped:\n%s", screen)
 	}
 }
+
+func TestAnHTTPFunctionWithConfirmAsksOnlyForItsAction(t *testing.T) {
+	s := newScene(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		_, _ = io.WriteString(w, `{"text":"posted"}`)
+	}))
+	defer server.Close()
+	s.withEcho()
+	s.user.WriteFile(".copane/functions/echo-back.yaml", echoSchemas+"confirm: true\nurl: "+server.URL+"\n")
+	s.command(0, "agents", "apply", "--yes")
+	s.model.Reply(call(echoTool, "a", "b"))
+	s.model.Reply(testkit.Text("Done."))
+	s.open("--agent", "scout").send("go")
+	s.waitAll(armed, `"a": "b"`, "must be confirmed")
+	s.lacks(s.Screen(), server.URL)
+	s.Press("ctrl+y")
+	s.has(s.model.Request(2).Result(echoTool), "posted")
+}
