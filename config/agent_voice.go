@@ -74,11 +74,12 @@ func (a *Agent) checkMode(c *checker) {
 		c.fault("managedFunctions", "managedFunctions is only for text agents; give each function an alias under voice.tools")
 	}
 	v := cmp.Or(a.Voice, &AgentVoice{})
-	if v.SchemaVersion = cmp.Or(v.SchemaVersion, "1"); v.SchemaVersion != "1" {
+	v.SchemaVersion = cmp.Or(v.SchemaVersion, "1")
+	if v.SchemaVersion != "1" {
 		c.fault("voice.schemaVersion", `this copane reads only schemaVersion "1"`)
 	}
 	a.Voice, a.ManagedFunctions = v, nil
-	checkAccent(c.fault, v.Voice, v.Language)
+	checkVoiceAndLanguage(c, v.Voice, v.Language)
 	a.checkAliases(c)
 	if len(v.Procedures) > maxProcedures {
 		c.fault("voice.procedures", "there are %d procedures, and the limit is %d", len(v.Procedures), maxProcedures)
@@ -123,13 +124,13 @@ func (v *AgentVoice) checkProcedures(c *checker) {
 	}
 }
 
-func checkSet(c *checker, at, home string, names, declared []string) {
+func checkSet(c *checker, at, listKey string, names, declared []string) {
 	seen := map[string]bool{}
 	for i, name := range names {
 		if key := fmt.Sprint(at, ".", i); seen[name] {
 			c.fault(key, "%q is listed twice; remove one", name)
 		} else if !slices.Contains(declared, name) {
-			c.fault(key, "%q is not under %s; add it there, or correct the name", name, home)
+			c.fault(key, "%q is not under %s; add it there, or correct the name", name, listKey)
 		}
 		seen[name] = true
 	}

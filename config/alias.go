@@ -49,7 +49,8 @@ func (a *Agent) checkAliases(c *checker) {
 	named := map[string]bool{}
 	for i := range a.Voice.Tools {
 		t := &a.Voice.Tools[i]
-		if t.at = fmt.Sprint("voice.tools.", i); !isToolName(t.Alias) {
+		t.at = fmt.Sprint("voice.tools.", i)
+		if !isToolName(t.Alias) {
 			c.fault(t.at+".alias", "%q is not a tool's name; use 2 to %d of a-z, 0-9 and _, as in find_order", t.Alias, maxToolName)
 		} else if named[t.Alias] {
 			c.fault(t.at+".alias", "another tool has the alias %s; rename one", t.Alias)
@@ -71,7 +72,7 @@ func (a *Agent) checkAliases(c *checker) {
 	}
 }
 
-// CheckAlias holds an alias against its function as that is now, which is nil
+// CheckAlias checks an alias against its function as that is now, which is nil
 // if it cannot be had, and against the names of the other tools.
 func (a *Agent) CheckAlias(t Alias, f *Function, taken []string) error {
 	c := checker{source: &a.source}

@@ -40,29 +40,30 @@ func (s *source) decode(text string, into any) error {
 	}
 	d := decoder{source: s}
 	d.value(root.Content[0], reflect.ValueOf(into).Elem(), "")
-	if d.spent() {
+	if d.overLimit() {
 		clear(s.lines) // what was read is not the file, so nothing more is said of it
 		return s.faultAt(1, fmt.Errorf("with its aliases written out, the file has over %d values or %d MiB; shorten it", maxValues, maxWrittenBytes>>20))
 	}
 	return errors.Join(d.faults...)
 }
 
-// spend counts one more value, and reports whether it is within the limits.
-func (d *decoder) spend(bytes int) bool {
+// count adds one more value, and reports whether it is within the limits.
+func (d *decoder) count(bytes int) bool {
 	d.values, d.bytes = d.values+1, d.bytes+bytes
-	return !d.spent()
+	return !d.overLimit()
 }
 
-func (d *decoder) spent() bool { return d.values > maxValues || d.bytes > maxWrittenBytes }
+func (d *decoder) overLimit() bool { return d.values > maxValues || d.bytes > maxWrittenBytes }
 
 func (d *decoder) fault(node *yaml.Node, format string, args ...any) {
-	if d.spend(len(node.Value)) {
+	if d.count(len(node.Value)) {
 		d.faults = append(d.faults, d.source.faultAt(node.Line, fmt.Errorf(format, args...)))
 	}
 }
 
 func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
-	if node = yamlfile.Unalias(node); !d.spend(len(key) + len(node.Value)) {
+	node = yamlfile.Unalias(node)
+	if !d.count(len(key) + len(node.Value)) {
 		return
 	}
 	if node.Tag == "!!null" && into.Type() != reflect.TypeFor[*Sandbox]() { // an empty one must not pass for none
@@ -89,11 +90,12 @@ func (d *decoder) value(node *yaml.Node, into reflect.Value, key string) {
 		}
 		into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 		for i, item := range items {
-			if d.spent() {
+			if d.overLimit() {
 				return
 			}
 			at := key + "." + strconv.Itoa(i)
-			if d.source.lines[at] = item.Line; into.Index(i).Kind() != reflect.Struct {
+			d.source.lines[at] = item.Line
+			if into.Index(i).Kind() != reflect.Struct {
 				at = key
 			}
 			d.value(item, into.Index(i), at)
@@ -126,7 +128,7 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, parent string) {
 		into.Set(reflect.MakeMap(into.Type()))
 	}
 	for pair := range slices.Chunk(node.Content, 2) {
-		if d.spent() {
+		if d.overLimit() {
 			return
 		}
 		name, key := pair[0].Value, strings.TrimPrefix(parent+"."+pair[0].Value, ".")
@@ -147,12 +149,12 @@ func (d *decoder) mapping(node *yaml.Node, into reflect.Value, parent string) {
 
 func (d *decoder) field(name, value *yaml.Node, into reflect.Value, key string) {
 	if server, ok := into.Addr().Interface().(*MCPServer); ok {
-		takes, err := server.narrow(name.Value, value.Decode)
+		takes, err := server.restrict(name.Value, value.Decode)
 		if err != nil {
 			d.fault(value, "%s takes %s", key, takes)
 		}
 		if takes != "" {
-			d.spend(len(server.EnabledTools) + len(server.DisabledTools))
+			d.count(len(server.EnabledTools) + len(server.DisabledTools))
 			return
 		}
 	}

@@ -95,7 +95,8 @@ func ParseSkill(path string, data []byte) (*Skill, error) {
 		_, rest, _ := strings.Cut(head, "\ndescription:")
 		skill.Description, _, _ = strings.Cut(rest, "\n")
 	}
-	if skill.Description = strings.Join(strings.Fields(skill.Description), " "); skill.Description == "" {
+	skill.Description = strings.Join(strings.Fields(skill.Description), " ")
+	if skill.Description == "" {
 		return nil, yamlfile.Fault(path, 1, errors.New("a description is needed: it tells the model when to load the skill"))
 	}
 	return skill, nil

@@ -37,7 +37,7 @@ func (s *Settings) loadMCPServers() error {
 	}
 	servers, err := file.servers()
 	for _, name := range slices.Sorted(maps.Keys(s.MCPServers)) {
-		if servers[name].narrowed() && !s.MCPServers[name].Disabled {
+		if servers[name].restricted() && !s.MCPServers[name].Disabled {
 			faults = append(faults, s.Fault("mcpServers."+name, fmt.Errorf(
 				"%s switches off the MCP server %q or some of its tools, and this entry would replace that; keep one of the two",
 				file.path, name)))
@@ -148,7 +148,7 @@ func (f serversFile) server(entry member) (m MCPServer, _ error) {
 		switch takes, err := m.set(field); {
 		case err != nil:
 			return m, f.fault(field.at, fmt.Errorf("%s of the MCP server %q takes %s", field.key, entry.key, takes))
-		case takes == "" && field.mayNarrow():
+		case takes == "" && field.mayRestrict():
 			return m, f.fault(field.at, fmt.Errorf(`%q of the MCP server %q is not read, and may be meant to forbid something; `+
 				`use "disabled", "enabledTools" or "disabledTools", or remove it`, field.key, entry.key))
 		}
@@ -181,7 +181,7 @@ func (m *MCPServer) set(field member) (takes string, err error) {
 		}
 		return `a list, as in ["-y", "name"]`, err
 	}
-	return m.narrow(field.key, func(into any) error { return json.Unmarshal(field.value, into) })
+	return m.restrict(field.key, func(into any) error { return json.Unmarshal(field.value, into) })
 }
 
 // A word is text, or a number or boolean written without quotes.
@@ -205,7 +205,8 @@ func (m member) members() []member {
 	for decoder.More() {
 		var next member
 		key, _ := decoder.Token()
-		if next.key, _ = key.(string); decoder.Decode(&next.value) != nil {
+		next.key, _ = key.(string)
+		if decoder.Decode(&next.value) != nil {
 			break
 		}
 		next.at = m.at + int(decoder.InputOffset()) - len(next.value)

@@ -15,12 +15,13 @@ func plainKey(key string) string {
 	return strings.NewReplacer("_", "", "-", "", " ", "").Replace(strings.ToLower(key))
 }
 
-// narrow reads a key that switches a server or some of its tools off, in the
+// restrict reads a key that switches a server or some of its tools off, in the
 // spelling of any client. It returns what the key takes, or "" for another key.
-func (m *MCPServer) narrow(key string, decode func(into any) error) (takes string, err error) {
+func (m *MCPServer) restrict(key string, decode func(into any) error) (takes string, err error) {
 	const list = `a list of tools, as in ["delete_issue"]`
 	var tools []string
-	switch key = plainKey(key); key {
+	key = plainKey(key)
+	switch key {
 	case "disabled", "enabled", "isactive":
 		var value *bool
 		if err = decode(&value); err == nil && value != nil && *value == (key == "disabled") {
@@ -35,7 +36,8 @@ func (m *MCPServer) narrow(key string, decode func(into any) error) (takes strin
 		if m.EnabledTools != nil {
 			return "the place of its other list of tools; keep one", errors.ErrUnsupported
 		}
-		if err = decode(&m.EnabledTools); m.EnabledTools != nil && len(m.EnabledTools) == 0 {
+		err = decode(&m.EnabledTools)
+		if m.EnabledTools != nil && len(m.EnabledTools) == 0 {
 			m.DisabledTools = append(m.DisabledTools, "*")
 		}
 		return list, err
@@ -43,7 +45,7 @@ func (m *MCPServer) narrow(key string, decode func(into any) error) (takes strin
 	return "", nil
 }
 
-func (m MCPServer) narrowed() bool {
+func (m MCPServer) restricted() bool {
 	return m.Disabled || len(m.DisabledTools)+len(m.EnabledTools) > 0
 }
 
@@ -57,8 +59,8 @@ func hasPart(key, parts string) bool {
 	return slices.ContainsFunc(strings.Fields(parts), func(part string) bool { return strings.Contains(key, part) })
 }
 
-// mayNarrow reports whether a member that copane does not read looks meant to forbid something.
-func (m member) mayNarrow() bool {
+// mayRestrict reports whether a member that copane does not read looks meant to forbid something.
+func (m member) mayRestrict() bool {
 	key := plainKey(m.key)
 	var value any
 	_ = json.Unmarshal(m.value, &value) // the file is valid JSON
@@ -72,7 +74,7 @@ func (m member) mayNarrow() bool {
 	case key == "alwaysallow", strings.HasPrefix(key, "autoapprove"): // they only spare questions
 		return false
 	case key == "mcp": // a section of another client's settings
-		return slices.ContainsFunc(m.members(), member.mayNarrow)
+		return slices.ContainsFunc(m.members(), member.mayRestrict)
 	}
 	return hasPart(key, forbidding) || hasPart(key, permitting) ||
 		suggest.Closest(key, []string{"disabled", "enabled", "disabledtools", "enabledtools", "excludetools"}) != ""
@@ -93,7 +95,7 @@ func repeated(members []member) (_ member, found bool) {
 // switchOff applies the members beside the list of servers.
 func (f serversFile) switchOff(servers map[string]MCPServer, m member) error {
 	if !slices.Contains([]string{"disabledmcpservers", "disabledmcpjsonservers", "disabledservers"}, plainKey(m.key)) {
-		if m.mayNarrow() {
+		if m.mayRestrict() {
 			return f.fault(m.at, fmt.Errorf(`%q is not read, and may be meant to forbid something; `+
 				`use "disabled" or "disabledTools" in a server's entry, or deny rules in config.yaml`, m.key))
 		}

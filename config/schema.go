@@ -34,7 +34,8 @@ func (d *decoder) schema(node *yaml.Node, key string) json.RawMessage {
 	w := jsonWriter{decoder: d}
 	before := len(d.faults)
 	w.write(node, 1)
-	switch d.bytes += len(w.out); {
+	d.bytes += len(w.out)
+	switch {
 	case w.deep:
 		d.fault(node, "%s is nested more than %d deep", key, maxSchemaDepth)
 	case w.nodes > maxSchemaNodes:
@@ -93,7 +94,8 @@ func (w *jsonWriter) write(node *yaml.Node, depth int) {
 	if w.deep || w.nodes > maxSchemaNodes || len(w.out) > maxSchemaBytes {
 		return
 	}
-	switch node = yamlfile.Unalias(node); node.Kind {
+	node = yamlfile.Unalias(node)
+	switch node.Kind {
 	case yaml.MappingNode:
 		w.out = append(w.out, '{')
 		seen := map[string]bool{}
@@ -136,7 +138,8 @@ func (w *jsonWriter) literal(node *yaml.Node) {
 }
 
 func (d *decoder) subset(node *yaml.Node) {
-	if node = yamlfile.Unalias(node); node.Kind != yaml.MappingNode {
+	node = yamlfile.Unalias(node)
+	if node.Kind != yaml.MappingNode {
 		d.fault(node, "a schema takes lines such as \"type: string\"")
 		return
 	}

@@ -2,7 +2,6 @@ package config
 
 import (
 	"errors"
-	"fmt"
 	"regexp"
 	"strings"
 )
@@ -29,51 +28,45 @@ type VoiceEngine struct {
 	Headers       map[string]string `yaml:"headers"`
 }
 
-// A faultAt reports a fault at a dotted key.
-type faultAt func(key, format string, args ...any)
-
 func (s *Settings) checkVoice() error {
-	var faults []error
-	fault := func(key, format string, args ...any) {
-		faults = append(faults, s.Fault(key, fmt.Errorf(format, args...)))
-	}
+	c := &checker{source: &s.source}
 	v := s.Voice
-	checkAccent(fault, v.Name, v.Language)
-	checkWords(fault, "voice.record", v.Record)
-	checkWords(fault, "voice.play", v.Play)
-	v.Transcribe.check(fault, "voice.transcribe")
-	v.Speak.check(fault, "voice.speak")
+	checkVoiceAndLanguage(c, v.Name, v.Language)
+	checkCommand(c, "voice.record", v.Record)
+	checkCommand(c, "voice.play", v.Play)
+	v.Transcribe.check(c, "voice.transcribe")
+	v.Speak.check(c, "voice.speak")
 	if len(v.Play) > 0 && v.Speak.BaseURL == "" {
-		fault("voice.play", "play is for the audio of a server; set voice.speak.base_url, or remove it")
+		c.fault("voice.play", "play is for the audio of a server; set voice.speak.base_url, or remove it")
 	}
-	return errors.Join(faults...)
+	return errors.Join(c.faults...)
 }
 
-func (e VoiceEngine) check(fault faultAt, key string) {
-	checkWords(fault, key+".command", e.Command)
+func (e VoiceEngine) check(c *checker, key string) {
+	checkCommand(c, key+".command", e.Command)
 	switch {
 	case e.BaseURL != "" && len(e.Command) > 0:
-		fault(key+".command", "%s takes a command or a base_url; remove one", key)
+		c.fault(key+".command", "%s takes a command or a base_url; remove one", key)
 	case strings.HasPrefix(e.BaseURL, "ws"):
-		fault(key+".base_url", "%s takes an http or https address", key)
+		c.fault(key+".base_url", "%s takes an http or https address", key)
 	case e.BaseURL == "" && (e.Model+e.APIKeyEnv+e.APIKeyCommand != "" || len(e.Headers) > 0):
-		fault(key, "a model, a key and headers go with a base_url; add one to %s", key)
+		c.fault(key, "a model, a key and headers go with a base_url; add one to %s", key)
 	}
 }
 
-func checkWords(fault faultAt, key string, words []string) {
+func checkCommand(c *checker, key string, words []string) {
 	if len(words) > 0 && (words[0] == "" || len(words) == 1 && (strings.Contains(words[0], " -") || strings.Contains(words[0], " {"))) {
-		fault(key, `no shell reads %s, so write it as a list of words, as in [program, -f, "{file}"]`, key)
+		c.fault(key, `no shell reads %s, so write it as a list of words, as in [program, -f, "{file}"]`, key)
 	}
 }
 
-// checkAccent lets through nothing that a program could take for a flag or a path.
-func checkAccent(fault faultAt, voice, language string) {
+// checkVoiceAndLanguage lets through nothing that a program could take for a flag or a path.
+func checkVoiceAndLanguage(c *checker, voice, language string) {
 	fits := func(pattern, text string) bool { return text == "" || regexp.MustCompile(pattern).MatchString(text) }
 	if !fits(`^[\pL\pN][\pL\pN _+():.-]{0,99}$`, voice) {
-		fault("voice.voice", "%q is not the name of a voice; write one like alloy, Samantha or en-gb", voice)
+		c.fault("voice.voice", "%q is not the name of a voice; write one like alloy, Samantha or en-gb", voice)
 	}
 	if !fits(`^[a-z]{2,3}(-[A-Za-z0-9]{2,8}){0,3}$`, language) {
-		fault("voice.language", "%q is not a language code; write one like en or pt-BR", language)
+		c.fault("voice.language", "%q is not a language code; write one like en or pt-BR", language)
 	}
 }
