@@ -92,7 +92,7 @@ func (e *expander) find(typed string) string {
 		return "" // these exist, but the dot of "@src/." ends a sentence
 	}
 	name, ok := e.known[typed]
-	if ok || len(e.known) >= maxLookups || len(e.known) >= freeLookups && !e.plausible(typed) {
+	if ok || len(e.known) >= maxLookups || len(e.known) >= freeLookups && !e.startsInRoot(typed) {
 		return name
 	}
 	if name, ok = e.files.existing(typed); !ok {
@@ -102,8 +102,8 @@ func (e *expander) find(typed string) string {
 	return name
 }
 
-// plausible keeps a paste full of handles or decorators from using up the lookups.
-func (e *expander) plausible(typed string) bool {
+// startsInRoot keeps a paste full of handles or decorators from using up the lookups.
+func (e *expander) startsInRoot(typed string) bool {
 	if e.top == nil {
 		e.top = map[string]bool{"": true, ".": true, "..": true, "~": true}
 		entries, _ := os.ReadDir(e.files.root) // of an unreadable root, nothing can be attached

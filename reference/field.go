@@ -71,7 +71,8 @@ func readField(at place, field string) (Content, error) {
 	const maxHint = 200
 	var keys []string
 	for m := range value.members() {
-		if keys = append(keys, m.key); len(keys) > maxHint {
+		keys = append(keys, m.key)
+		if len(keys) > maxHint {
 			break
 		}
 	}
@@ -82,7 +83,8 @@ func readField(at place, field string) (Content, error) {
 // lookUp follows a dotted path, in which "a[0]" means "a.0", as far as it
 // leads. It returns the node reached and what is left of the path.
 func lookUp(n node, field string) (reached node, rest string) {
-	if reached, rest = descend(n, field); rest != "" {
+	reached, rest = descend(n, field)
+	if rest != "" {
 		dotted := strings.NewReplacer("[", ".", "]", "").Replace(field)
 		reached, rest = descend(n, strings.TrimPrefix(dotted, "."))
 	}

@@ -55,7 +55,7 @@ func (f *folder) bounds(i int) (start, end uint32) {
 }
 
 // A letterSet has a bit for each letter in a folded text; other bytes share six.
-// One comparison of sets turns most names away unread.
+// One comparison of sets rules out most names without reading them.
 type letterSet uint32
 
 func lettersOf(folded string) (set letterSet) {

@@ -13,10 +13,10 @@ import (
 )
 
 const (
-	// An index is trusted for minTrust after an update, or for trustFactor
+	// An index counts as fresh for minFreshTime after an update, or for freshFactor
 	// times what the update took, so typing in a huge tree does not keep a core busy.
-	minTrust    = 500 * time.Millisecond
-	trustFactor = 5
+	minFreshTime = 500 * time.Millisecond
+	freshFactor  = 5
 	// progressEvery is how often a search looks at an index that is being updated.
 	progressEvery = 8 * time.Millisecond
 )
@@ -30,18 +30,18 @@ type index struct {
 	cancel  context.CancelFunc
 	updater sync.WaitGroup
 
-	mu      sync.Mutex
-	now     view
-	paths   int
-	started bool
-	trusted time.Time // until when
+	mu         sync.Mutex
+	now        view
+	paths      int
+	started    bool
+	freshUntil time.Time
 }
 
-// A view is the index at one moment. Within an edition folders are only ever
+// A view is the index at one moment. Within a generation folders are only ever
 // appended, so a search reads each just once.
 type view struct {
-	folders []*folder
-	edition int
+	folders    []*folder
+	generation int
 	// updating is closed when the update under way ends, and nil if there is none.
 	updating chan struct{}
 	err      error // why the root could not be read
@@ -72,11 +72,11 @@ func (x *index) has(dir string) bool {
 // the update under way has ended.
 func (x *index) follow(ctx context.Context, p pattern, offer func([]hit)) error {
 	var s scan
-	for done, edition := 0, -1; ; {
+	for done, generation := 0, -1; ; {
 		now := x.view()
-		changed := now.edition != edition || done < len(now.folders)
-		if now.edition != edition {
-			s, done, edition = scan{pattern: p}, 0, now.edition
+		changed := now.generation != generation || done < len(now.folders)
+		if now.generation != generation {
+			s, done, generation = scan{pattern: p}, 0, now.generation
 		}
 		for ; done < len(now.folders) && ctx.Err() == nil; done++ {
 			s.folder(ctx, now.folders[done])
@@ -85,7 +85,7 @@ func (x *index) follow(ctx context.Context, p pattern, offer func([]hit)) error 
 			return err
 		}
 		if changed {
-			offer(s.survivors())
+			offer(s.best())
 		}
 		if now.updating == nil {
 			return now.err
@@ -102,16 +102,16 @@ func (x *index) start() {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	if !x.started {
-		x.launch()
+		x.startUpdateLocked()
 	}
 }
 
-// freshen starts an update if one is due, or if forced.
-func (x *index) freshen(force bool) {
+// updateIfDue starts an update if one is due, or if forced.
+func (x *index) updateIfDue(force bool) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	if force || !time.Now().Before(x.trusted) {
-		x.launch()
+	if force || !time.Now().Before(x.freshUntil) {
+		x.startUpdateLocked()
 	}
 }
 
@@ -122,8 +122,7 @@ func (x *index) close() {
 	x.updater.Wait()
 }
 
-// launch is called with the lock held.
-func (x *index) launch() {
+func (x *index) startUpdateLocked() {
 	if x.now.updating != nil || x.ctx.Err() != nil {
 		return
 	}
@@ -131,17 +130,17 @@ func (x *index) launch() {
 	known := x.now.folders
 	crash.GoIn(&x.updater, func() {
 		var err error
-		trust := minTrust
+		freshFor := minFreshTime
 		if began := time.Now(); len(known) == 0 {
 			err = x.walk("")
 		} else {
 			x.refresh(known)
-			trust = max(trust, trustFactor*time.Since(began))
+			freshFor = max(freshFor, freshFactor*time.Since(began))
 		}
 		x.mu.Lock()
 		defer x.mu.Unlock()
 		close(x.now.updating)
-		x.now.updating, x.now.err, x.trusted = nil, err, time.Now().Add(trust)
+		x.now.updating, x.now.err, x.freshUntil = nil, err, time.Now().Add(freshFor)
 	})
 }
 
@@ -172,7 +171,7 @@ func (x *index) add(f *folder) bool {
 	return true
 }
 
-// replace starts a new edition, and reports whether it has room for more.
+// replace starts a new generation, and reports whether it has room for more.
 func (x *index) replace(folders []*folder) bool {
 	paths := 0
 	for _, f := range folders {
@@ -181,7 +180,7 @@ func (x *index) replace(folders []*folder) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.now.folders, x.paths = folders, paths
-	x.now.edition++
+	x.now.generation++
 	return paths < x.limit
 }
 

@@ -36,7 +36,8 @@ func (n jsonNode) members() iter.Seq[member] {
 		}
 		for i, rest := 0, n[1:]; ; i++ {
 			var value jsonNode
-			if value, rest = rest.next(); len(value) == 0 {
+			value, rest = rest.next()
+			if len(value) == 0 {
 				return
 			}
 			key := strconv.Itoa(i)

@@ -103,8 +103,9 @@ func keyCandidate(file, field string, value node) Candidate {
 	}
 	line, _, moreLines := strings.Cut(value.text(), "\n")
 	head, cut := truncate.Runes(line, maxDetail)
-	if row.Detail = head; cut || moreLines {
-		row.Detail += "…"
+	if cut || moreLines {
+		head += "…"
 	}
+	row.Detail = head
 	return row
 }

@@ -91,7 +91,8 @@ func readWindow(
 			return nil, 0, false, err
 		}
 		if !midLine {
-			if last++; last >= first {
+			last++
+			if last >= first {
 				lines = append(lines, string(line))
 			}
 			if last >= from && last <= to {

@@ -85,8 +85,8 @@ func (f *Files) isPrivate(at place) bool {
 	return private != nil && (private(at.real) || private(at.named))
 }
 
-// secrecy says whether a file's content stays home altogether, and else whether
-// it is a .env file, whose values do. Both a link and its target count.
+// secrecy says whether a file's content is withheld altogether, and else whether
+// it is a .env file, whose values are. Both a link and its target count.
 func (f *Files) secrecy(at place) (withheld, env bool) {
 	if f.options.Revealed != nil && f.options.Revealed(at.real) {
 		return f.isPrivate(at), false

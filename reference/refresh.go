@@ -11,8 +11,8 @@ import (
 	"github.com/copane/copane/internal/sys/ignore"
 )
 
-// clockGrain is the coarsest step in which file systems keep time.
-const clockGrain = 2 * time.Second
+// timestampResolution is the coarsest step in which file systems keep time.
+const timestampResolution = 2 * time.Second
 
 // A stamp is when a folder, or an ignore file in it, last changed.
 type stamp struct {
@@ -27,7 +27,7 @@ func (x *index) stampOf(dir, name string) stamp {
 	if err != nil {
 		return stamp{name: name}
 	}
-	return stamp{name, info.ModTime().UnixNano(), time.Since(info.ModTime()).Abs() < clockGrain}
+	return stamp{name, info.ModTime().UnixNano(), time.Since(info.ModTime()).Abs() < timestampResolution}
 }
 
 // stamped packs a folder that has just been read.
@@ -54,13 +54,13 @@ type refresh struct {
 	// below holds the folders in each folder that was read again, until they are met.
 	below map[string]map[string]bool
 	gone  map[string]bool
-	// ruled holds the folders in or above which an ignore file has changed.
-	ruled map[string]bool
+	// rulesChanged holds the folders in or above which an ignore file has changed.
+	rulesChanged map[string]bool
 }
 
 // refresh costs a stat for each folder, and reads only those that have changed.
 func (x *index) refresh(known []*folder) {
-	r := refresh{index: x, below: map[string]map[string]bool{}, gone: map[string]bool{}, ruled: map[string]bool{}}
+	r := refresh{index: x, below: map[string]map[string]bool{}, gone: map[string]bool{}, rulesChanged: map[string]bool{}}
 	for _, f := range known {
 		if x.ctx.Err() != nil {
 			return
@@ -91,11 +91,11 @@ func (r *refresh) check(f *folder) *folder {
 			return nil
 		}
 		delete(siblings, f.path)
-		if r.ruled[parent] {
-			r.ruled[f.path] = true
+		if r.rulesChanged[parent] {
+			r.rulesChanged[f.path] = true
 		}
 	}
-	if !r.ruled[f.path] && !r.isStale(f) {
+	if !r.rulesChanged[f.path] && !r.isStale(f) {
 		return f
 	}
 	entries, err := ignore.List(r.root, f.path)
@@ -105,7 +105,7 @@ func (r *refresh) check(f *folder) *folder {
 	entries = slices.DeleteFunc(entries, func(e ignore.Entry) bool { return e.Ignored })
 	now := r.stamped(f.path, entries)
 	if !slices.Equal(now.stamps[1:], f.stamps[1:]) {
-		r.ruled[f.path] = true
+		r.rulesChanged[f.path] = true
 	}
 	r.below[f.path], r.changed = map[string]bool{}, true
 	for _, entry := range entries {

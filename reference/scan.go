@@ -12,8 +12,8 @@ import (
 const (
 	// chunkSize is how many names are scanned between checks for cancellation.
 	chunkSize = 4096
-	// maxSurvivors is how many paths the cheap scan hands on to be ranked.
-	maxSurvivors = 256
+	// maxHits is how many paths the cheap scan hands on to be ranked.
+	maxHits = 256
 )
 
 // A pattern is a query, folded. A path matches if it holds the query's
@@ -157,7 +157,8 @@ func (s *scan) folder(ctx context.Context, f *folder) {
 	if s.whole == "" && f.path != "" {
 		return
 	}
-	if s.names(ctx, f, &s.pattern); s.other != nil {
+	s.names(ctx, f, &s.pattern)
+	if s.other != nil {
 		s.names(ctx, f, s.other)
 	}
 }
@@ -196,17 +197,18 @@ func (s *scan) keep(h hit) {
 	if s.cutoff != nil && compareHits(h, *s.cutoff) >= 0 {
 		return
 	}
-	if s.hits = append(s.hits, h); len(s.hits) == 2*maxSurvivors {
-		s.survivors()
+	s.hits = append(s.hits, h)
+	if len(s.hits) == 2*maxHits {
+		s.best()
 	}
 }
 
-// survivors returns the best hits so far.
-func (s *scan) survivors() []hit {
+// best drops all but the best hits so far, and returns those.
+func (s *scan) best() []hit {
 	slices.SortFunc(s.hits, compareHits)
-	if len(s.hits) > maxSurvivors {
-		s.hits = s.hits[:maxSurvivors]
-		s.cutoff = new(s.hits[maxSurvivors-1])
+	if len(s.hits) > maxHits {
+		s.hits = s.hits[:maxHits]
+		s.cutoff = new(s.hits[maxHits-1])
 	}
 	return s.hits
 }

@@ -30,7 +30,7 @@ func slowScan(p pattern, paths []string) (hits []hit) {
 		hits = append(hits, h)
 	}
 	slices.SortFunc(hits, compareHits)
-	return hits[:min(len(hits), maxSurvivors)]
+	return hits[:min(len(hits), maxHits)]
 }
 
 func TestScanAgreesWithTheSlowReference(t *testing.T) {
@@ -62,7 +62,7 @@ func TestScanAgreesWithTheSlowReference(t *testing.T) {
 		for _, f := range folders {
 			fast.folder(t.Context(), f)
 		}
-		if got, want := fast.survivors(), slowScan(fast.pattern, paths); !slices.Equal(got, want) {
+		if got, want := fast.best(), slowScan(fast.pattern, paths); !slices.Equal(got, want) {
 			t.Fatalf("%q:\n got %v\nwant %v", query, got, want)
 		}
 	}

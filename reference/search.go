@@ -23,7 +23,7 @@ func (f *Files) Search(ctx context.Context, query string, found func([]Candidate
 		found(nil)
 		return nil
 	}
-	f.index.freshen(query == "") // an empty query is a menu that has just opened
+	f.index.updateIfDue(query == "") // an empty query is a menu that has just opened
 	s := search{files: f, query: query, recent: f.recents()}
 	if _, ok := f.existing(query); ok {
 		return s.paths(ctx, found)
@@ -125,7 +125,7 @@ func (s search) unindexedHits(ctx context.Context, p pattern) []hit {
 	entries, _ := s.files.list(s.files.absolute(name)) // an unreadable folder offers nothing
 	listed := scan{pattern: p}
 	listed.folder(ctx, newFolder(folderPath(name), entries))
-	return listed.survivors()
+	return listed.best()
 }
 
 // rows puts the typed path first, and applies the range.

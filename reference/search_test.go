@@ -137,7 +137,7 @@ func TestIndexFollowsTheDiskAfterAPause(t *testing.T) {
 			if err := step.change(); err != nil {
 				t.Fatal(err)
 			}
-			<-time.After(minTrust)
+			<-time.After(minFreshTime)
 			if got := texts(offered(t, f, ".py")); got != step.want {
 				t.Fatalf("got %s, want %s", got, step.want)
 			}
