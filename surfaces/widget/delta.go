@@ -107,7 +107,8 @@ func (d Delta) change(w Widget) (Widget, error) {
 }
 
 func (w Widget) with(prop string, value Value) Widget {
-	if w.Props = maps.Clone(w.Props); w.Props == nil {
+	w.Props = maps.Clone(w.Props)
+	if w.Props == nil {
 		w.Props = map[string]Value{}
 	}
 	w.Props[prop] = value

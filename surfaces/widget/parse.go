@@ -47,7 +47,7 @@ func decode(data []byte) (raw any, err error) {
 }
 
 func readWidget(raw any, at Path, depth int, nodes *int) (Widget, error) {
-	if err := admit(depth, nodes); err != nil {
+	if err := countNode(depth, nodes); err != nil {
 		return Widget{}, err
 	}
 	fields, _ := raw.(map[string]any)

@@ -67,10 +67,10 @@ func (w *Widget) UnmarshalJSON(data []byte) (err error) {
 }
 
 // Compact writes the tree with plain values, but for those that [Parse] would
-// take for something else. This is the form that [MaxBytes] is held against.
+// take for something else. This is the form that [MaxBytes] applies to.
 func (w Widget) Compact() ([]byte, error) { return jsonfmt.Marshal(w.wire(compact)) }
 
-// checkLimits holds a whole tree to the limits, so that Parse can read it back.
+// checkLimits checks a whole tree against the limits, so that Parse can read it back.
 func (w Widget) checkLimits() error {
 	nodes := 0
 	if err := w.count(1, &nodes); err != nil {
@@ -84,7 +84,7 @@ func (w Widget) checkLimits() error {
 }
 
 func (w Widget) count(depth int, nodes *int) error {
-	if err := admit(depth, nodes); err != nil {
+	if err := countNode(depth, nodes); err != nil {
 		return err
 	}
 	for _, child := range w.Children {
@@ -95,8 +95,9 @@ func (w Widget) count(depth int, nodes *int) error {
 	return nil
 }
 
-func admit(depth int, nodes *int) error {
-	switch *nodes++; {
+func countNode(depth int, nodes *int) error {
+	*nodes++
+	switch {
 	case depth > MaxDepth:
 		return &LimitError{"depth", MaxDepth}
 	case *nodes > MaxNodes:
