@@ -140,6 +140,7 @@ type Verdict struct {
 	Usage   session.Usage
 }
 
+// AddUsage adds the usage of one more request.
 func (v *Verdict) AddUsage(used session.Usage) { v.Usage = add(v.Usage, used, 1) }
 
 // An Answer picks an option.

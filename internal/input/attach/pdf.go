@@ -63,8 +63,8 @@ func extract(ctx context.Context, data []byte, limit int64) (string, error) {
 		}
 		cmd, explain = proc.Command(ctx, self, readerArgument), builtInFailure
 	}
-	complaints := proc.Tail{Limit: 4 << 10} // a damaged PDF can cause a line for each byte
-	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &complaints
+	stderr := proc.Tail{Limit: 4 << 10} // a damaged PDF can cause a line for each byte
+	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &stderr
 	out, err := cmd.StdoutPipe()
 	if err == nil {
 		err = cmd.Start()
@@ -80,13 +80,13 @@ func extract(ctx context.Context, data []byte, limit int64) (string, error) {
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("reading it took over %v", pdfTimeout)
 	}
-	return "", explain(cmd.ProcessState.ExitCode(), complaints.String())
+	return "", explain(cmd.ProcessState.ExitCode(), stderr.String())
 }
 
-func popplerFailure(status int, complaints string) error {
+func popplerFailure(status int, stderr string) error {
 	const cannotOpen = 1
 	switch {
-	case strings.Contains(complaints, "Incorrect password"):
+	case strings.Contains(stderr, "Incorrect password"):
 		return errLocked
 	case status == cannotOpen:
 		return errDamaged

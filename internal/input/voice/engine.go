@@ -150,7 +150,7 @@ func (e engines) run(ctx context.Context, words []string, file string, input []b
 	if err := proc.Run(cmd); err != nil {
 		return "", failure(cmd, err)
 	}
-	if filepath.Base(cmd.Path) == "espeak-ng" && strings.HasPrefix(lastWords(cmd), "error:") { // its exit code is 0 all the same
+	if filepath.Base(cmd.Path) == "espeak-ng" && strings.HasPrefix(lastStderrLine(cmd), "error:") { // its exit code is 0 all the same
 		return "", errors.New("espeak-ng cannot play sound; check the output device")
 	}
 	return output.String(), nil
@@ -174,11 +174,11 @@ func (e engines) runOnAudio(ctx context.Context, words []string, wav []byte) (_ 
 }
 
 func failure(cmd *exec.Cmd, err error) error {
-	return fmt.Errorf("%s: %s; try it in a shell", filepath.Base(cmd.Path), brief(cmp.Or(lastWords(cmd), err.Error())))
+	return fmt.Errorf("%s: %s; try it in a shell", filepath.Base(cmd.Path), brief(cmp.Or(lastStderrLine(cmd), err.Error())))
 }
 
-// lastWords returns the last line of stderr from a program of [engines.command].
-func lastWords(cmd *exec.Cmd) string {
+// lastStderrLine returns the last line of stderr from a program of [engines.command].
+func lastStderrLine(cmd *exec.Cmd) string {
 	said := strings.TrimSpace(fmt.Sprint(cmd.Stderr))
 	return strings.TrimPrefix(said[strings.LastIndexByte(said, '\n')+1:], cmd.Path+" ")
 }

@@ -44,6 +44,7 @@ type Widget struct {
 	source json.RawMessage // of the tree, kept so that a keystroke does not encode it again
 }
 
+// New returns an empty canvas.
 func New(ws *workspace.Workspace, options Options) *Canvas { return &Canvas{ws: ws, options: options} }
 
 // Widgets returns all of them, oldest first, and the index of the one that is open, or -1.

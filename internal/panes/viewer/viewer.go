@@ -112,6 +112,7 @@ type Viewer struct {
 	closed   bool
 }
 
+// New returns an empty viewer.
 func New(ws *workspace.Workspace) *Viewer {
 	v := &Viewer{ws: ws, rows: defaultRows}
 	v.watcher = watch.New(v.filesChanged)

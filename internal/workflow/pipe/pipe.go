@@ -48,6 +48,7 @@ type Conn struct {
 	cancels    map[int]context.CancelFunc
 }
 
+// New returns one end of a connection, with no handlers yet.
 func New(input io.Reader, output io.Writer) *Conn {
 	return &Conn{
 		input: input, output: output, handlers: map[string]handler{}, closed: make(chan struct{}),
