@@ -21,7 +21,7 @@ import (
 )
 
 const (
-	patience = 30 * time.Second
+	testTimeout = 30 * time.Second
 	// childVariable makes the test program a stdio server.
 	childVariable = "COPANE_TEST_MCP_CHILD"
 )
@@ -105,7 +105,7 @@ func prepare(t *testing.T, settings config.MCPServer) *fixture {
 // begin returns what is wrong once the server has settled.
 func (f *fixture) begin() string {
 	f.Start()
-	ctx, cancel := context.WithTimeout(f.t.Context(), patience)
+	ctx, cancel := context.WithTimeout(f.t.Context(), testTimeout)
 	defer cancel()
 	return fmt.Sprint(f.Wait(ctx))
 }
@@ -121,7 +121,7 @@ func connect(t *testing.T, settings config.MCPServer) *fixture {
 
 func (f *fixture) until(holds func(apps.Connection) bool) apps.Connection {
 	f.t.Helper()
-	for timeout := time.After(patience); ; {
+	for timeout := time.After(testTimeout); ; {
 		all, _ := f.options.Apps.Connections()
 		if holds(all[0]) {
 			return all[0]
@@ -162,7 +162,7 @@ func await[T any](t *testing.T, c <-chan T) T {
 	select {
 	case value := <-c:
 		return value
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		t.Fatal("it never happened")
 		panic("unreachable")
 	}
