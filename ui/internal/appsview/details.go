@@ -50,7 +50,8 @@ func (v *view) describe(r row) (text []paragraph) {
 			if i > 0 {
 				style = theme.Plain
 			}
-			if line = strings.TrimSpace(line); line != "" {
+			line = strings.TrimSpace(line)
+			if line != "" {
 				text = append(text, paragraph{style, line})
 			}
 		}

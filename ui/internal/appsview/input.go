@@ -92,17 +92,14 @@ func (v *view) allowAll(r row) {
 			"these actions, nor those added later. /permissions lists and revokes the rules."), width)
 	}
 	v.host.Confirm("Allow all of "+termtext.Line(r.Name), "allow", body, func() {
-		v.host.Go(func() func() {
-			if err := v.allow(rules, true); err != nil {
-				return func() { v.host.Fail(err) }
-			}
-			return func() { v.host.Say("Allowed: " + strings.Join(rules, ", ")) }
-		})
+		save := func() error { return v.allow(rules, true) }
+		pane.Try(v.host, save, func() { v.host.Say("Allowed: " + strings.Join(rules, ", ")) })
 	})
 }
 
 func (v *view) startFilter() {
-	if v.typing = true; v.filter == nil {
+	v.typing = true
+	if v.filter == nil {
 		v.filter = field.New("")
 	}
 }
@@ -160,10 +157,8 @@ func (v *view) Mouse(m pane.Mouse) {
 	v.chosen()
 	onRow := 0 <= y && y < v.listRows && v.list.Top+y < len(v.rows)
 	switch {
-	case m.Kind == pane.WheelUp:
-		scrolled.Scroll(-pane.WheelRows)
-	case m.Kind == pane.WheelDown:
-		scrolled.Scroll(pane.WheelRows)
+	case m.Wheel() != 0:
+		scrolled.Scroll(m.Wheel())
 	case m.Kind == pane.Click && onRow:
 		v.typing = false
 		v.list.Select(v.list.Top + y)

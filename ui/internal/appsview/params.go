@@ -16,7 +16,7 @@ type param struct {
 	initial           json.RawMessage
 }
 
-// paramsOf lists the required params first. It skips what it cannot read, as the gate has the last word.
+// paramsOf lists the required params first. It skips what it cannot read, as the gate checks the params anyway.
 func paramsOf(input json.RawMessage) []param {
 	var schema struct {
 		Required   []string
@@ -71,7 +71,8 @@ func (p param) value(answer string) json.RawMessage {
 func skeleton(params []param) string {
 	values := map[string]json.RawMessage{}
 	for _, p := range params {
-		if values[p.name] = p.initial; p.initial == nil && p.required {
+		values[p.name] = p.initial
+		if p.initial == nil && p.required {
 			values[p.name] = p.value("")
 		}
 	}

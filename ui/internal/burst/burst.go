@@ -29,7 +29,8 @@ func (m *marker) mark(chunk []byte, more func() bool) []byte {
 		out = append(out, pasteStart...)
 	}
 	out = append(out, chunk...)
-	if m.open = more(); !m.open {
+	m.open = more()
+	if !m.open {
 		out = append(out, pasteEnd...)
 	}
 	return out

@@ -15,8 +15,8 @@ import (
 // repeatGuard is how long the same event counts as the same press, as in a double click.
 const repeatGuard = time.Second
 
-// use does what a click or Enter does on an item, and reports whether there is such a thing.
-func (v *View) use(w *canvas.Widget, spot widgetdraw.Spot, item int) bool {
+// activateItem does what a click or Enter does on an item, and reports whether there is such a thing.
+func (v *View) activateItem(w *canvas.Widget, spot widgetdraw.Spot, item int) bool {
 	n := spot.Node
 	entry := w.State.Of(n)
 	switch {
@@ -57,7 +57,7 @@ func (v *View) press(w *canvas.Widget, n *widgetset.Node) {
 	}
 	if missing := n.Missing(w.State); missing != nil {
 		v.Open(w.ID)
-		v.lead(w, missing)
+		v.focusNode(w, missing)
 		v.host.Say(termtext.Truncate(termtext.Line(missing.Label()), 40) + " is required.")
 		return
 	}
@@ -70,11 +70,12 @@ func (v *View) press(w *canvas.Widget, n *widgetset.Node) {
 	v.send(event)
 }
 
-// lead puts the cursor on a node, and opens the tabs that it is in.
-func (v *View) lead(w *canvas.Widget, target *widgetset.Node) {
+// focusNode puts the cursor on a node, and opens the tabs that it is in.
+func (v *View) focusNode(w *canvas.Widget, target *widgetset.Node) {
 	for _, n := range w.Tree.Nodes {
 		if n.Is(widgetset.Tabs) {
-			if i := slices.IndexFunc(n.Children, func(tab *widgetset.Node) bool { return holds(tab, target) }); i >= 0 {
+			i := slices.IndexFunc(n.Children, func(tab *widgetset.Node) bool { return contains(tab, target) })
+			if i >= 0 {
 				v.canvas.Enter(w, n, widgetset.Entry{Chosen: []int{i}})
 			}
 		}
@@ -84,8 +85,8 @@ func (v *View) lead(w *canvas.Widget, target *widgetset.Node) {
 	}
 }
 
-func holds(n, target *widgetset.Node) bool {
-	return n == target || slices.ContainsFunc(n.Children, func(child *widgetset.Node) bool { return holds(child, target) })
+func contains(n, target *widgetset.Node) bool {
+	return n == target || slices.ContainsFunc(n.Children, func(child *widgetset.Node) bool { return contains(child, target) })
 }
 
 func (v *View) follow(link *widgetset.Node) {

@@ -11,7 +11,7 @@ func NewForms(host pane.Host, forms *canvas.Forms) *View {
 	v := New(host, forms.Canvas, nil)
 	v.answer = func(w *canvas.Widget, button *widgetset.Node) {
 		if faulty, err := forms.Answer(w, button); err != nil {
-			v.lead(w, faulty)
+			v.focusNode(w, faulty)
 			host.Fail(err)
 		}
 	}

@@ -47,15 +47,15 @@ func (v *View) inline(id string, width int) *inline {
 		in = &inline{theme: theme.Version, drawer: newDrawer(inlineItems)}
 		v.inlines[id] = in
 	}
-	if key := v.opener(w); in.widget != w || in.width != width || in.key != key {
+	if key := v.openKey(w); in.widget != w || in.width != width || in.key != key {
 		in.widget, in.width, in.key, in.sheet = w, width, key, in.drawer.Layout(w.Tree, w.State, width-inlineMargin)
 		in.rows = in.framed()
 	}
 	return in
 }
 
-// opener names what opens a widget: the key reaches only the newest.
-func (v *View) opener(w *canvas.Widget) string {
+// openKey names what opens a widget: the key reaches only the newest.
+func (v *View) openKey(w *canvas.Widget) string {
 	widgets, _ := v.canvas.Widgets()
 	if key := v.host.KeyOf("canvas.open"); key != "" && len(widgets) > 0 && widgets[len(widgets)-1].ID == w.ID {
 		return key
@@ -63,7 +63,7 @@ func (v *View) opener(w *canvas.Widget) string {
 	return "click"
 }
 
-// framed puts every row behind the agent's colour, between two rows that are ours.
+// framed puts every row behind the agent's colour, between two rows that copane writes.
 func (in *inline) framed() []string {
 	rows := []string{theme.Agent.Paint("╭ widget ") + theme.Bold.Paint(in.widget.Title())}
 	shown := min(in.sheet.Height, inlineRows)
@@ -72,7 +72,7 @@ func (in *inline) framed() []string {
 	}
 	rows = append(rows, theme.Agent.Paint("╰ ")+in.hint(in.sheet.Height-shown))
 	for i, row := range rows {
-		rows[i] = disarm(termtext.Truncate(row, in.width))
+		rows[i] = withoutCardMarks(termtext.Truncate(row, in.width))
 	}
 	return rows
 }
@@ -98,12 +98,14 @@ func (in *inline) hint(hidden int) string {
 func (v *View) Click(id string, width, x, y int) {
 	in := v.inlines[id]
 	if in == nil || in.width != width {
-		if in = v.inline(id, width); in == nil {
+		in = v.inline(id, width)
+		if in == nil {
 			return
 		}
 	}
 	spot, ok := in.sheet.At(x-inlineMargin, y-1)
-	if ok = ok && y < len(in.rows)-1; ok && v.use(in.widget, spot, spot.Near(y-1)) {
+	ok = ok && y < len(in.rows)-1
+	if ok && v.activateItem(in.widget, spot, spot.Near(y-1)) {
 		v.inline(id, width)
 		return
 	}

@@ -15,7 +15,7 @@ import (
 func (v *View) Commands() []pane.Command {
 	// While an Input has the keys, a command on a letter is off, and so is its hint.
 	idle := func(test func(*page) bool) func() bool {
-		return v.when(func(p *page) bool { return !types(p) && test(p) })
+		return v.when(func(p *page) bool { return !isTyping(p) && test(p) })
 	}
 	on := func(kinds ...widgetset.Kind) func() bool {
 		return idle(func(p *page) bool { _, ok := p.on(kinds...); return ok })
@@ -27,11 +27,11 @@ func (v *View) Commands() []pane.Command {
 	return slices.Concat([]pane.Command{
 		{ID: "canvas.press", Title: "Send this button's action to the agent", Keys: []string{"enter"}, Hint: "send", Enabled: on(widgetset.Button, widgetset.Form), Run: v.with(v.activate)},
 		{ID: "canvas.follow", Title: "Open the linked file", Keys: []string{"enter"}, Hint: "open", Enabled: on(widgetset.FileLink), Run: v.with(v.activate)},
-		{ID: "canvas.edit", Title: "Type in this field", Keys: []string{"enter"}, Hint: "type", Enabled: on(widgetset.Input), Run: v.with(func(p *page) { p.resting = false })},
+		{ID: "canvas.edit", Title: "Type in this field", Keys: []string{"enter"}, Hint: "type", Enabled: on(widgetset.Input), Run: v.with(func(p *page) { p.commandMode = false })},
 		{ID: "canvas.next_tab", Title: "Show the widget's next tab", Keys: []string{"right", "space", "enter"}, Hint: "next tab", Enabled: on(widgetset.Tabs), Run: v.with(func(p *page) { v.sideways(p, 1) })},
 		{ID: "canvas.select", Title: "Select this, or clear it", Keys: []string{"space", "enter"}, Hint: "select", Enabled: on(choosable...), Run: v.with(v.activate)},
 		{ID: "canvas.next_control", Title: "To the next control", Keys: []string{"tab"}, Hint: "move on", Motion: true, Enabled: hasNext, Run: v.with(nextControl)},
-		{ID: "canvas.leave_field", Title: "On from this field", Keys: []string{"enter"}, Motion: true, Enabled: v.when(types), Run: v.with(nextControl)},
+		{ID: "canvas.leave_field", Title: "On from this field", Keys: []string{"enter"}, Motion: true, Enabled: v.when(isTyping), Run: v.with(nextControl)},
 		{ID: "canvas.sort", Title: "Sort by the next column", Keys: []string{"s"}, Hint: "sort", Enabled: on(widgetset.Table), Run: v.sorting(nextColumn)},
 		{ID: "canvas.reverse", Title: "Reverse the sort", Keys: []string{"r"}, Hint: "reverse", Enabled: on(widgetset.Table), Run: v.sorting(reversed)},
 		{ID: "canvas.point", Title: "Point at this row, or the widget", Keys: []string{"@"}, Hint: "point", Enabled: always, Run: v.with(v.point)},
@@ -47,7 +47,7 @@ func (v *View) Commands() []pane.Command {
 	}, pane.Motions(func(rows int) { v.with(func(p *page) { p.move(rows) })() }, v.pageRows))
 }
 
-func types(p *page) bool {
+func isTyping(p *page) bool {
 	f, _ := p.typing()
 	return f != nil
 }
@@ -76,7 +76,7 @@ func (v *View) pageRows() int {
 
 func (v *View) activate(p *page) {
 	if spot, ok := p.spot(); ok {
-		v.use(p.widget, spot, p.focus.Item)
+		v.activateItem(p.widget, spot, p.focus.Item)
 	}
 }
 
@@ -90,9 +90,9 @@ func (v *View) copyRow(p *page) {
 
 func nextControl(p *page) {
 	if spot, ok := p.neighbour(1); ok {
-		p.goTo(p.entrance(spot, 1))
+		p.goTo(p.entryFocus(spot, 1))
 	} else {
-		p.resting = true
+		p.commandMode = true
 	}
 }
 
@@ -100,9 +100,9 @@ func (v *View) sideways(p *page, direction int) {
 	if spot, ok := p.on(widgetset.Tabs); ok {
 		count := len(spot.Node.Items)
 		p.focus.Item = (p.focus.Item + direction + count) % count
-		v.use(p.widget, spot, p.focus.Item)
+		v.activateItem(p.widget, spot, p.focus.Item)
 	} else if spot, ok := p.neighbour(direction); ok {
-		p.goTo(p.entrance(spot, 1))
+		p.goTo(p.entryFocus(spot, 1))
 	}
 }
 
@@ -129,14 +129,14 @@ func (v *View) sorting(next func(sort, columns int) int) func() {
 func (v *View) openNeighbour(by int) {
 	if widgets, current := v.canvas.Widgets(); current+by >= 0 && current+by < len(widgets) {
 		v.canvas.Open(widgets[current+by].ID)
-		v.with(func(p *page) { p.resting = true })() // so that the same key goes on, past a form
+		v.with(func(p *page) { p.commandMode = true })() // so that the same key goes on, past a form
 	}
 }
 
 // edit changes the Input that has the keys, and reports whether change took its input.
 func (v *View) edit(change func(*field.Field) bool) bool {
 	p := v.current()
-	if p == nil || !types(p) {
+	if p == nil || !isTyping(p) {
 		return false
 	}
 	f, n := p.typing()
@@ -167,10 +167,10 @@ func (v *View) Paste(text string) bool {
 // Escape stops typing, so that letters are commands again. The text stays.
 func (v *View) Escape() bool {
 	p := v.current()
-	if p == nil || !types(p) {
+	if p == nil || !isTyping(p) {
 		return false
 	}
-	p.resting = true
+	p.commandMode = true
 	return true
 }
 
@@ -181,10 +181,8 @@ func (v *View) Mouse(m pane.Mouse) {
 		return
 	}
 	switch s := v.sections[i]; m.Kind {
-	case pane.WheelUp:
-		s.page.scroll(-pane.WheelRows)
-	case pane.WheelDown:
-		s.page.scroll(pane.WheelRows)
+	case pane.WheelUp, pane.WheelDown:
+		s.page.scroll(m.Wheel())
 	case pane.Click:
 		v.canvas.Open(s.page.widget.ID)
 		if m.Y > s.y {
@@ -199,7 +197,7 @@ func (v *View) click(p *page, x, y int) {
 		return
 	}
 	if !spot.Heading {
-		p.focus, p.resting, p.moved = widgetdraw.Focus{Key: spot.Node.Key, Item: spot.Near(y)}, false, true
+		p.focus, p.commandMode, p.moved = widgetdraw.Focus{Key: spot.Node.Key, Item: spot.Near(y)}, false, true
 	}
-	v.use(p.widget, spot, spot.Near(y))
+	v.activateItem(p.widget, spot, spot.Near(y))
 }

@@ -31,7 +31,7 @@ func newDrawer(maxItems int) *widgetdraw.Drawer {
 	}}
 }
 
-// disarm takes the marks of an approval card, its bar and its colour, out of a row.
-func disarm(row string) string {
+// withoutCardMarks takes the marks of an approval card, its bar and its colour, out of a row.
+func withoutCardMarks(row string) string {
 	return strings.ReplaceAll(strings.ReplaceAll(row, "┃", "│"), string(theme.Warn), string(theme.Chip))
 }

@@ -12,7 +12,7 @@ func (p *page) scroll(rows int) {
 }
 
 func (p *page) goTo(f widgetdraw.Focus) {
-	p.focus, p.resting = f, false
+	p.focus, p.commandMode = f, false
 	p.reveal()
 }
 
@@ -28,7 +28,7 @@ func (p *page) reveal() {
 // neighbour returns the nearest node before or after the cursor's; of tabs, the open one.
 func (p *page) neighbour(direction int) (widgetdraw.Spot, bool) {
 	for i := p.stop(); i >= 0 && i < len(p.stops); i += direction {
-		if s := p.stops[i]; s.Node.Key != p.focus.Key && s.Holds(p.entrance(s, direction)) {
+		if s := p.stops[i]; s.Node.Key != p.focus.Key && s.Holds(p.entryFocus(s, direction)) {
 			return s, true
 		}
 	}
@@ -37,14 +37,14 @@ func (p *page) neighbour(direction int) (widgetdraw.Spot, bool) {
 
 // step moves the cursor an item. Text on the way to that is scrolled through, not jumped.
 func (p *page) step(direction int) {
-	if !p.shows() && p.land(direction) {
+	if !p.shows() && p.focusVisible(direction) {
 		return
 	}
 	spot, ok := p.spot()
 	next := widgetdraw.Focus{Key: p.focus.Key, Item: p.focus.Item + direction}
 	if ok && !spot.Holds(next) {
 		if spot, ok = p.neighbour(direction); ok {
-			next = p.entrance(spot, direction)
+			next = p.entryFocus(spot, direction)
 		}
 	}
 	if ok {
@@ -57,16 +57,17 @@ func (p *page) step(direction int) {
 	p.scroll(direction)
 }
 
-// land puts the cursor on the first item in the window, or going up the last, if there is one.
-func (p *page) land(direction int) bool {
-	_, covered := p.stuck()
+// focusVisible puts the cursor on the first item in the window, or going up the last, if there is one.
+func (p *page) focusVisible(direction int) bool {
+	_, covered := p.stickyHeadings()
 	stops, y := slices.All(p.stops), p.top+covered
 	if direction < 0 {
 		stops, y = slices.Backward(p.stops), p.top+p.height-1
 	}
 	for _, s := range stops {
-		if s.Bottom() > p.top+covered && s.Y < p.top+p.height && s.Holds(p.entrance(s, direction)) {
-			if p.focus, p.resting = p.entrance(s, direction), false; s.Len() > 1 {
+		if s.Bottom() > p.top+covered && s.Y < p.top+p.height && s.Holds(p.entryFocus(s, direction)) {
+			p.focus, p.commandMode = p.entryFocus(s, direction), false
+			if s.Len() > 1 {
 				p.focus.Item = s.Near(y)
 			}
 			return true
@@ -86,8 +87,9 @@ func (p *page) move(rows int) {
 	}
 	before, direction := p.top, min(max(rows, -1), 1)
 	rows = direction * max(direction*rows-headings, 1)
-	if p.scroll(rows); p.top != before+rows {
+	p.scroll(rows)
+	if p.top != before+rows {
 		direction = -direction // the window has reached an end, so the cursor goes to that
 	}
-	p.land(direction)
+	p.focusVisible(direction)
 }

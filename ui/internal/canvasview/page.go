@@ -25,12 +25,12 @@ type page struct {
 	moved       bool // the user has chosen what shows
 	anchor      int  // the row of a pinned plan's step, when the window last followed it
 
-	field   *field.Field
-	typed   [2]string // the key and text of the Input that field was last in step with
-	resting bool      // on an Input, but keys are commands
+	field       *field.Field
+	typed       [2]string // the key and text of the Input that field was last in step with
+	commandMode bool      // on an Input, but keys are commands
 }
 
-// newPage takes everything to show until a frame says otherwise.
+// newPage has no height yet, so every row counts as visible until the first frame.
 func newPage() *page { return &page{height: pane.Far, theme: -1} }
 
 func (p *page) sync(w *canvas.Widget, width int) {
@@ -51,7 +51,7 @@ func (p *page) sync(w *canvas.Widget, width int) {
 	}
 }
 
-// refocus finds the cursor a place when its own has gone.
+// refocus moves the cursor when the item that it was on has gone.
 func (p *page) refocus() {
 	lost := p.focus
 	p.focus = widgetdraw.Focus{}
@@ -61,13 +61,13 @@ func (p *page) refocus() {
 		if s.Node.Key == lost.Key {
 			p.focus = widgetdraw.Focus{Key: lost.Key, Item: s.First + s.Len() - 1}
 		} else if i == first && p.focus == (widgetdraw.Focus{}) {
-			p.focus = p.entrance(s, 1)
+			p.focus = p.entryFocus(s, 1)
 		}
 	}
 }
 
-// entrance is the item at which the cursor comes to a node, going down (1) or up (-1).
-func (p *page) entrance(s widgetdraw.Spot, direction int) widgetdraw.Focus {
+// entryFocus is the item at which the cursor comes to a node, going down (1) or up (-1).
+func (p *page) entryFocus(s widgetdraw.Spot, direction int) widgetdraw.Focus {
 	f := widgetdraw.Focus{Key: s.Node.Key, Item: s.First}
 	if s.Node.Is(widgetset.Tabs) {
 		f.Item = p.widget.State.Of(s.Node).Chosen[0]
@@ -107,7 +107,7 @@ func (p *page) on(kinds ...widgetset.Kind) (widgetdraw.Spot, bool) {
 // typing returns the field of the Input that takes the keys, or nil.
 func (p *page) typing() (*field.Field, *widgetset.Node) {
 	spot, ok := p.on(widgetset.Input)
-	if !ok || p.resting {
+	if !ok || p.commandMode {
 		return nil, nil
 	}
 	if now := [2]string{spot.Node.Key, p.widget.State.Of(spot.Node).Text}; p.typed != now {
@@ -116,9 +116,9 @@ func (p *page) typing() (*field.Field, *widgetset.Node) {
 	return p.field, spot.Node
 }
 
-// stuck returns the rows of the sheet that cover the top of the window: the
+// stickyHeadings returns the rows of the sheet that cover the top of the window: the
 // headings of a table that has scrolled past them.
-func (p *page) stuck() (from, count int) {
+func (p *page) stickyHeadings() (from, count int) {
 	for _, s := range p.stops {
 		if s.Head > 0 && s.Y-s.Head < p.top && p.top+s.Head < s.Bottom() && p.height > 2*s.Head {
 			return s.Y - s.Head, s.Head
@@ -129,7 +129,7 @@ func (p *page) stuck() (from, count int) {
 
 // sheetRow is the row of the sheet that shows at a row of the window.
 func (p *page) sheetRow(y int) int {
-	if from, count := p.stuck(); y < count {
+	if from, count := p.stickyHeadings(); y < count {
 		return from + y
 	}
 	return p.top + y
@@ -137,7 +137,8 @@ func (p *page) sheetRow(y int) int {
 
 func (p *page) draw(height int, focused bool) (rows []string, caret *pane.Point) {
 	shrank := height < p.height && focused && p.moved && p.shows()
-	if p.height = max(height, 1); shrank {
+	p.height = max(height, 1)
+	if shrank {
 		p.reveal()
 	} else if p.widget.Pinned && !focused && (!p.moved || p.anchor != p.sheet.Anchor) {
 		p.top, p.anchor, p.moved = p.sheet.Anchor-p.height/2, p.sheet.Anchor, false
@@ -154,7 +155,7 @@ func (p *page) draw(height int, focused bool) (rows []string, caret *pane.Point)
 		caret = &pane.Point{X: min(spot.X+widgetdraw.InputLead+column, p.width-1), Y: spot.Y - p.top}
 	}
 	for y := range min(height, p.sheet.Height-p.top) {
-		rows = append(rows, disarm(p.sheet.Row(p.sheetRow(y))))
+		rows = append(rows, withoutCardMarks(p.sheet.Row(p.sheetRow(y))))
 	}
 	return rows, caret
 }

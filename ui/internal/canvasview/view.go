@@ -68,7 +68,7 @@ func (v *View) Open(id string) {
 	}
 	v.canvas.Open(id)
 	if p := v.current(); p != nil {
-		p.resting = false
+		p.commandMode = false
 	}
 	v.host.Focus(workspace.Canvas)
 }
@@ -128,7 +128,8 @@ func (v *View) arrange(open *page, height int) {
 			pages, room = append(pages, v.page(w)), room-1
 		}
 	}
-	if slices.Reverse(pages); !slices.Contains(pages, open) {
+	slices.Reverse(pages)
+	if !slices.Contains(pages, open) {
 		pages = append(pages, open)
 	}
 	// Each pinned widget needs its heading and a blank row besides its own.
@@ -165,5 +166,5 @@ func (v *View) heading(p *page, open bool) string {
 	right := " " + strings.Join(notes, " · ")
 	left := termtext.Truncate(theme.Agent.Paint(sign)+title, max(v.width-termtext.Width(right)-1, v.width/2)) + " "
 	rule := strings.Repeat("─", max(v.width-termtext.Width(left+right), 0))
-	return disarm(termtext.Slice(left+theme.Agent.Paint(rule)+theme.Muted.Paint(right), 0, v.width))
+	return withoutCardMarks(termtext.Slice(left+theme.Agent.Paint(rule)+theme.Muted.Paint(right), 0, v.width))
 }

@@ -5,15 +5,11 @@ import (
 	"strconv"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/copane/copane/internal/panes/changes"
 	"github.com/copane/copane/ui/internal/pane"
 )
 
-func (v *view) Key(tea.KeyPressMsg) bool { return false }
-func (v *view) Paste(string) bool        { return false }
-func (v *view) Escape() bool             { return false }
+func (v *view) Escape() bool { return false }
 
 func (v *view) Commands() []pane.Command {
 	onDisk := func() bool { return v.hasFile() && v.file.Status != changes.Deleted }
@@ -59,7 +55,8 @@ func (v *view) moveHunk(by int) {
 	case hunk >= 0 && hunk < len(v.file.Hunks):
 		v.diff.Select(hunk)
 	case file >= 0 && file < len(v.listing.Files):
-		if v.choose(file); by < 0 {
+		v.choose(file)
+		if by < 0 {
 			v.diff.Select(pane.Far)
 		}
 	}
@@ -119,14 +116,10 @@ func (v *view) Mouse(m pane.Mouse) {
 	inList := v.listTop > 0 && m.Y < v.diffTop-1
 	switch m.Kind {
 	case pane.WheelUp, pane.WheelDown:
-		rows := pane.WheelRows
-		if m.Kind == pane.WheelUp {
-			rows = -rows
-		}
 		if inList {
-			v.list.Scroll(rows)
+			v.list.Scroll(m.Wheel())
 		} else {
-			v.diff.Scroll(rows)
+			v.diff.Scroll(m.Wheel())
 		}
 	case pane.Click, pane.DoubleClick:
 		hit := inList && m.Y >= v.listTop

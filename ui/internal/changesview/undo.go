@@ -71,15 +71,10 @@ func ConfirmUndo(host pane.Host, u *changes.Undo, done func()) {
 	}
 	const intro = "Your own edits stay, as does whatever shell commands changed. After the undo:"
 	host.Confirm(termtext.Line(u.Title), "undo", preview(intro, u.Steps), func() {
-		host.Go(func() func() {
-			if err := u.Apply(); err != nil {
-				return func() { host.Fail(err) }
-			}
-			return func() {
-				host.Say("Undone. The agent will be told.")
-				if done != nil {
-					done()
-				}
+		pane.Try(host, u.Apply, func() {
+			host.Say("Undone. The agent will be told.")
+			if done != nil {
+				done()
 			}
 		})
 	})
@@ -101,7 +96,8 @@ func preview(intro string, steps []changes.Step) func(width int) []string {
 				continue
 			}
 			head, more := diffview.Head(step.Name, step.Diff, width, max(previewRows/len(steps), minPreviewRows))
-			if rows = append(rows, head...); more > 0 {
+			rows = append(rows, head...)
+			if more > 0 {
 				rows = append(rows, theme.Muted.Paint(termtext.Truncate(fmt.Sprintf("… and %d more lines", more), width)))
 			}
 		}

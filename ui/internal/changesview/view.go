@@ -21,6 +21,7 @@ const (
 )
 
 type view struct {
+	pane.NoText
 	host  pane.Host
 	state *changes.Changes
 
@@ -68,7 +69,8 @@ func (v *view) sync() {
 	if index < 0 {
 		index, hunk = v.list.Cursor, -1
 	}
-	if v.choose(index); hunk >= 0 {
+	v.choose(index)
+	if hunk >= 0 {
 		v.diff.Select(hunk)
 	}
 }
@@ -102,7 +104,8 @@ func (v *view) Draw(width, height int, focused bool) pane.Frame {
 		v.host.Go(func() func() { v.state.Refresh(); return nil })
 	}
 	v.focused = focused
-	if v.sync(); v.file == nil {
+	v.sync()
+	if v.file == nil {
 		return pane.Frame{Rows: empty(width, height)}
 	}
 	var rows []string

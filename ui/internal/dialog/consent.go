@@ -38,7 +38,8 @@ func (c *Consent) Draw(width, height int, focused bool) pane.Frame {
 	room := max(height-1, 1)
 	frame := c.Sheet.Draw(width, room, focused)
 	note := "Read to the end to accept."
-	if c.atEnd = c.atEnd || len(c.rows) <= room || c.list.Top+max(room-1, 1) >= len(c.rows); c.atEnd {
+	c.atEnd = c.atEnd || len(c.rows) <= room || c.list.Top+max(room-1, 1) >= len(c.rows)
+	if c.atEnd {
 		note = "Only this exact content is accepted."
 	}
 	rows := append(slices.Clip(frame.Rows), termtext.Truncate(theme.Muted.Paint(note), width))

@@ -127,7 +127,7 @@ func matching(items []Item, query string) []row {
 	return append(whole, scattered...)
 }
 
-// Draw shows the query, any news, and the list.
+// Draw shows the query, any status, and the list.
 func (p *Picker) Draw(width, height int, _ bool) pane.Frame {
 	query, caret := p.query.Draw(theme.Accent.Paint("› "), width)
 	rows := []string{query, ""}
@@ -203,10 +203,8 @@ func (p *Picker) Paste(text string) bool {
 // Mouse scrolls, or picks the row clicked.
 func (p *Picker) Mouse(m pane.Mouse) {
 	switch at := p.list.Top + m.Y - p.listTop; {
-	case m.Kind == pane.WheelUp:
-		p.list.Scroll(-pane.WheelRows)
-	case m.Kind == pane.WheelDown:
-		p.list.Scroll(pane.WheelRows)
+	case m.Wheel() != 0:
+		p.list.Scroll(m.Wheel())
 	case m.Kind == pane.Click && m.Y >= p.listTop && at < len(p.rows):
 		p.list.Select(at)
 		p.pick()

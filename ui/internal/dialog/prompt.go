@@ -40,7 +40,8 @@ func (p *Prompt) Draw(width, _ int, _ bool) pane.Frame {
 // Commands returns the prompt's key.
 func (p *Prompt) Commands() []pane.Command {
 	return []pane.Command{accept("ok", nil, func() {
-		if p.failure = p.done(p.line.Text()); p.failure == nil {
+		p.failure = p.done(p.line.Text())
+		if p.failure == nil {
 			p.Close()
 		}
 	})}

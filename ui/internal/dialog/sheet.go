@@ -3,8 +3,6 @@ package dialog
 import (
 	"fmt"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
@@ -12,6 +10,7 @@ import (
 
 // A Sheet is text to read, and perhaps to say yes to.
 type Sheet struct {
+	pane.NoText
 	Base
 	body func(width int) []string
 	verb string
@@ -58,18 +57,5 @@ func (s *Sheet) Commands() []pane.Command {
 	}))
 }
 
-// Key takes no text.
-func (s *Sheet) Key(tea.KeyPressMsg) bool { return false }
-
-// Paste takes no text.
-func (s *Sheet) Paste(string) bool { return false }
-
 // Mouse scrolls.
-func (s *Sheet) Mouse(m pane.Mouse) {
-	switch m.Kind {
-	case pane.WheelUp:
-		s.list.Scroll(-pane.WheelRows)
-	case pane.WheelDown:
-		s.list.Scroll(pane.WheelRows)
-	}
-}
+func (s *Sheet) Mouse(m pane.Mouse) { s.list.Scroll(m.Wheel()) }

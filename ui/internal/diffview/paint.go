@@ -43,7 +43,7 @@ func Counts(added, removed int) string {
 	return theme.Good.Paint("+"+strconv.Itoa(added)) + " " + theme.Bad.Paint("−"+strconv.Itoa(removed))
 }
 
-// Rule returns a row with a line from left to right. Left gives way first.
+// Rule returns a row with a line from left to right. If they do not fit, left is cut first.
 func Rule(left, right string, width int) string {
 	if right != "" {
 		right = " " + right
@@ -78,7 +78,8 @@ func (p *painter) paint(it item, width int, dim bool) []string {
 	if dim {
 		mark, row = termtext.Plain(mark), theme.Muted
 	} else if len(whole) <= pieceBytes {
-		if words = p.words(it); row != theme.Good && row != theme.Bad {
+		words = p.words(it)
+		if row != theme.Good && row != theme.Bad {
 			colours = p.syntax(it) // where there are no tints, the text's colour is the mark
 		}
 	}
@@ -148,7 +149,8 @@ func stylesOf(painted string) (styles []theme.Style) {
 	style := theme.Plain
 	for painted != "" {
 		unit, _ := termtext.Next(painted)
-		switch painted = painted[len(unit):]; {
+		painted = painted[len(unit):]
+		switch {
 		case unit == termtext.Reset:
 			style = theme.Plain
 		case unit[0] == '\x1b':
@@ -171,10 +173,10 @@ func compose(text string, colours []theme.Style, words []diff.Span, word theme.S
 	var b strings.Builder
 	current := theme.Plain
 	column, offset := 0, 0
-	inkAt := -1 // the next byte that is no space or tab, from the start of the current word on
+	nonBlankAt := -1 // the next byte that is no space or tab, from the start of the current word on
 	for at := 0; at < len(text); {
 		unit, cells := termtext.Next(text[at:])
-		shown, cells := spell(unit, cells, column)
+		shown, cells := visibleForm(unit, cells, column)
 		style := theme.Plain
 		if shown != unit && unit != "\t" {
 			style = revealed
@@ -185,13 +187,14 @@ func compose(text string, colours []theme.Style, words []diff.Span, word theme.S
 		for len(words) > 0 && words[0].To <= at {
 			words = words[1:]
 		}
-		if at += len(unit); len(words) > 0 && words[0].From < at {
+		at += len(unit)
+		if len(words) > 0 && words[0].From < at {
 			style += word
-			if inkAt < words[0].From {
-				inkAt = len(text) - len(strings.TrimLeft(text[words[0].From:], " \t"))
+			if nonBlankAt < words[0].From {
+				nonBlankAt = len(text) - len(strings.TrimLeft(text[words[0].From:], " \t"))
 			}
-			if inkAt >= words[0].To {
-				shown = blank(unit, shown)
+			if nonBlankAt >= words[0].To {
+				shown = showWhitespace(unit, shown)
 			}
 		}
 		if style != current {
@@ -206,8 +209,8 @@ func compose(text string, colours []theme.Style, words []diff.Span, word theme.S
 	return b.String()
 }
 
-// spell returns how a character is shown at a column, and the cells that takes.
-func spell(unit string, cells, column int) (string, int) {
+// visibleForm returns how a character is shown at a column, and the cells that takes.
+func visibleForm(unit string, cells, column int) (string, int) {
 	switch {
 	case unit == "\t":
 		gap := termtext.TabWidth - column%termtext.TabWidth
@@ -225,7 +228,7 @@ func spell(unit string, cells, column int) (string, int) {
 	return shown, termtext.Width(shown)
 }
 
-func blank(unit, shown string) string {
+func showWhitespace(unit, shown string) string {
 	switch unit {
 	case "\t":
 		return "→" + shown[1:]

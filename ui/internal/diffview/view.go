@@ -28,8 +28,8 @@ type View struct {
 	starts []int // the item of each hunk's heading
 	hunk   int
 	top    place
-	// sought says that the current hunk is to be brought into view at the next frame's size.
-	sought bool
+	// mustReveal says that the current hunk is to be brought into view at the next frame's size.
+	mustReveal bool
 
 	width, height int
 	shown         []int // the hunk of each row of the last frame
@@ -83,8 +83,9 @@ func New(name string, d *diff.Diff) *View {
 func (v *View) Resume(old *View) {
 	v.width, v.height = old.width, old.height
 	v.top = place{min(old.top.item, len(v.items)-1), old.top.row}
-	if v.Select(old.hunk); len(v.starts) == len(old.starts) {
-		v.sought = old.sought
+	v.Select(old.hunk)
+	if len(v.starts) == len(old.starts) {
+		v.mustReveal = old.mustReveal
 	}
 }
 
@@ -94,7 +95,7 @@ func (v *View) Hunk() int { return v.hunk }
 // Select makes a hunk the current one, and brings it into view.
 func (v *View) Select(hunk int) {
 	v.hunk = max(min(hunk, len(v.starts)-1), 0)
-	v.sought = len(v.starts) > 0
+	v.mustReveal = len(v.starts) > 0
 }
 
 // Click makes the hunk at a row of the last frame the current one, and reports whether there is one.
@@ -112,7 +113,7 @@ func (v *View) Page() int { return max(v.height-1, 1) }
 // Scroll moves the window. At either end it moves on through the hunks that
 // show there instead, and it reports whether anything moved.
 func (v *View) Scroll(rows int) bool {
-	v.settle()
+	v.clamp()
 	top, hunk := v.top, v.hunk
 	switch {
 	case rows <= -pane.Far:
@@ -121,18 +122,19 @@ func (v *View) Scroll(rows int) bool {
 		v.top, v.hunk = v.lastPage(), max(len(v.starts)-1, 0)
 	default:
 		v.top, _ = v.step(v.top, rows)
-		if v.settle(); v.top == top {
+		v.clamp()
+		if v.top == top {
 			v.hunk = max(min(v.hunk+max(min(rows, 1), -1), len(v.starts)-1), 0)
 		}
 	}
-	v.settle()
+	v.clamp()
 	return v.top != top || v.hunk != hunk
 }
 
 // Draw returns at most height rows, none of them wider than width.
 func (v *View) Draw(width, height int) []string {
 	v.resize(width, height)
-	v.settle()
+	v.clamp()
 	var rows []string
 	v.shown = v.shown[:0]
 	for at := v.top; at.item < len(v.items) && len(rows) < height; at = (place{item: at.item + 1}) {
@@ -162,17 +164,18 @@ func Head(name string, d *diff.Diff, width, maxRows int) (rows []string, more in
 }
 
 func (v *View) resize(width, height int) {
-	if width = max(width, 1); width != v.width {
+	width = max(width, 1)
+	if width != v.width {
 		v.cache = nil
 	}
 	v.width, v.height = width, max(height, 1)
 }
 
-// settle keeps the window within the diff, and the current hunk within the window.
-func (v *View) settle() {
+// clamp keeps the window within the diff, and the current hunk within the window.
+func (v *View) clamp() {
 	v.top.row = max(min(v.top.row, len(v.rows(v.top.item))-1), 0)
-	if v.sought {
-		v.seek()
+	if v.mustReveal {
+		v.reveal()
 	}
 	bottom, whole := v.step(v.top, v.height-1)
 	if !whole {
@@ -181,9 +184,9 @@ func (v *View) settle() {
 	v.hunk = max(min(v.hunk, v.items[bottom.item].hunk), v.items[v.top.item].hunk, 0)
 }
 
-// seek scrolls to the current hunk, unless all of it shows already.
-func (v *View) seek() {
-	v.sought = false
+// reveal scrolls to the current hunk, unless all of it shows already.
+func (v *View) reveal() {
+	v.mustReveal = false
 	start, end := v.starts[v.hunk], len(v.items)-1
 	if v.hunk+1 < len(v.starts) {
 		end = v.starts[v.hunk+1] - 1
@@ -218,7 +221,7 @@ func (v *View) step(at place, rows int) (place, bool) {
 		at.row -= len(v.rows(at.item))
 	}
 	if at.row == 0 && at.item == 1 && len(v.rows(0)) == 0 {
-		at.item = 0 // the top has one name
+		at.item = 0 // the top is always place{}, so that places compare equal
 	}
 	return at, true
 }

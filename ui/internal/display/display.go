@@ -2,9 +2,9 @@
 // they are drawn. Bubble Tea's own renderer waits for its next tick, and then
 // parses every cell of the frame.
 //
-// Bubble Tea still reads the input, sets the terminal's modes and lends it out.
+// Bubble Tea still reads the input, sets the terminal's modes and hands it to editors.
 // It is shown empty views, and writes through the Display, which paints the
-// whole frame again after anything that it says.
+// whole frame again after anything that it writes.
 package display
 
 import (
@@ -48,9 +48,9 @@ type Display struct {
 type screen uint8
 
 const (
-	unopened screen = iota
-	ours            // for the first frames, before Bubble Tea's first tick
-	theirs
+	unopened   screen = iota
+	openedByUs        // for the first frames, before Bubble Tea's first tick
+	openedByTea
 	closed
 )
 
@@ -127,7 +127,7 @@ func (d *Display) guard(fn func()) {
 func (d *Display) Restore() {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	if d.screen == ours {
+	if d.screen == openedByUs {
 		_, _ = io.WriteString(d.File, ansi.ResetModeAltScreenSaveCursor+ansi.ShowCursor) // there is nowhere left to report to
 	}
 	d.screen = closed
@@ -152,38 +152,38 @@ func (d *Display) showLate() {
 	_ = d.write(nil) // as in show
 }
 
-// Write passes on what Bubble Tea says to the terminal.
+// Write passes on what Bubble Tea writes to the terminal.
 func (d *Display) Write(p []byte) (int, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	// Every cell is painted over, so a wipe would only flicker.
-	said, enter := bytes.ReplaceAll(p, []byte(ansi.EraseEntireScreen), nil), []byte(ansi.SetModeAltScreenSaveCursor)
+	passed, enter := bytes.ReplaceAll(p, []byte(ansi.EraseEntireScreen), nil), []byte(ansi.SetModeAltScreenSaveCursor)
 	switch enters, leaves := bytes.LastIndex(p, enter), bytes.LastIndex(p, []byte(ansi.ResetModeAltScreenSaveCursor)); {
 	case leaves > enters:
 		d.screen = closed
-	case enters >= 0 && d.screen == ours:
+	case enters >= 0 && d.screen == openedByUs:
 		// Some terminals would save the cursor again, and lose the shell's.
-		said, d.screen = bytes.Replace(said, enter, nil, 1), theirs
+		passed, d.screen = bytes.Replace(passed, enter, nil, 1), openedByTea
 	case enters >= 0:
-		d.screen = theirs
+		d.screen = openedByTea
 	}
 	d.painter.forget()
-	if err := d.write(said); err != nil {
+	if err := d.write(passed); err != nil {
 		return 0, err
 	}
 	return len(p), nil
 }
 
-// write sends said, and then what the terminal lacks of the next frame.
-func (d *Display) write(said []byte) error {
+// write sends passed, and then what the terminal lacks of the next frame.
+func (d *Display) write(passed []byte) error {
 	d.out.Reset()
 	paints := d.next.rows != nil && d.screen != closed && !d.painter.shows(d.next)
 	if paints && d.atomic {
 		d.out.WriteString(ansi.SetModeSynchronizedOutput)
 	}
-	d.out.Write(said)
+	d.out.Write(passed)
 	if paints && d.screen == unopened {
-		d.screen = ours
+		d.screen = openedByUs
 		d.out.WriteString(ansi.SetModeAltScreenSaveCursor)
 	}
 	if paints {

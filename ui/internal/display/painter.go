@@ -57,7 +57,8 @@ func (p *painter) paint(out *bytes.Buffer, f frame, atomic bool) {
 	}
 	out.WriteString(ansi.SetModeAutoWrap)
 	if f.cursor != nil {
-		if moveTo(out, f.cursor.X, f.cursor.Y); !visible {
+		moveTo(out, f.cursor.X, f.cursor.Y)
+		if !visible {
 			out.WriteString(ansi.ShowCursor)
 		}
 	}
@@ -69,7 +70,7 @@ func (p *painter) paintRow(out *bytes.Buffer, y int, old, row string, width int)
 	p.style = p.style[:0]
 	row, x := p.skipSame(old, row)
 	moveTo(out, x, y)
-	held, blanks := plainPen, 0 // blanks are owed to the terminal; at the end, erasing is shorter
+	current, blanks := plainPen, 0 // blanks are spaces not yet written; at the end, erasing is shorter
 	for pen := p.pen(); row != ""; {
 		unit, cells := termtext.Next(row)
 		row = row[len(unit):]
@@ -87,14 +88,15 @@ func (p *painter) paintRow(out *bytes.Buffer, y int, old, row string, width int)
 			continue
 		}
 		if blanks > 0 {
-			held = take(out, held, plainPen)
+			current = setPen(out, current, plainPen)
 			out.WriteString(termtext.Spaces(blanks))
 		}
-		held, blanks = take(out, held, pen), 0
+		current, blanks = setPen(out, current, pen), 0
 		writeCell(out, unit, x, y, cells)
 		x += cells
 	}
-	if take(out, held, plainPen); x-blanks < width {
+	setPen(out, current, plainPen)
+	if x-blanks < width {
 		out.WriteString(ansi.EraseLineRight)
 	}
 }
@@ -112,9 +114,10 @@ func (p *painter) skipSame(old, row string) (rest string, x int) {
 	return row, x
 }
 
-// writeCell gives a doubtful character exactly its cells, so that borders stay straight in any terminal.
+// writeCell gives a character of uncertain width exactly its cells, so that borders stay straight in any terminal.
 func writeCell(out *bytes.Buffer, unit string, x, y, cells int) {
-	if unit = termtext.Clean(unit); isSure(unit, cells) {
+	unit = termtext.Clean(unit)
+	if hasAgreedWidth(unit, cells) {
 		out.WriteString(unit)
 		return
 	}
@@ -124,8 +127,9 @@ func writeCell(out *bytes.Buffer, unit string, x, y, cells int) {
 	moveTo(out, x+cells, y)
 }
 
-// isSure reports whether terminals agree on a character's width. They differ over emoji, joined characters and wide symbols.
-func isSure(unit string, cells int) bool {
+// hasAgreedWidth reports whether terminals agree on a character's width.
+// They differ over emoji, joined characters and wide symbols.
+func hasAgreedWidth(unit string, cells int) bool {
 	const longestNarrow = 3 // bytes
 	if cells == 1 {
 		return len(unit) <= longestNarrow
@@ -134,8 +138,8 @@ func isSure(unit string, cells int) bool {
 	return n == len(unit) && (r >= '、' && r <= 'ヿ' || r >= '一' && r <= '鿿' || r >= '가' && r <= '힣' || r >= '！' && r <= '～')
 }
 
-func take(out *bytes.Buffer, held, pen string) string {
-	if pen != held {
+func setPen(out *bytes.Buffer, current, pen string) string {
+	if pen != current {
 		out.WriteString(pen)
 	}
 	return pen

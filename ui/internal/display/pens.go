@@ -57,7 +57,8 @@ func penOf(sequences string, profile colorprofile.Profile) string {
 	for sequence := range strings.SplitSeq(strings.TrimSuffix(sequences, "m"), "m") {
 		uv.ReadStyle(paramsOf(strings.TrimPrefix(sequence, "\x1b[")), &style)
 	}
-	if style = uv.ConvertStyle(style, profile); style.IsZero() {
+	style = uv.ConvertStyle(style, profile)
+	if style.IsZero() {
 		return plainPen
 	}
 	return "\x1b[0;" + strings.TrimPrefix(style.String(), "\x1b[")

@@ -86,7 +86,8 @@ func (f *Field) cutWith(key tea.KeyPressMsg) {
 
 // Paste inserts text at the caret, all of it or none. Line breaks become spaces.
 func (f *Field) Paste(text string) {
-	if f.refused = len(f.Text())+len(text) > maxBytes; !f.refused {
+	f.refused = len(f.Text())+len(text) > maxBytes
+	if !f.refused {
 		f.input, _ = f.input.Update(tea.PasteMsg{Content: textfile.CRLFToLF(strings.TrimRight(text, "\r\n"))})
 	}
 }

@@ -22,7 +22,7 @@ type filter struct {
 	list    pane.List
 }
 
-// A lookup is the search for one query. Each has its own mailbox, so a late
+// A lookup is the search for one query. Each has its own result, so a late
 // answer to an earlier query is never read.
 type lookup struct {
 	query  string
@@ -35,7 +35,7 @@ type lookup struct {
 
 func (v *View) openFilter() {
 	v.filter = &filter{field: field.New("")}
-	v.look()
+	v.startLookup()
 }
 
 func (v *View) closeFilter() {
@@ -45,8 +45,8 @@ func (v *View) closeFilter() {
 	}
 }
 
-// look starts a lookup if the query has changed.
-func (v *View) look() {
+// startLookup starts a lookup if the query has changed.
+func (v *View) startLookup() {
 	f := v.filter
 	if f.lookup != nil {
 		if f.lookup.query == f.field.Text() {
@@ -116,14 +116,9 @@ func (f *filter) draw(width, height int, focused bool) pane.Frame {
 	if focused {
 		frame.Cursor = &pane.Point{X: min(caret, width-1)}
 	}
-	from, to := f.list.Window(len(f.matches), max(height-1, 1))
-	for i := from; i < to; i++ {
-		row := termtext.TruncateLeft(theme.Highlight(f.matches[i].Text, f.matches[i].Matched), width)
-		if i == f.list.Cursor {
-			row = theme.Row(row, width, focused)
-		}
-		frame.Rows = append(frame.Rows, row)
-	}
+	frame.Rows = append(frame.Rows, f.list.Draw(len(f.matches), width, max(height-1, 1), focused, func(i int) string {
+		return termtext.TruncateLeft(theme.Highlight(f.matches[i].Text, f.matches[i].Matched), width)
+	})...)
 	switch {
 	case len(f.matches) > 0:
 	case f.lookup.done:

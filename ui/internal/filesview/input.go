@@ -49,7 +49,7 @@ func (v *View) with(do func(target)) func() {
 	}
 }
 
-// move also opens each hit as the user walks onto it.
+// move also opens each hit as the cursor reaches it.
 func (v *View) move(rows int) {
 	m := v.mode()
 	m.move(rows)
@@ -58,7 +58,7 @@ func (v *View) move(rows int) {
 	}
 }
 
-// activate goes with a file to the Viewer, which on a narrow screen Files covers.
+// activate opens a file and focuses the Viewer, which on a narrow screen Files covers.
 func (v *View) activate() { v.choose(true) }
 
 func (v *View) preview() { v.choose(false) }
@@ -153,7 +153,7 @@ func (v *View) Key(key tea.KeyPressMsg) bool {
 	case key.Code == tea.KeyBackspace && v.filter.field.Text() == "":
 		v.closeFilter()
 	case v.filter.field.Key(key):
-		v.look()
+		v.startLookup()
 	default:
 		return false
 	}
@@ -166,7 +166,7 @@ func (v *View) Paste(text string) bool {
 		return false
 	}
 	v.filter.field.Paste(text)
-	v.look()
+	v.startLookup()
 	return true
 }
 
@@ -192,12 +192,11 @@ func (v *View) Mouse(m pane.Mouse) {
 		y -= v.split + 1
 	}
 	switch m.Kind {
-	case pane.WheelUp:
-		under.window().Scroll(-pane.WheelRows)
-	case pane.WheelDown:
-		under.window().Scroll(pane.WheelRows)
+	case pane.WheelUp, pane.WheelDown:
+		under.window().Scroll(m.Wheel())
 	case pane.Click:
-		if v.clicked = under.click(y); v.clicked {
+		v.clicked = under.click(y)
+		if v.clicked {
 			v.state.ShowResults(under == mode(&v.hits))
 			v.preview()
 		}

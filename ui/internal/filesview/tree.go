@@ -78,16 +78,7 @@ func (t *tree) draw(width, height int, focused bool) []string {
 	case len(t.Rows) == 0:
 		return termtext.Wrap(theme.Muted.Paint("No files here yet."), width)
 	}
-	var rows []string
-	from, to := t.list.Window(len(t.Rows), height)
-	for i := from; i < to; i++ {
-		row := t.drawRow(t.Rows[i], width)
-		if i == t.Cursor {
-			row = theme.Row(row, width, focused)
-		}
-		rows = append(rows, row)
-	}
-	return rows
+	return t.list.Draw(len(t.Rows), width, height, focused, func(i int) string { return t.drawRow(t.Rows[i], width) })
 }
 
 func (t *tree) drawRow(row files.Row, width int) string {

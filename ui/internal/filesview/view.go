@@ -87,7 +87,7 @@ func (v *View) mode() mode {
 	return &v.tree
 }
 
-// Draw shows the mode. An agent's hits leave the tree in sight until the user comes to walk them.
+// Draw shows the mode. An agent's hits leave the tree in sight until the pane has the focus.
 func (v *View) Draw(width, height int, focused bool) pane.Frame {
 	var frame pane.Frame
 	v.split = 0

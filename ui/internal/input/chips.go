@@ -34,7 +34,8 @@ func (i *Input) drawChips(chips []composer.Chip, width, height int) []line {
 			}
 			row, crosses[termtext.Width(longer)-1] = longer+chipGap, n
 		}
-		if row = row[:len(row)-len(chipGap)]; last && n < len(chips) {
+		row = row[:len(row)-len(chipGap)]
+		if last && n < len(chips) {
 			row += theme.Muted.Paint(fmt.Sprintf("  +%d", len(chips)-n))
 		}
 		lines = append(lines, line{row, func(x int) {

@@ -25,7 +25,7 @@ const (
 func (i *Input) Draw(width, maxHeight int, focused bool) pane.Frame {
 	view, mode := i.composer.View(), i.composer.Mode()
 	ruleRows := min(maxHeight-1, 1)
-	// The text is sure of a few rows. The other parts get the rest, in this order.
+	// The text always gets a few rows. The other parts get the rest, in this order.
 	room := maxHeight - ruleRows - min(max(maxHeight/5, 1), 3)
 	fit := func(lines []line) []line {
 		lines = lines[:min(len(lines), room)]

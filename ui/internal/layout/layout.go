@@ -45,7 +45,8 @@ func Boxes(width, height int, tabs []workspace.Pane, a workspace.Arrangement) []
 	agent.X = width - agent.Width
 	middle := Box{Pane: a.Front, Tabs: tabs, Width: agent.X - 1, Height: height}
 	if width < threeColumns {
-		if middle.Tabs = withFiles; a.Focus == workspace.Files {
+		middle.Tabs = withFiles
+		if a.Focus == workspace.Files {
 			middle.Pane = workspace.Files
 		}
 		return []Box{middle, agent}

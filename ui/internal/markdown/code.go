@@ -78,8 +78,8 @@ func (b *block) contextFor(indent int) []string {
 	return context
 }
 
-// A span is a guess at a comment or string of several lines. The lexer has the
-// last word, so a wrong guess only makes pieces longer.
+// A span is a guess at a comment or string of several lines. The lexer decides
+// the colours, so a wrong guess only makes pieces longer.
 type span struct{ line, closer string }
 
 var spanMarks = [...][2]string{{"/*", "*/"}, {`"""`, `"""`}, {"'''", "'''"}, {"`", "`"}, {"<!--", "-->"}}
@@ -88,7 +88,8 @@ func (s *span) read(line string) {
 	for rest := line; rest != ""; {
 		if s.closer != "" {
 			var closed bool
-			if _, rest, closed = strings.Cut(rest, s.closer); closed {
+			_, rest, closed = strings.Cut(rest, s.closer)
+			if closed {
 				*s = span{}
 			}
 			continue

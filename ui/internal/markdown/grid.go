@@ -9,10 +9,10 @@ import (
 )
 
 const (
-	columnGap = 2
-	minColumn = 10 // prose is not squeezed below this
-	longWord  = 20 // a column is not widened to keep a longer word whole
-	headroom  = 3  // for the unseen rows of a long table, whose numbers grow
+	columnGap  = 2
+	minColumn  = 10 // prose is not squeezed below this
+	longWord   = 20 // a column is not widened to keep a longer word whole
+	extraWidth = 3  // for the unseen rows of a long table, whose numbers grow
 )
 
 // A grid is the layout of a table at one width.
@@ -63,7 +63,7 @@ func (b *block) drawRecords(width int) []string {
 	return rows
 }
 
-// layout starts each column as narrow as is readable, and deals out the rest.
+// layout starts each column as narrow as is readable, and shares out the remaining width.
 func (h *head) layout(rows [][]*cell, width int) (g grid, fits bool) {
 	if h.sample != nil {
 		rows = h.sample
@@ -80,8 +80,8 @@ func (h *head) layout(rows [][]*cell, width int) (g grid, fits bool) {
 		wanted[i] = max(whole, 1)
 		g.widths[i] = min(wanted[i], max(minColumn, min(word, longWord)))
 		if h.sample != nil && whole < minColumn {
-			g.widths[i] += headroom
-			wanted[i] += headroom
+			g.widths[i] += extraWidth
+			wanted[i] += extraWidth
 		}
 		spare -= g.widths[i]
 	}

@@ -20,13 +20,13 @@ const (
 func nextLine(text string) (line string, size int) {
 	window := text[:min(len(text), maxLine)]
 	if i := strings.IndexByte(window, '\n'); i >= 0 {
-		return own(strings.TrimSuffix(text[:i], "\r")), i + 1
+		return cleanCopy(strings.TrimSuffix(text[:i], "\r")), i + 1
 	}
 	if len(window) < maxLine {
 		return "", 0
 	}
 	size = cutPoint(window)
-	return own(text[:size]), size
+	return cleanCopy(text[:size]), size
 }
 
 // cutPoint picks the place in the second half of window where a break shows least.
@@ -53,9 +53,9 @@ func withoutFragment(text string) string {
 	return strings.TrimSuffix(text, "\r")
 }
 
-// own returns a clean copy of line. A substring would keep alive each version
+// cleanCopy returns a clean copy of line. A substring would keep alive each version
 // of the whole text that a line was cut from.
-func own(line string) string { return strings.Clone(termtext.Clean(line)) }
+func cleanCopy(line string) string { return strings.Clone(termtext.Clean(line)) }
 
 func trim(s string) string { return strings.Trim(s, " \t") }
 

@@ -1,6 +1,7 @@
 package markdown
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -68,7 +69,8 @@ func (n nest) opening(line string, depth int) (c container, rest string, ok bool
 		c.marker = strconv.Itoa(c.number) + text[digits:digits+1] + " "
 	}
 	box, rest := taskBox(rest)
-	if c.marker += box; c.marker == "" {
+	c.marker += box
+	if c.marker == "" {
 		c.marker = n[:depth].bullet()
 	}
 	return c, rest, true
@@ -105,13 +107,8 @@ func taskBox(text string) (box, rest string) {
 
 func (n nest) inItem(depth int) bool { return depth > 0 && !n[depth-1].quote }
 
-func (n nest) owesMarker() bool {
-	for _, c := range n {
-		if !c.quote && !c.shown {
-			return true
-		}
-	}
-	return false
+func (n nest) hasUnshownMarker() bool {
+	return slices.ContainsFunc(n, func(c container) bool { return !c.quote && !c.shown })
 }
 
 // margin returns the margin of the next block, and notes its markers as shown.

@@ -16,17 +16,17 @@ import (
 	"github.com/copane/copane/ui/internal/theme"
 )
 
-// A stylist is Glamour without wrapping, so that one serves every width. Its
+// A proseRenderer is Glamour without wrapping, so that one serves every width. Its
 // parser knows no HTML, which Glamour would drop, and no block but the paragraph.
-type stylist struct {
+type proseRenderer struct {
 	mu       sync.Mutex // Glamour's renderer has state
 	parser   parser.Parser
 	renderer renderer.Renderer
 }
 
-var sharedStylist = sync.OnceValue(func() *stylist {
+var sharedRenderer = sync.OnceValue(func() *proseRenderer {
 	ansi := glamour.NewRenderer(glamour.Options{PreserveNewLines: true, Styles: styles()})
-	return &stylist{
+	return &proseRenderer{
 		parser: parser.NewParser(
 			parser.WithBlockParsers(util.Prioritized(parser.NewParagraphParser(), 0)),
 			parser.WithInlineParsers(
@@ -66,7 +66,7 @@ func styleProse(prose string, level int) string {
 	if level == 0 && !strings.ContainsAny(prose, "*_`[\\&:@\n") && !strings.Contains(prose, "www.") {
 		return trim(prose)
 	}
-	s := sharedStylist()
+	s := sharedRenderer()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 

@@ -120,7 +120,8 @@ func decode(s string) string {
 func entity(s string) (decoded string, size int) {
 	size = strings.IndexByte(s[:min(len(s), maxEntity)], ';') + 1
 	// A longer result is html's reading of a mere prefix, as in "&copy=1;".
-	if decoded = html.UnescapeString(s[:size]); size == 0 || utf8.RuneCountInString(decoded) > 2 {
+	decoded = html.UnescapeString(s[:size])
+	if size == 0 || utf8.RuneCountInString(decoded) > 2 {
 		return "&", 1
 	}
 	return termtext.Line(decoded), size

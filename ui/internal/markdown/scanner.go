@@ -104,7 +104,7 @@ func (s *scanner) readLeaf(line string, depth int) {
 }
 
 func (s *scanner) readBlank(depth int) {
-	if s.nest[:depth].owesMarker() {
+	if s.nest[:depth].hasUnshownMarker() {
 		s.begin(paragraph, depth) // an empty item still shows
 		s.close()
 		return

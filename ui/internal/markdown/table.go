@@ -124,14 +124,15 @@ func cellsOf(line string, n int) []*cell {
 
 // rejoinCode mends cells that were split at a pipe inside backticks.
 func rejoinCode(texts []string) []string {
-	var mended []string
+	var joined []string
 	start, ticks := 0, 0
 	for i, text := range texts {
-		if ticks += strings.Count(text, "`"); ticks%2 == 0 {
-			mended, start = append(mended, strings.Join(texts[start:i+1], "|")), i+1
+		ticks += strings.Count(text, "`")
+		if ticks%2 == 0 {
+			joined, start = append(joined, strings.Join(texts[start:i+1], "|")), i+1
 		}
 	}
-	return slices.Concat(mended, texts[start:])
+	return slices.Concat(joined, texts[start:])
 }
 
 func splitRow(line string) []string {

@@ -30,6 +30,15 @@ type View interface {
 	Mouse(Mouse)
 }
 
+// NoText is embedded in a view in which nothing is typed.
+type NoText struct{}
+
+// Key leaves every key to the commands.
+func (NoText) Key(tea.KeyPressMsg) bool { return false }
+
+// Paste leaves the text to the draft.
+func (NoText) Paste(string) bool { return false }
+
 // A Pane is a view with a tab or a column of its own.
 type Pane interface {
 	View
@@ -84,6 +93,17 @@ const (
 // WheelRows is how far one notch of the wheel scrolls.
 const WheelRows = 3
 
+// Wheel returns how many rows the event scrolls, down if positive. It is 0 for any but the wheel's.
+func (m Mouse) Wheel() int {
+	switch m.Kind {
+	case WheelUp:
+		return -WheelRows
+	case WheelDown:
+		return WheelRows
+	}
+	return 0
+}
+
 // A Dragger is a view that makes its own selection from Drag and Release.
 type Dragger interface {
 	Drags()
@@ -119,4 +139,14 @@ type Host interface {
 	Redraw()
 	// KeyOf is the key to name on screen for a command, as the user has bound it.
 	KeyOf(commandID string) string
+}
+
+// Try runs work in the background. It shows the error if there is one, and otherwise calls then.
+func Try(host Host, work func() error, then func()) {
+	host.Go(func() func() {
+		if err := work(); err != nil {
+			return func() { host.Fail(err) }
+		}
+		return then
+	})
 }

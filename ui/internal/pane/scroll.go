@@ -1,5 +1,7 @@
 package pane
 
+import "github.com/copane/copane/ui/internal/theme"
+
 // A List is a cursor in a window onto rows that may come and go.
 type List struct {
 	Cursor, Top   int
@@ -16,6 +18,19 @@ func (l *List) Window(count, height int) (from, to int) {
 	}
 	l.Scroll(0)
 	return l.Top, min(l.Top+height, count)
+}
+
+// Draw is Window for a list that marks its cursor. It returns the rows that show.
+func (l *List) Draw(count, width, height int, focused bool, draw func(i int) string) (rows []string) {
+	from, to := l.Window(count, height)
+	for i := from; i < to; i++ {
+		row := draw(i)
+		if i == l.Cursor {
+			row = theme.Row(row, width, focused)
+		}
+		rows = append(rows, row)
+	}
+	return rows
 }
 
 // Resize records the number of rows, when that has changed since the last frame.

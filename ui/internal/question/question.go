@@ -32,7 +32,7 @@ type View struct {
 // New returns a view with no question.
 func New(answer func(id uint64, answers []string)) *View { return &View{answer: answer} }
 
-// Show takes up a question, or the zero one for none. It reports whether that is news.
+// Show takes up a question, or the zero one for none. It reports whether a new question now waits.
 func (v *View) Show(q session.Question, draftBegun bool) bool {
 	if q.ID == v.ID {
 		v.Begun = v.Begun && draftBegun
@@ -121,7 +121,7 @@ func (v *View) page(by int) {
 }
 
 // Commands returns the question's keys. free says that the composer has the
-// focus and is empty, and skippable that no approval has a claim on the chord.
+// focus and is empty, and skippable that no approval uses the same key.
 func (v *View) Commands(free, skippable func() bool) []pane.Command {
 	choosing := func() bool { return len(v.Choices) > 0 && free() }
 	chosen := func() bool { return choosing() && v.cursor >= 0 }
@@ -144,7 +144,8 @@ const headRows = 2
 // Click picks or ticks the choice on a drawn row. The title pages back, and the last row on.
 func (v *View) Click(y int) {
 	window := v.window()
-	switch y -= headRows; {
+	y -= headRows
+	switch {
 	case y == -1:
 		v.page(-1)
 	case y == len(window):
@@ -176,7 +177,8 @@ func (v *View) Draw(width, height int) []string {
 	}
 	v.scrollTo(v.top)
 	to := v.top + len(v.window())
-	if title = theme.Agent.Paint(title); v.top > 0 {
+	title = theme.Agent.Paint(title)
+	if v.top > 0 {
 		title += theme.Muted.Paint(fmt.Sprintf(" · %d rows above: pgup", v.top))
 	}
 	rows := []string{"", theme.Agent.Paint(" ╭ ") + termtext.Truncate(title, inner)}
@@ -192,7 +194,8 @@ func (v *View) body(width int) []string {
 	for i, choice := range v.Choices {
 		mark := v.mark(i)
 		for _, row := range termtext.Wrap(termtext.Line(choice), width-termtext.Width(mark)) {
-			if row, mark = mark+row, termtext.Spaces(termtext.Width(mark)); i == v.cursor {
+			row, mark = mark+row, termtext.Spaces(termtext.Width(mark))
+			if i == v.cursor {
 				row = theme.Row(row, width, true)
 			}
 			body, v.owners = append(body, row), append(v.owners, i)

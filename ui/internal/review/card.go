@@ -19,10 +19,10 @@ func Inline(card surfaces.Card, width, maxRows int) (rows []string, more int) {
 	width, maxRows = max(width, 1), max(maxRows, 0)
 	if card.Change == nil {
 		text, _ := textRows(shownText(card, card.Text), width)
-		rows = slices.Concat(text, context(card, width), needRows(card, width))
+		rows = slices.Concat(text, contextRows(card, width), needRows(card, width))
 	} else {
 		d := diff.Compare(card.Change.Before, card.Change.After)
-		rows = slices.Concat(context(card, width), changeWords(card, d, width), needRows(card, width))
+		rows = slices.Concat(contextRows(card, width), changeWords(card, d, width), needRows(card, width))
 		var head []string
 		head, more = diffview.Head(card.Change.Path, d, width, maxRows-len(rows))
 		rows = append(rows, head...)
@@ -50,8 +50,8 @@ func field(label, value string, width int) []string {
 	return termtext.Break(theme.Muted.Paint(label+" ")+revealLine(value), width)
 }
 
-// context says who asks, why the user is asked, and where it would run.
-func context(card surfaces.Card, width int) []string {
+// contextRows says who asks, why the user is asked, and where it would run.
+func contextRows(card surfaces.Card, width int) []string {
 	rows := field("asked by", card.Caller, width)
 	if card.Reason != "" {
 		rows = append(rows, termtext.Wrap(theme.Warn.Paint(revealLine(card.Reason)), width)...)

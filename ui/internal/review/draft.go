@@ -64,14 +64,15 @@ func (d *draft) reset() { d.set(d.proposed()) }
 // revise takes the user's own version of the result.
 func (d *draft) revise(text string) {
 	if text != d.outcome().result {
-		d.earlier = append(d.earlier, d.leftOut()...)
+		d.earlier = append(d.earlier, d.rejectionNotes()...)
 		d.set(text)
 	}
 }
 
 func (d *draft) set(text string) {
 	d.known = nil
-	if d.text, d.edited = text, text != d.proposed(); !d.edited {
+	d.text, d.edited = text, text != d.proposed()
+	if !d.edited {
 		d.earlier = nil
 	}
 	if d.card.Change == nil {
@@ -84,21 +85,21 @@ func (d *draft) set(text string) {
 	d.view.Label = d.label
 	d.view.Dim = func(hunk int) bool { return d.rejected[hunk] }
 	d.view.Lead = func(width int) []string {
-		return slices.Concat(context(d.card, width), changeWords(d.card, d.diff, width), needRows(d.card, width))
+		return slices.Concat(contextRows(d.card, width), changeWords(d.card, d.diff, width), needRows(d.card, width))
 	}
 }
 
 func (d *draft) label(hunk int) string {
 	switch {
 	case d.rejected[hunk]:
-		return (theme.Bold + theme.Bad).Paint("✗ rejected") + theme.Muted.Paint(termtext.Line(because(d.reasons[hunk])))
+		return (theme.Bold + theme.Bad).Paint("✗ rejected") + theme.Muted.Paint(termtext.Line(reasonSuffix(d.reasons[hunk])))
 	case d.marked && d.card.Editable:
 		return theme.Good.Paint("✓ accepted")
 	}
 	return ""
 }
 
-func because(reason string) string {
+func reasonSuffix(reason string) string {
 	if reason == "" {
 		return ""
 	}
@@ -161,15 +162,15 @@ func (d *draft) decline(reason string) surfaces.Decision {
 }
 
 func (d *draft) notes() []string {
-	notes := slices.Concat(d.earlier, d.leftOut())
+	notes := slices.Concat(d.earlier, d.rejectionNotes())
 	if len(notes) > maxNoted {
 		notes = append(notes[:maxNoted], fmt.Sprintf("%d more hunks were rejected.", len(notes)-maxNoted))
 	}
 	return notes
 }
 
-// leftOut describes each rejected hunk so that the model can tell which of its changes it was.
-func (d *draft) leftOut() (notes []string) {
+// rejectionNotes describes each rejected hunk so that the model can tell which of its changes it was.
+func (d *draft) rejectionNotes() (notes []string) {
 	for i, rejected := range d.rejected {
 		if !rejected {
 			continue

@@ -5,20 +5,12 @@ import (
 	"strings"
 	"unicode"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )
-
-// Key takes no text.
-func (r *Review) Key(tea.KeyPressMsg) bool { return false }
-
-// Paste takes no text.
-func (r *Review) Paste(string) bool { return false }
 
 // Escape has no mode to leave: the root closes the review, and its state stays.
 func (r *Review) Escape() bool { return false }
@@ -93,7 +85,8 @@ func (d *draft) toggle() { d.mark(!d.rejected[d.view.Hunk()], "", 0) }
 func (d *draft) mark(rejected bool, reason string, then int) {
 	hunk := d.view.Hunk()
 	d.known = nil
-	if d.rejected[hunk] = rejected; !rejected || reason != "" {
+	d.rejected[hunk] = rejected
+	if !rejected || reason != "" {
 		d.reasons[hunk] = reason
 	}
 	if then != 0 && hunk+then < len(d.rejected) {
@@ -122,8 +115,8 @@ func (r *Review) decline() {
 	r.ask("Why decline? The agent is told.", "", func(reason string) { r.decide(r.draft, r.draft.decline(strings.TrimSpace(reason))) })
 }
 
-// readOn scrolls on, and reports true, while some of the text has not been shown.
-func (r *Review) readOn() bool {
+// scrollToUnread scrolls on, and reports true, while some of the text has not been shown.
+func (r *Review) scrollToUnread() bool {
 	if r.Seen() {
 		return false
 	}
@@ -133,7 +126,7 @@ func (r *Review) readOn() bool {
 }
 
 func (r *Review) apply() {
-	if !r.readOn() {
+	if !r.scrollToUnread() {
 		r.decide(r.draft, r.draft.outcome().decision)
 	}
 }
@@ -166,7 +159,7 @@ func (r *Review) edit() {
 }
 
 func (r *Review) allow(project bool) {
-	if r.readOn() {
+	if r.scrollToUnread() {
 		return
 	}
 	d, title := r.draft, "Allow for this conversation"
@@ -175,7 +168,7 @@ func (r *Review) allow(project bool) {
 	}
 	body := func(width int) []string {
 		rules, _ := textRows(strings.Join(d.card.Rules, "\n"), width)
-		words := "The agent will not ask again for what these rules cover. " + reach(d.card.Rules) +
+		words := "The agent will not ask again for what these rules cover. " + wildcardNote(d.card.Rules) +
 			"/permissions lists and revokes them."
 		return append(append(rules, ""), termtext.Wrap(theme.Muted.Paint(words), width)...)
 	}
@@ -184,21 +177,16 @@ func (r *Review) allow(project bool) {
 			return
 		}
 		decision := d.outcome().decision
-		r.host.Go(func() func() {
-			if err := r.options.Allow(d.card.Rules, project); err != nil {
-				return func() { r.host.Fail(err) }
-			}
-			return func() {
-				if r.waits(d) {
-					r.decide(d, decision)
-				}
+		pane.Try(r.host, func() error { return r.options.Allow(d.card.Rules, project) }, func() {
+			if r.waits(d) {
+				r.decide(d, decision)
 			}
 		})
 	})
 }
 
-// reach says what a wildcard covers, where its text does not.
-func reach(rules []string) (words string) {
+// wildcardNote says what a wildcard covers, where its text does not.
+func wildcardNote(rules []string) (words string) {
 	has := func(verb, wildcard string) bool {
 		return slices.ContainsFunc(rules, func(rule string) bool {
 			return strings.HasPrefix(rule, verb) && strings.HasSuffix(rule, wildcard)
@@ -234,10 +222,8 @@ func (r *Review) Mouse(m pane.Mouse) {
 	d := r.draft
 	switch {
 	case d == nil:
-	case m.Kind == pane.WheelUp:
-		r.scroll(-pane.WheelRows)
-	case m.Kind == pane.WheelDown:
-		r.scroll(pane.WheelRows)
+	case m.Wheel() != 0:
+		r.scroll(m.Wheel())
 	case !r.focused || d.page != nil:
 	case m.Kind == pane.Click:
 		d.view.Click(m.Y - r.bodyTop)

@@ -29,7 +29,7 @@ func (p *page) layOut(width int) {
 		return
 	}
 	p.laidOutFor = [2]int{width, theme.Version}
-	above := context(p.card, width)
+	above := contextRows(p.card, width)
 	text, sizes := textRows(shownText(p.card, p.text), width)
 	p.rows, p.ends = slices.Concat(above, text, needRows(p.card, width)), make([]int, len(above))
 	total := 0

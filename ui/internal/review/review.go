@@ -3,6 +3,7 @@
 package review
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/copane/copane/internal/text/termtext"
@@ -28,6 +29,7 @@ type Options struct {
 
 // A Review is a pane.View of the card that waits.
 type Review struct {
+	pane.NoText
 	host    pane.Host
 	options Options
 	draft   *draft // nil with no card
@@ -69,7 +71,8 @@ func (r *Review) ScrollOn() {
 // Draw shows the card. Without the focus it is only a preview.
 func (r *Review) Draw(width, height int, focused bool) pane.Frame {
 	d := r.draft
-	if r.focused = focused; d == nil {
+	r.focused = focused
+	if d == nil {
 		return pane.Frame{Rows: []string{theme.Muted.Paint(termtext.Truncate("Nothing waits for approval.", width))}}
 	}
 	const withFooter = 4
@@ -123,18 +126,11 @@ func (r *Review) legend(width, maxRows int) (rows []string) {
 func (d *draft) header(width int) string {
 	mark := (theme.Bold + theme.Warn).Paint("? ")
 	if d.page != nil {
-		return diffview.Rule(mark+theme.Bold.Paint(termtext.Line(title(d.card))), "", width)
+		return diffview.Rule(mark+theme.Bold.Paint(termtext.Line(cmp.Or(d.card.Title, d.card.Action))), "", width)
 	}
 	counts := diffview.Counts(d.outcome().added, d.outcome().removed)
 	name := termtext.TruncateLeft(revealLine(d.card.Change.Path), width-termtext.Width(counts)-len("?   "))
 	return diffview.Rule(mark+theme.Bold.Paint(name), counts, width)
-}
-
-func title(card surfaces.Card) string {
-	if card.Title != "" {
-		return card.Title
-	}
-	return card.Action
 }
 
 func (d *draft) footer() string {

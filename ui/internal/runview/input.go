@@ -3,8 +3,6 @@ package runview
 import (
 	"slices"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/copane/copane/internal/panes/run"
 	"github.com/copane/copane/ui/internal/pane"
 )
@@ -104,12 +102,6 @@ func (v *View) copyOutput() {
 	v.host.Copy(v.output.Text(from, to))
 }
 
-// Key takes no text.
-func (*View) Key(tea.KeyPressMsg) bool { return false }
-
-// Paste takes no text.
-func (*View) Paste(string) bool { return false }
-
 // Escape drops the selection.
 func (v *View) Escape() bool {
 	was := v.output.selecting
@@ -125,10 +117,12 @@ func (v *View) Mouse(m pane.Mouse) {
 	o := &v.output
 	y := m.Y - v.listRows - 1
 	switch m.Kind {
-	case pane.WheelUp:
-		v.wheel(m, -1)
-	case pane.WheelDown:
-		v.wheel(m, 1)
+	case pane.WheelUp, pane.WheelDown:
+		if m.Y < v.listRows {
+			v.showNeighbour(m.Wheel() / pane.WheelRows)
+		} else {
+			o.scroll(m.Wheel())
+		}
 	case pane.Click:
 		v.pressed = nil
 		if m.Y < v.listRows {
@@ -145,14 +139,6 @@ func (v *View) Mouse(m pane.Mouse) {
 			o.startSelecting()
 		}
 		o.moveTo(o.step(o.top, y))
-	}
-}
-
-func (v *View) wheel(m pane.Mouse, direction int) {
-	if m.Y < v.listRows {
-		v.showNeighbour(direction)
-	} else {
-		v.output.scroll(direction * pane.WheelRows)
 	}
 }
 

@@ -44,19 +44,20 @@ func (o *output) show(job run.Job, latest run.Output) {
 	if from, _, _ := o.selection(); o.following || latest.First <= min(o.top.line, from) {
 		o.Output = latest
 	}
-	o.settle()
+	o.clamp()
 }
 
 func (o *output) follow() { o.following, o.selecting = true, false }
 
-// settle brings the window and the cursor back within the lines that there are.
-func (o *output) settle() {
+// clamp brings the window and the cursor back within the lines that there are.
+func (o *output) clamp() {
 	lastTop := o.step(o.last(), 1-o.height)
 	if o.following {
 		o.top, o.cursor = lastTop, o.last()
 		return
 	}
-	if o.top, o.cursor = o.step(o.top, 0), o.step(o.cursor, 0); lastTop.before(o.top) {
+	o.top, o.cursor = o.step(o.top, 0), o.step(o.cursor, 0)
+	if lastTop.before(o.top) {
 		o.top = lastTop
 	}
 }
@@ -113,7 +114,7 @@ func (o *output) move(rows int) {
 	o.moveTo(o.step(o.cursor, rows))
 	if rows < -1 || rows > 1 {
 		o.top = o.step(o.top, rows)
-		o.settle()
+		o.clamp()
 		o.moveTo(o.cursor)
 	}
 }
@@ -134,7 +135,8 @@ func (o *output) scroll(rows int) {
 	if o.selecting {
 		return
 	}
-	if o.following = atEnd; o.cursor.before(o.top) {
+	o.following = atEnd
+	if o.cursor.before(o.top) {
 		o.cursor = o.top
 	} else if bottom := o.step(o.top, o.height-1); bottom.before(o.cursor) {
 		o.cursor = bottom
@@ -161,7 +163,7 @@ func (o *output) draw(width, height int, focused bool) []string {
 		o.wrapped = nil
 	}
 	o.width, o.height = width, height
-	o.settle()
+	o.clamp()
 	from, to, selected := o.selection()
 	marks := selected || focused && !o.following
 	var rows []string

@@ -16,6 +16,7 @@ const maxJobRows = 5
 
 // A View is the Run pane.
 type View struct {
+	pane.NoText
 	host  pane.Host
 	state *run.Run
 	// isEveryday says which lines are run again without a question. It may be nil.
@@ -78,18 +79,13 @@ func (v *View) Draw(width, height int, focused bool) pane.Frame {
 		rows = append(rows, v.jobRow(v.jobs[i], width, i == v.list.Cursor, focused))
 	}
 	body := v.output.draw(width, max(height-len(rows)-1, 1), focused)
-	if v.output.End == 0 {
-		body = []string{theme.Muted.Paint(noOutput(job))}
+	if v.output.End == 0 && job.Alive() {
+		body = []string{theme.Muted.Paint("No output yet.")}
+	} else if v.output.End == 0 {
+		body = []string{theme.Muted.Paint("No output.")}
 	}
 	rows = append(append(rows, v.rule(job, width)), body...)
 	return pane.Frame{Rows: rows[:min(len(rows), height)]}
-}
-
-func noOutput(j run.Job) string {
-	if j.Alive() {
-		return "No output yet."
-	}
-	return "No output."
 }
 
 func (v *View) jobRow(j run.Job, width int, shown, focused bool) string {

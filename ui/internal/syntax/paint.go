@@ -27,7 +27,7 @@ const (
 // Paint returns one row for each line, with its own colours. The lines must be
 // clean and free of tabs. They are read as one text, so a comment or a string
 // may span several. A line of over 1,000 bytes stays plain, and so does all
-// that follows a point where the lexer fails or crawls.
+// that follows a point where the lexer fails or runs out of time.
 func (l Language) Paint(lines []string) []string {
 	rows := slices.Clone(lines)
 	if l.lexer == nil || len(lines) == 0 {
@@ -69,7 +69,8 @@ func (l Language) paint(text string, rows []string) {
 				continue
 			}
 			rows[0] = current.finish()
-			if rows = rows[1:]; len(rows) == 0 {
+			rows = rows[1:]
+			if len(rows) == 0 {
 				return
 			}
 			current = newRow(rows[0])
@@ -79,11 +80,11 @@ func (l Language) paint(text string, rows []string) {
 
 // A row paints a line as its tokens come, changing style only where it must.
 type row struct {
-	line    string
-	pending string // the masked end of line that no token has covered yet
-	strayed bool   // a token did not match the line
-	painted strings.Builder
-	style   theme.Style
+	line       string
+	pending    string // the masked end of line that no token has covered yet
+	mismatched bool   // a token did not match the line
+	painted    strings.Builder
+	style      theme.Style
 }
 
 func newRow(line string) *row { return &row{line: line, pending: mask(line)} }
@@ -91,8 +92,9 @@ func newRow(line string) *row { return &row{line: line, pending: mask(line)} }
 func (r *row) add(token string, style theme.Style) {
 	start := len(r.line) - len(r.pending)
 	var matches bool
-	if r.pending, matches = strings.CutPrefix(r.pending, token); !matches {
-		r.strayed = true
+	r.pending, matches = strings.CutPrefix(r.pending, token)
+	if !matches {
+		r.mismatched = true
 	} else if token != "" {
 		r.switchTo(style)
 		r.painted.WriteString(r.line[start : start+len(token)])
@@ -111,7 +113,7 @@ func (r *row) switchTo(style theme.Style) {
 }
 
 func (r *row) finish() string {
-	if r.strayed || r.pending != "" {
+	if r.mismatched || r.pending != "" {
 		return r.line
 	}
 	r.switchTo(theme.Plain)

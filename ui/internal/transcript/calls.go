@@ -57,13 +57,13 @@ func (e *entry) resultRows(i int) []string {
 		rows = append(rows, "  "+maskedMark("the result", width))
 	}
 	if e.isOpen(firstCall + i) {
-		return append(rows, aside(termtext.Break(termtext.Clean(jsonfmt.Indent(call.Args)+"\n"+outcome(result)), width))...)
+		return append(rows, quoted(termtext.Break(termtext.Clean(jsonfmt.Indent(call.Args)+"\n"+outcome(result)), width))...)
 	}
 	if call.Name == "ask_user" && result.Error == "" {
-		return append(rows, hanging(theme.Accent.Paint("┃ "), termtext.Clean(answerOf(result)), e.view.width)...)
+		return append(rows, wrapAfter(theme.Accent.Paint("┃ "), termtext.Clean(answerOf(result)), e.view.width)...)
 	}
 	if said := cmp.Or(result.Error, result.Note); said != "" {
-		wrapped := termtext.Wrap(termtext.Clean(opening(said)), width)
+		wrapped := termtext.Wrap(termtext.Clean(firstSentence(said)), width)
 		if len(wrapped) > errorRows {
 			wrapped[errorRows-1] = termtext.Truncate(wrapped[errorRows-1]+" "+wrapped[errorRows], width)
 		}
@@ -74,9 +74,9 @@ func (e *entry) resultRows(i int) []string {
 	return rows
 }
 
-// opening is the first sentence of something written for the model. It says
+// firstSentence is the first sentence of something written for the model. It says
 // what happened; the rest tells the model what to do about it.
-func opening(text string) string {
+func firstSentence(text string) string {
 	text, _, _ = strings.Cut(text, "\n")
 	if first, _, more := strings.Cut(text, ". "); more {
 		return first + "."

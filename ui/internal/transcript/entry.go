@@ -33,11 +33,11 @@ type entry struct {
 
 	text, reasoning *markdown.Doc
 	rows            map[int][]string // by slot, for what is not Markdown
-	drawnFor        look
+	drawnFor        cacheKey
 }
 
-// A look is all that cached rows depend on.
-type look struct {
+// A cacheKey is all that cached rows depend on.
+type cacheKey struct {
 	width, theme       int
 	revision, answered uint64
 	running            bool
@@ -65,10 +65,10 @@ func (e *entry) refresh(revision uint64) {
 	if revision != e.revision {
 		e.Message, e.revision = v.session.At(e.index), revision
 		if e.Role == session.Assistant {
-			e.text, e.reasoning = grown(e.text, e.Text), grown(e.reasoning, e.Reasoning)
+			e.text, e.reasoning = updatedDoc(e.text, e.Text), updatedDoc(e.reasoning, e.Reasoning)
 		}
 	}
-	now := look{width: v.width, theme: theme.Version, revision: revision}
+	now := cacheKey{width: v.width, theme: theme.Version, revision: revision}
 	if e.Caller != "" {
 		e.results, now.running = e.ToolResults, e.Partial
 	} else if len(e.ToolCalls) > 0 || e.Partial {
@@ -80,7 +80,7 @@ func (e *entry) refresh(revision uint64) {
 	}
 }
 
-func grown(doc *markdown.Doc, text string) *markdown.Doc {
+func updatedDoc(doc *markdown.Doc, text string) *markdown.Doc {
 	if text == "" {
 		return nil
 	}
@@ -100,7 +100,7 @@ func (e *entry) readResults() (revision uint64) {
 		switch m := s.At(i); {
 		case m.Role == session.Tool:
 			e.results, revision = m.ToolResults, version+1
-		case !m.Local && !isUnsaid(m):
+		case !m.Local && !isGenerated(m):
 			return revision
 		}
 	}
@@ -108,10 +108,8 @@ func (e *entry) readResults() (revision uint64) {
 	return revision
 }
 
-// isUnsaid reports whether a message has the user's role but is not their words.
-func isUnsaid(m session.Message) bool {
-	return m.Summary || m.IsNotice()
-}
+// isGenerated reports whether a message has the user's role but is not their words.
+func isGenerated(m session.Message) bool { return m.Summary || m.IsNotice() }
 
 func (e *entry) slots() int { return firstCall + len(e.ToolCalls) }
 
@@ -161,7 +159,7 @@ func (e *entry) block(slot, block int) []string {
 	case slot == textSlot && e.text != nil:
 		return e.text.Block(block-1, width)
 	case slot == reasoningSlot && block > 1:
-		return aside(e.reasoning.Block(block-2, max(width-2, 1)))
+		return quoted(e.reasoning.Block(block-2, max(width-2, 1)))
 	case slot >= firstCall && block == widgetBlock:
 		return e.view.widgets.Inline(e.widget(slot), width)
 	case slot >= firstCall && slot-firstCall >= len(e.results):
@@ -184,7 +182,7 @@ func (e *entry) layOut(slot int) []string {
 	switch {
 	case slot == reasoningSlot:
 		return e.reasoningRows()
-	case slot == textSlot && isUnsaid(e.Message):
+	case slot == textSlot && isGenerated(e.Message):
 		return e.noticeRows()
 	case slot == textSlot:
 		return e.userRows()
@@ -194,8 +192,8 @@ func (e *entry) layOut(slot int) []string {
 	return e.resultRows(slot - firstCall)
 }
 
-// aside sets rows off from the reply: muted, behind a line.
-func aside(rows []string) []string {
+// quoted sets rows off from the reply: muted, behind a line.
+func quoted(rows []string) []string {
 	rows = slices.Clone(rows)
 	for i, row := range rows {
 		rows[i] = theme.Muted.Paint("│ " + row)
@@ -203,8 +201,8 @@ func aside(rows []string) []string {
 	return rows
 }
 
-// hanging wraps text behind a mark, and indents the rows after the first.
-func hanging(mark, text string, width int) []string {
+// wrapAfter wraps text behind a mark, and indents the rows after the first.
+func wrapAfter(mark, text string, width int) []string {
 	indent := termtext.Width(mark)
 	rows := termtext.Wrap(strings.TrimRight(text, "\n"), width-indent)
 	for i := range rows {

@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"strings"
 
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/copane/copane/internal/panes/agent"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
@@ -41,7 +39,7 @@ func (v *View) Commands() []pane.Command {
 		{ID: "transcript.point", Title: "Point at the message", Keys: []string{"@"}, Hint: "point",
 			Enabled: exists, Run: v.point},
 		{ID: "transcript.edit", Title: "Edit the message and send it again", Keys: []string{"e"}, Hint: "edit",
-			Enabled: func() bool { return message().Role == session.User && !isUnsaid(message().Message) },
+			Enabled: func() bool { return message().Role == session.User && !isGenerated(message().Message) },
 			Run:     v.edit},
 		{ID: "transcript.fork", Title: "Fork the conversation after the message", Keys: []string{"f"}, Hint: "fork",
 			Enabled: exists, Run: v.fork},
@@ -86,7 +84,7 @@ func (v *View) endOf(message int) int {
 	for i := message + 1; i < v.session.Len() && len(v.entry(message).ToolCalls) > 0; i++ {
 		if m := v.session.At(i); m.Role == session.Tool {
 			return i + 1
-		} else if !m.Local && !isUnsaid(m) {
+		} else if !m.Local && !isGenerated(m) {
 			break
 		}
 	}
@@ -247,10 +245,8 @@ func unspaced(text string) (string, []int) {
 // Mouse scrolls, and opens or folds what is clicked.
 func (v *View) Mouse(m pane.Mouse) {
 	switch {
-	case m.Kind == pane.WheelUp:
-		v.Scroll(-pane.WheelRows)
-	case m.Kind == pane.WheelDown:
-		v.Scroll(pane.WheelRows)
+	case m.Wheel() != 0:
+		v.Scroll(m.Wheel())
 	case m.Kind != pane.Release || m.Y < 0 || m.Y >= len(v.shown):
 	case v.detached && m.Y == len(v.shown)-1:
 		v.Follow()
@@ -258,17 +254,12 @@ func (v *View) Mouse(m pane.Mouse) {
 		at := v.shown[m.Y]
 		v.widgets.Click(v.entry(at.message).widget(at.slot), v.width, m.X-1, at.row)
 	case v.shown[m.Y].block > 0:
-		if v.chosen = v.shown[m.Y].item; v.canOpen(v.chosen) {
+		v.chosen = v.shown[m.Y].item
+		if v.canOpen(v.chosen) {
 			v.open(v.chosen)
 		}
 	}
 }
-
-// Key takes no text.
-func (v *View) Key(tea.KeyPressMsg) bool { return false }
-
-// Paste takes no text.
-func (v *View) Paste(string) bool { return false }
 
 // Escape reports that the transcript has no inner mode.
 func (v *View) Escape() bool { return false }

@@ -91,9 +91,9 @@ func (e *entry) noticeRows() []string {
 		text = fmt.Sprintf("Compacted: the model now has a summary in place of the first %d messages (click to read it).\n\n%s", e.Covers, e.Text)
 	}
 	if !e.isOpen(textSlot) {
-		text = opening(text)
+		text = firstSentence(text)
 	}
-	return hanging(theme.Muted.Paint("· "), theme.Muted.Paint(termtext.Clean(text)), e.view.width)
+	return wrapAfter(theme.Muted.Paint("· "), theme.Muted.Paint(termtext.Clean(text)), e.view.width)
 }
 
 func (e *entry) reasoningRows() []string {
@@ -108,5 +108,5 @@ func (e *entry) endingRows() []string {
 	if e.Error == "" {
 		return []string{theme.Muted.Paint("■ stopped")}
 	}
-	return hanging(theme.Bad.Paint("✗ "), theme.Bad.Paint(termtext.Clean(e.Error)), e.view.width)
+	return wrapAfter(theme.Bad.Paint("✗ "), theme.Bad.Paint(termtext.Clean(e.Error)), e.view.width)
 }

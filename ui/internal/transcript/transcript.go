@@ -19,6 +19,7 @@ const keptEntries = 24
 
 // A View is the transcript, scrolled to some place.
 type View struct {
+	pane.NoText
 	host    Host
 	session *session.Session
 	widgets Widgets
@@ -152,7 +153,8 @@ func (v *View) beginFrame(width, height int) {
 // place works out which rows show.
 func (v *View) place() {
 	if v.detached {
-		if v.shown = v.from(v.top, v.height+1); len(v.shown) > v.height {
+		v.shown = v.from(v.top, v.height+1)
+		if len(v.shown) > v.height {
 			v.shown = v.shown[:v.height]
 			v.top = v.shown[0]
 			return
@@ -215,7 +217,8 @@ func (v *View) above(s spot, n int) spot {
 func (v *View) neighbour(it item, step int) (item, bool) {
 	for it.slot += step; ; it.slot += step {
 		if it.slot < 0 {
-			if it.message = min(it.message, v.session.Len()) - 1; it.message < 0 {
+			it.message = min(it.message, v.session.Len()) - 1
+			if it.message < 0 {
 				return item{}, false
 			}
 			it.slot = v.entry(it.message).slots() - 1

@@ -91,7 +91,8 @@ func (v *View) move(rows int) {
 // scroll moves the window. Rendered Markdown shows no cursor, so there it comes along.
 func (v *View) scroll(s *sheet, rows int) {
 	s.scroll(rows)
-	if s.settle(); s.Place.Rendered && s.Place.Anchor == 0 {
+	s.settle()
+	if s.Place.Rendered && s.Place.Anchor == 0 {
 		s.Place.Cursor = s.Place.Top
 	}
 }
@@ -103,7 +104,8 @@ func (v *View) goTo(line int) {
 		if !v.extending {
 			s.Place.Anchor = 0
 		}
-		if showing = s.Place.Top <= line && line <= s.Place.Bottom; showing {
+		showing = s.Place.Top <= line && line <= s.Place.Bottom
+		if showing {
 			s.Place.Cursor, s.Place.Reveal = line, true
 		}
 	})
@@ -149,7 +151,7 @@ func (v *View) toggleWrap() {
 
 // shift scrolls sideways, no further than the longest line that shows.
 func (v *View) shift(columns int) {
-	s, widest := v.look(), 0
+	s, widest := v.currentSheet(), 0
 	for line := s.Place.Top; line <= s.Place.Bottom; line++ {
 		widest = max(widest, v.source.lay(line).cells)
 	}
@@ -160,10 +162,11 @@ func (v *View) toggleSelection() {
 	v.showSource()
 	v.change(func(s *sheet) {
 		p := &s.Place
-		if v.extending = !v.extending; !v.extending {
+		v.extending = !v.extending
+		if !v.extending {
 			p.Anchor = 0
 		} else if p.Anchor == 0 {
-			p.Cursor = here(*p)
+			p.Cursor = currentLine(*p)
 			p.Anchor = p.Cursor
 		}
 	})
@@ -182,7 +185,7 @@ func (v *View) extend(by int) {
 func (v *View) deselect() { v.change(func(s *sheet) { s.Place.Anchor = 0 }) }
 
 func (v *View) copy() {
-	s := v.look()
+	s := v.currentSheet()
 	if s.last == 0 {
 		return
 	}
@@ -218,7 +221,7 @@ func (v *View) ask() {
 
 func (v *View) edit() {
 	if s := v.viewer.State(); s.Doc != nil && !s.Doc.IsPage() {
-		v.host.EditFile(s.Doc.Path.Abs, here(s.Place))
+		v.host.EditFile(s.Doc.Path.Abs, currentLine(s.Place))
 	}
 }
 

@@ -21,7 +21,7 @@ func (v *View) Draw(width, height int, focused bool) pane.Frame {
 	if finding {
 		v.height = max(height-2, 1)
 	}
-	s := v.look()
+	s := v.currentSheet()
 	if s.Doc == nil {
 		return pane.Frame{Rows: v.welcome(s, width, height)}
 	}

@@ -129,7 +129,8 @@ func (v *View) openFind() {
 }
 
 func (v *View) acceptQuery() {
-	if v.find.field = nil; v.find.query != "" {
+	v.find.field = nil
+	if v.find.query != "" {
 		v.find.previous = v.find.query
 	} else if v.find.previous != "" {
 		v.findNext(false)
@@ -156,15 +157,16 @@ func (v *View) queryChanged() {
 	if query == v.find.query {
 		return
 	}
-	if v.find.set(query); query == "" {
+	v.find.set(query)
+	if query == "" {
 		v.returnToOrigin()
 		return
 	}
-	v.search(here(v.find.origin.Place), false)
+	v.search(currentLine(v.find.origin.Place), false)
 }
 
-// here is the line of the cursor, or the top one if the user has scrolled away from it.
-func here(p viewer.Place) int {
+// currentLine is the line of the cursor, or the top one if the user has scrolled away from it.
+func currentLine(p viewer.Place) int {
 	if p.Cursor < p.Top || p.Cursor > p.Bottom {
 		return p.Top
 	}
@@ -173,7 +175,7 @@ func here(p viewer.Place) int {
 
 func (v *View) findNext(backward bool) {
 	v.showSource()
-	f, s, by := &v.find, v.look(), 1
+	f, s, by := &v.find, v.currentSheet(), 1
 	if backward {
 		by = -1
 	}
@@ -185,12 +187,13 @@ func (v *View) findNext(backward bool) {
 		f.hit, f.unseen, f.outcome = f.hit+by, true, ""
 		return
 	}
-	v.search(here(s.Place)+by, backward)
+	v.search(currentLine(s.Place)+by, backward)
 }
 
 func (v *View) search(from int, backward bool) {
 	f, doc := &v.find, v.viewer.State().Doc
-	if f.forget(); doc == nil || f.query == "" {
+	f.forget()
+	if doc == nil || f.query == "" {
 		return
 	}
 	ctx, cancel := context.WithCancel(context.Background())
@@ -199,7 +202,8 @@ func (v *View) search(from int, backward bool) {
 	work := func() func() {
 		line, err := doc.Find(ctx, query, from, backward)
 		return func() {
-			if v.look(); ctx.Err() == nil { // looking cancels it if another document has opened
+			v.currentSheet()
+			if ctx.Err() == nil { // currentSheet cancels the search if another document has opened
 				v.found(line, err, from, backward)
 			}
 		}
@@ -219,14 +223,16 @@ func (v *View) found(line int, err error, from int, backward bool) {
 		v.host.Fail(err)
 		return
 	case line == 0:
-		if f.outcome = "no match"; f.field != nil {
+		f.outcome = "no match"
+		if f.field != nil {
 			v.returnToOrigin()
 		}
 		return
 	case backward && line > from, !backward && line < from:
 		f.outcome = "wrapped"
 	}
-	if f.line, f.hit, f.unseen = line, 0, true; backward {
+	f.line, f.hit, f.unseen = line, 0, true
+	if backward {
 		f.hit = lastHit
 	}
 	v.goTo(line)
@@ -247,7 +253,7 @@ func (v *View) revealHit(s *sheet) {
 		}
 		return
 	}
-	s.bring(spot{f.line, row})
+	s.scrollTo(spot{f.line, row})
 	s.settle()
 	room := v.width - s.gutter
 	if end := column + termtext.Width(string(f.query)); !v.source.wrap && (column < v.left || end >= v.left+room) {

@@ -9,10 +9,10 @@ func (v *View) Drags() {}
 func (v *View) Mouse(m pane.Mouse) {
 	row := m.Y - 1 // below the header
 	switch {
-	case m.Kind == pane.WheelUp:
-		v.wheel(-1, m.Shift)
-	case m.Kind == pane.WheelDown:
-		v.wheel(1, m.Shift)
+	case m.Wheel() != 0 && m.Shift && !v.source.wrap && v.viewer.State().LastLine() > 0:
+		v.shift(m.Wheel() / pane.WheelRows * sideStep)
+	case m.Wheel() != 0:
+		v.change(func(s *sheet) { v.scroll(s, m.Wheel()) })
 	case m.Kind == pane.Release:
 		v.dragFrom = 0
 	case m.Kind == pane.Drag:
@@ -22,14 +22,6 @@ func (v *View) Mouse(m pane.Mouse) {
 	case row < v.height:
 		v.change(func(s *sheet) { v.click(s, row, m) })
 	}
-}
-
-func (v *View) wheel(direction int, sideways bool) {
-	if sideways && !v.source.wrap && v.viewer.State().LastLine() > 0 {
-		v.shift(direction * sideStep)
-		return
-	}
-	v.change(func(s *sheet) { v.scroll(s, direction*pane.WheelRows) })
 }
 
 func (v *View) click(s *sheet, row int, m pane.Mouse) {

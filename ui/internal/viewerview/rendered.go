@@ -11,13 +11,13 @@ import (
 )
 
 const (
-	// unsettled is how many of the last blocks more text can still change.
-	unsettled = 3
+	// openBlocks is how many of the last blocks more text can still change.
+	openBlocks = 3
 	// maxJoined bounds the bytes of a paragraph that are reflowed, and so drawn, together.
 	maxJoined = 4 << 10
 )
 
-// rendered lays out Markdown block by block. It gives the text to the renderer
+// rendered lays out Markdown block by block. It feeds the text to the renderer
 // a line at a time, and only as far as the user has come. That also tells on
 // which line each block starts, so the place and the selection stay in lines.
 type rendered struct {
@@ -26,8 +26,8 @@ type rendered struct {
 
 	blocks *markdown.Doc
 	starts []int // the first line of each block
-	given  strings.Builder
-	lines  int    // how many lines have been given
+	fed    strings.Builder
+	lines  int    // how many lines have been fed
 	rest   string // the text that has not
 	fence  string // what ends the open code block or front matter
 }
@@ -36,11 +36,11 @@ func newRendered(doc *viewer.Document) *rendered {
 	return &rendered{doc: doc, blocks: markdown.New(), rest: doc.Source}
 }
 
-// readPast goes on until the blocks up to a line have settled.
+// readPast goes on until the blocks up to a line can no longer change.
 func (r *rendered) readPast(line int) {
-	for r.rest != "" && (len(r.starts) <= unsettled || r.starts[len(r.starts)-1-unsettled] <= line) {
+	for r.rest != "" && (len(r.starts) <= openBlocks || r.starts[len(r.starts)-1-openBlocks] <= line) {
 		first := r.lines + 1
-		r.giveLine()
+		r.feedLine()
 		r.starts = r.starts[:min(len(r.starts), r.blocks.Blocks())]
 		for len(r.starts) < r.blocks.Blocks() {
 			r.starts = append(r.starts, first)
@@ -49,11 +49,11 @@ func (r *rendered) readPast(line int) {
 	}
 }
 
-// giveLine passes on the next line. The renderer keeps every line break, as suits
+// feedLine passes on the next line. The renderer keeps every line break, as suits
 // a chat, so a paragraph that a file wraps by hand is first made one line.
-func (r *rendered) giveLine() {
+func (r *rendered) feedLine() {
 	line := r.take()
-	r.given.WriteString(line)
+	r.fed.WriteString(line)
 	switch text := strings.TrimSpace(line); {
 	case r.fence != "":
 		if strings.HasPrefix(text, r.fence) && strings.Trim(text, r.fence[:1]) == "" {
@@ -62,13 +62,13 @@ func (r *rendered) giveLine() {
 	case strings.HasPrefix(text, "```"), strings.HasPrefix(text, "~~~"), r.lines == 1 && text == "---":
 		r.fence = strings.TrimSuffix(text, strings.TrimLeft(text, text[:1]))
 	case !r.doc.IsPage():
-		for limit := r.given.Len() + maxJoined; r.given.Len() < limit && runsOn(line) && continues(r.rest); {
+		for limit := r.fed.Len() + maxJoined; r.fed.Len() < limit && canContinue(line) && continues(r.rest); {
 			line = strings.TrimLeft(r.take(), " \t")
-			r.given.WriteString(" " + line)
+			r.fed.WriteString(" " + line)
 		}
 	}
-	r.given.WriteByte('\n')
-	r.blocks.SetText(r.given.String())
+	r.fed.WriteByte('\n')
+	r.blocks.SetText(r.fed.String())
 }
 
 func (r *rendered) take() (line string) {
@@ -77,8 +77,8 @@ func (r *rendered) take() (line string) {
 	return line
 }
 
-// runsOn reports whether a line is prose that the next line may continue.
-func runsOn(line string) bool {
+// canContinue reports whether a line is prose that the next line may continue.
+func canContinue(line string) bool {
 	text := strings.TrimSpace(line)
 	return strings.Trim(text, "-=*_ ") != "" && !strings.ContainsAny(text[:1], "#<") && !strings.Contains(line, "|") &&
 		!strings.HasPrefix(line, "    ") && line[0] != '\t' && !strings.HasSuffix(line, "  ") && !strings.HasSuffix(line, `\`)

@@ -68,8 +68,8 @@ func (s *sheet) scroll(rows int) {
 	s.setTop(at)
 }
 
-// bring scrolls as little as it takes to show a row.
-func (s *sheet) bring(at spot) {
+// scrollTo scrolls as little as it takes to show a row.
+func (s *sheet) scrollTo(at spot) {
 	if s.bottom().before(at) {
 		top, _ := s.step(at, 1-s.height)
 		s.setTop(top)
@@ -80,8 +80,8 @@ func (s *sheet) bring(at spot) {
 
 // reveal shows the lines of a span, or as much of its start as fits.
 func (s *sheet) reveal(span viewer.Span) {
-	s.bring(s.endOf(min(span.Last, span.First+s.height)))
-	s.bring(s.spotAt(span.First, 0))
+	s.scrollTo(s.endOf(min(span.Last, span.First+s.height)))
+	s.scrollTo(s.spotAt(span.First, 0))
 }
 
 // settle does what the place asks for, leaves no empty rows below the end, and
@@ -122,7 +122,7 @@ func (s *sheet) moveCursor(by int) {
 	p.Cursor = line
 	s.reveal(viewer.Span{First: line, Last: line})
 	if by < 0 {
-		s.bring(s.endOf(line))
+		s.scrollTo(s.endOf(line))
 	}
 }
 
@@ -131,7 +131,8 @@ func (s *sheet) turnPage(rows int) {
 	p, from := &s.Place, s.top()
 	s.scroll(rows)
 	s.settle()
-	if p.Cursor += p.Top - from.line; s.top() == from {
+	p.Cursor += p.Top - from.line
+	if s.top() == from {
 		p.Cursor += rows * s.height
 	}
 	p.Cursor = max(min(p.Cursor, p.Bottom), p.Top)

@@ -113,8 +113,10 @@ func highlight(row string, ranges [][]int, hit int) string {
 			next++
 		}
 		style := syntax
-		if at += len(unit); next < len(ranges) && ranges[next][0] < at {
-			if style = matchStyle; next == hit {
+		at += len(unit)
+		if next < len(ranges) && ranges[next][0] < at {
+			style = matchStyle
+			if next == hit {
 				style = hitStyle
 			}
 		}

@@ -25,10 +25,7 @@ type View struct {
 	dragFrom      int  // the line on which the mouse button went down
 }
 
-var (
-	_ pane.Pane    = (*View)(nil)
-	_ pane.Dragger = (*View)(nil)
-)
+var _ pane.Dragger = (*View)(nil)
 
 // New returns the view of a viewer.
 func New(host pane.Host, state *viewer.Viewer) *View {
@@ -58,10 +55,11 @@ func (v *View) Escape() bool {
 	return v.viewer.Dismiss()
 }
 
-// look returns the document as it is now laid out.
-func (v *View) look() *sheet {
+// currentSheet returns the document as it is now laid out.
+func (v *View) currentSheet() *sheet {
 	s := &sheet{State: v.viewer.State(), height: v.height}
-	if s.last = s.LastLine(); s.Doc == nil {
+	s.last = s.LastLine()
+	if s.Doc == nil {
 		return s
 	}
 	if s.Doc.Name != v.name {
@@ -86,7 +84,7 @@ func (v *View) look() *sheet {
 
 // change lets edit move the place in a document that has lines.
 func (v *View) change(edit func(*sheet)) {
-	s := v.look()
+	s := v.currentSheet()
 	if s.last == 0 {
 		return
 	}

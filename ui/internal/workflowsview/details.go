@@ -3,6 +3,7 @@ package workflowsview
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/copane/copane/internal/panes/workflows"
@@ -58,10 +59,8 @@ func (r row) describe() string {
 	if command := run.ContinueCommand(); command != "" {
 		next = "From a shell: " + command
 	}
-	log := make([]string, len(run.Log))
-	for i, line := range run.Log {
-		log[len(log)-1-i] = line // the newest is the one that must fit
-	}
+	log := slices.Clone(run.Log)
+	slices.Reverse(log) // the newest is the one that must fit
 	return lines(run.Outcome(), next, r.progress(), fmt.Sprintf("%s, attempt %d · %s", run.ID, run.Attempt, tokens(run.Usage)), lines(log...))
 }
 
@@ -74,11 +73,5 @@ func tokens(usage session.Usage) string {
 }
 
 func lines(texts ...string) string {
-	var b strings.Builder
-	for _, text := range texts {
-		if text != "" {
-			b.WriteString(text + "\n")
-		}
-	}
-	return strings.TrimSuffix(b.String(), "\n")
+	return strings.Join(slices.DeleteFunc(texts, func(text string) bool { return text == "" }), "\n")
 }

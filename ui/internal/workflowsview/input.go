@@ -1,8 +1,6 @@
 package workflowsview
 
 import (
-	tea "charm.land/bubbletea/v2"
-
 	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/dialog"
@@ -115,7 +113,8 @@ func (v *View) answer(id string, awaited workflows.Awaited, typed string, refusa
 		})
 		return nil
 	})
-	if prompt.Help = lines(awaited.Prompt, string(awaited.Schema)); refusal != nil {
+	prompt.Help = lines(awaited.Prompt, string(awaited.Schema))
+	if refusal != nil {
 		prompt.Help = lines(prompt.Help, "Not sent: "+refusal.Error())
 	}
 	v.host.Open(prompt)
@@ -130,12 +129,6 @@ func (v *View) redo(r row) {
 	v.host.Confirm("Continue from "+r.stage.Name+"?", "continue", pane.Paragraph("This stage and all later ones run again, and replace their results."),
 		func() { v.resume(r, r.stage.Name) })
 }
-
-// Key takes no text.
-func (v *View) Key(tea.KeyPressMsg) bool { return false }
-
-// Paste takes no text.
-func (v *View) Paste(string) bool { return false }
 
 // Escape leaves a transcript for the list.
 func (v *View) Escape() bool {
@@ -152,13 +145,12 @@ func (v *View) Mouse(m pane.Mouse) {
 	case v.reader != nil:
 		m.Y--
 		v.reader.Mouse(m)
-	case m.Kind == pane.WheelUp:
-		v.list.Scroll(-pane.WheelRows)
-	case m.Kind == pane.WheelDown:
-		v.list.Scroll(pane.WheelRows)
+	case m.Wheel() != 0:
+		v.list.Scroll(m.Wheel())
 	case m.Y < 0 || m.Y >= v.shown || at >= len(v.rows):
 	case m.Kind == pane.Click:
-		if v.list.Select(at); v.rows[at].folds && m.X/2 == v.rows[at].depth {
+		v.list.Select(at)
+		if v.rows[at].folds && m.X/2 == v.rows[at].depth {
 			v.fold(v.rows[at])
 		}
 	case m.Kind == pane.DoubleClick && m.X/2 != v.rows[at].depth:

@@ -33,7 +33,8 @@ func (v *View) read(r row) {
 	v.host.Go(func() func() {
 		s, err := v.state.Transcript(*r.agent)
 		return func() {
-			if v.host.Fail(err); err == nil {
+			v.host.Fail(err)
+			if err == nil {
 				v.reader = v.newReader(r, s)
 				v.state.Watch(s)
 			}

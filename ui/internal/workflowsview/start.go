@@ -45,7 +45,8 @@ func (v *View) askLine(line string, refusal error) {
 		v.Start(line)
 		return nil
 	})
-	if prompt.Help = "NAME [KEY=VALUE ...] [--timeout 2h] [--id ID]"; refusal != nil {
+	prompt.Help = "NAME [KEY=VALUE ...] [--timeout 2h] [--id ID]"
+	if refusal != nil {
 		prompt.Help = "Not started: " + refusal.Error()
 	}
 	v.host.Open(prompt)

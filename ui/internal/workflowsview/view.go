@@ -4,6 +4,7 @@ package workflowsview
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"time"
 
@@ -29,6 +30,7 @@ type Host interface {
 
 // A View is the Workflows pane.
 type View struct {
+	pane.NoText
 	host  Host
 	state *workflows.Workflows
 	cards func() []surfaces.Card
@@ -67,12 +69,7 @@ func (v *View) Title() string {
 // Asks reports whether a run of this process waits for a signal or a reply.
 func (v *View) Asks() bool {
 	runs, _ := v.state.Runs()
-	for _, run := range runs {
-		if run.Here && run.Asks() {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(runs, func(run workflows.Run) bool { return run.Here && run.Asks() })
 }
 
 // Draw lays out the list, a rule and the details.
@@ -100,14 +97,7 @@ func (v *View) drawList(width, height int, focused bool) (rows []string) {
 		height = min(len(v.rows), height*2/3)
 	}
 	asking := v.asking()
-	from, to := v.list.Window(len(v.rows), height)
-	for i := from; i < to; i++ {
-		text := v.rows[i].draw(width, asking)
-		if i == v.list.Cursor {
-			text = theme.Row(text, width, focused)
-		}
-		rows = append(rows, text)
-	}
+	rows = v.list.Draw(len(v.rows), width, height, focused, func(i int) string { return v.rows[i].draw(width, asking) })
 	v.shown = len(rows)
 	return rows
 }
