@@ -21,7 +21,8 @@ func (s search) keys(ctx context.Context, name, field string, found func([]Candi
 	if !ok {
 		s.query = name
 		err := s.paths(ctx, func(rows []Candidate) {
-			if ok = len(rows) > 0; ok {
+			ok = len(rows) > 0
+			if ok {
 				file = rows[0].ID
 			}
 		})
