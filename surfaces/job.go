@@ -6,6 +6,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -54,11 +55,7 @@ func (js *jobs) report(j *job, p Progress) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
 	j.status.Progress = p
-	select {
-	case <-j.progress:
-	default:
-	}
-	j.progress <- p // there is room, as every sender holds the lock
+	channel.Replace(j.progress, p)
 }
 
 // status returns the value of a status observation, or nil.

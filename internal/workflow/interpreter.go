@@ -11,6 +11,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -83,7 +84,7 @@ func (in *interpreter) acquire(s *scope) {
 		in.lock <- struct{}{}
 	}
 	in.here = s
-	wake(in.busy)
+	channel.Signal(in.busy)
 }
 
 func (in *interpreter) release() { <-in.lock }

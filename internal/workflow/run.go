@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workflow/pipe"
 )
@@ -106,10 +107,7 @@ func (r *Run) finish(s Snapshot, failure error) {
 		r.process.conn.Wait()
 		r.server.closeAll()
 	})
-	select {
-	case <-closed:
-	case <-time.After(unwindTimeout):
-	}
+	channel.WaitFor(closed, unwindTimeout)
 	if err := r.save(s); err != nil {
 		s.close(Failed, Failed, fmt.Sprintf("the attempt ended as %s, but that could not be recorded: %v", s.Status, err))
 	}

@@ -12,6 +12,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workflow/pipe"
 	"github.com/copane/copane/session"
@@ -226,16 +227,8 @@ func (r *runner) announce(text string) {
 	if text != "" {
 		_, _ = callAnnounce.Call(context.Background(), r.conn, text) // it fails only once copane has gone
 	}
-	wake(r.unsaved)
-	wake(r.unshown)
-}
-
-// wake sends on a channel of capacity one without blocking.
-func wake(c chan<- struct{}) {
-	select {
-	case c <- struct{}{}:
-	default:
-	}
+	channel.Signal(r.unsaved)
+	channel.Signal(r.unshown)
 }
 
 // keepShown sends copane the state after each change, or after several that came quickly.

@@ -7,6 +7,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
@@ -74,11 +75,9 @@ func orJSON(raw json.RawMessage, fallback string) json.RawMessage {
 
 // announceChanges sends only the latest state, so a busy surface builds no backlog.
 func (l *link) announceChanges(changes <-chan struct{}) {
-	for pause(l.ctx, announceGap) {
-		select {
-		case <-changes:
+	for channel.Sleep(l.ctx, announceGap) {
+		if channel.Wait(l.ctx, changes) {
 			l.announce()
-		case <-l.ctx.Done():
 		}
 	}
 }

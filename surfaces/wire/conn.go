@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -171,10 +172,7 @@ func (c *conn) post(frame []byte) {
 		return
 	}
 	c.queue = append(c.queue, frame)
-	select {
-	case c.wake <- struct{}{}:
-	default:
-	}
+	channel.Signal(c.wake)
 }
 
 // emit sends an event, and fails only if it is too large. In a framing that has

@@ -13,6 +13,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -54,10 +55,7 @@ func (c *Client) URL() string { return c.url.Scheme + "://" + c.url.Host + c.url
 
 // Reconnect drops the connection, if there is one, and dials without delay.
 func (c *Client) Reconnect() {
-	select {
-	case c.redial <- struct{}{}:
-	default:
-	}
+	channel.Signal(c.redial)
 	for _, l := range c.side.connected() {
 		l.end(errors.New("connecting afresh"))
 	}

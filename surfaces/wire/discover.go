@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -80,7 +81,7 @@ func (l *link) probe() (done <-chan struct{}) {
 	}
 	d.probing = make(chan struct{})
 	crash.Go(func() {
-		pause(l.ctx, time.Until(l.began.Add(announceWait)))
+		channel.Sleep(l.ctx, time.Until(l.began.Add(announceWait)))
 		if l.side.Join != nil && !d.announces.Load() {
 			switch result, err := l.query(l.ctx, request{SurfaceID: probeSurface, ActionID: probeAction}); {
 			case err == nil:

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
 )
@@ -93,9 +94,9 @@ func lacksApproval(err error) bool {
 // grant and the request together may handle the request first, so a refusal gets
 // a second try. That is safe: nothing ran, and a grant can be used only once.
 func (l *link) sendApproved(ctx context.Context, t target, from *surfaces.Call, a surfaces.Approval) (any, error) {
-	pause(ctx, grantDelay)
+	channel.Sleep(ctx, grantDelay)
 	value, err := l.send(ctx, t, from, &a)
-	if (lacksApproval(err) || errors.Is(err, errRefused)) && pause(ctx, grantRetryDelay) {
+	if (lacksApproval(err) || errors.Is(err, errRefused)) && channel.Sleep(ctx, grantRetryDelay) {
 		return l.send(ctx, t, from, &a)
 	}
 	return value, err

@@ -3,6 +3,8 @@ package wire
 import (
 	"context"
 	"time"
+
+	"github.com/copane/copane/internal/sys/channel"
 )
 
 // Sizes, in bytes.
@@ -99,16 +101,6 @@ func (r *rate) allow() bool {
 func (r *rate) pay(ctx context.Context, cost int) {
 	r.refill()
 	if r.spent += float64(cost); r.spent > r.burst {
-		pause(ctx, time.Duration((r.spent-r.burst)/r.perSecond*float64(time.Second)))
-	}
-}
-
-// pause reports whether the time passed before ctx ended.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-		return true
-	case <-ctx.Done():
-		return false
+		channel.Sleep(ctx, time.Duration((r.spent-r.burst)/r.perSecond*float64(time.Second)))
 	}
 }

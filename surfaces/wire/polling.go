@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -202,7 +203,7 @@ func (p *poller) probe(ws webSocket) bool {
 
 // endPolls answers each GET with nothing, as the client upgrades only when it has none under way.
 func (p *poller) endPolls(ctx context.Context) {
-	for going := true; going; going = pause(ctx, noopGap) {
+	for going := true; going; going = channel.Sleep(ctx, noopGap) {
 		select {
 		case p.out <- [][]byte{[]byte(socketIONoop)}:
 		case <-ctx.Done():

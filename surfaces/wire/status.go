@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/surfaces/internal/oui"
 )
@@ -26,18 +27,14 @@ func (cs *calls) setStatus(observation string, value json.RawMessage) {
 		if c.statusID() != observation {
 			continue
 		}
-		select {
-		case <-c.status:
-		default:
-		}
-		c.status <- value // only this function sends, and it holds the lock
+		channel.Replace(c.status, value)
 	}
 }
 
 // pollStatus reads the status of a job from a peer that sends no updates.
 func (l *link) pollStatus(ctx context.Context, c *call) {
 	params := encode(map[string]string{"surface": c.SurfaceID, "observation": c.statusID()})
-	for pause(ctx, statusGap) {
+	for channel.Sleep(ctx, statusGap) {
 		result, err := l.query(ctx, request{SurfaceID: runtimeID, ActionID: "read", Params: params, TurnID: c.TurnID})
 		if err != nil || !result.flag("success") && result.object("error").text("code") != surfaces.CodeNotFound {
 			return

@@ -30,7 +30,7 @@ type link struct {
 
 	program     atomic.Pointer[string] // the name that the agent gives itself
 	offers      offers
-	listed      signal        // a session has named its commands
+	listed      chan struct{} // a session has named its commands
 	settingMode chan struct{} // held while a mode is set
 
 	routing   sync.Mutex // held while an update is shown
@@ -47,7 +47,8 @@ type link struct {
 
 func newLink(a *Agent, p *process) *link {
 	l := &link{
-		process: p, agent: a, gone: make(chan struct{}), listed: make(signal, 1), settingMode: make(chan struct{}, 1),
+		process: p, agent: a, gone: make(chan struct{}), listed: make(chan struct{}, 1),
+		settingMode: make(chan struct{}, 1),
 	}
 	rest, pass := io.Pipe()
 	l.conn = wire.NewConnection(l.handle, p.Input, rest)

@@ -9,6 +9,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/sys/channel"
 )
 
 // A selector is a setting of a session that takes one of several values.
@@ -175,21 +176,11 @@ func (l *link) takeSettings(note wire.SessionNotification, params json.RawMessag
 		change = func(o *offer) { o.take(body.Update) }
 	case u.AvailableCommandsUpdate != nil:
 		change = func(o *offer) { o.commands = u.AvailableCommandsUpdate.AvailableCommands }
-		defer l.listed.raise()
+		defer channel.Signal(l.listed)
 	default:
 		return false
 	}
 	l.offers.edit(note.SessionId, change)
 	l.agent.ModeChanged()
 	return true
-}
-
-// A signal wakes one waiter, now or later.
-type signal chan struct{}
-
-func (s signal) raise() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
 }

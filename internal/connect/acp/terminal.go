@@ -12,6 +12,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/panes/run"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
@@ -32,14 +33,7 @@ type terminal struct {
 	output run.Output
 }
 
-func (t *terminal) running() bool {
-	select {
-	case <-t.done:
-		return false
-	default:
-		return true
-	}
-}
+func (t *terminal) running() bool { return !channel.Closed(t.done) }
 
 func (t *terminal) stopping() surfaces.Request {
 	return surfaces.Request{Surface: string(workspace.Run), Action: "stop_command", Params: object{"id": t.job}.encode()}

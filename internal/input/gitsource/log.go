@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/git"
 	"github.com/copane/copane/internal/text/termtext"
@@ -134,12 +135,7 @@ type logRead struct {
 }
 
 func (r *logRead) olderThan(age time.Duration) bool {
-	select {
-	case <-r.done:
-		return time.Since(r.at) > age
-	default:
-		return false
-	}
+	return channel.Closed(r.done) && time.Since(r.at) > age
 }
 
 func (c *logCache) get(ctx context.Context, dir string, age time.Duration) (history, error) {

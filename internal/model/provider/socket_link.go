@@ -10,6 +10,7 @@ import (
 
 	"github.com/gorilla/websocket"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -43,10 +44,7 @@ func newLink(conn *websocket.Conn) *link {
 	l := &link{conn: conn, messages: make(chan []byte), pongs: make(chan struct{}, 1), closed: make(chan struct{})}
 	conn.SetReadLimit(maxEvent)
 	conn.SetPongHandler(func(string) error {
-		select {
-		case l.pongs <- struct{}{}:
-		default:
-		}
+		channel.Signal(l.pongs)
 		return nil
 	})
 	crash.Go(l.read)

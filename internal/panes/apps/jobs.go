@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
 )
@@ -72,28 +73,7 @@ func (a *Action) startJob(ctx context.Context, call *surfaces.Call, wait surface
 	return j
 }
 
-func (j *job) report(p surfaces.Progress) {
-	for {
-		select {
-		case j.progress <- p:
-			return
-		default:
-		}
-		select {
-		case <-j.progress:
-		default:
-		}
-	}
-}
-
-func (j *job) ended() bool {
-	select {
-	case <-j.done:
-		return true
-	default:
-		return false
-	}
-}
+func (j *job) report(p surfaces.Progress) { channel.Replace(j.progress, p) }
 
 // endsWithin waits for the job, and shows its progress on the row of the call that waits.
 func (j *job) endsWithin(ctx context.Context, limit time.Duration, call *surfaces.Call) bool {
@@ -114,7 +94,7 @@ func (j *job) endsWithin(ctx context.Context, limit time.Duration, call *surface
 				default:
 				}
 			}
-			return j.ended()
+			return channel.Closed(j.done)
 		}
 	}
 }
@@ -142,7 +122,7 @@ func (j *job) notice(context.Context, *surfaces.Call) (any, error) {
 func (r *Registry) keep(j *job) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.jobs, (*job).ended); len(r.jobs) >= jobsKept && i >= 0 {
+	if i := slices.IndexFunc(r.jobs, func(j *job) bool { return channel.Closed(j.done) }); len(r.jobs) >= jobsKept && i >= 0 {
 		r.jobs = slices.Delete(r.jobs, i, i+1)
 	}
 	r.jobs = append(r.jobs, j)

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -108,9 +109,7 @@ func (v *Viewer) awaitSeek(ctx context.Context) error {
 		if !seeking {
 			return nil
 		}
-		select {
-		case <-done:
-		case <-ctx.Done():
+		if !channel.Wait(ctx, done) {
 			return ctx.Err()
 		}
 	}

@@ -9,6 +9,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/copane/copane/internal/sys/channel"
 )
 
 // cleanupTimeout bounds each cleanup: the panic may have left a lock held.
@@ -62,10 +64,7 @@ func cleanUp() {
 			defer func() { _ = recover() }() // the others must still run, and the first panic be reported
 			(*fn)()
 		}()
-		select {
-		case <-finished:
-		case <-time.After(cleanupTimeout):
-		}
+		channel.WaitFor(finished, cleanupTimeout)
 	}
 }
 

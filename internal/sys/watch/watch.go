@@ -13,6 +13,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -55,7 +56,7 @@ func New(onChange func(paths []string)) *Watcher {
 func (w *Watcher) Set(dirs []string) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.isClosed() || w.notify == nil && len(dirs) == 0 {
+	if channel.Closed(w.closed) || w.notify == nil && len(dirs) == 0 {
 		return
 	}
 	if w.notify == nil {
@@ -72,10 +73,7 @@ func (w *Watcher) Set(dirs []string) {
 		w.wanted[filepath.Clean(dir)] = true
 	}
 	if slices.ContainsFunc(w.syncWatches(), func(dir string) bool { return before[dir] }) {
-		select {
-		case w.replaced <- struct{}{}:
-		default:
-		}
+		channel.Signal(w.replaced)
 	}
 }
 
@@ -83,21 +81,12 @@ func (w *Watcher) Set(dirs []string) {
 func (w *Watcher) Close() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.isClosed() {
+	if channel.Closed(w.closed) {
 		return
 	}
 	close(w.closed)
 	if w.notify != nil {
 		_ = w.notify.Close() // nothing is left to do about a failure
-	}
-}
-
-func (w *Watcher) isClosed() bool {
-	select {
-	case <-w.closed:
-		return true
-	default:
-		return false
 	}
 }
 
@@ -179,17 +168,14 @@ func (w *Watcher) run(notify *fsnotify.Watcher) {
 	for {
 		changed, lost := w.gather(notify)
 		paths := w.relevant(changed, lost)
-		if w.isClosed() {
+		if channel.Closed(w.closed) {
 			return
 		}
 		if len(paths) > 0 {
 			w.onChange(paths)
 		}
 		if time.Since(delivered) < 2*batchWindow {
-			select {
-			case <-time.After(batchPause):
-			case <-w.closed:
-			}
+			channel.WaitFor(w.closed, batchPause)
 		}
 		delivered = time.Now()
 	}
@@ -222,7 +208,7 @@ func (w *Watcher) gather(notify *fsnotify.Watcher) (changed map[string]bool, los
 func (w *Watcher) relevant(changed map[string]bool, lost bool) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.isClosed() {
+	if channel.Closed(w.closed) {
 		return nil
 	}
 	maps.DeleteFunc(changed, func(path string, _ bool) bool { return !w.wanted[path] && !w.wanted[filepath.Dir(path)] })

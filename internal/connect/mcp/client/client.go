@@ -13,6 +13,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 )
@@ -107,16 +108,8 @@ func (c *Client) Await(ctx context.Context, name string) error {
 
 // await reports whether the server was ready, or had failed, before ctx ended.
 func (s *server) await(ctx context.Context) bool {
-	select {
-	case <-s.settled:
-	case <-ctx.Done():
-	}
-	select {
-	case <-s.settled:
-		return true
-	default:
-		return false
-	}
+	channel.Wait(ctx, s.settled)
+	return channel.Closed(s.settled)
 }
 
 // Close ends the connections and their processes, and waits only briefly for them.
@@ -131,8 +124,5 @@ func (c *Client) Close() {
 func waitAtMost(limit time.Duration, fn func()) {
 	done := make(chan struct{})
 	crash.Go(func() { fn(); close(done) })
-	select {
-	case <-done:
-	case <-time.After(limit):
-	}
+	channel.WaitFor(done, limit)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
 )
@@ -28,10 +29,7 @@ func (l *link) elicit(ctx context.Context, request *mcp.ElicitRequest) (*mcp.Eli
 		crash.Go(func() {
 			defer withdraw()
 			for _, f := range active {
-				select {
-				case <-f.finished:
-				case <-ctx.Done():
-				}
+				channel.Wait(ctx, f.finished)
 			}
 		})
 	}

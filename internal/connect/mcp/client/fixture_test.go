@@ -15,6 +15,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
@@ -86,7 +87,7 @@ type fixture struct {
 	*Client
 	t       *testing.T
 	gate    *surfaces.Gate
-	changed signal
+	changed chan struct{}
 }
 
 func prepare(t *testing.T, settings config.MCPServer) *fixture {
@@ -94,9 +95,9 @@ func prepare(t *testing.T, settings config.MCPServer) *fixture {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := &fixture{t: t, changed: make(signal, 1)}
+	f := &fixture{t: t, changed: make(chan struct{}, 1)}
 	f.gate = surfaces.NewGate(surfaces.Options{Judge: func(surfaces.Intent) surfaces.Verdict { return surfaces.Verdict{Outcome: surfaces.Allow} }})
-	ws.OnChange(f.changed.notify)
+	ws.OnChange(func() { channel.Signal(f.changed) })
 	f.Client = New(Options{Servers: map[string]config.MCPServer{"peer": settings}, Apps: apps.New(ws, f.gate), Home: t.TempDir(), Project: ws.Dir})
 	t.Cleanup(f.Close)
 	return f

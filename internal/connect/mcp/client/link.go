@@ -16,6 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sys/channel"
 )
 
 const (
@@ -36,7 +37,7 @@ type link struct {
 	expanded config.MCPServer
 	// mask takes the secrets of the settings out of all that the server says.
 	mask    *strings.Replacer
-	changed signal
+	changed chan struct{}
 	calls   calls
 
 	process       *process       // nil over HTTP
@@ -48,7 +49,7 @@ type link struct {
 }
 
 func newLink(ctx context.Context, s *server, expanded config.MCPServer, mask *strings.Replacer) *link {
-	return &link{server: s, ctx: ctx, expanded: expanded, mask: mask, changed: make(signal, 1), unmount: func() {}}
+	return &link{server: s, ctx: ctx, expanded: expanded, mask: mask, changed: make(chan struct{}, 1), unmount: func() {}}
 }
 
 func (l *link) open() error {
@@ -84,9 +85,9 @@ func (l *link) client() *mcp.Client {
 		Capabilities:                &mcp.ClientCapabilities{},
 		ElicitationHandler:          l.elicit,
 		ProgressNotificationHandler: l.progress,
-		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { l.changed.notify() },
-		PromptListChangedHandler:    func(context.Context, *mcp.PromptListChangedRequest) { l.changed.notify() },
-		ResourceListChangedHandler:  func(context.Context, *mcp.ResourceListChangedRequest) { l.changed.notify() },
+		ToolListChangedHandler:      func(context.Context, *mcp.ToolListChangedRequest) { channel.Signal(l.changed) },
+		PromptListChangedHandler:    func(context.Context, *mcp.PromptListChangedRequest) { channel.Signal(l.changed) },
+		ResourceListChangedHandler:  func(context.Context, *mcp.ResourceListChangedRequest) { channel.Signal(l.changed) },
 	}
 	if l.process != nil {
 		options.Capabilities.RootsV2 = &mcp.RootCapabilities{}

@@ -12,10 +12,10 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/text/truncate"
@@ -116,9 +116,7 @@ func splitOutput(stdout io.Reader, messages, log io.Writer) error {
 
 // explain prefers the exit, if one follows at once, to the broken pipe that it caused.
 func (p *process) explain(err error) error {
-	select {
-	case <-p.Exited:
-	case <-time.After(closeTimeout):
+	if !channel.WaitFor(p.Exited, closeTimeout) {
 		return err
 	}
 	if p.Cmd.ProcessState.Success() && !errors.Is(err, mcp.ErrConnectionClosed) && !errors.Is(err, io.EOF) {

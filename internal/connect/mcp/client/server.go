@@ -13,6 +13,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -35,28 +36,18 @@ type server struct {
 	settings  config.MCPServer
 	options   *Options
 	app       *apps.App
-	reconnect signal
+	reconnect chan struct{}
 
 	settle     sync.Once
 	settled    chan struct{}
 	firstFault error // set before settled is closed
 }
 
-// A signal holds at most one wake-up, so raising it never blocks.
-type signal chan struct{}
-
-func (s signal) notify() {
-	select {
-	case s <- struct{}{}:
-	default:
-	}
-}
-
 func newServer(name string, settings config.MCPServer, options *Options) *server {
-	s := &server{name: name, settings: settings, options: options, reconnect: make(signal, 1), settled: make(chan struct{})}
+	s := &server{name: name, settings: settings, options: options, reconnect: make(chan struct{}, 1), settled: make(chan struct{})}
 	s.app = options.Apps.Join(apps.KindMCP, name)
 	s.app.SetStatus("starting", false)
-	s.app.SetReconnect(s.reconnect.notify)
+	s.app.SetReconnect(func() { channel.Signal(s.reconnect) })
 	return s
 }
 
@@ -81,10 +72,7 @@ func (s *server) run(ctx context.Context) {
 func (s *server) fail(ctx context.Context, err error) {
 	s.app.SetStatus(err.Error(), true)
 	s.report(err)
-	select {
-	case <-s.reconnect:
-	case <-ctx.Done():
-	}
+	channel.Wait(ctx, s.reconnect)
 }
 
 func (s *server) report(fault error) {
@@ -110,10 +98,8 @@ func (s *server) serve(parent context.Context) error {
 	defer watching.Wait()
 	defer end(nil)
 	crash.GoIn(&watching, func() {
-		select {
-		case <-s.reconnect:
+		if channel.Wait(ctx, s.reconnect) {
 			end(errReconnect)
-		case <-ctx.Done():
 		}
 	})
 	l := newLink(ctx, s, settings, mask)

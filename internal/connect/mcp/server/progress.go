@@ -9,6 +9,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
 )
@@ -36,16 +37,7 @@ func relayProgress(ctx context.Context, peer *mcp.ServerSession, token any) (rep
 			_ = peer.NotifyProgress(ctx, params) // the call ends with its client
 		}
 	})
-	report = func(progress surfaces.Progress) {
-		select {
-		case <-latest:
-		default:
-		}
-		select {
-		case latest <- progress:
-		default:
-		}
-	}
+	report = func(progress surfaces.Progress) { channel.Replace(latest, progress) }
 	return report, func() { close(done); relaying.Wait() }
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
 )
@@ -78,10 +79,7 @@ func (s *Server) accept(ctx context.Context) {
 		if errors.Is(err, net.ErrClosed) {
 			return
 		} else if err != nil {
-			select {
-			case <-time.After(acceptPause):
-			case <-ctx.Done():
-			}
+			channel.Sleep(ctx, acceptPause)
 			continue
 		}
 		select {
