@@ -86,7 +86,7 @@ func (s *Sandbox) check(key string, i int) error {
 	case i < len(paths):
 		return checkSandboxPath(paths[i])
 	case key == "network" && i < len(s.Network):
-		return checkDomain(s.Network[i])
+		return CheckDomain(s.Network[i])
 	case key == "provider" && s.Provider != "" && !slices.Contains(providers, string(s.Provider)):
 		return fmt.Errorf("%q is not a sandbox provider; %s", s.Provider, suggest.Hint(string(s.Provider), providers))
 	case key == "image" && s.Provider != Docker:
@@ -107,7 +107,8 @@ func checkSandboxPath(path string) error {
 	return nil
 }
 
-func checkDomain(domain string) error {
+// CheckDomain judges an item of [Sandbox.Network].
+func CheckDomain(domain string) error {
 	const maxName, maxLabel = 253, 63
 	name, subdomains := strings.CutPrefix(domain, "*.")
 	labels := strings.Split(name, ".")

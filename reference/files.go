@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 const (
@@ -42,23 +44,12 @@ type Files struct {
 // NewFiles returns the source of the files under root. It reads no folder
 // until [Files.Start] or the first search.
 func NewFiles(root string, options FilesOptions) *Files {
-	root = realPath(root)
+	root = fspath.Real(root)
 	limit := maxPaths
-	if home, err := os.UserHomeDir(); err == nil && root == realPath(home) || root == filepath.Dir(root) {
+	if home, err := os.UserHomeDir(); err == nil && root == fspath.Real(home) || root == filepath.Dir(root) {
 		limit = maxHomePaths
 	}
 	return &Files{root: root, options: options, index: newIndex(root, limit)}
-}
-
-// realPath does what it can: a root that is missing is reported by the first search.
-func realPath(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	return path
 }
 
 // Kind is "file".

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 var privateKey = "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("SECRETsecret\n", 5) + "-----END PRIVATE KEY-----\n"
@@ -14,7 +16,7 @@ var privateKey = "-----BEGIN PRIVATE KEY-----\n" + strings.Repeat("SECRETsecret\
 // is "../home".
 func newTree(t testing.TB, files map[string]string) *Files {
 	t.Helper()
-	root := filepath.Join(realPath(t.TempDir()), "root")
+	root := filepath.Join(fspath.Real(t.TempDir()), "root")
 	if err := os.Mkdir(root, 0o755); err != nil {
 		t.Fatal(err)
 	}

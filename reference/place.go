@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 )
 
@@ -45,11 +46,8 @@ func (f *Files) locate(name string) (place, error) {
 
 // absolute expands "~", unless the root holds something really so named.
 func (f *Files) absolute(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		home, homeErr := os.UserHomeDir()
-		if _, err := os.Lstat(filepath.Join(f.root, "~")); err != nil && homeErr == nil {
-			return filepath.Join(home, name[1:])
-		}
+	if fspath.StartsAtHome(name) && !fspath.Exists(filepath.Join(f.root, "~")) {
+		name = fspath.ExpandHome(name)
 	}
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)

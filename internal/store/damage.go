@@ -12,6 +12,8 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"modernc.org/sqlite"
 	sqlite3 "modernc.org/sqlite/lib"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 var (
@@ -38,7 +40,7 @@ func (db *DB) Notice() string {
 func (db *DB) checkMarker() string { return filepath.Join(db.lockDir(), "suspect") }
 
 func (db *DB) check() error {
-	if !exists(db.checkMarker()) {
+	if !fspath.Exists(db.checkMarker()) {
 		return db.quickCheck()
 	}
 	if err := db.fullCheck(); err != nil {
@@ -75,7 +77,7 @@ func (db *DB) fullCheck() error {
 func (db *DB) moveAside() error {
 	stem := db.path + damagedSuffix + time.Now().Format("20060102-150405")
 	target := stem
-	for n := 2; exists(target); n++ {
+	for n := 2; fspath.Exists(target); n++ {
 		target = fmt.Sprintf("%s.%d", stem, n)
 	}
 	for _, suffix := range suffixes {
@@ -85,11 +87,6 @@ func (db *DB) moveAside() error {
 	}
 	db.damagedPath = target
 	return os.RemoveAll(db.checkMarker())
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }
 
 // code is SQLite's primary result code, or 0 for an error from elsewhere.

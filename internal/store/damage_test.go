@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/session"
 )
 
@@ -86,7 +87,7 @@ func TestRunningCopaneIsToldWhenItsDatabaseIsSetAside(t *testing.T) {
 func TestInspectCreatesNothingAndCounts(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "data")
 	path := filepath.Join(dir, "copane.db")
-	if health, err := Inspect(path); err != nil || health != (Health{}) || exists(dir) {
+	if health, err := Inspect(path); err != nil || health != (Health{}) || fspath.Exists(dir) {
 		t.Fatalf("got %+v, %v", health, err)
 	}
 	db := openAt(t, path)

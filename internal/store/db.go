@@ -14,6 +14,8 @@ import (
 	"strings"
 
 	"modernc.org/sqlite"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 // What callers can tell apart with [errors.Is].
@@ -39,22 +41,11 @@ type DB struct {
 // Open opens the database at path, creating it and its folder if need be. A
 // damaged one is moved out of the way: see [DB.Notice].
 func Open(path string) (*DB, error) {
-	db := &DB{path: canonical(path)}
+	db := &DB{path: fspath.Real(path)}
 	if err := db.open(); err != nil {
 		return nil, db.explain(err)
 	}
 	return db, nil
-}
-
-// canonical makes every name of one database lead to the same locks.
-func canonical(path string) string {
-	if abs, err := filepath.Abs(path); err == nil {
-		path = abs
-	}
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
-	return path
 }
 
 func (db *DB) open() error {

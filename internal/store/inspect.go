@@ -7,6 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 // Health is what [Inspect] finds in a database.
@@ -18,7 +20,7 @@ type Health struct {
 
 // Peek opens a database to be read as it is. Unlike [Open], it does not create, migrate or set aside.
 func Peek(path string) (*DB, error) {
-	db := &DB{path: canonical(path)}
+	db := &DB{path: fspath.Real(path)}
 	_, err := statFile(db.path)
 	if err == nil {
 		err = db.dial(settings)
@@ -33,7 +35,7 @@ func Peek(path string) (*DB, error) {
 // write. It creates and changes nothing, but damage that it finds makes the
 // next [Open] set the database aside.
 func Inspect(path string) (health Health, err error) {
-	db := &DB{path: canonical(path)}
+	db := &DB{path: fspath.Real(path)}
 	info, err := statFile(db.path)
 	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		return health, nil
@@ -68,7 +70,7 @@ func (db *DB) inspect(health *Health) error {
 
 // SetAside lists the damaged databases that are kept beside the one at path.
 func SetAside(path string) (kept []string) {
-	dir, name := filepath.Split(canonical(path))
+	dir, name := filepath.Split(fspath.Real(path))
 	entries, _ := os.ReadDir(dir) // a folder that cannot be read is Inspect's to report
 	for _, entry := range entries {
 		// Side files end in a letter.

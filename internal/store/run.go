@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 // The bodies are JSON, and are the workflow engine's to read.
@@ -89,7 +91,7 @@ func (db *DB) runFile(id, suffix string) string {
 
 func (db *DB) runHeld(id string) bool {
 	path := db.runFile(id, ".lock")
-	if !exists(path) {
+	if !fspath.Exists(path) {
 		return false
 	}
 	l, err := acquire(path, false)

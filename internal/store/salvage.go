@@ -4,6 +4,7 @@ import (
 	"database/sql"
 	"errors"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/session"
 )
 
@@ -13,7 +14,7 @@ func (db *DB) salvage() {
 	old := &DB{path: db.damagedPath}
 	// With writable_schema, SQLite reads a file that is shorter than its header says.
 	query := "mode=ro&_pragma=writable_schema(1)"
-	if !exists(old.path + "-wal") {
+	if !fspath.Exists(old.path + "-wal") {
 		query += "&immutable=1" // which leaves no side files
 	}
 	if old.dial(query) != nil {

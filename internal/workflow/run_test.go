@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/copane/copane/config"
 	"github.com/copane/copane/session"
 )
 
@@ -209,7 +210,7 @@ func TestSandboxesAndCommands(t *testing.T) {
 	same(t, g.noted("sandbox"), ":,box:*.example.org")
 	same(t, g.noted("confined"), "a:box,b:box,c:")
 	for _, domain := range []string{"", "*.com", "a.org:80", "1.2.3.4", "a.0x1f", "-a.org", "a..org", "*.*.org", strings.Repeat("a", 64) + ".org"} {
-		if validDomain(domain) {
+		if config.CheckDomain(domain) == nil {
 			t.Errorf("%q passed", domain)
 		}
 	}

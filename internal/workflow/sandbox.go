@@ -11,6 +11,8 @@ import (
 	"unicode"
 
 	"go.starlark.net/starlark"
+
+	"github.com/copane/copane/config"
 )
 
 // A sandboxRef is the only way to name a shared sandbox, and no script can make one.
@@ -123,7 +125,7 @@ func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
 	}
 	for i, domain := range spec.Network {
 		spec.Network[i] = strings.ToLower(domain)
-		if !validDomain(spec.Network[i]) {
+		if config.CheckDomain(spec.Network[i]) != nil {
 			return spec, fmt.Errorf("network: %q is not a domain: write example.org or *.example.org, with no scheme, port or address", domain)
 		}
 	}
@@ -131,20 +133,6 @@ func readSandboxSpec(fields starlark.Value) (spec SandboxSpec, err error) {
 		return spec, errors.New(`a path is empty: write "." for the working folder`)
 	}
 	return spec, nil
-}
-
-func validDomain(domain string) bool {
-	const maxDomain, maxLabel = 253, 63
-	name, wild := strings.CutPrefix(domain, "*.")
-	labels := strings.Split(name, ".")
-	last := labels[len(labels)-1]
-	hex, prefixed := strings.CutPrefix(last, "0x")
-	if len(domain) > maxDomain || wild && len(labels) < 2 || madeOf(last, digits) || prefixed && madeOf(hex+"0", digits+"abcdef") {
-		return false
-	}
-	return !slices.ContainsFunc(labels, func(label string) bool {
-		return !madeOf(label, lowercase+digits+"-") || len(label) > maxLabel || strings.Trim(label, "-") != label
-	})
 }
 
 // sandboxArg is a sandbox argument: a reference, an inline spec, or neither.

@@ -16,6 +16,7 @@ import (
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 )
 
@@ -65,10 +66,7 @@ func Find(dir, nameOrPath string) (*Script, error) {
 	if slices.Contains(names, nameOrPath) {
 		return Load(filepath.Join(folder(dir), nameOrPath+extension))
 	}
-	path := nameOrPath
-	if !filepath.IsAbs(path) {
-		path = filepath.Join(dir, path)
-	}
+	path := fspath.From(dir, nameOrPath)
 	script, err := Load(path)
 	switch {
 	case !errors.Is(err, fs.ErrNotExist):

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 )
 
@@ -33,7 +34,7 @@ func (w *Workspace) Resolve(name string) (Path, error) {
 	}
 	if alias != "" && !secrets.IsFile(abs) {
 		// A folder is left out: .env is also a usual name for a Python environment.
-		if info, err := os.Stat(abs); err != nil || !info.IsDir() {
+		if !fspath.IsDir(abs) {
 			w.aliases.Store(abs, alias)
 		}
 	}
@@ -92,12 +93,7 @@ func (w *Workspace) Owns(abs string) bool {
 
 // absolute does not clean the path: "link/.." is the parent of the link's target.
 func (w *Workspace) absolute(name string) string {
-	if name == "~" || strings.HasPrefix(name, "~/") {
-		if home, err := os.UserHomeDir(); err == nil {
-			return home + name[1:]
-		}
-	}
-	if filepath.IsAbs(name) {
+	if name = fspath.ExpandHome(name); filepath.IsAbs(name) {
 		return name
 	}
 	return w.Dir + string(filepath.Separator) + name

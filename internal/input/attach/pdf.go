@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
@@ -65,18 +64,9 @@ func extract(ctx context.Context, data []byte, limit int64) (string, error) {
 	}
 	stderr := proc.Tail{Limit: 4 << 10} // a damaged PDF can cause a line for each byte
 	cmd.Stdin, cmd.Stderr = bytes.NewReader(data), &stderr
-	out, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return "", err
-	}
-	text, _ := io.ReadAll(io.LimitReader(out, limit+1)) // Wait reports a failure
-	out.Close()
-	switch err := cmd.Wait(); {
-	case err == nil, int64(len(text)) > limit:
-		return string(text), nil
+	switch text, err := proc.Output(cmd, limit); {
+	case err == nil, cmd.Process == nil:
+		return string(text), err
 	case ctx.Err() != nil:
 		return "", fmt.Errorf("reading it took over %v", pdfTimeout)
 	}

@@ -4,8 +4,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"os"
 	"time"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 // pendingKey holds, while a change is under way, a marker for each of its records by Seq.
@@ -59,7 +60,7 @@ func (c *Changes) commit(pending []pendingRecord, change func(*journal) error) (
 		err = fmt.Errorf("its undo record cannot be saved, so nothing was changed: %w", err)
 	}
 	for _, d := range pending {
-		if err == nil || d.r.Kind == kindDelete && isGone(c.path(d.name).Abs) {
+		if err == nil || d.r.Kind == kindDelete && !fspath.Exists(c.path(d.name).Abs) {
 			c.addRecord(d.h, d.r)
 			done = append(done, d)
 		} else {
@@ -67,11 +68,6 @@ func (c *Changes) commit(pending []pendingRecord, change func(*journal) error) (
 		}
 	}
 	return done, err
-}
-
-func isGone(abs string) bool {
-	_, err := os.Lstat(abs)
-	return err != nil
 }
 
 // number gives a record the next Seq, and links it to the last record of h.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 func bubblewrap() provider {
@@ -52,7 +53,7 @@ func wrapBubblewrap(l *launch) error {
 			args = append(args, "--bind", path, path)
 		case level == readable:
 			args = append(args, "--ro-bind", path, path)
-		case isDir(path):
+		case fspath.IsDir(path):
 			args, seal = append(args, "--tmpfs", path), append(seal, "--remount-ro", path)
 		default:
 			args = append(args, "--ro-bind", os.DevNull, path)

@@ -19,6 +19,7 @@ import (
 	"testing"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 func TestThePlainSandboxWritesOnlyTheWorkspaceAndSeesNoCredentials(t *testing.T) {
@@ -86,7 +87,7 @@ func TestOneCommandCannotDisguiseWhatTheNextMustNotWrite(t *testing.T) {
 		defer f.outside("chmod 755 deep")
 		f.expect(box, "! touch .git/hooks/new", "! echo x >.mcp.json", "! chmod 755 deep; touch deep/nested/.git/hooks/new",
 			"touch ~/.config/new", "mkdir -p ~/.config/copane; touch ~/.config/copane/config.yaml; true")
-		if exists(f.path("~/.config/copane")) {
+		if fspath.Exists(f.path("~/.config/copane")) {
 			f.Error("copane's own folder was made")
 		}
 	})

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/sys/proc"
 )
 
@@ -57,7 +58,7 @@ func wrapDocker(l *launch) error {
 			args = append(args, "--mount", "type=bind,"+source+","+target)
 		case level == readable:
 			args = append(args, "--mount", "type=bind,"+source+","+target+",readonly")
-		case isDir(path):
+		case fspath.IsDir(path):
 			// Not a tmpfs, which podman fills with what it covers.
 			args = append(args, "--mount", "type=bind,"+csvField("source="+l.scratch.empty())+","+target+",readonly")
 		default:

@@ -5,6 +5,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 )
 
@@ -30,7 +31,7 @@ func repositoryAt(tree string) (repository, bool) {
 	if common := firstLine(filepath.Join(dir, "commondir")); common != "" {
 		r.common = follow(dir, common)
 	}
-	if !isDir(dir) {
+	if !fspath.IsDir(dir) {
 		return r, false
 	}
 	// Nothing more is asked of it, or a command could disguise it by removing HEAD.
@@ -42,13 +43,6 @@ func firstLine(path string) string {
 	text, _ := textfile.Read(path, maxGitFile) // what cannot be read points nowhere
 	line, _, _ := strings.Cut(text, "\n")
 	return strings.TrimSpace(line)
-}
-
-func follow(dir, name string) string {
-	if !filepath.IsAbs(name) {
-		name = filepath.Join(dir, name)
-	}
-	return resolved(name)
 }
 
 // around finds the repository that holds a path. The search stops below the home folder.
@@ -126,7 +120,7 @@ func (r repository) otherTrees() (paths []string) {
 		return []string{all}
 	}
 	for _, name := range []string{"index", "HEAD"} {
-		if path := filepath.Join(r.common, name); exists(path) {
+		if path := filepath.Join(r.common, name); fspath.Exists(path) {
 			paths = append(paths, path)
 		}
 	}
@@ -139,9 +133,11 @@ func (r repository) otherTrees() (paths []string) {
 }
 
 func entries(dir string) []os.DirEntry {
-	if !isDir(dir) {
+	if !fspath.IsDir(dir) {
 		return nil
 	}
 	found, _ := os.ReadDir(dir) // a command could list no more
 	return found
 }
+
+func follow(dir, name string) string { return resolved(fspath.From(dir, name)) }

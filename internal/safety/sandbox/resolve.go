@@ -8,6 +8,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 // Below the home folder, these hold credentials or the state of other agents.
@@ -75,7 +77,7 @@ func (s *Sandbox) locateDir() error {
 	if err != nil {
 		return fmt.Errorf("cwd: %w", err)
 	}
-	if !isDir(dir) {
+	if !fspath.IsDir(dir) {
 		return fmt.Errorf("cwd: %s is not a folder", s.host.cwd)
 	}
 	s.dir = dir
@@ -147,7 +149,7 @@ func (s *Sandbox) toolchain() (paths []string) {
 	}
 	for _, dir := range searchPath() {
 		names = append(names, dir)
-		if prefix := filepath.Dir(resolved(dir)); isDir(filepath.Join(prefix, "pkg", "tool")) { // Go
+		if prefix := filepath.Dir(resolved(dir)); fspath.IsDir(filepath.Join(prefix, "pkg", "tool")) { // Go
 			names = append(names, prefix)
 		} else if filepath.Base(dir) == "bin" && prefix != s.home {
 			for _, beside := range []string{"lib", "lib64", "libexec", "include", "pyvenv.cfg"} {

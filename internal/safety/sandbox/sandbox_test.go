@@ -11,7 +11,9 @@ import (
 	"testing"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/sys/ignore"
+	"github.com/copane/copane/internal/text/gitconfig"
 )
 
 func TestWhatCannotBeHeldIsRefusedWithTheWayToMendIt(t *testing.T) {
@@ -108,8 +110,8 @@ func TestAnInnerSandboxOnlyNarrowsAndIsReleasedInAnyOrder(t *testing.T) {
 	}
 	outer()
 	outer()
-	if got := stack.Current().Label(); got != "sandbox+net auto" || exists(string(first.scratch)) {
-		t.Errorf("got %q, and the outer scratch folder is there: %v", got, exists(string(first.scratch)))
+	if got := stack.Current().Label(); got != "sandbox+net auto" || fspath.Exists(string(first.scratch)) {
+		t.Errorf("got %q, and the outer scratch folder is there: %v", got, fspath.Exists(string(first.scratch)))
 	}
 	if inner(); stack.Current() != nil {
 		t.Error("a sandbox is still in force")
@@ -124,7 +126,7 @@ func TestPlaceholdersLeftByACrashAreNotListedAndGoWithTheNextCommand(t *testing.
 		t.Errorf("the panes would list %v (%v)", listed, err)
 	}
 	f.open(plain())
-	if exists(f.path(".vscode")) || !exists(f.path(".idea")) {
+	if fspath.Exists(f.path(".vscode")) || !fspath.Exists(f.path(".idea")) {
 		t.Errorf("there is left: %s", f.outside("ls -A"))
 	}
 }
@@ -204,7 +206,7 @@ func TestTooManyDeniedFilesAreRefusedWithTheWayToMendIt(t *testing.T) {
 func FuzzGitConfig(f *testing.F) {
 	f.Add("[includeIf \"gitdir:a]b\"] path = x ; y\n[Core]\n\thooksPath = \"a \\\n#b\"\n[", `A "B" \ #c`)
 	f.Fuzz(func(t *testing.T, text, name string) {
-		for key := range parseGitConfig(text) {
+		for key := range gitconfig.Parse(text) {
 			if !strings.Contains(key, ".") {
 				t.Errorf("the key %q has no section", key)
 			}
@@ -213,7 +215,7 @@ func FuzzGitConfig(f *testing.F) {
 			return
 		}
 		var values []string
-		for _, value := range parseGitConfig(`[user] name = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`) {
+		for _, value := range gitconfig.Parse(`[user] name = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`) {
 			values = append(values, value)
 		}
 		if !slices.Equal(values, []string{name}) {

@@ -10,6 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 const (
@@ -45,7 +47,7 @@ func (s *Sandbox) survey() (*survey, error) {
 		v.root(root)
 	}
 	roots = append(roots, s.readOnlyRoots()...)
-	for _, root := range slices.DeleteFunc(roots, func(root string) bool { return !isDir(root) || slices.Contains(s.gitDirs, root) }) {
+	for _, root := range slices.DeleteFunc(roots, func(root string) bool { return !fspath.IsDir(root) || slices.Contains(s.gitDirs, root) }) {
 		if err := v.scan(root); err != nil {
 			return nil, err
 		}
@@ -87,7 +89,7 @@ func (v *survey) tooManyPaths() error {
 }
 
 func (v *survey) root(path string) {
-	if !isDir(path) || filepath.Base(path) == ".git" || slices.Contains(v.gitDirs, path) {
+	if !fspath.IsDir(path) || filepath.Base(path) == ".git" || slices.Contains(v.gitDirs, path) {
 		return
 	}
 	for name := range strings.FieldsSeq(rootControls) {
@@ -111,7 +113,7 @@ func (v *survey) scan(dir string) error {
 	found, err := os.ReadDir(dir)
 	if errors.Is(err, fs.ErrPermission) {
 		// It may hold a repository, and a command could give itself the right to enter.
-		if !exists(dir) {
+		if !fspath.Exists(dir) {
 			dir = filepath.Dir(dir)
 		}
 		v.layout.limit(dir, readable)
@@ -164,9 +166,7 @@ func (v *survey) guard(path string, links int) error {
 			return fmt.Errorf("%s must stay read-only, but is a link that a command could replace; "+
 				"put a file or folder in its place", done)
 		}
-		if !filepath.IsAbs(target) {
-			target = filepath.Join(filepath.Dir(done), target)
-		}
+		target = fspath.From(filepath.Dir(done), target)
 		return v.guard(filepath.Join(append([]string{target}, rest...)...), links+1)
 	}
 	if max(v.layout.at(done), v.layout.above(done)) == writable && !slices.Contains(v.guarded, done) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"os/exec"
 	"runtime"
@@ -95,22 +94,13 @@ func output(ctx context.Context, tool string, args ...string) ([]byte, error) {
 	if tool == "pbpaste" { // it writes in the locale's encoding
 		cmd.Env = append(cmd.Env, "LC_ALL=en_US.UTF-8")
 	}
-	pipe, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
-		return nil, err
-	}
-	data, _ := io.ReadAll(io.LimitReader(pipe, most+1)) // Wait reports a failure
-	pipe.Close()
-	err = cmd.Wait()
+	data, err := proc.Output(cmd, most)
 	reason, _, _ := strings.Cut(stderr.String(), "\n")
 	switch {
 	case len(data) > most:
 		return nil, errTooLarge
-	case err == nil:
-		return data, nil
+	case err == nil, cmd.Process == nil:
+		return data, err
 	case saysEmpty(reason):
 		return nil, errNothing
 	}

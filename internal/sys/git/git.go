@@ -7,7 +7,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -61,26 +60,17 @@ func (r Runner) Output(ctx context.Context, limit int, args ...string) (out stri
 	cmd := proc.Command(ctx, "git", append(line, args...)...)
 	cmd.Dir, cmd.Stderr = r.dir, &stderr
 	cmd.Env = append(slices.DeleteFunc(cmd.Env, redirects), offline...)
-	pipe, err := cmd.StdoutPipe()
-	if err == nil {
-		err = cmd.Start()
-	}
-	if err != nil {
+	data, err := proc.Output(cmd, int64(limit))
+	switch {
+	case err == nil:
+		return string(data[:min(len(data), limit)]), len(data) > limit, nil
+	case cmd.Process == nil:
 		return "", false, err
+	case ctx.Err() != nil:
+		return "", false, ctx.Err()
 	}
-	data, _ := io.ReadAll(io.LimitReader(pipe, int64(limit)+1)) // Wait reports a failure
-	cut = len(data) > limit
-	if cut {
-		_ = cmd.Process.Kill() // it may have ended already
-	}
-	if err := cmd.Wait(); err != nil && !cut {
-		if ctx.Err() != nil {
-			return "", false, ctx.Err()
-		}
-		reason, _, _ := strings.Cut(stderr.String(), "\n")
-		return "", false, fmt.Errorf("git %s: %s (%w)", args[0], reason, err)
-	}
-	return string(data[:min(len(data), limit)]), cut, nil
+	reason, _, _ := strings.Cut(stderr.String(), "\n")
+	return "", false, fmt.Errorf("git %s: %s (%w)", args[0], reason, err)
 }
 
 func redirects(entry string) bool {

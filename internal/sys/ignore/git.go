@@ -5,6 +5,9 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/copane/copane/internal/sys/fspath"
+	"github.com/copane/copane/internal/text/gitconfig"
 )
 
 // excludeFile finds info/exclude. In a submodule or linked work tree, .git is
@@ -12,20 +15,12 @@ import (
 func excludeFile(repository string) string {
 	dir := join(repository, gitDir)
 	if target, ok := strings.CutPrefix(readText(dir), "gitdir:"); ok {
-		dir = resolvePath(repository, target)
+		dir = fspath.From(repository, strings.TrimSpace(target))
 		if common := readText(join(dir, "commondir")); common != "" {
-			dir = resolvePath(dir, common)
+			dir = fspath.From(dir, strings.TrimSpace(common))
 		}
 	}
 	return filepath.Join(dir, "info", "exclude")
-}
-
-func resolvePath(dir, path string) string {
-	path = strings.TrimSpace(path)
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(dir, path)
 }
 
 // globalPatterns reads the file that core.excludesFile names in the user's git
@@ -44,7 +39,7 @@ func globalPatterns() string {
 	for _, config := range configs {
 		file = cmp.Or(excludesIn(config, home, 0), file)
 	}
-	return readPatterns(resolvePath(home, strings.TrimPrefix(file, "~/")))
+	return readPatterns(gitconfig.Path(file, home, home))
 }
 
 // maxIncludes bounds how deep configurations include each other. It also ends a cycle.
@@ -55,38 +50,20 @@ func excludesIn(config, home string, depth int) string {
 		return ""
 	}
 	return excludesSetting(readText(config), func(path string) string {
-		if inHome, ok := strings.CutPrefix(path, "~/"); ok {
-			path = filepath.Join(home, inHome)
-		}
-		return excludesIn(resolvePath(filepath.Dir(config), path), home, depth+1)
+		return excludesIn(gitconfig.Path(path, filepath.Dir(config), home), home, depth+1)
 	})
 }
 
 // excludesSetting returns the last core.excludesFile of a git configuration.
 // included returns that of a file which it includes.
 func excludesSetting(config string, included func(path string) string) (file string) {
-	section := ""
-	for line := range strings.Lines(config) {
-		line = strings.TrimSpace(line)
-		if header, ok := strings.CutPrefix(line, "["); ok {
-			section, line, _ = strings.Cut(header, "]")
-		}
-		key, value, _ := strings.Cut(line, "=")
-		switch strings.ToLower(section + "." + strings.TrimSpace(key)) {
+	for key, value := range gitconfig.Parse(config) {
+		switch key {
 		case "core.excludesfile":
-			file = settingValue(strings.TrimSpace(value))
+			file = value
 		case "include.path":
-			file = cmp.Or(included(settingValue(strings.TrimSpace(value))), file)
+			file = cmp.Or(included(value), file)
 		}
 	}
 	return file
-}
-
-func settingValue(value string) string {
-	if quoted, ok := strings.CutPrefix(value, `"`); ok {
-		value, _, _ = strings.Cut(quoted, `"`)
-	} else if comment := strings.IndexAny(value, "#;"); comment >= 0 {
-		value = strings.TrimSpace(value[:comment])
-	}
-	return strings.ReplaceAll(value, `\\`, `\`)
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 )
 
@@ -90,7 +91,7 @@ func locate(root, rel string) (dir folder, ignored bool, err error) {
 		if name == "" {
 			continue
 		}
-		inherited = inherited.enter(at, func(name string) bool { return exists(join(at, name)) })
+		inherited = inherited.enter(at, func(name string) bool { return fspath.Exists(join(at, name)) })
 		at = join(at, name)
 		if inherited.ignores(at, true) {
 			ignored = ignored || len(at) > len(start)
@@ -130,9 +131,4 @@ func (f folder) read() ([]Entry, *rules, error) {
 func join(dir, name string) string {
 	const separator = string(filepath.Separator)
 	return strings.TrimSuffix(dir, separator) + separator + name
-}
-
-func exists(path string) bool {
-	_, err := os.Lstat(path)
-	return err == nil
 }

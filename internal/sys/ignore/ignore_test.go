@@ -171,7 +171,8 @@ func TestWalkAgreesWithGit(t *testing.T) {
 func FuzzExcludesSetting(f *testing.F) {
 	f.Add("[core] excludesfile=\"a\n[x", "~/rules")
 	f.Fuzz(func(t *testing.T, before, file string) {
-		if file == "" || strings.ContainsAny(file, "\"\\\n") {
+		if file == "" || file != strings.TrimSpace(file) || strings.HasSuffix(before, `\`) ||
+			strings.ContainsAny(file, "\"\\\n") {
 			return
 		}
 		if got := excludesSetting(before+"\n[core]\nexcludesfile = \""+file+"\"\n", strings.ToUpper); got != file {

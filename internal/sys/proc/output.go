@@ -1,6 +1,8 @@
 package proc
 
 import (
+	"io"
+	"os/exec"
 	"strings"
 	"sync"
 )
@@ -68,4 +70,24 @@ func (t *Tail) text() string {
 		return text[at+1:]
 	}
 	return ""
+}
+
+// Output runs a command, and returns its stdout. After more than limit bytes it kills the command, and returns what
+// it has read, which is one byte more, with no error.
+func Output(cmd *exec.Cmd, limit int64) ([]byte, error) {
+	pipe, err := cmd.StdoutPipe()
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		return nil, err
+	}
+	data, _ := io.ReadAll(io.LimitReader(pipe, limit+1)) // Wait reports a failure
+	if int64(len(data)) <= limit {
+		return data, cmd.Wait()
+	}
+	pipe.Close()
+	_ = cmd.Process.Kill() // it may have ended already
+	_ = cmd.Wait()
+	return data, nil
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/text/truncate"
 )
@@ -39,11 +40,11 @@ func (l *link) start() (*process, error) {
 	s, home := l.expanded, l.options.Home
 	name := s.Command
 	if filepath.Base(name) != name {
-		name = resolvePath(home, name)
+		name = fspath.From(home, fspath.ExpandHome(name))
 	}
 	cmd := proc.Command(l.ctx, name, s.Args...)
-	cmd.Dir = resolvePath(home, s.Cwd)
-	if info, err := os.Stat(cmd.Dir); err != nil || !info.IsDir() {
+	cmd.Dir = fspath.From(home, fspath.ExpandHome(s.Cwd))
+	if !fspath.IsDir(cmd.Dir) {
 		return nil, fmt.Errorf("its cwd %s is not a folder", cmd.Dir)
 	}
 	cmd.Env = append(cmd.Env, "PWD="+cmd.Dir)
@@ -78,18 +79,6 @@ func (l *link) showLog(text string) {
 	if end := strings.LastIndexByte(text, '\n'); end >= 0 {
 		l.app.SetLog(l.mask.Replace(text[:end]))
 	}
-}
-
-func resolvePath(home, path string) string {
-	if rest, ok := strings.CutPrefix(path+"/", "~/"); ok {
-		if user, err := os.UserHomeDir(); err == nil {
-			return filepath.Join(user, rest)
-		}
-	}
-	if filepath.IsAbs(path) {
-		return path
-	}
-	return filepath.Join(home, path)
 }
 
 // splitOutput passes messages on. Many servers also print a banner, which goes to the log.
