@@ -75,7 +75,7 @@ func orJSON(raw json.RawMessage, fallback string) json.RawMessage {
 
 // announceChanges sends only the latest state, so a busy surface builds no backlog.
 func (l *link) announceChanges(changes <-chan struct{}) {
-	for channel.Sleep(l.ctx, announceGap) {
+	for channel.Sleep(l.ctx, announceInterval) {
 		if channel.Wait(l.ctx, changes) {
 			l.announce()
 		}
@@ -83,40 +83,42 @@ func (l *link) announceChanges(changes <-chan struct{}) {
 }
 
 func (l *link) announce() {
-	l.telling.Lock()
-	defer l.telling.Unlock()
-	l.catchUp()
+	l.announceMu.Lock()
+	defer l.announceMu.Unlock()
+	l.announceLocked()
 }
 
-// catchUp tells the peer what differs from l.told. The caller holds l.telling.
-func (l *link) catchUp() {
-	was, now := l.told, l.side.state()
-	l.told = now
+// announceLocked tells the peer what differs from l.told. The caller holds l.telling.
+func (l *link) announceLocked() {
+	was, now := l.announced, l.side.state()
+	l.announced = now
 	for _, m := range was.manifests {
 		if now.manifest(m.id) == nil {
-			l.tell(eventDeregister, news{SurfaceID: m.id})
+			l.notify(eventDeregister, notification{SurfaceID: m.id})
 		}
 	}
 	registered := map[string]bool{}
 	for _, m := range now.manifests {
-		if registered[m.id] = !bytes.Equal(was.manifest(m.id), m.text); registered[m.id] {
-			l.tell(eventRegister, news{Surface: m.text})
+		registered[m.id] = !bytes.Equal(was.manifest(m.id), m.text)
+		if registered[m.id] {
+			l.notify(eventRegister, notification{Surface: m.text})
 		}
 	}
 	for _, o := range now.values {
 		if registered[o.Surface] || !bytes.Equal(was.value(o.Surface, o.Observation), o.Value) {
-			l.tell(eventUpdate, updateOf(o))
+			l.notify(eventUpdate, updateOf(o))
 		}
 	}
 	for _, o := range was.values {
-		if o.Value = now.value(o.Surface, o.Observation); o.Value == nil && now.manifest(o.Surface) != nil {
-			l.tell(eventUpdate, updateOf(o))
+		o.Value = now.value(o.Surface, o.Observation)
+		if o.Value == nil && now.manifest(o.Surface) != nil {
+			l.notify(eventUpdate, updateOf(o))
 		}
 	}
 }
 
-func updateOf(o surfaces.Observed) news {
-	n := news{SurfaceID: o.Surface, ObservationID: o.Observation, Value: orJSON(o.Value, "null")}
+func updateOf(o surfaces.Observed) notification {
+	n := notification{SurfaceID: o.Surface, ObservationID: o.Observation, Value: orJSON(o.Value, "null")}
 	if len(o.Value) > observationBudget {
 		all, cuts := oui.Fit(bySurface([]surfaces.Observed{o}), observationBudget)
 		n.Value, n.Fit = oui.Encode(all.Object(o.Surface).Get(o.Observation)), &fit{Observations: cuts}
@@ -137,27 +139,29 @@ func bySurface(values []surfaces.Observed) *oui.Object {
 	return all
 }
 
-// pulled answers observation:request. A value that is never announced comes
+// handlePull answers observation:request. A value that is never announced comes
 // from "read", and one that is not there is null.
-func (l *link) pulled(body members) {
+func (l *link) handlePull(body members) {
 	o := surfaces.Observed{Surface: body.text("surfaceId"), Observation: body.text("observationId")}
 	id := body.text("requestId")
 	if !isID(o.Surface) || !isID(o.Observation) || len(id) > maxID {
 		return
 	}
-	l.telling.Lock()
-	defer l.telling.Unlock()
-	l.catchUp()
-	if o.Value = l.told.value(o.Surface, o.Observation); o.Value == nil {
+	l.announceMu.Lock()
+	defer l.announceMu.Unlock()
+	l.announceLocked()
+	o.Value = l.announced.value(o.Surface, o.Observation)
+	if o.Value == nil {
 		params := encode(map[string]any{"surface": o.Surface, "observation": o.Observation, "limit": math.MaxInt32})
 		read := as[members](l.side.Gate.Do(l.ctx, surfaces.Request{
 			Surface: runtimeID, Action: "read", Params: params, Identity: surfaces.Peer, Sees: l.side.Offer,
 		}).Data)
-		if o.Value = read["rows"]; o.Value == nil {
+		o.Value = read["rows"]
+		if o.Value == nil {
 			o.Value = read["value"]
 		}
 	}
 	update := updateOf(o)
 	update.RequestID = id
-	l.tell(eventUpdate, update)
+	l.notify(eventUpdate, update)
 }

@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/copane/copane/internal/text/truncate"
@@ -21,42 +20,15 @@ var (
 	errDeclined   = failure(surfaces.CodeDenied, "Not run: the user declined it in the application.")
 
 	errUnconfirmed = failure(surfaces.CodeApprovalRequired,
-		"Not run: nobody confirmed it in the application within %.0f minutes.", approvalLife.Minutes())
+		"Not run: nobody confirmed it in the application within %.0f minutes.", approvalTimeout.Minutes())
 )
 
-// approvals are the questions that a peer's user has not answered. Only the
-// application can grant a call, on its own user's word; we name the call and its hash.
-type approvals struct {
-	mu   sync.Mutex
-	byID map[string]*question
-}
-
+// A question is one that a peer's user has not answered. Only the application
+// can grant a call, once its own user agrees; we name the call and its hash.
 type question struct {
 	surfaces.Approval
 	expires time.Time
 	outcome chan error // nil for an approval
-}
-
-func (a *approvals) add(q *question) bool {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	if len(a.byID) >= maxCalls {
-		return false
-	}
-	if a.byID == nil {
-		a.byID = map[string]*question{}
-	}
-	a.byID[q.ID] = q
-	return true
-}
-
-// take removes a question, so that it has one outcome.
-func (a *approvals) take(id string) (q *question, open bool) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	q, open = a.byID[id]
-	delete(a.byID, id)
-	return q, open
 }
 
 type approvalRequired struct {
@@ -104,9 +76,9 @@ func (l *link) askApproval(t target, from *surfaces.Call) (*question, error) {
 	now := time.Now()
 	q := &question{
 		Approval: surfaces.Approval{ID: rand.Text(), ArgsHash: oui.ArgsHash(params)},
-		expires:  now.Add(approvalLife), outcome: make(chan error, 1),
+		expires:  now.Add(approvalTimeout), outcome: make(chan error, 1),
 	}
-	if !l.approvals.add(q) {
+	if !l.approvals.add(q.ID, q, maxCalls) {
 		return nil, failure(codeBusy, "Not sent: %d calls wait for this application's user.", maxCalls)
 	}
 	err := l.emit(eventApprovalRequired, approvalRequired{
@@ -143,7 +115,7 @@ func (l *link) awaitDecision(ctx context.Context, t target, from *surfaces.Call,
 // withdraw closes a question that has no decision.
 func (l *link) withdraw(q *question) {
 	if _, open := l.approvals.take(q.ID); open {
-		l.tell(eventApprovalWithdrawn, news{ApprovalID: q.ID})
+		l.notify(eventApprovalWithdrawn, notification{ApprovalID: q.ID})
 	}
 }
 
@@ -175,7 +147,7 @@ func previewOf(t target, params *oui.Object, from *surfaces.Call) preview {
 	return p
 }
 
-// decide takes the word of the application's user. The reply is queued ahead of the request that it allows.
+// decide handles the decision of the application's user. The reply is queued ahead of the request that it allows.
 func (l *link) decide(p packet, body members) {
 	id, decision := truncate.Shorten(body.text("approvalId"), maxID), body.text("decision")
 	refuse := func(reason, words string) {
@@ -194,14 +166,14 @@ func (l *link) decide(p packet, body members) {
 	if decision == "approve" {
 		// A relay's token starts the next turn. Here the turn goes on, so nothing redeems it.
 		reply.Token, reply.ArgsHash, reply.Channel = rand.Text(), q.ArgsHash, "ui"
-		reply.ExpiresAt, outcome = time.Now().Add(approvalLife).UnixMilli(), nil
+		reply.ExpiresAt, outcome = time.Now().Add(approvalTimeout).UnixMilli(), nil
 	}
 	l.reply(p, eventApprovalDecided, reply)
 	q.outcome <- outcome
 }
 
-// asksItself takes a peer's word that it wants the request without a grant.
-func (l *link) asksItself(approvalID string) {
+// handleAsksItself handles a peer's message that it wants the request without a grant.
+func (l *link) handleAsksItself(approvalID string) {
 	if q, open := l.approvals.take(approvalID); open {
 		q.outcome <- errAsksItself
 	}

@@ -55,9 +55,9 @@ func TestATransactionSucceedsWithTheGrantOfTheApplicationsUser(t *testing.T) {
 		p.decide(question, "maybe")
 		p.one("", `"ok":false`, "invalid")
 		p.none(eventRequest)
-		pass(questionHeadStart)
+		pass(questionLeadTime)
 		p.reply(p.one(eventRequest, "!approval"), noGrant)
-		pass(approvalLife / 2)
+		pass(approvalTimeout / 2)
 		p.none(eventRequest)
 		p.take("")
 
@@ -81,7 +81,7 @@ func TestATransactionThatIsNotApprovedIsNotSent(t *testing.T) {
 	}{
 		"decline": {func(p *peer, q packet, _ func()) { p.decide(q, "decline") }, surfaces.CodeDenied, 0},
 		"silence": {func(p *peer, _ packet, _ func()) {
-			pass(questionHeadStart)
+			pass(questionLeadTime)
 			p.reply(p.one(eventRequest, "!approval"), noGrant)
 		}, surfaces.CodeApprovalRequired, 1},
 		"stopping": {func(_ *peer, _ packet, stop func()) { stop() }, surfaces.CodeStopped, 1},
@@ -101,7 +101,7 @@ func TestATransactionThatIsNotApprovedIsNotSent(t *testing.T) {
 				has(t, told(done), c.want)
 				same(t, "withdrawals", len(p.take(eventApprovalWithdrawn)), c.withdrawn)
 				p.decide(question, "approve")
-				pass(approvalLife)
+				pass(approvalTimeout)
 				p.none(eventRequest)
 			})
 		})
@@ -139,7 +139,7 @@ func TestAnApplicationThatIgnoresTheQuestionGetsTheRequest(t *testing.T) {
 	inRig(t, func(t *testing.T, r *rig) {
 		p := r.bank(socketIOQuery)
 		done, _ := r.callBank(t.Context(), "pay", payment)
-		pass(questionHeadStart)
+		pass(questionLeadTime)
 		request := p.one(eventRequest, "!approval")
 		pass(2 * callTimeout) // its user takes a while
 		p.reply(request, `"success":true,"data":"paid"`)

@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"sync"
+	"math"
 	"time"
 
 	"github.com/copane/copane/internal/text/truncate"
@@ -116,32 +116,9 @@ func Attachment(ctx context.Context, id string) (surfaces.File, error) {
 	}
 }
 
-// fetches are the parts that we have asked a peer for.
-type fetches struct {
-	mu   sync.Mutex
-	byID map[string]chan chunk
-}
-
-func (fs *fetches) expect(id string) <-chan chunk {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	if fs.byID == nil {
-		fs.byID = map[string]chan chunk{}
-	}
-	fs.byID[id] = make(chan chunk, 1)
-	return fs.byID[id]
-}
-
-// take returns nil for a part that nobody waits for.
-func (fs *fetches) take(id string) chan<- chunk {
-	fs.mu.Lock()
-	defer fs.mu.Unlock()
-	defer delete(fs.byID, id)
-	return fs.byID[id]
-}
-
 func (l *link) fetchChunk(ctx context.Context, f fetch) (chunk, error) {
-	arrived := l.fetches.expect(f.FetchID)
+	arrived := make(chan chunk, 1)
+	l.fetches.add(f.FetchID, arrived, math.MaxInt) // each request under way has at most one
 	defer l.fetches.take(f.FetchID)
 	if err := l.emit(eventAttachmentRequest, f, nil); err != nil {
 		return chunk{}, err
@@ -158,8 +135,8 @@ func (l *link) fetchChunk(ctx context.Context, f fetch) (chunk, error) {
 	}
 }
 
-func (l *link) chunkArrived(c chunk) {
-	if waiting := l.fetches.take(c.FetchID); waiting != nil {
+func (l *link) handleChunk(c chunk) {
+	if waiting, found := l.fetches.take(c.FetchID); found {
 		waiting <- c
 	}
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"sync"
 	"time"
 
 	"github.com/copane/copane/surfaces"
@@ -30,8 +29,7 @@ type request struct {
 
 // calls are the requests to a peer that wait for a result.
 type calls struct {
-	mu       sync.Mutex
-	byID     map[string]*call
+	table[*call]
 	received uint64 // results so far
 }
 
@@ -56,25 +54,6 @@ type answer struct {
 	serial uint64
 }
 
-func (cs *calls) open(c *call) bool {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	if len(cs.byID) >= maxCalls {
-		return false
-	}
-	if cs.byID == nil {
-		cs.byID = map[string]*call{}
-	}
-	cs.byID[c.RequestID] = c
-	return true
-}
-
-func (cs *calls) close(c *call) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	delete(cs.byID, c.RequestID)
-}
-
 // answered returns the call that a result is for, or nil. A final result ends the peer's access to its files.
 func (cs *calls) answered(result members) (*call, answer) {
 	cs.mu.Lock()
@@ -87,7 +66,7 @@ func (cs *calls) answered(result members) (*call, answer) {
 	return c, answer{result, cs.received}
 }
 
-// start sends a request. The caller closes the call.
+// start sends a request. The caller takes the call out of l.calls when it is done.
 func (l *link) start(ctx, alive context.Context, r request, files map[string]surfaces.File) (*call, error) {
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -102,11 +81,11 @@ func (l *link) start(ctx, alive context.Context, r request, files map[string]sur
 		receipt: make(chan members, 1), status: make(chan json.RawMessage, 1),
 		interim: make(chan answer, 1), final: make(chan answer, 1),
 	}
-	if !l.calls.open(c) {
+	if !l.calls.add(c.RequestID, c, maxCalls) {
 		return nil, failure(codeBusy, "Not sent: %d calls to this application are unfinished.", maxCalls)
 	}
 	if err := l.emit(eventRequest, r, func(ack members) { c.receipt <- ack }); err != nil {
-		l.calls.close(c)
+		l.calls.take(c.RequestID)
 		return nil, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
 	}
 	return c, nil
@@ -120,7 +99,7 @@ func (l *link) query(ctx context.Context, r request) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	defer l.calls.close(c)
+	defer l.calls.take(c.RequestID)
 	return l.await(ctx, c, queryTimeout, func(surfaces.Progress) {})
 }
 
@@ -165,7 +144,7 @@ func (l *link) await(ctx context.Context, c *call, limit time.Duration, report r
 			lost = ctx.Err()
 		}
 	}
-	select { // a peer may answer and leave in one breath
+	select { // a peer may answer and then disconnect at once
 	case result := <-c.final:
 		return result, nil
 	default:
@@ -173,8 +152,8 @@ func (l *link) await(ctx context.Context, c *call, limit time.Duration, report r
 	}
 }
 
-// received passes a result to its call, after the values that it reports.
-func (l *link) received(body members) {
+// handleResult passes a result to its call, after the values that it reports.
+func (l *link) handleResult(body members) {
 	c, result := l.calls.answered(body)
 	if l.discovery.announces.Load() {
 		l.discovery.setKnownHash(result.text("surfacesHash"))

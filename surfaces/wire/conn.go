@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
@@ -26,8 +27,8 @@ type conn struct {
 	socketIO  bool
 	// pings is false only for a Socket.IO client, which answers them.
 	pings bool
-	// silence is how long a peer may send nothing, not even a pong.
-	silence time.Duration
+	// idleTimeout is how long a peer may send nothing, not even a pong.
+	idleTimeout time.Duration
 
 	ctx context.Context
 	end context.CancelCauseFunc
@@ -43,7 +44,7 @@ type conn struct {
 // newConn returns a conn that lasts until ctx ends, or end is called.
 func newConn(ctx context.Context, t transport, socketIO bool) *conn {
 	c := &conn{
-		transport: t, socketIO: socketIO, pings: true, silence: pingInterval + pingTimeout,
+		transport: t, socketIO: socketIO, pings: true, idleTimeout: pingInterval + pingTimeout,
 		wake: make(chan struct{}, 1), acks: map[int64]func(members){},
 	}
 	c.ctx, c.end = context.WithCancelCause(ctx)
@@ -63,11 +64,11 @@ func (c *conn) run(handle func(packet)) error {
 func (c *conn) readAll(handle func(packet)) error {
 	c.transport.setReadLimit(maxFrame)
 	if ws, ok := c.transport.(webSocket); ok {
-		ws.SetPongHandler(func(string) error { return ws.SetReadDeadline(time.Now().Add(c.silence)) })
+		ws.SetPongHandler(func(string) error { return ws.SetReadDeadline(time.Now().Add(c.idleTimeout)) })
 	}
 	frames := frameRate()
 	for c.ctx.Err() == nil {
-		p, size, err := c.read(time.Now().Add(c.silence))
+		p, size, err := c.read(time.Now().Add(c.idleTimeout))
 		switch {
 		case err != nil:
 			return err
@@ -83,7 +84,7 @@ func (c *conn) readAll(handle func(packet)) error {
 		case p.kind == kindEvent:
 			handle(p)
 		}
-		frames.pay(c.ctx, 1+size/frameUnit)
+		frames.wait(c.ctx, 1+size/frameUnit)
 	}
 	return nil
 }
@@ -166,7 +167,8 @@ func (c *conn) write(frames ...[]byte) error { return c.transport.write(frames..
 func (c *conn) post(frame []byte) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.backlog += len(frame); c.backlog > maxBacklog {
+	c.backlog += len(frame)
+	if c.backlog > maxBacklog {
 		c.queue = nil
 		c.end(errors.New("the other side does not keep up with what it is sent"))
 		return
@@ -236,12 +238,7 @@ func refusal(ack members) string {
 	if string(ack["ok"]) != "false" {
 		return ""
 	}
-	for _, key := range []string{"error", "reason"} {
-		if reason := brief(ack.text(key)); reason != "" {
-			return reason
-		}
-	}
-	return "refused"
+	return cmp.Or(brief(ack.text("error")), brief(ack.text("reason")), "refused")
 }
 
 func rejection(namespace, message string) packet {

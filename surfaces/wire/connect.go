@@ -90,7 +90,8 @@ func parseURL(address, name string) (u *url.URL, socketIO bool, err error) {
 		return nil, false, fmt.Errorf("the port %s is over 65535", u.Port())
 	}
 	query, path := u.Query(), strings.TrimSuffix(u.Path, "/")
-	if socketIO = strings.HasSuffix(path, socketIOPath) || query.Has("EIO"); socketIO {
+	socketIO = strings.HasSuffix(path, socketIOPath) || query.Has("EIO")
+	if socketIO {
 		u.Path = path + "/"
 		query.Set("EIO", "4")
 		query.Set("transport", "websocket")
@@ -110,7 +111,8 @@ func (c *Client) keepConnected(attempted func()) {
 			c.side.report(nil)
 			began := time.Now()
 			// A server that hangs up at once is not dialled every second for ever.
-			if err = l.run(); time.Since(began) > firstRedial {
+			err = l.run()
+			if time.Since(began) > firstRedial {
 				delay = firstRedial
 			}
 		}
@@ -185,8 +187,8 @@ func (c *Client) join(conn *conn) error {
 		body := as[members](p.payload)
 		switch p.kind {
 		case kindOpen:
-			if silence := millis(body.number("pingInterval")+body.number("pingTimeout"), time.Hour); silence > 0 {
-				conn.silence = silence
+			if idleTimeout := millis(body.number("pingInterval")+body.number("pingTimeout"), time.Hour); idleTimeout > 0 {
+				conn.idleTimeout = idleTimeout
 			}
 			err = conn.write(packet{kind: kindJoin, payload: encode(map[string]string{"token": c.side.Token, "name": c.side.Name})}.socketIO())
 		case kindPing:

@@ -29,8 +29,8 @@ type discovery struct {
 	known   string        // the hash of the surfaces that we hold
 	probing chan struct{} // closed when the probe that is under way ends
 
-	learning    sync.Mutex
-	learned     uint64 // the serial of the result that the surfaces are from
+	applyMu     sync.Mutex
+	applied     uint64 // the serial of the result that the surfaces are from
 	definitions map[entryKey]json.RawMessage
 }
 
@@ -85,7 +85,7 @@ func (l *link) probe() (done <-chan struct{}) {
 		if l.side.Join != nil && !d.announces.Load() {
 			switch result, err := l.query(l.ctx, request{SurfaceID: probeSurface, ActionID: probeAction}); {
 			case err == nil:
-				l.learn(result)
+				l.applySurfaces(result)
 			case errors.Is(err, errRefused):
 				l.remotes.showRefusal(err)
 			}
@@ -98,16 +98,16 @@ func (l *link) probe() (done <-chan struct{}) {
 	return d.probing
 }
 
-// learn makes the surfaces those that a result lists. It may ask the peer for
+// applySurfaces makes the surfaces those that a result lists. It may ask the peer for
 // definitions, so it must not run on the reading goroutine.
-func (l *link) learn(result answer) {
+func (l *link) applySurfaces(result answer) {
 	d := &l.discovery
-	d.learning.Lock()
-	defer d.learning.Unlock()
-	if d.announces.Load() || result.serial < d.learned {
+	d.applyMu.Lock()
+	defer d.applyMu.Unlock()
+	if d.announces.Load() || result.serial < d.applied {
 		return
 	}
-	d.learned = result.serial
+	d.applied = result.serial
 	hash, listed := result.text("surfacesHash"), result.value("surfaces") != nil || result.value("index") != nil
 	if hash != "" || listed {
 		d.lists.Store(true)

@@ -32,7 +32,7 @@ func failure(code, format string, args ...any) error {
 // dispatch is the handler of every remote action.
 //
 // Over Socket.IO the application is asked for an approval first, as a relay
-// does. In the plain framing, which has no such custom, it is asked once it refuses.
+// does. In the plain framing, which has no such convention, it is asked once it refuses.
 func (l *link) dispatch(ctx context.Context, t target, from *surfaces.Call) (any, error) {
 	if t.confirms && l.socketIO {
 		return l.askFirst(ctx, t, from)
@@ -57,7 +57,8 @@ func (l *link) askFirst(ctx context.Context, t target, from *surfaces.Call) (any
 		return nil, err
 	}
 	defer l.withdraw(q)
-	switch err = l.awaitDecision(ctx, t, from, q, questionHeadStart); {
+	err = l.awaitDecision(ctx, t, from, q, questionLeadTime)
+	switch {
 	case err == nil:
 		return l.sendApproved(ctx, t, from, q.Approval)
 	case errors.Is(err, errAsksItself):
@@ -117,22 +118,22 @@ func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval
 	}
 	result, err := l.awaitFirst(ctx, t, c, from.Report)
 	if err == nil {
-		l.learn(result)
+		l.applySurfaces(result)
 	}
 	if err != nil || !result.flag("interim") || !result.flag("success") {
-		l.calls.close(c)
+		l.calls.take(c.RequestID)
 		return outcomeOf(result.members, err)
 	}
 	if t.noFinal {
-		l.calls.close(c)
+		l.calls.take(c.RequestID)
 		return startedOnly(t, result.members, from), nil
 	}
 	// The timer frees the call's place even if nobody waits for the job.
-	expiry := crash.After(t.jobTimeout, func() { l.calls.close(c) })
+	expiry := crash.After(t.jobTimeout, func() { l.calls.take(c.RequestID) })
 	c.started = result.members
 	return &surfaces.Pending{Data: dataOf(c.started), Wait: func(ctx context.Context, from *surfaces.Call) (any, error) {
 		defer expiry.Stop()
-		defer l.calls.close(c)
+		defer l.calls.take(c.RequestID)
 		return l.awaitJob(ctx, t, c, from)
 	}}, nil
 }
@@ -158,7 +159,7 @@ func (l *link) awaitJob(ctx context.Context, t target, c *call, from *surfaces.C
 		return startedOnly(t, c.started, from), nil
 	}
 	if err == nil {
-		l.learn(result)
+		l.applySurfaces(result)
 	}
 	return outcomeOf(result.members, err)
 }

@@ -133,7 +133,8 @@ func parseSocketIO(frame []byte) packet {
 func (p packet) withBody(body []byte) packet {
 	if bytes.HasPrefix(body, []byte("/")) {
 		var namespace []byte
-		if namespace, body, _ = bytes.Cut(body, []byte(",")); len(namespace) > 1 {
+		namespace, body, _ = bytes.Cut(body, []byte(","))
+		if len(namespace) > 1 {
 			p.namespace = string(namespace)
 		}
 	}

@@ -42,33 +42,33 @@ const (
 	handshakeTimeout = 10 * time.Second
 	writeTimeout     = 10 * time.Second
 	closeTimeout     = 100 * time.Millisecond
-	noopGap          = 100 * time.Millisecond
+	noopInterval     = 100 * time.Millisecond
 	pingInterval     = 25 * time.Second
 	pingTimeout      = 20 * time.Second
 	firstRedial      = time.Second
 	longestRedial    = 30 * time.Second
 
-	announceGap   = 100 * time.Millisecond
-	reanswerAfter = 8 * time.Second
+	announceInterval = 100 * time.Millisecond
+	reanswerAfter    = 8 * time.Second
 
 	callTimeout = 30 * time.Second
 	// A peer that gave a receipt is known to be at work, or to be asking its user.
 	receivedTimeout = 5 * time.Minute
 	jobTimeout      = time.Hour
-	// An action may remove its own surface, and then its result follows the news
+	// An action may remove its own surface, and then its result follows the notice
 	// of that, by as much as the 5 seconds that an application waits to settle.
 	removalGrace = 6 * time.Second
 
-	approvalLife    = 5 * time.Minute
+	approvalTimeout = 5 * time.Minute
 	grantDelay      = 100 * time.Millisecond
 	grantRetryDelay = time.Second
-	// questionHeadStart is how long a Socket.IO application has the question before it gets the request.
-	questionHeadStart = 10 * time.Second
+	// questionLeadTime is how long a Socket.IO application has the question before it gets the request.
+	questionLeadTime = 10 * time.Second
 
-	announceWait = 250 * time.Millisecond // before a new peer is asked for its surfaces
-	refreshWait  = 2 * time.Second
-	queryTimeout = 10 * time.Second
-	statusGap    = time.Second
+	announceWait   = 250 * time.Millisecond // before a new peer is asked for its surfaces
+	refreshWait    = 2 * time.Second
+	queryTimeout   = 10 * time.Second
+	statusInterval = time.Second
 )
 
 // A rate is a token bucket for one goroutine.
@@ -90,17 +90,19 @@ func (r *rate) refill() {
 }
 
 func (r *rate) allow() bool {
-	if r.refill(); r.spent+1 > r.burst {
+	r.refill()
+	if r.spent+1 > r.burst {
 		return false
 	}
 	r.spent++
 	return true
 }
 
-// pay spends cost, and waits until any debt is paid off.
-func (r *rate) pay(ctx context.Context, cost int) {
+// wait takes cost tokens, and blocks until the bucket has had that many.
+func (r *rate) wait(ctx context.Context, cost int) {
 	r.refill()
-	if r.spent += float64(cost); r.spent > r.burst {
+	r.spent += float64(cost)
+	if r.spent > r.burst {
 		channel.Sleep(ctx, time.Duration((r.spent-r.burst)/r.perSecond*float64(time.Second)))
 	}
 }

@@ -21,16 +21,16 @@ type link struct {
 	began time.Time
 
 	// What is offered to the peer.
-	requests rate
-	running  chan struct{} // one element for each request that is not yet answered
-	telling  sync.Mutex    // held from reading the surfaces' state until it is sent, so that news stays in order
-	told     state
-	fetches  fetches
+	requests   rate
+	running    chan struct{} // one element for each request that is not yet answered
+	announceMu sync.Mutex    // held from reading the surfaces' state until it is sent, so that notifications stay in order
+	announced  state
+	fetches    table[chan chunk] // the parts of attachments that we have asked for
 
 	// What the peer offers.
 	remotes   remotes
 	calls     calls
-	approvals approvals
+	approvals table[*question]
 	discovery discovery
 }
 
@@ -51,7 +51,7 @@ func (l *link) run() error {
 		defer l.remotes.close()
 		l.probe()
 	}
-	defer l.side.ledger.leave(l)
+	defer l.side.requestLog.leave(l)
 	changes, unwatch := l.side.Gate.Watch()
 	defer unwatch()
 	l.announce()
@@ -78,15 +78,15 @@ func (l *link) handle(p packet) {
 		return
 	case eventUnsubscribe:
 	case eventApprovalRequired: // a gate asks its own user when the request comes
-		l.tell(eventAsksItself, news{ApprovalID: truncate.Shorten(body.text("approvalId"), maxID)})
+		l.notify(eventAsksItself, notification{ApprovalID: truncate.Shorten(body.text("approvalId"), maxID)})
 	case eventAsksItself:
-		l.asksItself(body.text("approvalId"))
+		l.handleAsksItself(body.text("approvalId"))
 	case eventAttachmentData:
-		l.chunkArrived(as[chunk](p.payload))
+		l.handleChunk(as[chunk](p.payload))
 	case eventResult:
-		l.received(body)
+		l.handleResult(body)
 	case eventPull:
-		l.pulled(body)
+		l.handlePull(body)
 	case eventRegister:
 		l.discovery.announces.Store(true)
 		err = l.remotes.register(body["surface"])
@@ -118,8 +118,8 @@ func (l *link) reply(to packet, e event, body any) {
 	}
 }
 
-// news is the payload of the events that only inform.
-type news struct {
+// notification is the payload of the events that only inform.
+type notification struct {
 	Surface       json.RawMessage `json:"surface,omitempty"`
 	SurfaceID     string          `json:"surfaceId,omitempty"`
 	ObservationID string          `json:"observationId,omitempty"`
@@ -131,7 +131,7 @@ type news struct {
 	Timestamp     int64           `json:"timestamp"`
 }
 
-func (l *link) tell(e event, n news) {
+func (l *link) notify(e event, n notification) {
 	n.Timestamp = time.Now().UnixMilli()
 	if err := l.emit(e, n, nil); err != nil {
 		l.side.report(fmt.Errorf("cannot send %s: %w", e, err))

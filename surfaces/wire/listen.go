@@ -39,7 +39,7 @@ type Server struct {
 	http *http.Server
 	url  string
 
-	pollers pollers
+	pollers table[*poller] // with those that have not shown the token
 }
 
 // Listen starts a server. The address is "host:port"; a bare port, or ":port",
@@ -65,7 +65,8 @@ func Listen(address string, options Options) (*Server, error) {
 	}
 	_, port, _ = net.SplitHostPort(listener.Addr().String())
 	scheme := "ws://"
-	if listener = netutil.LimitListener(listener, maxSockets); options.TLS != nil {
+	listener = netutil.LimitListener(listener, maxSockets)
+	if options.TLS != nil {
 		scheme, listener = "wss://", tls.NewListener(listener, options.TLS)
 	}
 	s.url = scheme + net.JoinHostPort(host, port) + plainPath
@@ -151,16 +152,16 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case len(s.side.connected()) >= maxConnections:
 		http.Error(w, tooMany, http.StatusServiceUnavailable)
 	case path == socketIOPath && polls:
-		p := s.pollers.open(s.side.ctx)
+		p := s.newPoller()
 		if p == nil {
 			http.Error(w, tooMany, http.StatusServiceUnavailable)
 			return
 		}
-		crash.Go(func() { s.greet(newConn(p.ctx, p, true), trusted, query.Get("name")) })
+		crash.Go(func() { s.handshake(newConn(p.ctx, p, true), trusted, query.Get("name")) })
 		p.serve(w, r)
 	default:
 		if ws, ok := upgrade(w, r); ok {
-			crash.Go(func() { s.greet(newConn(s.side.ctx, ws, path == socketIOPath), trusted, query.Get("name")) })
+			crash.Go(func() { s.handshake(newConn(s.side.ctx, ws, path == socketIOPath), trusted, query.Get("name")) })
 		}
 	}
 }
@@ -185,7 +186,7 @@ func (s *Server) admitOrigin(w http.ResponseWriter, r *http.Request) bool {
 
 // resume serves a later request of a session that began by polling. The session's id is its secret.
 func (s *Server) resume(w http.ResponseWriter, r *http.Request, id string, polls bool) {
-	p := s.pollers.find(id)
+	p := s.pollers.get(id)
 	switch {
 	case p == nil:
 		http.Error(w, "this session is unknown or has ended", http.StatusBadRequest)
@@ -211,7 +212,7 @@ func (s *Server) isToken(claim string) bool {
 	return subtle.ConstantTimeCompare(got[:], want[:]) == 1
 }
 
-func (s *Server) greet(c *conn, trusted bool, name string) {
+func (s *Server) handshake(c *conn, trusted bool, name string) {
 	defer c.end(nil)
 	if c.socketIO {
 		auth, err := awaitJoin(c)

@@ -13,7 +13,7 @@ import (
 func startedOnly(t target, acknowledgment members, from *surfaces.Call) any {
 	from.Summarize("only started: " + brief(t.id) + " does not report how it ends")
 	const note = "The work was started, and the application does not report how it ends. Check before relying on it."
-	return noted(dataOf(acknowledgment), note)
+	return notedData{note, dataOf(acknowledgment)}
 }
 
 // outcomeOf turns a peer's result into what a handler returns.
@@ -24,7 +24,7 @@ func outcomeOf(result members, err error) (any, error) {
 	data := dataOf(result)
 	if result.flag("success") {
 		if string(result["settled"]) == "false" {
-			data = noted(data, "The application was still busy when it answered, so what it shows may yet change.")
+			data = notedData{"The application was still busy when it answered, so what it shows may yet change.", data}
 		}
 		return data, nil
 	}
@@ -56,5 +56,3 @@ type notedData struct {
 	Note string `json:"note"`
 	Data any    `json:"data,omitempty"`
 }
-
-func noted(data any, note string) notedData { return notedData{note, data} }

@@ -39,37 +39,16 @@ type poller struct {
 	ws       webSocket
 }
 
-// pollers are a server's sessions, with those that have not shown the token.
-type pollers struct {
-	mu   sync.Mutex
-	byID map[string]*poller
-}
-
-// open returns nil if there are too many.
-func (ps *pollers) open(ctx context.Context) *poller {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	if len(ps.byID) >= maxSockets {
+// newPoller opens a session. It returns nil if there are too many.
+func (s *Server) newPoller() *poller {
+	p := &poller{id: rand.Text(), in: make(chan []byte), out: make(chan [][]byte), upgraded: make(chan struct{})}
+	p.ctx, p.end = context.WithCancelCause(s.side.ctx)
+	if !s.pollers.add(p.id, p, maxSockets) {
+		p.close()
 		return nil
 	}
-	p := &poller{id: rand.Text(), in: make(chan []byte), out: make(chan [][]byte), upgraded: make(chan struct{})}
-	p.ctx, p.end = context.WithCancelCause(ctx)
-	if ps.byID == nil {
-		ps.byID = map[string]*poller{}
-	}
-	ps.byID[p.id] = p
-	context.AfterFunc(p.ctx, func() {
-		ps.mu.Lock()
-		defer ps.mu.Unlock()
-		delete(ps.byID, p.id)
-	})
+	context.AfterFunc(p.ctx, func() { s.pollers.take(p.id) })
 	return p
-}
-
-func (ps *pollers) find(id string) *poller {
-	ps.mu.Lock()
-	defer ps.mu.Unlock()
-	return ps.byID[id]
 }
 
 func (p *poller) setReadLimit(bytes int64) { p.limit.Store(bytes) }
@@ -203,7 +182,7 @@ func (p *poller) probe(ws webSocket) bool {
 
 // endPolls answers each GET with nothing, as the client upgrades only when it has none under way.
 func (p *poller) endPolls(ctx context.Context) {
-	for going := true; going; going = channel.Sleep(ctx, noopGap) {
+	for going := true; going; going = channel.Sleep(ctx, noopInterval) {
 		select {
 		case p.out <- [][]byte{[]byte(socketIONoop)}:
 		case <-ctx.Done():

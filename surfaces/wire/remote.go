@@ -91,7 +91,7 @@ func (rs *remotes) register(text json.RawMessage) error {
 		return nil
 	}
 	rs.showFault(id, err)
-	rs.link.tell(eventRefused, news{SurfaceID: id, Reason: err.Error()})
+	rs.link.notify(eventRefused, notification{SurfaceID: id, Reason: err.Error()})
 	return err
 }
 
@@ -140,7 +140,8 @@ func (rs *remotes) replace(id string, manifest members, text json.RawMessage) er
 var errHoldsTooMuch = errors.New("the manifests and values of one connection may take at most 8 MiB")
 
 func (rs *remotes) mount(r *remote) error {
-	if r.unmount, r.fault = rs.host.Mount(r.surface); r.fault != nil {
+	r.unmount, r.fault = rs.host.Mount(r.surface)
+	if r.fault != nil {
 		r.unmount = nil
 	}
 	return r.fault
@@ -176,7 +177,8 @@ func (rs *remotes) update(surface, observation string, value json.RawMessage, at
 		return
 	}
 	old, declared := r.observed(observation)
-	if at = cmp.Or(at, old.at); !declared || at < old.at {
+	at = cmp.Or(at, old.at)
+	if !declared || at < old.at {
 		return
 	}
 	var fault error

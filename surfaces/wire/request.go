@@ -36,7 +36,7 @@ func (l *link) accept(p packet, body members) {
 	e := &entry{id: id, content: fingerprint(request), known: truncate.Shorten(body.text("knownSurfaces"), maxID), brief: request.Surface == runtimeID}
 	// A repeat is never refused: its caller would take work that goes on for failed.
 	busy := l.busy()
-	first, again := l.side.ledger.claim(e, l, busy != "")
+	first, again := l.side.requestLog.claim(e, l, busy != "")
 	if first == nil {
 		refuse(codeBusy, busy)
 		return
@@ -108,22 +108,22 @@ func (l *link) perform(e *entry, request surfaces.Request) {
 func (l *link) attempt(e *entry, request surfaces.Request) (result surfaces.Result, wanted bool) {
 	for {
 		ctx, cancel := context.WithCancel(context.WithValue(l.side.ctx, linkKey{}, l))
-		l.side.ledger.bind(e, cancel)
+		l.side.requestLog.bind(e, cancel)
 		result = l.side.Do(ctx, request)
 		withdrawn := ctx.Err() != nil && !result.Started && result.Error != nil && result.Error.Code == surfaces.CodeStopped
-		l.side.ledger.bind(e, nil)
+		l.side.requestLog.bind(e, nil)
 		cancel()
 		if !withdrawn {
 			return result, true
 		}
-		if l.side.ledger.forgetIfOrphan(e) {
+		if l.side.requestLog.removeIfOrphaned(e) {
 			return result, false
 		}
 	}
 }
 
 func (s *side) deliver(e *entry, o outcome) {
-	for _, l := range s.ledger.record(e, o) {
+	for _, l := range s.requestLog.record(e, o) {
 		l.answer(e, o, 0, "")
 	}
 }

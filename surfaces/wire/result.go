@@ -60,18 +60,18 @@ func (l *link) answer(e *entry, o outcome, trims int, reason string) {
 			l.answer(e, o, trims+1, reason)
 		}
 	}
-	l.telling.Lock()
-	l.catchUp()
-	r := resultOf(e, o, l.told)
+	l.announceMu.Lock()
+	l.announceLocked()
+	r := resultOf(e, o, l.announced)
 	r.trim(trims, reason)
 	err := l.emit(eventResult, r, func(ack members) {
 		if reason := refusal(ack); reason != "" {
 			retry(reason)
 		} else if ack.flag("ok") {
-			l.side.ledger.acknowledge(e)
+			l.side.requestLog.acknowledge(e)
 		}
 	})
-	l.telling.Unlock()
+	l.announceMu.Unlock()
 	if err != nil {
 		retry(err.Error())
 	}
@@ -93,7 +93,8 @@ func resultOf(e *entry, o outcome, now state) result {
 		tree, _ := oui.Parse(m.text) // encode made it
 		manifests = append(manifests, tree)
 	}
-	if r.SurfacesHash = oui.SurfacesHash(manifests); e.brief {
+	r.SurfacesHash = oui.SurfacesHash(manifests)
+	if e.brief {
 		return r
 	}
 	if r.SurfacesHash != e.known {
@@ -106,7 +107,8 @@ func resultOf(e *entry, o outcome, now state) result {
 // fit adds the observations, and brings them and the data within the budget.
 func (r *result) fit(values []surfaces.Observed) {
 	bare := *r
-	if bare.Data = nil; len(bare.Surfaces) >= resultBudget {
+	bare.Data = nil
+	if len(bare.Surfaces) >= resultBudget {
 		bare.Surfaces = nil
 	}
 	room := resultBudget - len(encode(bare))
@@ -114,7 +116,8 @@ func (r *result) fit(values []surfaces.Observed) {
 		r.Fit.Data, r.Data = &dataFit{len(r.Data), limit}, nil
 	}
 	all, cuts := oui.Fit(bySurface(values), max(0, room-len(r.Data)))
-	if r.Observations = oui.Encode(all); len(cuts) > 0 {
+	r.Observations = oui.Encode(all)
+	if len(cuts) > 0 {
 		r.Fit.Observations = cuts
 	}
 }

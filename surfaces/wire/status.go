@@ -34,7 +34,7 @@ func (cs *calls) setStatus(observation string, value json.RawMessage) {
 // pollStatus reads the status of a job from a peer that sends no updates.
 func (l *link) pollStatus(ctx context.Context, c *call) {
 	params := encode(map[string]string{"surface": c.SurfaceID, "observation": c.statusID()})
-	for channel.Sleep(ctx, statusGap) {
+	for channel.Sleep(ctx, statusInterval) {
 		result, err := l.query(ctx, request{SurfaceID: runtimeID, ActionID: "read", Params: params, TurnID: c.TurnID})
 		if err != nil || !result.flag("success") && result.object("error").text("code") != surfaces.CodeNotFound {
 			return

@@ -38,7 +38,7 @@ func TestTheStatusOfAJobIsItsProgress(t *testing.T) {
 		p.reply(p.one(eventRequest), `"success":true,"interim":true`)
 		p.emit(eventUpdate, fadeStatus, `{"progress":40}`)
 		has(t, r.progress(), "40%")
-		pass(2 * statusGap)
+		pass(2 * statusInterval)
 		p.none(eventRequest)
 	})
 	inRig(t, func(t *testing.T, r *rig) {
@@ -46,12 +46,12 @@ func TestTheStatusOfAJobIsItsProgress(t *testing.T) {
 		done := r.call(t.Context(), "fade")
 		request := p.one(eventRequest)
 		p.reply(request, `"success":true,"interim":true`)
-		pass(statusGap)
+		pass(statusInterval)
 		p.reply(p.one(eventRequest, `"read"`, "lamp:fade:status"), `"success":true,"data":{"value":{"progress":70}}`)
 		has(t, r.progress(), "70%")
 		p.reply(request, `"success":true,"interim":false,"data":"dark"`)
 		has(t, told((<-done).Final), `"dark" null`)
-		pass(2 * statusGap)
+		pass(2 * statusInterval)
 		p.none(eventRequest)
 	})
 }

@@ -45,7 +45,7 @@ func (ws webSocket) write(frames ...[]byte) error {
 
 func (ws webSocket) close() {
 	// The peer may be gone or stuck, and nothing is left to do about that.
-	goodbye := websocket.FormatCloseMessage(websocket.CloseGoingAway, "")
-	_ = ws.WriteControl(websocket.CloseMessage, goodbye, time.Now().Add(closeTimeout))
+	closeFrame := websocket.FormatCloseMessage(websocket.CloseGoingAway, "")
+	_ = ws.WriteControl(websocket.CloseMessage, closeFrame, time.Now().Add(closeTimeout))
 	_ = ws.Close()
 }

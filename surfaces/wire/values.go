@@ -33,7 +33,7 @@ func (l *link) takeValues(result members) {
 				if l.discovery.announces.Load() {
 					continue
 				}
-				value = encode(noted(value, cutNote(places)))
+				value = encode(notedData{cutNote(places), value})
 				l.remotes.addReader(surface)
 			}
 			l.observed(surface, id, value, result.number("timestamp"))

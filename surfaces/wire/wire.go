@@ -78,9 +78,9 @@ type Host interface {
 // A side is what all the connections of one server or client share.
 type side struct {
 	Options
-	ctx    context.Context
-	stop   context.CancelFunc
-	ledger ledger
+	ctx        context.Context
+	stop       context.CancelFunc
+	requestLog requestLog
 	// conversation stands where a relay names one. A peer has no need of the real id.
 	conversation string
 

@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// A ledger makes a request run once, however often and on whichever connection
+// A requestLog makes a request run once, however often and on whichever connection
 // it is sent.
 //
 // On one connection the id alone marks a repeat. On another it must be the same
 // request in full, under the same name: callers share a token, and knowing an
 // id must not be enough to read its result.
-type ledger struct {
+type requestLog struct {
 	mu      sync.Mutex
 	entries []*entry // oldest first
 	kept    int      // bytes of data
@@ -25,7 +25,7 @@ type entry struct {
 	known   string // the hash of the surfaces that the caller holds
 	brief   bool   // its result goes without surfaces and observations
 
-	// The rest is guarded by the ledger.
+	// The rest is guarded by the requestLog.
 	links    []*link // the open connections that have sent it
 	cancel   func()  // set while it runs
 	outcomes []outcome
@@ -35,24 +35,25 @@ type entry struct {
 
 // claim returns the first entry for e's request, and what to send again. A new
 // request is entered, unless the link is busy: then there is no entry.
-func (g *ledger) claim(e *entry, from *link, busy bool) (first *entry, again []outcome) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if first = g.find(e, from); first != nil {
+func (rl *requestLog) claim(e *entry, from *link, busy bool) (first *entry, again []outcome) {
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
+	first = rl.find(e, from)
+	if first != nil {
 		return first, first.repeat(from)
 	}
 	if busy {
 		return nil, nil
 	}
-	if len(g.entries) >= maxKeptIDs {
-		g.remove(slices.IndexFunc(g.entries, func(old *entry) bool { return len(old.outcomes) > 0 }))
+	if len(rl.entries) >= maxKeptIDs {
+		rl.remove(slices.IndexFunc(rl.entries, func(old *entry) bool { return len(old.outcomes) > 0 }))
 	}
-	e.links, g.entries = []*link{from}, append(g.entries, e)
+	e.links, rl.entries = []*link{from}, append(rl.entries, e)
 	return e, nil
 }
 
-func (g *ledger) find(e *entry, from *link) (found *entry) {
-	for _, old := range g.entries {
+func (rl *requestLog) find(e *entry, from *link) (found *entry) {
+	for _, old := range rl.entries {
 		if old.id == e.id && slices.Contains(old.links, from) {
 			return old
 		}
@@ -78,70 +79,71 @@ func (e *entry) repeat(from *link) []outcome {
 }
 
 // bind has cancel called once no connection waits for the entry. Nil takes that back.
-func (g *ledger) bind(e *entry, cancel func()) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (rl *requestLog) bind(e *entry, cancel func()) {
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
 	e.cancel = cancel
-	e.stopIfOrphan()
+	e.cancelIfOrphaned()
 }
 
-func (g *ledger) leave(l *link) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	for _, e := range g.entries {
+func (rl *requestLog) leave(l *link) {
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
+	for _, e := range rl.entries {
 		e.links = slices.DeleteFunc(e.links, func(other *link) bool { return other == l })
-		e.stopIfOrphan()
+		e.cancelIfOrphaned()
 	}
 }
 
-func (e *entry) stopIfOrphan() {
+func (e *entry) cancelIfOrphaned() {
 	if e.cancel != nil && len(e.links) == 0 {
 		e.cancel()
 	}
 }
 
-// forgetIfOrphan reports false if the caller has come back for the entry.
-func (g *ledger) forgetIfOrphan(e *entry) bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+// removeIfOrphaned reports false if the caller has come back for the entry.
+func (rl *requestLog) removeIfOrphaned(e *entry) bool {
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
 	if len(e.links) > 0 {
 		return false
 	}
-	g.remove(slices.Index(g.entries, e))
+	rl.remove(slices.Index(rl.entries, e))
 	return true
 }
 
-func (g *ledger) remove(i int) {
+func (rl *requestLog) remove(i int) {
 	if i >= 0 {
-		g.dropData(g.entries[i])
-		g.entries = slices.Delete(g.entries, i, i+1)
+		rl.dropData(rl.entries[i])
+		rl.entries = slices.Delete(rl.entries, i, i+1)
 	}
 }
 
 // record keeps an outcome, and returns the links to send it on.
-func (g *ledger) record(e *entry, o outcome) []*link {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	if slices.Contains(g.entries, e) {
+func (rl *requestLog) record(e *entry, o outcome) []*link {
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
+	if slices.Contains(rl.entries, e) {
 		e.outcomes, e.sent = append(e.outcomes, o), time.Now()
-		g.kept += len(o.data)
+		rl.kept += len(o.data)
 	}
-	for i := 0; g.kept > maxKeptData; i++ {
-		g.dropData(g.entries[i])
+	for i := 0; rl.kept > maxKeptData; i++ {
+		rl.dropData(rl.entries[i])
 	}
 	return slices.Clone(e.links)
 }
 
-func (g *ledger) dropData(e *entry) {
+func (rl *requestLog) dropData(e *entry) {
 	for i, o := range e.outcomes {
-		if g.kept -= len(o.data); o.data != nil {
+		rl.kept -= len(o.data)
+		if o.data != nil {
 			e.outcomes[i].data, e.outcomes[i].expired = nil, true
 		}
 	}
 }
 
-func (g *ledger) acknowledge(e *entry) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
+func (rl *requestLog) acknowledge(e *entry) {
+	rl.mu.Lock()
+	defer rl.mu.Unlock()
 	e.acked = true
 }
