@@ -66,7 +66,8 @@ func (cs *calls) file(id string) (file surfaces.File, found bool) {
 // serveAttachment gives a peer a part of a file that one of its open calls names.
 func (l *link) serveAttachment(p packet, body members) {
 	c := chunk{Data: []byte{}}
-	c.AttachmentID, c.FetchID = truncate.Shorten(body.text("attachmentId"), maxID), truncate.Shorten(body.text("fetchId"), maxID)
+	c.AttachmentID = truncate.Shorten(body.text("attachmentId"), maxID)
+	c.FetchID = truncate.Shorten(body.text("fetchId"), maxID)
 	c.Offset = as[int](body["offset"])
 	file, found := l.calls.file(c.AttachmentID)
 	switch {

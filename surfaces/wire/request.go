@@ -33,7 +33,8 @@ func (l *link) accept(p packet, body members) {
 		refuse(surfaces.CodeInvalidParams, fmt.Sprintf("A request needs requestId, surfaceId and actionId, each a string of 1 to %d bytes.", maxID))
 		return
 	}
-	e := &entry{id: id, content: fingerprint(request), known: truncate.Shorten(body.text("knownSurfaces"), maxID), brief: request.Surface == runtimeID}
+	known := truncate.Shorten(body.text("knownSurfaces"), maxID)
+	e := &entry{id: id, content: fingerprint(request), known: known, brief: request.Surface == runtimeID}
 	// A repeat is never refused: its caller would take work that goes on for failed.
 	busy := l.busy()
 	first, again := l.side.requestLog.claim(e, l, busy != "")

@@ -25,9 +25,11 @@ func (a *Agent) Commands() []composer.Command {
 	for _, c := range o.commands {
 		// Gemini CLI has names such as "memory show", and a name in the menu is one word.
 		name := strings.Join(strings.Fields(termtext.Line(c.Name)), ":")
-		command := composer.Command{Name: name, Summary: "ACP: " + truncate.Shorten(termtext.Line(c.Description), summaryChars)}
+		summary := truncate.Shorten(termtext.Line(c.Description), summaryChars)
+		command := composer.Command{Name: name, Summary: "ACP: " + summary}
 		if c.Input != nil && c.Input.Unstructured != nil {
-			command.Args = "[" + truncate.Shorten(termtext.Line(strings.Trim(c.Input.Unstructured.Hint, "[]<>")), hintChars) + "]"
+			hint := termtext.Line(strings.Trim(c.Input.Unstructured.Hint, "[]<>"))
+			command.Args = "[" + truncate.Shorten(hint, hintChars) + "]"
 		}
 		command.Prompt = func(args string) (string, error) {
 			line := strings.TrimSpace("/" + c.Name + " " + args)

@@ -107,7 +107,8 @@ func (t *turn) update(u wire.SessionUpdate) {
 		case u.UsageUpdate != nil:
 			t.used = u.UsageUpdate
 		case u.Notice != nil:
-			t.emit(session.Delta{Warning: truncate.Shorten(strings.TrimSpace(t.options.Name+": "+u.Notice.Title+"\n"+deref(u.Notice.Description)), detailChars)})
+			notice := strings.TrimSpace(t.options.Name + ": " + u.Notice.Title + "\n" + deref(u.Notice.Description))
+			t.emit(session.Delta{Warning: truncate.Shorten(notice, detailChars)})
 		}
 	})
 }

@@ -122,7 +122,8 @@ func (j *job) notice(context.Context, *surfaces.Call) (any, error) {
 func (r *Registry) keep(j *job) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if i := slices.IndexFunc(r.jobs, func(j *job) bool { return channel.Closed(j.done) }); len(r.jobs) >= jobsKept && i >= 0 {
+	i := slices.IndexFunc(r.jobs, func(j *job) bool { return channel.Closed(j.done) })
+	if len(r.jobs) >= jobsKept && i >= 0 {
 		r.jobs = slices.Delete(r.jobs, i, i+1)
 	}
 	r.jobs = append(r.jobs, j)

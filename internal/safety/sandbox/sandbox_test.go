@@ -215,7 +215,8 @@ func FuzzGitConfig(f *testing.F) {
 			return
 		}
 		var values []string
-		for _, value := range gitconfig.Parse(`[user] name = "` + strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name) + `"`) {
+		escaped := strings.NewReplacer(`\`, `\\`, `"`, `\"`).Replace(name)
+		for _, value := range gitconfig.Parse(`[user] name = "` + escaped + `"`) {
 			values = append(values, value)
 		}
 		if !slices.Equal(values, []string{name}) {

@@ -47,7 +47,8 @@ func (s *Sandbox) survey() (*survey, error) {
 		v.root(root)
 	}
 	roots = append(roots, s.readOnlyRoots()...)
-	for _, root := range slices.DeleteFunc(roots, func(root string) bool { return !fspath.IsDir(root) || slices.Contains(s.gitDirs, root) }) {
+	skipped := func(root string) bool { return !fspath.IsDir(root) || slices.Contains(s.gitDirs, root) }
+	for _, root := range slices.DeleteFunc(roots, skipped) {
 		if err := v.scan(root); err != nil {
 			return nil, err
 		}

@@ -146,15 +146,15 @@ func namesVariable(w Word) bool {
 	return w.Text == "-p" || strings.HasPrefix(w.Text, "-v")
 }
 
-// separators end a word in text that is not parsed.
-const separators = " \t\n;&|()`="
+// isSeparator reports whether c ends a word in text that is not parsed.
+func isSeparator(c rune) bool { return strings.ContainsRune(" \t\n;&|()`=", c) }
 
 // guess offers every tail of the words as a command that may be run.
 func (r *reader) guess(args []Word) {
 	const mostWords = 64
 	var words []Word
 	for _, arg := range args {
-		for field := range strings.FieldsFuncSeq(unquote(arg.Text), func(c rune) bool { return strings.ContainsRune(separators, c) }) {
+		for field := range strings.FieldsFuncSeq(unquote(arg.Text), isSeparator) {
 			words = append(words, Word{Text: field})
 		}
 	}

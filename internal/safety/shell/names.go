@@ -58,6 +58,6 @@ func mentions(line string) (texts []string) {
 
 // looseWords splits text that may be in any language: at punctuation, and apart from that at each kind of quote.
 func looseWords(text string) []string {
-	words := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune(separators+"\r<>\"'", c) })
+	words := strings.FieldsFunc(text, func(c rune) bool { return isSeparator(c) || strings.ContainsRune("\r<>\"'", c) })
 	return slices.Concat(words, strings.Split(text, `"`), strings.Split(text, "'"))
 }

@@ -44,7 +44,8 @@ type document[M session.Message | json.RawMessage] struct {
 // JSON returns the whole transcript, in the form that [Parse] reads.
 func JSON(summary store.Summary, messages []session.Message) ([]byte, error) {
 	summary.Messages = len(messages)
-	data, err := jsonfmt.Pretty(document[session.Message]{header{format, version}, summary, append([]session.Message{}, messages...)})
+	all := append([]session.Message{}, messages...)
+	data, err := jsonfmt.Pretty(document[session.Message]{header{format, version}, summary, all})
 	return jsonfmt.ForTerminal(data), err
 }
 

@@ -44,7 +44,10 @@ type server struct {
 }
 
 func newServer(name string, settings config.MCPServer, options *Options) *server {
-	s := &server{name: name, settings: settings, options: options, reconnect: make(chan struct{}, 1), settled: make(chan struct{})}
+	s := &server{
+		name: name, settings: settings, options: options,
+		reconnect: make(chan struct{}, 1), settled: make(chan struct{}),
+	}
 	s.app = options.Apps.Join(apps.KindMCP, name)
 	s.app.SetStatus("starting", false)
 	s.app.SetReconnect(func() { channel.Signal(s.reconnect) })
