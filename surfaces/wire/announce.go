@@ -88,7 +88,7 @@ func (l *link) announce() {
 	l.announceLocked()
 }
 
-// announceLocked tells the peer what differs from l.told. The caller holds l.telling.
+// announceLocked tells the peer what differs from l.announced. The caller holds l.announceMu.
 func (l *link) announceLocked() {
 	was, now := l.announced, l.side.state()
 	l.announced = now
