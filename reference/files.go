@@ -36,9 +36,12 @@ type Files struct {
 	root    string // absolute, without links
 	options FilesOptions
 	index   *index
+	recent  *recentPaths
+}
 
-	mu     sync.Mutex
-	recent []string // newest first
+type recentPaths struct {
+	mu    sync.Mutex
+	names []string // newest first
 }
 
 // NewFiles returns the source of the files under root. It reads no folder
@@ -49,7 +52,12 @@ func NewFiles(root string, options FilesOptions) *Files {
 	if home, err := os.UserHomeDir(); err == nil && root == fspath.Real(home) || root == filepath.Dir(root) {
 		limit = maxHomePaths
 	}
-	return &Files{root: root, options: options, index: newIndex(root, limit)}
+	return &Files{root: root, options: options, index: newIndex(root, limit), recent: &recentPaths{}}
+}
+
+// With returns a source that shares this one's index and recent paths, and reads under other options.
+func (f *Files) With(options FilesOptions) *Files {
+	return &Files{root: f.root, options: options, index: f.index, recent: f.recent}
 }
 
 // Kind is "file".
@@ -76,17 +84,17 @@ func (f *Files) Caveat() string {
 // the answer to an empty query, and win among equally good matches.
 func (f *Files) MarkUsed(path string) {
 	name := f.canonical(path)
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	older := slices.DeleteFunc(f.recent, func(other string) bool { return other == name })
-	f.recent = slices.Insert(older[:min(len(older), maxRecent-1)], 0, name)
+	f.recent.mu.Lock()
+	defer f.recent.mu.Unlock()
+	older := slices.DeleteFunc(f.recent.names, func(other string) bool { return other == name })
+	f.recent.names = slices.Insert(older[:min(len(older), maxRecent-1)], 0, name)
 }
 
 // recents returns the recent paths that still exist, newest first.
 func (f *Files) recents() (names []string) {
-	f.mu.Lock()
-	recent := slices.Clone(f.recent)
-	f.mu.Unlock()
+	f.recent.mu.Lock()
+	recent := slices.Clone(f.recent.names)
+	f.recent.mu.Unlock()
 	for _, name := range recent {
 		if name, ok := f.existing(name); ok && name != "./" {
 			names = append(names, name)

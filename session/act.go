@@ -60,7 +60,7 @@ func (t *turn) do(ctx context.Context, call ToolCall) surfaces.Result {
 		start, _ := truncate.Runes(call.Malformed, quoteLimit)
 		return failure(surfaces.CodeInvalidParams, "Not run: the arguments are not a complete JSON object. Send the call again. They were: "+start)
 	}
-	gate := t.playing().Gate
+	gate := t.options.Gate
 	request, err := gate.RequestFor(call.Name, call.Args)
 	if refusal, ok := errors.AsType[*surfaces.Error](err); ok {
 		return surfaces.Result{Error: refusal}
@@ -163,8 +163,7 @@ func (s *Session) followBackground(index int, serial uint64, started ToolResult,
 	}
 }
 
-// finishBackground records the end of work that outlived its call, unless the
-// conversation that started it has been left.
+// finishBackground records the end of work that outlived its call, unless a retry has dropped that.
 func (s *Session) finishBackground(index int, serial uint64, started ToolResult, final surfaces.Result) {
 	state, notice := BackgroundDone, fmt.Sprintf("The background work of %s (%s) finished.", started.Name, started.Summary)
 	if final.Error != nil {

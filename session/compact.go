@@ -138,8 +138,8 @@ func fileTokens(file Attachment) int {
 
 // overhead estimates what every request holds besides its messages.
 func (s *Session) overhead() int {
-	tokens := units.Tokens(s.playing().Instructions)
-	for _, tool := range s.playing().Gate.Tools() {
+	tokens := units.Tokens(s.options.Instructions)
+	for _, tool := range s.options.Gate.Tools() {
 		tokens += units.Tokens(tool.Name + tool.Description + string(tool.Parameters))
 	}
 	return tokens

@@ -9,14 +9,23 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// Do passes an outside caller's request through the gate, and shows it in the
+// Do passes an outside caller's request through a gate, and shows it in the
 // transcript under the caller's name. The conversation's own model is not sent it.
-func (s *Session) Do(ctx context.Context, request surfaces.Request) surfaces.Result {
+func (s *Session) Do(ctx context.Context, gate *surfaces.Gate, request surfaces.Request) surfaces.Result {
+	return DoIn(ctx, func() *Session { return s }, gate, request)
+}
+
+// DoIn is [Session.Do] for a gate that follows the user from one conversation
+// to another. A call that waited meanwhile shows in the one where it acted too.
+func DoIn(ctx context.Context, current func() *Session, gate *surfaces.Gate, request surfaces.Request) surfaces.Result {
 	if request.Surface == "oui" { // looking things up is not worth a row
-		return s.options.Gate.Do(ctx, request)
+		return gate.Do(ctx, request)
 	}
-	tracked := s.Track(request.Caller, request.Action, request.Params)
-	result := s.options.Gate.Do(ctx, request)
+	tracked := current().Track(request.Caller, request.Action, request.Params)
+	result := gate.Do(ctx, request)
+	if s := current(); s != tracked.session {
+		tracked = s.Track(request.Caller, request.Action, request.Params)
+	}
 	tracked.Finish(result)
 	if final := result.Final; final != nil {
 		relayed := make(chan surfaces.Result, 1)
@@ -67,7 +76,7 @@ func (c *TrackedCall) Finish(outcome surfaces.Result) {
 			if c.row == nil {
 				return
 			}
-			c.place() // it waited while the user changed conversation, and has acted in this one
+			c.place() // a retry has dropped its row
 		}
 		c.row = nil
 		s.transcript.edit(c.index, func(m *Message) {

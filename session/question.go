@@ -5,6 +5,8 @@ import (
 	"errors"
 	"slices"
 	"strings"
+
+	"github.com/copane/copane/surfaces"
 )
 
 // A Question is one that an agent puts to the user. Any answer may be typed,
@@ -51,6 +53,9 @@ func (s *Session) AskQuestion(ctx context.Context, question Question) ([]string,
 	case <-ctx.Done():
 		s.Answer(a.ID, nil)
 		return nil, ctx.Err()
+	case <-s.closed:
+		// With this code, a gate that follows the user puts the question again.
+		return nil, &surfaces.Error{Code: surfaces.CodeSurfaceNotMounted, Message: "the conversation was closed"}
 	}
 }
 

@@ -5,7 +5,7 @@
 // [Session.Send] starts a turn, in which a [Runner] writes replies and their
 // calls pass a [surfaces.Gate]. [Options.OnEvent] says when to look again at
 // [Session.Status], [Session.At], [Session.Cards] and [Session.Question].
-// To keep the conversation, give [Session.Open] a [Store].
+// To keep the conversation, set [Options.Store] and call [Session.Flush].
 //
 // Its API may change in any release.
 package session
@@ -15,7 +15,6 @@ import (
 	"errors"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/copane/copane/internal/sys/crash"
@@ -42,6 +41,12 @@ type Options struct {
 	Runner Runner
 	// Instructions is the system prompt.
 	Instructions string
+	// Ready, if set, must pass before a turn asks the model anything. It may wait.
+	Ready func(context.Context) error
+	// History is the conversation so far.
+	History []Message
+	// Store, if set, is written by [Session.Flush], and before any call runs.
+	Store Store
 	// Caller names the agent on its cards, where it is not the one that the user talks to.
 	Caller string
 	// Identity selects the rights of its calls. Set it whenever Caller is set.
@@ -58,26 +63,24 @@ type Options struct {
 	// Refresh, if set, runs before a message is sent, to update observations that are held elsewhere.
 	Refresh func(context.Context)
 	// OnEvent hears of every change, on any goroutine. The turn waits for it,
-	// so it must not call Wait or Open.
+	// so it must not call Wait or Close.
 	OnEvent func(Event)
 }
 
-// A Session is one conversation at a time. It is safe for concurrent use.
+// A Session is one conversation. It is safe for concurrent use.
 type Session struct {
 	options      Options
-	persona      atomic.Pointer[Persona]
-	instructions atomic.Pointer[maskedText]
+	instructions func() string // with secrets masked
+	closed       chan struct{}
 	saving       sync.Mutex // held for a whole write, and taken before mu
 
 	mu         sync.Mutex
 	runner     Runner
 	transcript transcript
-	store      Store
-	saveTimer  *time.Timer
 	status     Status
 	stop       context.CancelFunc
 	idle       chan struct{} // closed when no turn runs
-	waiting    []*waiting
+	waiting    []waiting
 	steering   []*Steering
 	asking     []*asking
 	asked      uint64
@@ -86,7 +89,7 @@ type Session struct {
 	warned       map[string]bool
 }
 
-// New returns a session with an empty transcript that is not stored.
+// New returns a session that goes on from [Options.History].
 func New(options Options) *Session {
 	if options.MaxSteps <= 0 {
 		options.MaxSteps = defaultMaxSteps
@@ -94,35 +97,28 @@ func New(options Options) *Session {
 	if options.Gate == nil {
 		options.Gate = surfaces.NewGate(surfaces.Options{})
 	}
-	s := &Session{options: options, runner: options.Runner, idle: make(chan struct{})}
+	history := options.History
+	options.History = nil // the transcript has its own copy
+	s := &Session{options: options, runner: options.Runner, idle: make(chan struct{}), closed: make(chan struct{})}
 	close(s.idle)
+	// The result is kept, so that prompt caches hold.
+	s.instructions = sync.OnceValue(func() string { return options.Gate.Mask(options.Instructions) })
+	s.transcript.restore(history)
+	for _, m := range history {
+		s.status.count(m.Usage)
+	}
+	at := s.transcript.summary()
+	if at >= 0 && !slices.ContainsFunc(history[at+1:], func(m Message) bool { return m.Usage != nil }) {
+		s.status.Usage = Usage{Input: s.transcript.size(s.overhead())}
+	}
 	return s
 }
 
-// Open stops any turn, saves, and goes on with another conversation. If the
-// save fails, the present one stays. store may be nil.
-func (s *Session) Open(history []Message, store Store) error {
+// Close ends the turn, and withdraws the cards and questions of other callers. Call it once.
+func (s *Session) Close() {
 	s.Stop()
 	s.Wait()
-	s.saving.Lock()
-	defer s.saving.Unlock()
-	if err := s.save(); err != nil {
-		return err
-	}
-	overhead := s.overhead()
-	s.change(func() {
-		s.store = store
-		s.transcript.restore(history)
-		s.status = Status{Ended: s.status.Ended, Window: s.status.Window}
-		s.compactAbove, s.warned = 0, nil
-		for _, m := range history {
-			s.status.count(m.Usage)
-		}
-		if at := s.transcript.summary(); at >= 0 && !slices.ContainsFunc(history[at+1:], func(m Message) bool { return m.Usage != nil }) {
-			s.status.Usage = Usage{Input: s.transcript.size(overhead)}
-		}
-	})
-	return nil
+	close(s.closed)
 }
 
 // SetRunner chooses who answers from the next step on. Its window is not yet known.
@@ -195,7 +191,7 @@ func (s *Session) begin(prepare func(*turn) error, work func(*turn, context.Cont
 }
 
 // Screen returns the pane state that would ride with a message sent now.
-func (s *Session) Screen() []surfaces.Observed { return s.playing().Gate.Snapshot(screenBudget) }
+func (s *Session) Screen() []surfaces.Observed { return s.options.Gate.Snapshot(screenBudget) }
 
 // Request returns what the model would be given for the transcript as it stands.
 func (s *Session) Request() Request {
@@ -206,21 +202,27 @@ func (s *Session) Request() Request {
 }
 
 func (s *Session) requestOf(messages []Message) Request {
-	persona := s.playing()
-	return Request{Instructions: s.masked(persona.Instructions), Tools: persona.Gate.Tools(), Messages: messages}
+	return Request{Instructions: s.instructions(), Tools: s.options.Gate.Tools(), Messages: messages}
 }
 
-// masked filters the instructions at their first use, and then keeps the result so that prompt caches hold.
-func (s *Session) masked(instructions string) string {
-	known := s.instructions.Load()
-	if known == nil || known.plain != instructions {
-		known = &maskedText{instructions, s.options.Gate.Mask(instructions)}
-		s.instructions.Store(known)
+// RunTurn sends a message and waits until its turn has ended, which the end of
+// ctx brings about. reply is the last thing that the model said.
+func (s *Session) RunTurn(ctx context.Context, message Message) (reply string, _ Status, _ error) {
+	if err := s.Send(message); err != nil {
+		return "", Status{}, err
 	}
-	return known.masked
+	defer context.AfterFunc(ctx, s.Stop)()
+	status := s.Wait()
+	for i := s.Len() - 1; i >= 0; i-- { // a notice may have come after the reply
+		if m := s.At(i); m.Role == Assistant && !m.Local {
+			return m.Text, status, nil
+		}
+	}
+	return "", status, nil
 }
 
-type maskedText struct{ plain, masked string }
+// AddUsage adds to the conversation's total what was used on its behalf elsewhere.
+func (s *Session) AddUsage(usage Usage) { s.change(func() { s.status.Total.add(&usage) }) }
 
 // Stop ends the running turn. It returns at once; no call of that turn starts afterwards.
 func (s *Session) Stop() {
@@ -303,7 +305,7 @@ func (s *Session) Notice(text string) {
 	s.change(func() { s.transcript.add(Message{Role: User, Notices: []string{text}}) })
 }
 
-// change makes a change under the lock, then has it saved and shown.
+// change makes a change under the lock, then tells of it.
 func (s *Session) change(apply func()) { s.changeAndTell(Event{}, apply) }
 
 func (s *Session) changeAndTell(event Event, apply func()) {
@@ -311,7 +313,6 @@ func (s *Session) changeAndTell(event Event, apply func()) {
 		s.mu.Lock()
 		defer s.mu.Unlock() // also in a panic, so that the way out can still save
 		apply()
-		s.saveSoon(saveDelay)
 	}()
 	s.tell(event)
 }

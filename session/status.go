@@ -22,7 +22,7 @@ type Status struct {
 	Usage  Usage // of the latest reply that reported any; after a compaction, an estimate
 	Total  Usage // of the whole conversation
 	Window int   // the model's, in tokens; zero while unknown
-	// SaveError is set while the store refuses writes. They are tried again.
+	// SaveError is set while the store refuses writes.
 	SaveError error
 }
 

@@ -40,9 +40,9 @@ func (t *transcript) touch(i int) {
 	t.unsaved[i] = true
 }
 
-// restore replaces the messages. Background work did not outlive the program that ran it.
+// restore takes in stored messages. Background work did not outlive the program that ran it.
 func (t *transcript) restore(history []Message) {
-	*t = transcript{messages: slices.Clone(history), versions: make([]version, len(history)), clock: t.clock}
+	t.messages, t.versions = slices.Clone(history), make([]version, len(history))
 	for i, m := range t.messages {
 		t.clock++
 		t.versions[i].serial = t.clock

@@ -79,7 +79,7 @@ func (t *turn) restoreReplaced() {
 
 // steps runs the turn, and returns why it could not finish, or "".
 func (t *turn) steps(ctx context.Context) (failure string) {
-	if ready := t.playing().Ready; ready != nil {
+	if ready := t.options.Ready; ready != nil {
 		if err := ready(ctx); err != nil {
 			return err.Error()
 		}

@@ -105,7 +105,7 @@ func withoutAsking(Verdict) error { return nil }
 
 // decide is the only caller of the judge. It fails on a verdict to deny, and leaves one to ask to confirm.
 func (f *flow) decide(intent Intent, confirm func(Verdict) error) (Verdict, error) {
-	verdict := f.gate.options.Judge(intent)
+	verdict := f.gate.root().options.Judge(intent)
 	if verdict.Outcome == Deny {
 		return verdict, failure(CodeDenied, "%s", sentence("Not allowed", verdict.Reason))
 	}
@@ -117,12 +117,12 @@ func (f *flow) decide(intent Intent, confirm func(Verdict) error) (Verdict, erro
 
 // ask fails unless the user approves while the call is still wanted.
 func (f *flow) ask(ctx context.Context, intent Intent, verdict Verdict, editable bool) (Decision, error) {
-	if f.gate.options.Ask == nil {
+	if f.gate.root().options.Ask == nil {
 		why := sentence("This needs the user's approval", verdict.Reason)
 		return Decision{}, failure(CodeApprovalRequired, "%s Nobody can be asked here, so it was declined.", why)
 	}
 	card := Card{ID: rand.Text(), Intent: intent, Reason: verdict.Reason, Rules: verdict.Rules, Editable: editable}
-	decision := f.gate.options.Ask(ctx, card)
+	decision := f.gate.root().options.Ask(ctx, card)
 	switch {
 	case ctx.Err() != nil:
 		return decision, failure(CodeStopped, "Stopped while it waited for approval.")

@@ -25,7 +25,7 @@ func (f *flow) attachments(ctx context.Context, params *oui.Object) (map[string]
 			f.action.ID, strings.Join(paths, ", "))
 	}
 	files := map[string][]File{}
-	r := resolver{fetch: f.gate.options.Attachment, seen: map[string]File{}}
+	r := resolver{fetch: f.gate.root().options.Attachment, seen: map[string]File{}}
 	for _, input := range oui.AttachmentInputs(s.tree) {
 		ids := params.List(input.Param)
 		if ids == nil {

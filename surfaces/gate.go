@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"maps"
 	"sync"
+	"sync/atomic"
 )
 
 // Options are what a gate needs from the program around it. The functions may
@@ -31,9 +32,8 @@ type Gate struct {
 	answers  answers
 	watchers *watchers
 
-	// These are set in a gate that [Gate.Narrow] made.
-	parent *Gate
-	offers func(surfaceID, actionID string) bool
+	parent atomic.Pointer[Gate]                  // set by [Gate.Narrow] and [Gate.Follow]
+	offers func(surfaceID, actionID string) bool // set by [Gate.Narrow]
 
 	mu     sync.Mutex
 	mounts []*mount // oldest first
@@ -56,7 +56,7 @@ func NewGate(options Options) *Gate {
 // BeginTurn returns the id of a turn that is live until ctx ends. A request
 // that names it runs only while it is live. Several turns may be live at once.
 func (g *Gate) BeginTurn(ctx context.Context) (turnID string) {
-	g = g.root()
+	g = g.turnKeeper()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	maps.DeleteFunc(g.turns, func(_ string, turn context.Context) bool { return turn.Err() != nil })
@@ -80,14 +80,21 @@ func (g *Gate) DoAsUser(ctx context.Context, request Request) Result {
 }
 
 func (g *Gate) do(ctx context.Context, request Request, byUser bool) Result {
-	f := &flow{gate: g, request: request, byUser: byUser, turn: g.turn(request.TurnID)}
-	if f.turn == nil || f.turn.Err() != nil {
-		return f.summarized(Result{Error: failure(CodeStopped, "Not run: the turn that this call belongs to is over.")})
+	turn := g.turn(request.TurnID)
+	newFlow := func() *flow { return &flow{gate: g, request: request, byUser: byUser, turn: turn} }
+	if turn == nil || turn.Err() != nil {
+		return newFlow().summarized(Result{Error: failure(CodeStopped, "Not run: the turn that this call belongs to is over.")})
 	}
 	return g.answers.once(ctx, request.ID, func() Result {
-		result := f.summarized(f.await(ctx))
-		result.Started = f.started.Load()
-		return result
+		for {
+			f, root := newFlow(), g.root()
+			result := f.summarized(f.await(ctx))
+			result.Started = f.started.Load()
+			ran := result.Error == nil || result.Started && result.Error.Code != CodeSurfaceNotMounted
+			if ran || g.root() == root {
+				return result
+			}
+		}
 	})
 }
 
@@ -96,7 +103,7 @@ func (g *Gate) turn(id string) context.Context {
 	if id == "" {
 		return context.Background()
 	}
-	g = g.root()
+	g = g.turnKeeper()
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	return g.turns[id]

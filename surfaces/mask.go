@@ -23,7 +23,7 @@ func (noFilter) Mask(text string, _ ...string) string { return text }
 func (noFilter) HoldsMask(string) bool                { return false }
 
 // Mask applies the gate's filter to text that reaches an agent by another way than a call.
-func (g *Gate) Mask(text string) string { return g.options.Filter.Mask(text) }
+func (g *Gate) Mask(text string) string { return g.root().options.Filter.Mask(text) }
 
 // Mask applies the filter that the call's result will pass. A handler that cuts
 // its text uses it first, since part of a secret is harder to recognise.
@@ -38,7 +38,7 @@ func (f *flow) mask(text string) string {
 	if f.byUser {
 		return text
 	}
-	return f.gate.options.Filter.Mask(text, f.revealedFiles()...)
+	return f.gate.root().options.Filter.Mask(text, f.revealedFiles()...)
 }
 
 func (f *flow) revealedFiles() []string {
@@ -62,7 +62,7 @@ func (f *flow) masked(result Result) Result {
 			sent += result.Error.Message
 		}
 	}
-	result.Masked = f.gate.options.Filter.HoldsMask(sent)
+	result.Masked = f.gate.root().options.Filter.HoldsMask(sent)
 	return result
 }
 
@@ -70,14 +70,14 @@ func (f *flow) masked(result Result) Result {
 func (g *Gate) maskValues(all []Observed) []Observed {
 	for i := range all {
 		all[i].Value = secrets.MaskJSON(all[i].Value, g.Mask)
-		all[i].Masked = g.options.Filter.HoldsMask(string(all[i].Value))
+		all[i].Masked = g.root().options.Filter.HoldsMask(string(all[i].Value))
 	}
 	return all
 }
 
 // refuseMask keeps a mask from being taken for the value that it hides.
 func (f *flow) refuseMask(params json.RawMessage) error {
-	if f.byUser || f.action.TakesMasks || !f.gate.options.Filter.HoldsMask(string(params)) {
+	if f.byUser || f.action.TakesMasks || !f.gate.root().options.Filter.HoldsMask(string(params)) {
 		return nil
 	}
 	f.refusedMask.Store(true)
@@ -88,9 +88,9 @@ func (f *flow) refuseMask(params json.RawMessage) error {
 func (g *Gate) holdsMask(intent Intent) bool {
 	if change := intent.Change; change != nil {
 		added := strings.Count(change.After, secrets.Placeholder) > strings.Count(change.Before, secrets.Placeholder)
-		return added && g.options.Filter.HoldsMask(change.After)
+		return added && g.root().options.Filter.HoldsMask(change.After)
 	}
-	return g.options.Filter.HoldsMask(string(intent.Params) + intent.Text)
+	return g.root().options.Filter.HoldsMask(string(intent.Params) + intent.Text)
 }
 
 func errHoldsMask() *Error {

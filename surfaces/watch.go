@@ -3,6 +3,7 @@ package surfaces
 import (
 	"slices"
 	"sync"
+	"sync/atomic"
 )
 
 // Changed tells the watchers that an observation may have a new value. Call it
@@ -15,6 +16,8 @@ func (g *Gate) Changed() { g.watchers.signal() }
 func (g *Gate) Watch() (changes <-chan struct{}, stop func()) { return g.watchers.add() }
 
 type watchers struct {
+	follower atomic.Pointer[watchers] // those of a gate that follows this one
+
 	mu   sync.Mutex
 	list []chan struct{}
 }
@@ -32,6 +35,9 @@ func (w *watchers) add() (changes <-chan struct{}, stop func()) {
 }
 
 func (w *watchers) signal() {
+	if follower := w.follower.Load(); follower != nil {
+		follower.signal()
+	}
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for _, watcher := range w.list {

@@ -16,12 +16,12 @@ import (
 )
 
 // actionCommands makes a command of each action, so that the palette lists it and a key can be bound to it.
-func (m *model) actionCommands() []pane.Command {
+func (v *chatView) actionCommands() []pane.Command {
 	var commands []pane.Command
-	for _, surface := range m.desk.Gate.Surfaces() {
+	for _, surface := range v.chat.Gate.Surfaces() {
 		for _, action := range surface.Actions {
 			if action.Title != "" { // one without is of use to agents only
-				commands = append(commands, pane.Command{ID: action.ID, Title: action.Title, Run: func() { m.Act(action.ID, nil) }})
+				commands = append(commands, pane.Command{ID: action.ID, Title: action.Title, Run: func() { v.Act(action.ID, nil) }})
 			}
 		}
 	}
@@ -29,17 +29,17 @@ func (m *model) actionCommands() []pane.Command {
 }
 
 // Act runs an action as the user, once each required param has been asked for.
-func (m *model) Act(id string, params map[string]string) {
-	for _, surface := range m.desk.Gate.Surfaces() {
+func (v *chatView) Act(id string, params map[string]string) {
+	for _, surface := range v.chat.Gate.Surfaces() {
 		if i := slices.IndexFunc(surface.Actions, func(a surfaces.Action) bool { return a.ID == id }); i >= 0 {
 			f := form{surface: surface.ID, action: surface.Actions[i], values: map[string]string{}}
 			maps.Copy(f.values, params)
 			_ = json.Unmarshal(f.action.Input, &f) // of a schema that says nothing, nothing is asked
-			m.fill(f)
+			v.fill(f)
 			return
 		}
 	}
-	m.Fail(fmt.Errorf("there is no action %s", id))
+	v.Fail(fmt.Errorf("there is no action %s", id))
 }
 
 // A form collects an action's params as text.
@@ -55,7 +55,7 @@ type form struct {
 	}
 }
 
-func (m *model) fill(f form) {
+func (v *chatView) fill(f form) {
 	for _, name := range f.Required {
 		if _, ok := f.values[name]; ok {
 			continue
@@ -63,18 +63,18 @@ func (m *model) fill(f form) {
 		title, property := f.action.Title+": "+name, f.Properties[name]
 		answer := func(value string) {
 			f.values[name] = value
-			m.fill(f)
+			v.fill(f)
 		}
 		if len(property.Enum) > 0 {
-			m.Choose(title, property.Enum, func(i int) { answer(property.Enum[i]) })
+			v.Choose(title, property.Enum, func(i int) { answer(property.Enum[i]) })
 			return
 		}
 		prompt := dialog.NewPrompt(title, "", always(answer))
 		prompt.Help = property.Description
-		m.Open(prompt)
+		v.Open(prompt)
 		return
 	}
-	m.submit(f)
+	v.submit(f)
 }
 
 // params types each value as the schema says. What does not parse goes as text, for the gate to refuse.
@@ -90,25 +90,25 @@ func (f form) params() json.RawMessage {
 	return data
 }
 
-func (m *model) submit(f form) {
+func (v *chatView) submit(f form) {
 	request := surfaces.Request{Surface: f.surface, Action: f.action.ID, Params: f.params()}
-	m.Go(func() func() {
-		before := m.stage.Arrangement()
-		result := m.desk.Gate.DoAsUser(context.Background(), request)
+	v.Go(func() func() {
+		before := v.stage.Arrangement()
+		result := v.chat.Gate.DoAsUser(context.Background(), request)
 		text := session.ToolResult{Result: result.Data}.Text()
 		// An action that only reads, and that no pane shows, has nothing but its answer.
-		unseen := f.action.Effect == surfaces.EffectView && len(result.Changes) == 0 && before == m.stage.Arrangement()
+		unseen := f.action.Effect == surfaces.EffectView && len(result.Changes) == 0 && before == v.stage.Arrangement()
 		if result.Final != nil {
-			crash.Go(func() { <-result.Final; m.desk.Files.Refresh() })
+			crash.Go(func() { <-result.Final; v.chat.Panes.Files.Refresh() })
 		}
 		return func() {
 			switch tab := workspace.Pane(f.surface); {
 			case result.Error != nil:
-				m.Fail(result.Error)
+				v.Fail(result.Error)
 			case unseen && text != "":
-				m.Open(dialog.Text(f.action.Title, text))
-			case tab == m.stage.Arrangement().Front && !m.screen.shows(tab) && !m.stage.Enlarge(tab):
-				m.Focus(tab)
+				v.Open(dialog.Text(f.action.Title, text))
+			case tab == v.stage.Arrangement().Front && !v.screen.shows(tab) && !v.stage.Enlarge(tab):
+				v.Focus(tab)
 			}
 		}
 	})

@@ -12,40 +12,40 @@ import (
 
 // drawAgent stacks the transcript, the waiting card and the composer. The card
 // stays in sight however the transcript is scrolled.
-func (m *model) drawAgent(box layout.Box) []string {
+func (v *chatView) drawAgent(box layout.Box) []string {
 	const cardRoom = 5
 	room := box.Height - 1
-	if m.waits() || m.question.Waits() {
+	if v.waits() || v.question.Waits() {
 		room = box.Height - cardRoom
 	}
 	typing := box
 	typing.X, typing.Width = box.X+1, box.Width-2
-	m.input.Answering = m.answering()
-	frame := m.input.Draw(typing.Width, max(min(room, max(box.Height*2/3, 14)), 1), m.composing())
+	v.input.Answering = v.answering()
+	frame := v.input.Draw(typing.Width, max(min(room, max(box.Height*2/3, 14)), 1), v.composing())
 	typing.Height = min(len(frame.Rows), box.Height)
 	typing.Y = box.Y + box.Height - typing.Height
-	m.place(m.input, frame, typing, func() { m.Focus(workspace.Agent) })
+	v.place(v.input, frame, typing, func() { v.Focus(workspace.Agent) })
 
 	above := box
 	above.Height -= typing.Height
 	var card []string
-	if m.waits() {
-		diffShows := slices.ContainsFunc(m.screen.boxes, func(b layout.Box) bool { return m.showsProposal(b.Pane) })
-		card = m.cardRows(box.Width, min(above.Height, max(above.Height*3/4, 8)), diffShows)
-		m.screen.cardShows = m.screen.cardShows || len(card) <= above.Height
-	} else if m.question.Waits() {
-		card = m.question.Draw(box.Width, above.Height)
+	if v.waits() {
+		diffShows := slices.ContainsFunc(v.screen.boxes, func(b layout.Box) bool { return v.showsProposal(b.Pane) })
+		card = v.cardRows(box.Width, min(above.Height, max(above.Height*3/4, 8)), diffShows)
+		v.screen.cardShows = v.screen.cardShows || len(card) <= above.Height
+	} else if v.question.Waits() {
+		card = v.question.Draw(box.Width, above.Height)
 	}
 	card = card[:min(len(card), above.Height)]
 	above.Height -= len(card)
 	rows := make([]string, box.Height)
-	under := copy(rows[:above.Height], m.drawTalk(above))
+	under := copy(rows[:above.Height], v.drawTalk(above))
 	copy(rows[under:], card)
-	if !m.waits() && len(card) > 0 {
+	if !v.waits() && len(card) > 0 {
 		asked := layout.Box{X: box.X, Y: box.Y + under, Width: box.Width, Height: len(card)}
-		m.screen.areas = slices.Insert(m.screen.areas, 0, area{Box: asked, wheel: m.question.Scroll, click: func(y int) {
-			m.Focus(workspace.Agent)
-			m.question.Click(y)
+		v.screen.areas = slices.Insert(v.screen.areas, 0, area{Box: asked, wheel: v.question.Scroll, click: func(y int) {
+			v.Focus(workspace.Agent)
+			v.question.Click(y)
 		}})
 	}
 	for i, row := range frame.Rows[:typing.Height] {
@@ -55,23 +55,23 @@ func (m *model) drawAgent(box layout.Box) []string {
 }
 
 // drawTalk draws the transcript, or what stands in its place while it is empty.
-func (m *model) drawTalk(box layout.Box) []string {
+func (v *chatView) drawTalk(box layout.Box) []string {
 	switch {
 	case box.Height < 1:
 		return nil
-	case m.session.Len() > 0:
-		return m.drawView(m.transcript, box, func() {
-			if m.stage.Arrangement().Focus != workspace.Agent {
-				m.Focus(workspace.Agent)
+	case v.session.Len() > 0:
+		return v.drawView(v.transcript, box, func() {
+			if v.stage.Arrangement().Focus != workspace.Agent {
+				v.Focus(workspace.Agent)
 			}
 		})
-	case m.welcoming():
-		m.screen.areas = append(m.screen.areas, area{Box: box, click: m.welcome.Click})
-		return m.welcome.Draw(box.Width, box.Height, m.choosing())
+	case v.welcoming():
+		v.screen.areas = append(v.screen.areas, area{Box: box, click: v.welcome.Click})
+		return v.welcome.Draw(box.Width, box.Height, v.choosing())
 	}
-	m.screen.areas = append(m.screen.areas, area{Box: box, click: func(int) { m.Focus(workspace.Agent) }})
-	rows := []string{"", " " + theme.Bold.Paint(termtext.TruncateLeft(termtext.Line(m.desk.Workspace.Label()), box.Width-2)), ""}
-	if greeting := m.voice().Greeting(); greeting != "" {
+	v.screen.areas = append(v.screen.areas, area{Box: box, click: func(int) { v.Focus(workspace.Agent) }})
+	rows := []string{"", " " + theme.Bold.Paint(termtext.TruncateLeft(termtext.Line(v.chat.Workspace.Label()), box.Width-2)), ""}
+	if greeting := v.voice.Greeting(); greeting != "" {
 		for _, row := range pane.Paragraph(greeting + "\n")(box.Width - 2) {
 			rows = append(rows, " "+theme.Agent.Paint(row))
 		}
@@ -80,9 +80,9 @@ func (m *model) drawTalk(box layout.Box) []string {
 		{"@", "point at a file, lines or output"},
 		{"/", "commands"},
 		{"!", "run a shell command yourself"},
-		{m.KeyOf("pane.next"), "go to the panes"},
-		{m.KeyOf("mode"), "switch mode: ask, edits, plan"},
-		{m.KeyOf("palette"), "everything else"},
+		{v.KeyOf("pane.next"), "go to the panes"},
+		{v.KeyOf("mode"), "switch mode: ask, edits, plan"},
+		{v.KeyOf("palette"), "everything else"},
 	} {
 		rows = append(rows, " "+theme.Accent.Paint(termtext.Fit(tip[0], 11))+theme.Muted.Paint(tip[1]))
 	}

@@ -1,66 +1,60 @@
 package ui
 
 import (
-	"slices"
+	"cmp"
 	"strings"
 
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/text/termtext"
-	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
 const agentCells = 20
 
-func (m *model) hasAgents() bool { return m.options.Agents != nil && m.options.Banner == nil }
+func (v *chatView) hasAgents() bool { return v.options.Banner == nil }
 
-func (m *model) currentAgent() backend.Agent {
-	if !m.hasAgents() {
-		return backend.Agent{}
-	}
-	return m.options.Agents.Current()
-}
-
-func (m *model) chooseAgent(ref string) error {
+func (v *chatView) chooseAgent(ref string) error {
 	if ref == "none" {
-		return m.useAgent("")
+		v.useAgent("")
+		return nil
 	} else if ref != "" {
-		m.reviewAgent(ref)
+		v.reviewAgent(ref)
 		return nil
 	}
-	m.Go(func() func() {
-		current := m.currentAgent().Ref
-		items := []dialog.Item{{Text: "none", Detail: "the usual agent; define others in .copane/agents", Held: current == "", Pick: func() { m.Fail(m.useAgent("")) }}}
-		for _, agent := range m.options.Agents.List() {
-			items = append(items, dialog.Item{Text: agent.Name, Detail: agent.Detail, Held: agent.Ref == current, Pick: func() { m.reviewAgent(agent.Ref) }})
+	v.Go(func() func() {
+		current := v.chat.Agent.Ref
+		items := []dialog.Item{{Text: "none", Detail: "the usual agent; define others in .copane/agents", Held: current == "", Pick: func() { v.useAgent("") }}}
+		for _, b := range v.chat.Definitions() {
+			detail := strings.TrimSuffix(string(b.Status())+" · "+b.Description, " · ")
+			items = append(items, dialog.Item{Text: b.Slug, Detail: detail, Held: b.Slug == current, Pick: func() { v.reviewAgent(b.Slug) }})
 		}
 		return func() {
 			picker := dialog.NewPicker("Start a conversation with", items)
 			picker.Widen()
-			m.Open(picker)
+			v.Open(picker)
 		}
 	})
 	return nil
 }
 
 // reviewAgent uses a definition, once the user has read and accepted what is new in it.
-func (m *model) reviewAgent(ref string) {
-	m.Go(func() func() {
-		plan, accept, err := m.options.Agents.Review(ref)
+func (v *chatView) reviewAgent(ref string) {
+	v.Go(func() func() {
+		plan, accept, err := v.chat.ReviewAgent(ref)
 		return func() {
 			switch {
 			case err != nil:
-				m.Fail(err)
+				v.Fail(err)
 			case accept == nil:
-				m.Fail(m.useAgent(ref))
+				v.useAgent(ref)
 			default:
-				m.Open(dialog.NewConsent("Accept this agent?", func(width int) []string { return planRows(plan, width) }, armDelay, m.waker.at, func() {
+				v.Open(dialog.NewConsent("Accept this agent?", func(width int) []string { return planRows(plan, width) }, armDelay, v.waker.at, func() {
 					err := accept()
+					v.Fail(err)
 					if err == nil {
-						err = m.useAgent(ref)
+						v.useAgent(ref)
 					}
-					m.Fail(err)
 				}))
 			}
 		}
@@ -82,21 +76,20 @@ func planRows(plan string, width int) (rows []string) {
 	return rows
 }
 
-func (m *model) useAgent(ref string) error {
-	if err := m.switchTo(func() error { return m.options.Agents.Use(ref) }); err != nil {
-		return err
-	}
-	agent := m.currentAgent()
-	if agent.Detail != "" {
-		m.message = message{text: agent.Detail, stays: theme.Warn}
-	}
-	return agent.Refusal
+func (v *chatView) useAgent(ref string) {
+	v.switchTo(func() (*app.Chat, error) { return v.chat.NewWith(ref) }, func(next *chatView, err error) {
+		agent := next.chat.Agent
+		if err == nil && len(agent.Notes) > 0 {
+			next.message = message{text: strings.Join(agent.Notes, "\n"), stays: theme.Warn}
+		}
+		next.Fail(cmp.Or(err, agent.Refusal))
+	})
 }
 
 // agentLabel is the status line's word on the definition in force, or "".
-func (m *model) agentLabel() string {
-	agent := m.currentAgent()
-	name := termtext.Truncate(termtext.Line(agent.Name), min(agentCells, m.screen.width/5))
+func (v *chatView) agentLabel() string {
+	agent := v.chat.Agent
+	name := termtext.Truncate(termtext.Line(agent.Name), min(agentCells, v.screen.width/5))
 	switch {
 	case agent.Ref == "":
 		return ""
@@ -105,19 +98,3 @@ func (m *model) agentLabel() string {
 	}
 	return theme.Agent.Paint(name)
 }
-
-// cards puts proposals behind all that holds the turn.
-func (m *model) cards() []surfaces.Card {
-	cards := m.session.Cards()
-	if _, asked := m.session.Question(); m.hasAgents() && !asked {
-		cards = append(cards, m.options.Agents.Cards()...)
-	}
-	return cards
-}
-
-func (m *model) isProposal(cardID string) bool {
-	return m.hasAgents() && slices.ContainsFunc(m.options.Agents.Cards(), func(c surfaces.Card) bool { return c.ID == cardID })
-}
-
-// holds reports whether the card that waits holds up a turn.
-func (m *model) holds() bool { return m.waits() && !m.approval.proposal }

@@ -21,6 +21,7 @@ const armDelay = 300 * time.Millisecond
 // approval is the oldest waiting card, the only one that can be decided.
 type approval struct {
 	card   *surfaces.Card
+	tab    workspace.Pane
 	behind int // cards after it
 	review *review.Review
 	// proposal says that no call waits for the answer.
@@ -51,19 +52,18 @@ func (a *approval) body(width, height int) (rows []string, more int) {
 	return a.inline.rows, a.inline.more
 }
 
-func (m *model) newReview() *review.Review {
-	return review.New(m, review.Options{Decide: m.decide, Allow: m.options.Permissions.Allow, Mask: m.desk.Gate.Mask})
-}
+func (v *chatView) waits() bool { return v.approval.card != nil }
 
-func (m *model) waits() bool { return m.approval.card != nil }
+// holds reports whether the card that waits holds up a turn.
+func (v *chatView) holds() bool { return v.waits() && !v.approval.proposal }
 
-// tab is where the card's effect is shown.
-func (a *approval) tab() workspace.Pane {
+// tabOf is where a card's effect is shown, or "".
+func (v *chatView) tabOf(card surfaces.Card) workspace.Pane {
 	switch {
-	case a.card.Change != nil:
+	case card.Change != nil:
 		return workspace.Changes
-	case slices.Contains(workspace.Tabs, workspace.Pane(a.card.Surface)):
-		return workspace.Pane(a.card.Surface)
+	case slices.Contains(v.allTabs, workspace.Pane(card.Surface)):
+		return workspace.Pane(card.Surface)
 	}
 	return ""
 }
@@ -72,30 +72,31 @@ func (a *approval) armed() bool { return !a.shownAt.IsZero() && time.Since(a.sho
 
 // followCards keeps up with the session's oldest card. A review never carries
 // over to the next card, where plain keys meant for this one would decide.
-func (m *model) followCards() {
-	a, cards := &m.approval, m.cards()
+func (v *chatView) followCards() {
+	a, cards := &v.approval, v.session.Cards()
 	a.behind = max(len(cards)-1, 0)
 	if len(cards) == 0 && a.card == nil || len(cards) > 0 && a.card != nil && cards[0].ID == a.card.ID {
 		return
 	}
-	m.leaveReview()
-	*a = approval{review: a.review, behind: a.behind, covered: m.stage.Arrangement().Front}
+	v.leaveReview()
+	*a = approval{review: a.review, behind: a.behind, covered: v.stage.Arrangement().Front}
 	if len(cards) > 0 {
-		a.card, a.proposal = &cards[0], m.isProposal(cards[0].ID)
+		a.card, a.proposal = &cards[0], v.session.Posted(cards[0].ID)
 		if change := a.card.Change; change != nil && a.card.Reason == "it writes "+change.Path {
 			a.card.Reason = "" // the diff says as much
 		}
-		if tab := a.tab(); tab != "" {
-			m.stage.Reveal(tab)
+		a.tab = v.tabOf(cards[0])
+		if a.tab != "" {
+			v.stage.Reveal(a.tab)
 		}
-		m.notify("An approval is waiting")
+		v.notify("An approval is waiting")
 	}
 	a.review.Show(a.card)
 }
 
 // cardDrawn records whether this frame shows the card.
-func (m *model) cardDrawn(shown bool) {
-	a := &m.approval
+func (v *chatView) cardDrawn(shown bool) {
+	a := &v.approval
 	switch {
 	case !shown:
 		a.shownAt = time.Time{}
@@ -103,84 +104,80 @@ func (m *model) cardDrawn(shown bool) {
 		a.shownAt = time.Now()
 	}
 	if shown && !a.armed() {
-		m.waker.at(a.shownAt.Add(armDelay))
+		v.waker.at(a.shownAt.Add(armDelay))
 	}
 }
 
 // mayDecide reports whether a chord counts now. If the card is out of sight, it brings it back.
-func (m *model) mayDecide() bool {
-	if m.approval.shownAt.IsZero() {
-		m.Focus(workspace.Agent)
-		m.Say("Nothing was decided: the card was not on screen.")
+func (v *chatView) mayDecide() bool {
+	if v.approval.shownAt.IsZero() {
+		v.Focus(workspace.Agent)
+		v.Say("Nothing was decided: the card was not on screen.")
 	}
-	return m.approval.armed()
+	return v.approval.armed()
 }
 
-func (m *model) approve() {
-	a := &m.approval
+func (v *chatView) approve() {
+	a := &v.approval
 	switch {
-	case !m.mayDecide():
+	case !v.mayDecide():
 	case a.card.Change == nil && !a.whole && !a.review.Seen():
 		if a.reviewing {
 			a.review.ScrollOn()
 		}
-		m.openReview()
-		m.Say("Not approved yet: part of it has not been on screen.")
+		v.openReview()
+		v.Say("Not approved yet: part of it has not been on screen.")
 	default:
-		m.decide(a.card.ID, a.review.Decision())
+		v.decide(a.card.ID, a.review.Decision())
 	}
 }
 
-func (m *model) decline() {
-	if m.mayDecide() {
-		m.decide(m.approval.card.ID, surfaces.Decision{})
+func (v *chatView) decline() {
+	if v.mayDecide() {
+		v.decide(v.approval.card.ID, surfaces.Decision{})
 	}
 }
 
-func (m *model) decide(cardID string, decision surfaces.Decision) {
-	a := &m.approval
+func (v *chatView) decide(cardID string, decision surfaces.Decision) {
+	a := &v.approval
 	if a.card == nil || a.card.ID != cardID {
 		return
 	}
-	m.leaveReview()
-	if !decision.Approve && m.stage.Arrangement().Front == a.tab() {
-		m.stage.Reveal(a.covered)
+	v.leaveReview()
+	if !decision.Approve && v.stage.Arrangement().Front == a.tab {
+		v.stage.Reveal(a.covered)
 	}
-	if a.proposal {
-		m.options.Agents.Decide(cardID, decision)
-		return
-	}
-	m.session.Decide(cardID, decision)
+	v.session.Decide(cardID, decision)
 }
 
-func (m *model) openReview() {
-	if a := &m.approval; !a.reviewing {
-		at := m.stage.Arrangement()
-		m.stage.Focus(cmp.Or(a.tab(), at.Front))
+func (v *chatView) openReview() {
+	if a := &v.approval; !a.reviewing {
+		at := v.stage.Arrangement()
+		v.stage.Focus(cmp.Or(a.tab, at.Front))
 		a.reviewing, a.cameFrom = true, at.Focus
 	}
 }
 
-func (m *model) leaveReview() {
-	if m.approval.reviewing {
-		m.approval.reviewing = false
-		m.stage.Focus(m.approval.cameFrom)
+func (v *chatView) leaveReview() {
+	if v.approval.reviewing {
+		v.approval.reviewing = false
+		v.stage.Focus(v.approval.cameFrom)
 	}
 }
 
 // showsProposal reports whether a pane's place is given to the waiting card.
 // A pane that the user is working in stays as it is.
-func (m *model) showsProposal(id workspace.Pane) bool {
-	a, focus := &m.approval, m.stage.Arrangement().Focus
+func (v *chatView) showsProposal(id workspace.Pane) bool {
+	a, focus := &v.approval, v.stage.Arrangement().Focus
 	if a.reviewing {
 		return id == focus
 	}
-	return a.card != nil && id == a.tab() && id != focus
+	return a.card != nil && id == a.tab && id != focus
 }
 
 // cardRows draws the card in at most height rows. A diff is left out where a pane shows it.
-func (m *model) cardRows(width, height int, diffShows bool) []string {
-	a, inner := &m.approval, max(width-4, 1)
+func (v *chatView) cardRows(width, height int, diffShows bool) []string {
+	a, inner := &v.approval, max(width-4, 1)
 	card := a.card
 	title := theme.Bold.Paint(termtext.Line(cmp.Or(card.Action, card.Title)))
 	if card.Caller != "" {
@@ -190,14 +187,14 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 		title += " " + termtext.Line(card.Summary)
 	}
 	rows := []string{termtext.Truncate((theme.Bold+theme.Warn).Paint("? ")+title, inner)}
-	keys := termtext.Wrap(m.cardKeys(inner), inner)
-	if key := m.KeyOf(putBackID); m.followsCut() && m.isKeyOf("approval.approve", key) {
+	keys := termtext.Wrap(v.cardKeys(inner), inner)
+	if key := v.KeyOf(putBackID); v.followsCut() && v.isKeyOf("approval.approve", key) {
 		keys = append(keys, termtext.Wrap(theme.Muted.Paint("The next "+key+" puts back what you cut."), inner)...)
 	}
 	if card.Change == nil || !diffShows {
 		body, more := a.body(inner, max(height-len(keys)-3, 1))
 		if rows = append(rows, body...); more > 0 {
-			rows = append(rows, theme.Warn.Paint(fmt.Sprintf("… %d more rows: %s shows all", more, m.KeyOf("approval.review"))))
+			rows = append(rows, theme.Warn.Paint(fmt.Sprintf("… %d more rows: %s shows all", more, v.KeyOf("approval.review"))))
 		}
 		a.whole = a.whole || more == 0 && len(rows)+len(keys) < height && width > 4
 	} else if card.Reason != "" {
@@ -213,17 +210,17 @@ func (m *model) cardRows(width, height int, diffShows bool) []string {
 	return append([]string{""}, rows...)
 }
 
-func (m *model) cardKeys(width int) string {
-	hint := func(id, does string) string { return keymap.Hint(theme.Bold.Paint(m.KeyOf(id)), does) }
+func (v *chatView) cardKeys(width int) string {
+	hint := func(id, does string) string { return keymap.Hint(theme.Bold.Paint(v.KeyOf(id)), does) }
 	approve, decline, review := hint("approval.approve", "approve"), hint("approval.decline", "decline"), hint("approval.review", "review")
-	if m.approval.proposal {
+	if v.approval.proposal {
 		approve, decline = hint("approval.approve", "accept"), hint("approval.decline", "dismiss")
 	}
-	if m.approval.review.Decision().Revision != nil {
+	if v.approval.review.Decision().Revision != nil {
 		approve = hint("approval.approve", "approve as reviewed")
 	}
-	if m.approval.behind > 0 {
-		review += theme.Muted.Paint(fmt.Sprintf("  +%d waiting", m.approval.behind))
+	if v.approval.behind > 0 {
+		review += theme.Muted.Paint(fmt.Sprintf("  +%d waiting", v.approval.behind))
 	}
 	if row := approve + "  " + decline + "  " + review; termtext.Width(row) <= width {
 		return row

@@ -16,52 +16,52 @@ import (
 )
 
 // attachFile starts reading a file. fallback is pasted if it is refused.
-func (m *model) attachFile(abs, fallback string) {
-	m.composer.Upload(composer.Upload{Name: filepath.Base(abs), Fallback: fallback, Read: func(ctx context.Context) (session.Attachment, error) {
-		return m.options.Attachments.File(ctx, abs)
+func (v *chatView) attachFile(abs, fallback string) {
+	v.composer.Upload(composer.Upload{Name: filepath.Base(abs), Fallback: fallback, Read: func(ctx context.Context) (session.Attachment, error) {
+		return v.chat.Attachments.File(ctx, abs)
 	}})
 }
 
 // attach takes paths as typed, dropped or picked with @, and with none opens the menu of files.
-func (m *model) attach(args string) error {
+func (v *chatView) attach(args string) error {
 	if args == "" {
-		m.Focus(workspace.Agent)
-		m.askForFile()
+		v.Focus(workspace.Agent)
+		v.askForFile()
 		return nil
 	}
-	names, err := m.filesNamed(m.desk.Index.Expand(args))
+	names, err := v.filesNamed(v.chat.Index.Expand(args))
 	if err != nil {
 		return err
 	}
 	for _, name := range names {
-		path, err := m.desk.Workspace.ResolveEntry(name)
+		path, err := v.chat.Workspace.ResolveEntry(name)
 		if err != nil {
 			return err
 		}
-		m.attachFile(path.Abs, "")
+		v.attachFile(path.Abs, "")
 	}
-	m.Focus(workspace.Agent)
+	v.Focus(workspace.Agent)
 	return nil
 }
 
 // askForFile leaves alone a draft that is under way, as when the palette asks.
-func (m *model) askForFile() {
-	if m.composer.Text() == "" && !m.input.Capturing() {
-		m.composer.Insert("/attach ")
-		m.composer.Do(composer.Complete)
+func (v *chatView) askForFile() {
+	if v.composer.Text() == "" && !v.input.Capturing() {
+		v.composer.Insert("/attach ")
+		v.composer.Do(composer.Complete)
 		return
 	}
-	m.Ask("Attach a file: type its path, or drop it here", "", func(path string) {
+	v.Ask("Attach a file: type its path, or drop it here", "", func(path string) {
 		if path = strings.TrimSpace(path); path != "" {
-			m.Fail(m.attach(path))
+			v.Fail(v.attach(path))
 		}
 	})
 }
 
 // filesNamed reads the tokens in args, and the paths between them.
-func (m *model) filesNamed(args string) (names []string, err error) {
+func (v *chatView) filesNamed(args string) (names []string, err error) {
 	typed := func(text string) {
-		if dropped := m.options.Attachments.Dropped(text); len(dropped) > 0 {
+		if dropped := v.chat.Attachments.Dropped(text); len(dropped) > 0 {
 			names = append(names, dropped...)
 		} else if name := strings.Trim(strings.TrimSpace(text), `"'`); name != "" && name != "@" {
 			names = append(names, name)
@@ -80,39 +80,39 @@ func (m *model) filesNamed(args string) (names []string, err error) {
 }
 
 // pasteIntoDraft attaches dropped files. In a command, a path is an argument.
-func (m *model) pasteIntoDraft(text string) {
+func (v *chatView) pasteIntoDraft(text string) {
 	var paths []string
-	if mode := m.composer.Mode(); mode != composer.ModeShell && mode != composer.ModeCommand && !m.input.Capturing() || mode == composer.ModeEditing {
-		paths = m.options.Attachments.Dropped(text)
+	if mode := v.composer.Mode(); mode != composer.ModeShell && mode != composer.ModeCommand && !v.input.Capturing() || mode == composer.ModeEditing {
+		paths = v.chat.Attachments.Dropped(text)
 	}
 	if len(paths) == 0 {
-		m.input.Paste(text)
+		v.input.Paste(text)
 	}
 	for _, path := range paths {
 		if len(paths) > 1 {
 			text = path + " "
 		}
-		m.attachFile(path, text)
+		v.attachFile(path, text)
 	}
 }
 
-func (m *model) pasteClipboard() {
-	m.Go(func() func() {
+func (v *chatView) pasteClipboard() {
+	v.Go(func() func() {
 		data, err := clipboard.Paste(context.Background())
 		kind := http.DetectContentType(data)
 		return func() {
 			format, isImage := strings.CutPrefix(kind, "image/")
-			if m.Fail(err); err != nil {
+			if v.Fail(err); err != nil {
 				return
 			} else if !isImage {
-				m.paste(string(data))
+				v.paste(string(data))
 				return
 			}
 			name := "clipboard." + format
-			m.composer.Upload(composer.Upload{Name: name, Read: func(ctx context.Context) (session.Attachment, error) {
-				return m.options.Attachments.Stream(ctx, name, bytes.NewReader(data))
+			v.composer.Upload(composer.Upload{Name: name, Read: func(ctx context.Context) (session.Attachment, error) {
+				return v.chat.Attachments.Stream(ctx, name, bytes.NewReader(data))
 			}})
-			m.Focus(workspace.Agent)
+			v.Focus(workspace.Agent)
 		}
 	})
 }

@@ -20,7 +20,6 @@ const (
 type attention struct {
 	reported, blurred bool
 	lastInput         time.Time
-	turnsEnded        int
 }
 
 func (a attention) away() bool {
@@ -29,18 +28,18 @@ func (a attention) away() bool {
 
 // notify rings, and raises a desktop notification where the terminal can. The
 // text is always ours, never a model's.
-func (m *model) notify(text string) {
-	if m.options.Settings.Notify && m.attention.away() {
-		m.queued = append(m.queued, tea.Raw(ansi.Notify("copane: "+text)+"\a"))
+func (w *window) notify(text string) {
+	if w.options.Settings.Notify && w.attention.away() {
+		w.queued = append(w.queued, tea.Raw(ansi.Notify("copane: "+text)+"\a"))
 	}
 }
 
-func (m *model) noticeTurnEnd(status session.Status) {
-	if status.Ended == m.attention.turnsEnded {
+func (v *chatView) noticeTurnEnd(status session.Status) {
+	if status.Ended == v.turnsEnded {
 		return
 	}
-	m.attention.turnsEnded = status.Ended
+	v.turnsEnded = status.Ended
 	if status.Last != session.Stopped && time.Since(status.Started) >= longTurn {
-		m.notify("The turn has ended")
+		v.notify("The turn has ended")
 	}
 }

@@ -7,26 +7,25 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/copane/copane/internal/app/backend"
 	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/ui/internal/keymap"
 )
 
 // bindKeys takes in the user's keys. Every fault is placed in the settings file.
-func (m *model) bindKeys() error {
-	settings := m.options.Settings
-	m.keys = keymap.Map{}
+func (v *chatView) bindKeys() error {
+	settings := v.options.Settings
+	v.keys = keymap.Map{}
 	var faults []error
 	for _, id := range slices.Sorted(maps.Keys(settings.Keys)) {
 		fault := func(err error) { faults = append(faults, settings.Fault("keys."+id, err)) }
-		if m.commandByID(id).ID == "" {
+		if v.commandByID(id).ID == "" {
 			hint := "docs/keys.md lists the names, as does help (F1) in a wide window"
-			if closest := suggest.Closest(id, slices.Sorted(maps.Keys(m.byID))); closest != "" {
+			if closest := suggest.Closest(id, slices.Sorted(maps.Keys(v.byID))); closest != "" {
 				hint = fmt.Sprintf("did you mean %q?", closest)
 			}
 			fault(fmt.Errorf("there is no command %q; %s", id, hint))
 		}
-		m.keys[id] = []string{}
+		v.keys[id] = []string{}
 		for _, written := range settings.Keys[id] {
 			switch key, err := keymap.Parse(written); {
 			case err != nil:
@@ -34,12 +33,12 @@ func (m *model) bindKeys() error {
 			case strings.HasPrefix(id, "approval.") && (keymap.Types(key) || key == "ctrl+j"):
 				fault(fmt.Errorf("%q comes up in typing, so it cannot answer an approval; use a chord such as ctrl+y", written))
 			default:
-				m.keys[id] = append(m.keys[id], key)
+				v.keys[id] = append(v.keys[id], key)
 			}
 		}
 	}
 	if len(faults) > 0 {
-		return &backend.SettingsError{Err: errors.Join(faults...)}
+		return &SettingsError{errors.Join(faults...)}
 	}
 	return nil
 }

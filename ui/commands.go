@@ -19,64 +19,64 @@ type command struct {
 	withArg func(args string) error // in place of Run, where it takes arguments or can fail
 }
 
-func (m *model) globalCommands() []command {
+func (v *chatView) globalCommands() []command {
 	keyed := func(id, title string, run func(), keys ...string) command {
 		return command{Command: pane.Command{ID: id, Title: title, Keys: keys, Run: run}}
 	}
 	slashed := func(names, args, title string, run func(string) error) command {
 		slash := strings.Fields(names)
-		return command{Command: pane.Command{ID: slash[0], Title: title, Run: func() { m.Fail(run("")) }}, slash: slash, args: args, withArg: run}
+		return command{Command: pane.Command{ID: slash[0], Title: title, Run: func() { v.Fail(run("")) }}, slash: slash, args: args, withArg: run}
 	}
-	reading := func() bool { return m.composing() && !m.input.Capturing() }
+	reading := func() bool { return v.composing() && !v.input.Capturing() }
 	scroll := func(id, title string, rows func() int, keys ...string) command {
-		return keyed(id, title, func() { m.transcript.Scroll(rows()) }, keys...).when(reading).motion()
+		return keyed(id, title, func() { v.transcript.Scroll(rows()) }, keys...).when(reading).motion()
 	}
 	commands := []command{
-		keyed("approval.approve", "Approve what waits", m.approve, "ctrl+y").when(m.waits).motion(),
-		keyed("approval.decline", "Decline what waits", m.decline, "ctrl+n").when(m.waits).motion(),
-		keyed("approval.review", "Review what waits: hunks, edits, rules", m.openReview, "ctrl+o").when(m.waits),
-		keyed(putBackID, "Right after a cut: put the text back", m.putBack, "ctrl+y").when(m.followsCut).motion(),
-		keyed("escape", "Close a menu, leave a pane, or stop the turn", m.escape, "esc").motion(),
-		keyed("palette", "Command palette", m.palette, "ctrl+p").motion(),
-		keyed("help", "Help: keys, commands and actions", m.help, "f1", "?").as("help"),
-		keyed("pane.next", "Next pane", m.nextPane, "shift+tab", "tab"),
-		keyed("pane.zoom", "Zoom the pane, or end the zoom", m.stage.ToggleZoom, "alt+z", "z").as("zoom"),
-		keyed("open_file", "Open a file by name", m.openFile, "alt+o").as("open"),
-		keyed("transcript.browse", "Browse the transcript: open, copy, point", m.browse, "ctrl+l").when(func() bool { return m.session.Len() > 0 }),
-		scroll("transcript.page_up", "Scroll the transcript up", func() int { return -m.transcript.Page() }, "pgup"),
-		scroll("transcript.page_down", "Scroll the transcript down", m.transcript.Page, "pgdown"),
+		keyed("approval.approve", "Approve what waits", v.approve, "ctrl+y").when(v.waits).motion(),
+		keyed("approval.decline", "Decline what waits", v.decline, "ctrl+n").when(v.waits).motion(),
+		keyed("approval.review", "Review what waits: hunks, edits, rules", v.openReview, "ctrl+o").when(v.waits),
+		keyed(putBackID, "Right after a cut: put the text back", v.putBack, "ctrl+y").when(v.followsCut).motion(),
+		keyed("escape", "Close a menu, leave a pane, or stop the turn", v.escape, "esc").motion(),
+		keyed("palette", "Command palette", v.palette, "ctrl+p").motion(),
+		keyed("help", "Help: keys, commands and actions", v.help, "f1", "?").as("help"),
+		keyed("pane.next", "Next pane", v.nextPane, "shift+tab", "tab"),
+		keyed("pane.zoom", "Zoom the pane, or end the zoom", v.stage.ToggleZoom, "alt+z", "z").as("zoom"),
+		keyed("open_file", "Open a file by name", v.openFile, "alt+o").as("open"),
+		keyed("transcript.browse", "Browse the transcript: open, copy, point", v.browse, "ctrl+l").when(func() bool { return v.session.Len() > 0 }),
+		scroll("transcript.page_up", "Scroll the transcript up", func() int { return -v.transcript.Page() }, "pgup"),
+		scroll("transcript.page_down", "Scroll the transcript down", v.transcript.Page, "pgdown"),
 		scroll("transcript.start", "To the start of the transcript", func() int { return -pane.Far }, "ctrl+home"),
-		keyed("transcript.end", "To the end of the transcript", m.transcript.Follow, "ctrl+end").motion(),
-		keyed("canvas.open", "Use the newest widget", func() { m.canvas.Open("") }, "alt+w").as("widget").when(m.canvas.Has),
-		keyed("mode", "Switch mode: ask, edits, plan", m.nextMode, "ctrl+t").as("mode"),
-		keyed("permissions", "List and revoke permission rules", m.permissions).as("permissions"),
-		slashed("model", "[name]", "Choose the model and its effort", m.modelFlow().Named).when(func() bool { return m.options.Banner == nil }),
-		slashed("agent", "[name]", "Start a conversation with an agent definition", m.chooseAgent).when(m.hasAgents),
-		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", m.listConversations),
-		slashed("workflow workflows", "[name key=value]", "Start a workflow, or see earlier runs", m.startWorkflow).when(func() bool { return m.options.Banner == nil }),
-		slashed("attach", "[@file]", "Attach a file", m.attach),
-		keyed("paste", "Paste an image or text from the clipboard", m.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
-		keyed(recordID, "Voice: dictate, or stop the microphone", m.record, "alt+m", "f5"),
-		slashed("compact", "[focus]", "Summarise the history to free the context", m.compact),
-		slashed("edit", "", "Edit your last message and send it again", m.editLast),
-		slashed("fork", "", "Go on with a copy of this conversation", func(string) error { return m.fork(-1) }),
-		slashed("export", "[file]", "Export as Markdown, or as JSON to a .json file", m.export),
-		keyed("context", "Show exactly what the model is given", m.showContext).as("context"),
-		keyed("tools", "List the agent's actions", m.showTools).as("tools"),
-		slashed("new clear", "", "Start a new conversation", m.newConversation),
-		slashed("retry", "", "Ask for the last reply again", m.retry),
-		slashed("copy", "[code]", "Copy the last reply, or a code block of it", m.copyReply),
-		keyed("tour", "Take the tour", m.takeTour).as("tour").when(func() bool { return m.options.Banner == nil }),
-		keyed("suspend", "Suspend", m.suspend, "ctrl+z"),
-		keyed("interrupt", "Clear the draft; twice, quit", m.pressInterrupt, "ctrl+c").motion(),
-		keyed("quit", "Quit", m.quit).as("quit", "exit"),
+		keyed("transcript.end", "To the end of the transcript", v.transcript.Follow, "ctrl+end").motion(),
+		keyed("canvas.open", "Use the newest widget", func() { v.canvas.Open("") }, "alt+w").as("widget").when(v.canvas.Has),
+		keyed("mode", "Switch mode: ask, edits, plan", v.nextMode, "ctrl+t").as("mode"),
+		keyed("permissions", "List and revoke permission rules", v.permissions).as("permissions"),
+		slashed("model", "[name]", "Choose the model and its effort", v.modelFlow().Named).when(func() bool { return v.options.Banner == nil }),
+		slashed("agent", "[name]", "Start a conversation with an agent definition", v.chooseAgent).when(v.hasAgents),
+		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", v.listConversations),
+		slashed("workflow workflows", "[name key=value]", "Start a workflow, or see earlier runs", v.startWorkflow).when(func() bool { return v.options.Banner == nil }),
+		slashed("attach", "[@file]", "Attach a file", v.attach),
+		keyed("paste", "Paste an image or text from the clipboard", v.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
+		keyed(recordID, "Voice: dictate, or stop the microphone", v.record, "alt+m", "f5"),
+		slashed("compact", "[focus]", "Summarise the history to free the context", v.compact),
+		slashed("edit", "", "Edit your last message and send it again", v.editLast),
+		slashed("fork", "", "Go on with a copy of this conversation", v.forkAll),
+		slashed("export", "[file]", "Export as Markdown, or as JSON to a .json file", v.export),
+		keyed("context", "Show exactly what the model is given", v.showContext).as("context"),
+		keyed("tools", "List the agent's actions", v.showTools).as("tools"),
+		slashed("new clear", "", "Start a new conversation", v.newConversation),
+		slashed("retry", "", "Ask for the last reply again", v.retry),
+		slashed("copy", "[code]", "Copy the last reply, or a code block of it", v.copyReply),
+		keyed("tour", "Take the tour", v.takeTour).as("tour").when(func() bool { return v.options.Banner == nil }),
+		keyed("suspend", "Suspend", v.suspend, "ctrl+z"),
+		keyed("interrupt", "Clear the draft; twice, quit", v.pressInterrupt, "ctrl+c").motion(),
+		keyed("quit", "Quit", v.quit).as("quit", "exit"),
 	}
-	for i, id := range slices.Concat([]workspace.Pane{workspace.Files}, workspace.Tabs, []workspace.Pane{workspace.Agent}) {
-		digit, shown := strconv.Itoa(i+1), func() bool { return !id.IsTab() || slices.Contains(m.tabs(), id) }
+	for i, id := range slices.Concat([]workspace.Pane{workspace.Files}, v.allTabs, []workspace.Pane{workspace.Agent}) {
+		digit, shown := strconv.Itoa(i+1), func() bool { return !id.IsTab() || slices.Contains(v.tabs(), id) }
 		if id == workspace.Agent {
 			digit = "0"
 		}
-		commands = append(commands, keyed("pane."+string(id), "Go to "+paneName(id), func() { m.Focus(id) }, "alt+"+digit, digit).when(shown))
+		commands = append(commands, keyed("pane."+string(id), "Go to "+paneName(id), func() { v.Focus(id) }, "alt+"+digit, digit).when(shown))
 	}
 	return commands
 }
@@ -99,14 +99,14 @@ func (c command) as(slash ...string) command {
 func paneName(id workspace.Pane) string { return strings.ToUpper(string(id[:1])) + string(id[1:]) }
 
 // globalTable is the root's commands, then a command for each action of the surfaces.
-func (m *model) globalTable() []pane.Command {
-	if m.tables[nil] == nil {
-		for _, c := range m.commands {
-			m.tables[nil] = append(m.tables[nil], c.Command)
+func (v *chatView) globalTable() []pane.Command {
+	if v.tables[nil] == nil {
+		for _, c := range v.commands {
+			v.tables[nil] = append(v.tables[nil], c.Command)
 		}
-		m.tables[nil] = append(m.tables[nil], m.actionCommands()...)
+		v.tables[nil] = append(v.tables[nil], v.actionCommands()...)
 	}
-	return m.tables[nil]
+	return v.tables[nil]
 }
 
 // A section is the commands of one place.
@@ -117,31 +117,31 @@ type section struct {
 	enter    func() // puts the focus there; nil if the palette leaves the section out
 }
 
-func (m *model) sections() []section {
+func (v *chatView) sections() []section {
 	sections := []section{
-		{"Anywhere", nil, m.globalTable(), func() {}},
-		{"Composer", m.input, m.table(m.input), func() { m.Focus(workspace.Agent) }},
-		{"Transcript", m.transcript, m.table(m.transcript), nil},
+		{"Anywhere", nil, v.globalTable(), func() {}},
+		{"Composer", v.input, v.table(v.input), func() { v.Focus(workspace.Agent) }},
+		{"Transcript", v.transcript, v.table(v.transcript), nil},
 	}
-	for _, id := range append([]workspace.Pane{workspace.Files}, workspace.Tabs...) {
-		if m.panes[id] == nil {
+	for _, id := range append([]workspace.Pane{workspace.Files}, v.allTabs...) {
+		if v.panes[id] == nil {
 			continue
 		}
-		sections = append(sections, section{paneName(id), m.panes[id], m.table(m.panes[id]), func() { m.Focus(id) }})
+		sections = append(sections, section{paneName(id), v.panes[id], v.table(v.panes[id]), func() { v.Focus(id) }})
 	}
-	return append(sections, section{"Review", m.approval.review, m.table(m.approval.review), nil},
-		section{"Questions", nil, m.questionCommands(), nil},
+	return append(sections, section{"Review", v.approval.review, v.table(v.approval.review), nil},
+		section{"Questions", nil, v.questionCommands(), nil},
 		section{"Dialogs", nil, append(dialog.Commands(), sessions.Commands()...), nil})
 }
 
-func (m *model) commandByID(id string) pane.Command {
-	if m.byID == nil {
-		m.byID = map[string]pane.Command{}
-		for _, s := range slices.Backward(m.sections()) {
+func (v *chatView) commandByID(id string) pane.Command {
+	if v.byID == nil {
+		v.byID = map[string]pane.Command{}
+		for _, s := range slices.Backward(v.sections()) {
 			for _, c := range s.commands {
-				m.byID[c.ID] = c
+				v.byID[c.ID] = c
 			}
 		}
 	}
-	return m.byID[id]
+	return v.byID[id]
 }

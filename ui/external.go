@@ -11,26 +11,18 @@ import (
 // externalPrefix names a command of an external agent, whatever else has its name.
 const externalPrefix = "acp:"
 
-// external returns the external agent in use, or nil.
-func (m *model) external() *acp.Agent {
-	if m.options.External == nil {
-		return nil
-	}
-	return m.options.External()
-}
-
-func (m *model) externalState() (state acp.State, inUse bool) {
-	if agent := m.external(); agent != nil {
+func (v *chatView) externalState() (state acp.State, inUse bool) {
+	if agent := v.chat.Models.External(); agent != nil {
 		return agent.State(), true
 	}
 	return state, false
 }
 
 // modeLabel is the mode, and for an external agent how far that holds.
-func (m *model) modeLabel() string {
-	mode := m.options.Permissions.Mode()
-	label := (theme.Bold + modes[mode].style).Paint(mode)
-	switch state, inUse := m.externalState(); {
+func (v *chatView) modeLabel() string {
+	mode := v.chat.Policy.Mode()
+	label := (theme.Bold + modes[mode].style).Paint(string(mode))
+	switch state, inUse := v.externalState(); {
 	case !inUse, state.Control == acp.ControlGate, mode == "all" && state.Control == acp.ControlPending:
 		return label
 	case state.Control == acp.ControlPending:
@@ -40,20 +32,20 @@ func (m *model) modeLabel() string {
 	case state.Control == acp.ControlOwnPlan:
 		return label + theme.Warn.Paint(" (the agent's own)")
 	}
-	return (theme.Bold + theme.Bad).Paint(mode + " (not enforced)")
+	return (theme.Bold + theme.Bad).Paint(string(mode) + " (not enforced)")
 }
 
 // withExternalCommands adds the agent's commands after the others. Its /compact
 // replaces copane's, which cannot compact a history that the agent keeps.
-func (m *model) withExternalCommands(commands []composer.Command) []composer.Command {
-	agent := m.external()
+func (v *chatView) withExternalCommands(commands []composer.Command) []composer.Command {
+	agent := v.chat.Models.External()
 	if agent == nil {
 		return commands
 	}
 	if !agent.State().Started {
 		return append(commands, composer.Command{
-			Name: "acp", Summary: "Start " + m.options.Models.Current().Name + ", to list its commands and models",
-			Run: func(string) error { m.modelFlow().ChooseAgentModel(""); return nil },
+			Name: "acp", Summary: "Start " + v.chat.Models.Current().Name + ", to list its commands and models",
+			Run: func(string) error { v.modelFlow().ChooseAgentModel(""); return nil },
 		})
 	}
 	taken := map[string]bool{}

@@ -12,14 +12,14 @@ import (
 )
 
 // palette lists every command that applies now, those of the focused view first.
-func (m *model) palette() {
+func (v *chatView) palette() {
 	var items []dialog.Item
-	for _, s := range m.sectionsFromHere() {
+	for _, s := range v.sectionsFromHere() {
 		for _, c := range s.commands {
 			if c.Motion || s.enter == nil || !keymap.Enabled(c) {
 				continue
 			}
-			item := dialog.Item{Text: c.Title, Detail: s.name, Key: m.keysOrSlash(c, 1), Pick: func() {
+			item := dialog.Item{Text: c.Title, Detail: s.name, Key: v.keysOrSlash(c, 1), Pick: func() {
 				if s.enter(); keymap.Enabled(c) {
 					c.Run()
 				}
@@ -32,13 +32,13 @@ func (m *model) palette() {
 	}
 	picker := dialog.NewPicker("Commands", items)
 	picker.Verb = "run"
-	m.Open(picker)
+	v.Open(picker)
 }
 
 // sectionsFromHere puts the focused pane's section first.
-func (m *model) sectionsFromHere() []section {
-	sections := m.sections()
-	if i := slices.IndexFunc(sections, func(s section) bool { return s.view == m.focused() }); !m.composing() {
+func (v *chatView) sectionsFromHere() []section {
+	sections := v.sections()
+	if i := slices.IndexFunc(sections, func(s section) bool { return s.view == v.focused() }); !v.composing() {
 		here := sections[i]
 		here.enter = func() {}
 		sections = append([]section{here}, slices.Delete(sections, i, i+1)...)
@@ -47,22 +47,22 @@ func (m *model) sectionsFromHere() []section {
 }
 
 // keysOrSlash names up to most ways to run a command.
-func (m *model) keysOrSlash(c pane.Command, most int) string {
-	ways := slices.Clone(m.keys.Keys(c))
-	if i := slices.IndexFunc(m.commands, func(g command) bool { return g.ID == c.ID }); i >= 0 && len(m.commands[i].slash) > 0 {
-		ways = append(ways, "/"+m.commands[i].slash[0])
+func (v *chatView) keysOrSlash(c pane.Command, most int) string {
+	ways := slices.Clone(v.keys.Keys(c))
+	if i := slices.IndexFunc(v.commands, func(g command) bool { return g.ID == c.ID }); i >= 0 && len(v.commands[i].slash) > 0 {
+		ways = append(ways, "/"+v.commands[i].slash[0])
 	}
 	return strings.Join(ways[:min(len(ways), most)], " ")
 }
 
 // help lists every key table. The last column is the name under which a command is rebound.
-func (m *model) help() {
+func (v *chatView) help() {
 	const keyCells, wide = 26, 88
-	sections := m.sectionsFromHere()
-	m.Confirm("Help", "", func(width int) []string {
+	sections := v.sectionsFromHere()
+	v.Confirm("Help", "", func(width int) []string {
 		var rows []string
-		m.eachKey(sections, func(section string) { rows = append(rows, "", theme.Bold.Paint(section)) }, func(c pane.Command) {
-			keys, id := theme.Accent.Paint(m.keysOrSlash(c, 3)), ""
+		v.eachKey(sections, func(section string) { rows = append(rows, "", theme.Bold.Paint(section)) }, func(c pane.Command) {
+			keys, id := theme.Accent.Paint(v.keysOrSlash(c, 3)), ""
 			if keys == "" {
 				keys = theme.Muted.Paint("in the palette")
 			}
@@ -76,7 +76,7 @@ func (m *model) help() {
 }
 
 // eachKey walks the key tables. What several share, such as moving, comes once.
-func (m *model) eachKey(sections []section, heading func(string), row func(pane.Command)) {
+func (v *chatView) eachKey(sections []section, heading func(string), row func(pane.Command)) {
 	seen := map[string]bool{}
 	for _, s := range sections {
 		heading(s.name)
@@ -89,8 +89,8 @@ func (m *model) eachKey(sections []section, heading func(string), row func(pane.
 	}
 }
 
-func (m *model) showTools() {
-	m.Confirm("The agent's actions", "", func(width int) []string {
+func (v *chatView) showTools() {
+	v.Confirm("The agent's actions", "", func(width int) []string {
 		var rows []string
 		entry := func(name, text string) {
 			rows = append(rows, theme.Accent.Paint(termtext.Line(name)))
@@ -98,7 +98,7 @@ func (m *model) showTools() {
 				rows = append(rows, "  "+theme.Muted.Paint(row))
 			}
 		}
-		for _, surface := range m.desk.Gate.Surfaces() {
+		for _, surface := range v.chat.Gate.Surfaces() {
 			rows = append(rows, "", theme.Bold.Paint(termtext.Line(surface.Name)))
 			for _, action := range surface.Actions {
 				entry(action.ID, action.Description)

@@ -25,35 +25,35 @@ type pointer struct {
 	selected  bool
 }
 
-func (m *model) mouse(msg tea.MouseMsg) {
+func (v *chatView) mouse(msg tea.MouseMsg) {
 	event := msg.Mouse()
 	at, shift := pane.Point{X: event.X, Y: event.Y}, event.Mod&tea.ModShift != 0
 	switch msg.(type) {
 	case tea.MouseWheelMsg:
-		m.wheel(at, event.Button)
+		v.wheel(at, event.Button)
 	case tea.MouseClickMsg:
 		if event.Button == tea.MouseLeft {
-			m.press(at, shift)
+			v.press(at, shift)
 		}
 	case tea.MouseMotionMsg:
-		m.drag(at)
+		v.drag(at)
 	case tea.MouseReleaseMsg:
-		m.release(at)
+		v.release(at)
 	}
 }
 
 // areaAt returns what lies under a cell. An open dialog covers everything else.
-func (m *model) areaAt(at pane.Point) (area, bool) {
-	if d := m.dialogs.Top(); d != nil {
-		corner, size := m.dialogs.Inside()
+func (w *window) areaAt(at pane.Point) (area, bool) {
+	if d := w.dialogs.Top(); d != nil {
+		corner, size := w.dialogs.Inside()
 		box := layout.Box{X: corner.X, Y: corner.Y, Width: size.X, Height: size.Y}
 		return area{Box: box, view: d, click: func(int) {}}, box.Contains(at.X, at.Y)
 	}
-	i := slices.IndexFunc(m.screen.areas, func(a area) bool { return a.Contains(at.X, at.Y) })
+	i := slices.IndexFunc(w.screen.areas, func(a area) bool { return a.Contains(at.X, at.Y) })
 	if i < 0 {
 		return area{}, false
 	}
-	return m.screen.areas[i], true
+	return w.screen.areas[i], true
 }
 
 func (a area) send(kind pane.MouseKind, at pane.Point, shift bool) {
@@ -62,12 +62,12 @@ func (a area) send(kind pane.MouseKind, at pane.Point, shift bool) {
 	}
 }
 
-func (m *model) wheel(at pane.Point, button tea.MouseButton) {
+func (v *chatView) wheel(at pane.Point, button tea.MouseButton) {
 	kind, vertical := map[tea.MouseButton]pane.MouseKind{tea.MouseWheelUp: pane.WheelUp, tea.MouseWheelDown: pane.WheelDown}[button]
-	if a, ok := m.areaAt(at); ok && vertical {
-		m.pointer.selected = false
-		if a.view == m.panes[a.Pane] {
-			m.stage.Scrolled(a.Pane)
+	if a, ok := v.areaAt(at); ok && vertical {
+		v.pointer.selected = false
+		if a.view == v.panes[a.Pane] {
+			v.stage.Scrolled(a.Pane)
 		}
 		if a.send(kind, at, false); a.wheel != nil {
 			a.wheel(map[pane.MouseKind]int{pane.WheelUp: -pane.WheelRows, pane.WheelDown: pane.WheelRows}[kind])
@@ -75,18 +75,18 @@ func (m *model) wheel(at pane.Point, button tea.MouseButton) {
 	}
 }
 
-func (m *model) press(at pane.Point, shift bool) {
-	m.userActed()
-	a, ok := m.areaAt(at)
+func (v *chatView) press(at pane.Point, shift bool) {
+	v.userActed()
+	a, ok := v.areaAt(at)
 	if !ok {
-		if _, typing := m.dialogs.Top().(*dialog.Prompt); m.dialogs.Top() != nil && !typing {
-			m.dialogs.Top().Close()
+		if _, typing := v.dialogs.Top().(*dialog.Prompt); v.dialogs.Top() != nil && !typing {
+			v.dialogs.Top().Close()
 		}
 		return
 	}
-	again := at == m.pointer.from && time.Since(m.pointer.pressedAt) < doubleClick
-	m.pointer = pointer{area: a, from: at, to: at, pressedAt: time.Now(), down: true}
-	opensReview := a.view == m.approval.review && !m.approval.reviewing
+	again := at == v.pointer.from && time.Since(v.pointer.pressedAt) < doubleClick
+	v.pointer = pointer{area: a, from: at, to: at, pressedAt: time.Now(), down: true}
+	opensReview := a.view == v.approval.review && !v.approval.reviewing
 	if a.click(at.Y - a.Y); opensReview {
 		return
 	}
@@ -95,8 +95,8 @@ func (m *model) press(at pane.Point, shift bool) {
 	}
 }
 
-func (m *model) drag(at pane.Point) {
-	p := &m.pointer
+func (w *window) drag(at pane.Point) {
+	p := &w.pointer
 	if _, drags := p.area.view.(pane.Dragger); p.down && drags {
 		p.area.send(pane.Drag, at, false)
 	} else if p.down && (at != p.from || p.selected) {
@@ -106,8 +106,8 @@ func (m *model) drag(at pane.Point) {
 	}
 }
 
-func (m *model) release(at pane.Point) {
-	p := &m.pointer
+func (v *chatView) release(at pane.Point) {
+	p := &v.pointer
 	if !p.down {
 		return
 	}
@@ -116,26 +116,26 @@ func (m *model) release(at pane.Point) {
 		return
 	}
 	var lines []string
-	m.eachSelected(func(y, from, to int) {
-		lines = append(lines, strings.TrimRight(termtext.Plain(termtext.Slice(m.screen.rows[y], from, to)), " "))
+	v.eachSelected(func(y, from, to int) {
+		lines = append(lines, strings.TrimRight(termtext.Plain(termtext.Slice(v.screen.rows[y], from, to)), " "))
 	})
 	text := strings.Join(lines, "\n")
-	if p.area.view == m.transcript {
-		text = m.transcript.Unwrap(min(p.from.Y, p.to.Y)-p.area.Y, text)
+	if p.area.view == v.transcript {
+		text = v.transcript.Unwrap(min(p.from.Y, p.to.Y)-p.area.Y, text)
 	}
 	if strings.TrimSpace(text) != "" {
-		m.Copy(text)
+		v.Copy(text)
 	}
 }
 
 // eachSelected visits the selected columns of each row. A selection never leaves its pane.
-func (m *model) eachSelected(visit func(y, from, to int)) {
-	p := m.pointer
+func (w *window) eachSelected(visit func(y, from, to int)) {
+	p := w.pointer
 	first, last := p.from, p.to
 	if last.Y < first.Y || last.Y == first.Y && last.X < first.X {
 		first, last = last, first
 	}
-	for y := first.Y; p.selected && y <= min(last.Y, len(m.screen.rows)-1); y++ {
+	for y := first.Y; p.selected && y <= min(last.Y, len(w.screen.rows)-1); y++ {
 		from, to := p.area.X, p.area.X+p.area.Width
 		if y == first.Y {
 			from = first.X
@@ -147,10 +147,10 @@ func (m *model) eachSelected(visit func(y, from, to int)) {
 	}
 }
 
-func (m *model) drawSelection() {
-	m.eachSelected(func(y, from, to int) {
-		row := m.screen.rows[y]
-		m.screen.rows[y] = termtext.Slice(row, 0, from) +
-			theme.Reverse.Paint(termtext.Plain(termtext.Slice(row, from, to))) + termtext.Slice(row, to, m.screen.width)
+func (w *window) drawSelection() {
+	w.eachSelected(func(y, from, to int) {
+		row := w.screen.rows[y]
+		w.screen.rows[y] = termtext.Slice(row, 0, from) +
+			theme.Reverse.Paint(termtext.Plain(termtext.Slice(row, from, to))) + termtext.Slice(row, to, w.screen.width)
 	})
 }

@@ -14,168 +14,168 @@ import (
 )
 
 // focused returns the view that has the keys, a dialog aside.
-func (m *model) focused() pane.View {
-	switch focus := m.stage.Arrangement().Focus; {
-	case m.approval.reviewing:
-		return m.approval.review
+func (v *chatView) focused() pane.View {
+	switch focus := v.stage.Arrangement().Focus; {
+	case v.approval.reviewing:
+		return v.approval.review
 	case focus != workspace.Agent:
-		return m.panes[focus]
-	case m.browsing:
-		return m.transcript
+		return v.panes[focus]
+	case v.browsing:
+		return v.transcript
 	}
-	return m.input
+	return v.input
 }
 
-func (m *model) composing() bool { return m.focused() == m.input }
+func (v *chatView) composing() bool { return v.focused() == v.input }
 
 // table returns a view's commands.
-func (m *model) table(view pane.View) []pane.Command {
-	if _, ok := m.tables[view]; !ok {
-		m.tables[view] = view.Commands()
+func (v *chatView) table(view pane.View) []pane.Command {
+	if _, ok := v.tables[view]; !ok {
+		v.tables[view] = view.Commands()
 	}
-	return m.tables[view]
+	return v.tables[view]
 }
 
 // key gives chords to the root first, and whatever could be typing to the
 // focused view first. In the composer, typing reaches nothing else.
-func (m *model) key(msg tea.KeyPressMsg) {
-	key, presses := msg.String(), m.interrupt.presses
-	strayAt, cutIn, putsBack := m.strayAt, m.cutIn, m.followsCut() && m.isKeyOf(putBackID, key)
-	m.cutIn = nil
-	m.userActed()
+func (v *chatView) key(msg tea.KeyPressMsg) {
+	key, presses := msg.String(), v.interrupt.presses
+	strayAt, cutIn, putsBack := v.strayAt, v.cutIn, v.followsCut() && v.isKeyOf(putBackID, key)
+	v.cutIn = nil
+	v.userActed()
 	defer func() {
-		if m.interrupt.presses == presses {
-			m.interrupt = interrupt{}
+		if v.interrupt.presses == presses {
+			v.interrupt = interrupt{}
 		}
 	}()
-	if m.isKeyOf("escape", key) && m.silence() {
+	if v.isKeyOf("escape", key) && v.silence() {
 		return
 	}
 	if putsBack {
-		m.putBack()
+		v.putBack()
 		return
 	}
-	if d := m.dialogs.Top(); d != nil {
+	if d := v.dialogs.Top(); d != nil {
 		switch {
-		case d.Key(msg), m.dropsStray(msg, strayAt, d.Commands()), m.keys.Run(d.Commands(), key):
-		case m.isKeyOf(recordID, key) && m.listening(): // esc would close nothing, and lose what was said
-			m.Fail(m.voice().Toggle())
-		case m.isKeyOf("suspend", key):
-			m.runGlobal(key)
-		case m.isKeyOf("escape", key), m.isKeyOf("interrupt", key), m.isKeyOf("help", key):
+		case d.Key(msg), v.dropsStray(msg, strayAt, d.Commands()), v.keys.Run(d.Commands(), key):
+		case v.isKeyOf(recordID, key) && v.listening(): // esc would close nothing, and lose what was said
+			v.Fail(v.voice.Toggle())
+		case v.isKeyOf("suspend", key):
+			v.runGlobal(key)
+		case v.isKeyOf("escape", key), v.isKeyOf("interrupt", key), v.isKeyOf("help", key):
 			d.Close()
 		}
 		return
 	}
-	view, typing := m.focused(), keymap.Types(key)
+	view, typing := v.focused(), keymap.Types(key)
 	switch {
-	case m.keys.Run(m.welcomeCommands(), key), m.keys.Run(m.questionCommands(), key):
-	case view == m.input && m.input.Empty() && !m.input.Capturing() && m.isKeyOf("help", key):
-		m.help()
-	case !typing && !m.keys.Binds(m.table(view), key) && m.runGlobal(key):
-	case view == m.input:
-		m.compose(msg)
-		m.trackCut(view, key, cutIn)
+	case v.keys.Run(v.welcomeCommands(), key), v.keys.Run(v.questionCommands(), key):
+	case view == v.input && v.input.Empty() && !v.input.Capturing() && v.isKeyOf("help", key):
+		v.help()
+	case !typing && !v.keys.Binds(v.table(view), key) && v.runGlobal(key):
+	case view == v.input:
+		v.compose(msg)
+		v.trackCut(view, key, cutIn)
 	case view.Key(msg):
-		m.trackCut(view, key, cutIn)
-	case m.dropsStray(msg, strayAt, m.table(view), m.globalTable()), m.keys.Run(m.table(view), key):
+		v.trackCut(view, key, cutIn)
+	case v.dropsStray(msg, strayAt, v.table(view), v.globalTable()), v.keys.Run(v.table(view), key):
 	case typing:
-		m.runGlobal(key)
+		v.runGlobal(key)
 	}
 }
 
-func (m *model) compose(msg tea.KeyPressMsg) {
-	key, mode := msg.String(), m.composer.Mode()
-	sends := m.isKeyOf("composer.send", key) && (mode == composer.ModeWriting || mode == composer.ModeResuming)
+func (v *chatView) compose(msg tea.KeyPressMsg) {
+	key, mode := msg.String(), v.composer.Mode()
+	sends := v.isKeyOf("composer.send", key) && (mode == composer.ModeWriting || mode == composer.ModeResuming)
 	switch {
-	case m.isKeyOf("composer.send", key) && m.answering():
-		m.question.Reply(m.composer.TakeText())
+	case v.isKeyOf("composer.send", key) && v.answering():
+		v.question.Reply(v.composer.TakeText())
 		return
-	case sends && !m.hasModel() && !m.input.Empty():
-		m.modelFlow().Start()
+	case sends && !v.hasModel() && !v.input.Empty():
+		v.modelFlow().Start()
 		return
 	case sends:
-		m.transcript.Follow()
-		m.unstack()
+		v.transcript.Follow()
+		v.unstack()
 	}
-	if key == "/" && m.input.Empty() {
-		m.loadPrompts()
+	if key == "/" && v.input.Empty() {
+		v.loadPrompts()
 	}
-	if !m.input.Key(msg) {
-		m.keys.Run(m.table(m.input), key)
+	if !v.input.Key(msg) {
+		v.keys.Run(v.table(v.input), key)
 	}
 }
 
 // welcomeCommands are the keys of the first screen's list, which has them while nothing is typed.
-func (m *model) welcomeCommands() []pane.Command {
-	if !m.welcoming() {
+func (v *chatView) welcomeCommands() []pane.Command {
+	if !v.welcoming() {
 		return nil
 	}
-	return m.welcome.Commands(m.choosing)
+	return v.welcome.Commands(v.choosing)
 }
 
-func (m *model) questionCommands() []pane.Command {
-	return m.question.Commands(func() bool { return m.choosing() && !m.waits() }, func() bool { return m.composing() && !m.waits() })
+func (v *chatView) questionCommands() []pane.Command {
+	return v.question.Commands(func() bool { return v.choosing() && !v.waits() }, func() bool { return v.composing() && !v.waits() })
 }
 
 // answering reports whether the draft is an answer to the question on screen.
-func (m *model) answering() bool {
-	mode := m.composer.Mode()
-	return m.question.Waits() && !m.question.Begun && !m.waits() && m.composing() &&
-		(mode == composer.ModeWriting || mode == composer.ModeQueueing) && strings.TrimSpace(m.composer.Text()) != ""
+func (v *chatView) answering() bool {
+	mode := v.composer.Mode()
+	return v.question.Waits() && !v.question.Begun && !v.waits() && v.composing() &&
+		(mode == composer.ModeWriting || mode == composer.ModeQueueing) && strings.TrimSpace(v.composer.Text()) != ""
 }
 
 // unstack ends a zoom that only lent the top of the screen to another pane.
-func (m *model) unstack() {
-	if a := m.stage.Arrangement(); a.Zoom != "" && a.Zoom != a.Focus {
-		m.stage.ToggleZoom()
+func (v *chatView) unstack() {
+	if a := v.stage.Arrangement(); a.Zoom != "" && a.Zoom != a.Focus {
+		v.stage.ToggleZoom()
 	}
 }
 
-func (m *model) welcoming() bool { return m.welcome != nil && m.session.Len() == 0 }
+func (v *chatView) welcoming() bool { return v.welcome != nil && v.session.Len() == 0 }
 
-func (m *model) choosing() bool { return m.composing() && m.input.Empty() && !m.input.Capturing() }
+func (v *chatView) choosing() bool { return v.composing() && v.input.Empty() && !v.input.Capturing() }
 
-func (m *model) runGlobal(key string) bool { return m.keys.Run(m.globalTable(), key) }
+func (v *chatView) runGlobal(key string) bool { return v.keys.Run(v.globalTable(), key) }
 
-func (m *model) isKeyOf(id, key string) bool {
-	return slices.Contains(m.keys.Keys(m.commandByID(id)), key)
+func (v *chatView) isKeyOf(id, key string) bool {
+	return slices.Contains(v.keys.Keys(v.commandByID(id)), key)
 }
 
-func (m *model) paste(text string) {
-	m.userActed()
-	m.interrupt, m.cutIn = interrupt{}, nil
-	switch d := m.dialogs.Top(); {
-	case d != nil && d.Paste(text), d == nil && !m.composing() && m.focused().Paste(text):
+func (v *chatView) paste(text string) {
+	v.userActed()
+	v.interrupt, v.cutIn = interrupt{}, nil
+	switch d := v.dialogs.Top(); {
+	case d != nil && d.Paste(text), d == nil && !v.composing() && v.focused().Paste(text):
 		return
 	case d == nil:
-		m.Focus(workspace.Agent)
+		v.Focus(workspace.Agent)
 	}
-	m.pasteIntoDraft(text)
+	v.pasteIntoDraft(text)
 }
 
-func (m *model) userActed() {
-	m.attention.lastInput, m.pointer.selected = time.Now(), false
-	m.strayAt = time.Time{}
-	m.message.dismiss()
+func (w *window) userActed() {
+	w.attention.lastInput, w.pointer.selected = time.Now(), false
+	w.strayAt = time.Time{}
+	w.message.dismiss()
 }
 
 // escape leaves the innermost thing. Only in the composer does it stop the turn.
-func (m *model) escape() {
-	switch view := m.focused(); {
+func (v *chatView) escape() {
+	switch view := v.focused(); {
 	case view.Escape():
-	case m.approval.reviewing:
-		m.leaveReview()
-	case view == m.input:
-		if !m.session.Status().Running {
-			m.unstack()
+	case v.approval.reviewing:
+		v.leaveReview()
+	case view == v.input:
+		if !v.session.Status().Running {
+			v.unstack()
 		}
-		m.composer.Stop()
+		v.composer.Stop()
 	default:
-		if zoom := m.stage.Arrangement().Zoom; zoom != "" && zoom != workspace.Agent {
-			m.stage.ToggleZoom()
+		if zoom := v.stage.Arrangement().Zoom; zoom != "" && zoom != workspace.Agent {
+			v.stage.ToggleZoom()
 		}
-		m.Focus(workspace.Agent)
+		v.Focus(workspace.Agent)
 	}
 }
 
@@ -185,53 +185,53 @@ type interrupt struct {
 	cleared bool // the first one cleared the draft
 }
 
-func (m *model) pressInterrupt() {
-	if m.interrupt.presses++; m.interrupt.presses > 1 {
-		if m.interrupt.cleared {
-			m.composer.Do(composer.Undo) // it was the way out, not a wish to lose the draft
+func (v *chatView) pressInterrupt() {
+	if v.interrupt.presses++; v.interrupt.presses > 1 {
+		if v.interrupt.cleared {
+			v.composer.Do(composer.Undo) // it was the way out, not a wish to lose the draft
 		}
-		m.quit()
+		v.quit()
 		return
 	}
-	if !m.silence() && m.composing() {
-		if m.interrupt.cleared = m.input.Clear(); !m.interrupt.cleared {
-			m.composer.Stop()
+	if !v.silence() && v.composing() {
+		if v.interrupt.cleared = v.input.Clear(); !v.interrupt.cleared {
+			v.composer.Stop()
 		}
 	}
-	m.Say("Press " + m.KeyOf("interrupt") + " again to quit.")
+	v.Say("Press " + v.KeyOf("interrupt") + " again to quit.")
 }
 
 // suspend leaves no microphone on behind the shell.
-func (m *model) suspend() {
+func (w *window) suspend() {
 	if !isJob() {
-		m.Say("There is no shell to suspend to.")
+		w.Say("There is no shell to suspend to.")
 		return
 	}
-	m.silence()
-	m.waker.suspended.Store(true)
-	m.queued = append(m.queued, tea.Suspend)
+	w.silence()
+	w.waker.suspended.Store(true)
+	w.queued = append(w.queued, tea.Suspend)
 }
 
 // nextPane moves the focus left to right, through the transcript to the composer.
-func (m *model) nextPane() {
-	order := slices.Concat([]workspace.Pane{workspace.Files}, m.tabs(), []workspace.Pane{workspace.Agent})
-	switch focus := m.stage.Arrangement().Focus; {
-	case focus == workspace.Agent && m.browsing:
-		m.Focus(workspace.Agent)
-	case focus == order[len(order)-2] && m.session.Len() > 0:
-		m.browse()
+func (v *chatView) nextPane() {
+	order := slices.Concat([]workspace.Pane{workspace.Files}, v.tabs(), []workspace.Pane{workspace.Agent})
+	switch focus := v.stage.Arrangement().Focus; {
+	case focus == workspace.Agent && v.browsing:
+		v.Focus(workspace.Agent)
+	case focus == order[len(order)-2] && v.session.Len() > 0:
+		v.browse()
 	default:
-		m.Focus(order[(slices.Index(order, focus)+1)%len(order)])
+		v.Focus(order[(slices.Index(order, focus)+1)%len(order)])
 	}
 }
 
-func (m *model) openFile() {
-	m.Focus(workspace.Files)
-	m.commandByID("files.filter").Run()
+func (v *chatView) openFile() {
+	v.Focus(workspace.Files)
+	v.commandByID("files.filter").Run()
 }
 
-func (m *model) browse() {
-	m.Focus(workspace.Agent)
-	m.browsing = true
-	m.transcript.Enter()
+func (v *chatView) browse() {
+	v.Focus(workspace.Agent)
+	v.browsing = true
+	v.transcript.Enter()
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/copane/copane/ui/internal/keymap"
 )
 
-func (m *model) slashCommands() []composer.Command {
+func (v *chatView) slashCommands() []composer.Command {
 	var commands []composer.Command
-	for _, c := range m.commands {
+	for _, c := range v.commands {
 		if len(c.slash) == 0 || !keymap.Enabled(c.Command) {
 			continue
 		}
@@ -23,7 +23,7 @@ func (m *model) slashCommands() []composer.Command {
 		commands = append(commands, composer.Command{Name: c.slash[0], Aliases: c.slash[1:], Args: c.args, Summary: c.Title, Run: run})
 	}
 	slices.SortFunc(commands, func(a, b composer.Command) int { return strings.Compare(a.Name, b.Name) })
-	return m.withExternalCommands(slices.Concat(commands, m.prompts.commands, m.appCommands()))
+	return v.withExternalCommands(slices.Concat(commands, v.prompts.commands, v.appCommands()))
 }
 
 // prompts are the user's own commands, as last read.
@@ -32,13 +32,13 @@ type prompts struct {
 	faults   string // said once, until they change
 }
 
-func (m *model) loadPrompts() {
-	m.Go(func() func() {
-		commands, faults := m.options.Prompts()
+func (v *chatView) loadPrompts() {
+	v.Go(func() func() {
+		commands, faults := v.chat.Prompts()
 		return func() {
-			said, err := m.prompts.faults, errors.Join(faults...)
-			if m.prompts = (prompts{commands, fmt.Sprint(err)}); m.prompts.faults != said {
-				m.Fail(err)
+			said, err := v.prompts.faults, errors.Join(faults...)
+			if v.prompts = (prompts{commands, fmt.Sprint(err)}); v.prompts.faults != said {
+				v.Fail(err)
 			}
 		}
 	})

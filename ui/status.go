@@ -33,44 +33,44 @@ type message struct {
 func (msg *message) dismiss() { *msg = message{} }
 
 // Say shows a passing message.
-func (m *model) Say(text string) {
-	m.message = message{text: text, until: time.Now().Add(messageTime)}
+func (w *window) Say(text string) {
+	w.message = message{text: text, until: time.Now().Add(messageTime)}
 }
 
 // Fail shows an error. Nil shows nothing.
-func (m *model) Fail(err error) {
+func (w *window) Fail(err error) {
 	if err != nil {
-		m.message = message{text: "✗ " + err.Error(), stays: theme.Bad}
+		w.message = message{text: "✗ " + err.Error(), stays: theme.Bad}
 	}
 }
 
 // statusRows is the status line, under any message too long to fit in it.
-func (m *model) statusRows() []string {
-	width, status := m.screen.width-2, m.session.Status()
-	left := m.statusText(status)
+func (v *chatView) statusRows() []string {
+	width, status := v.screen.width-2, v.session.Status()
+	left := v.statusText(status)
 	room := width - termtext.Width(left) - 2
 	var rows []string
-	right := m.news(status)
+	right := v.news(status)
 	if right == "" || termtext.Width(right) > room || strings.Contains(right, "\n") {
 		if right != "" {
 			rows = termtext.Wrap(right, width)
 		}
-		right = m.hints(room)
+		right = v.hints(room)
 	}
 	rows = append(rows[:min(len(rows), 4)], termtext.Spread(left, right, width))
 	for i, row := range rows {
-		rows[i] = termtext.Fit(" "+row, m.screen.width)
+		rows[i] = termtext.Fit(" "+row, v.screen.width)
 	}
 	return rows
 }
 
-func (m *model) news(status session.Status) string {
-	switch unsaved := m.options.Conversation.SaveError(); {
-	case m.message.stays != "":
-		return m.message.stays.Paint(termtext.Clean(m.message.text))
-	case time.Now().Before(m.message.until):
-		m.waker.at(m.message.until)
-		return termtext.Line(m.message.text)
+func (v *chatView) news(status session.Status) string {
+	switch unsaved := v.chat.SaveError(); {
+	case v.message.stays != "":
+		return v.message.stays.Paint(termtext.Clean(v.message.text))
+	case time.Now().Before(v.message.until):
+		v.waker.at(v.message.until)
+		return termtext.Line(v.message.text)
 	case status.Retry != nil:
 		return theme.Warn.Paint(termtext.Line(status.Retry.Cause))
 	case unsaved != nil:
@@ -79,30 +79,30 @@ func (m *model) news(status session.Status) string {
 	return ""
 }
 
-func (m *model) statusText(status session.Status) string {
-	current := m.options.Models.Current()
+func (v *chatView) statusText(status session.Status) string {
+	current := v.chat.Models.Current()
 	parts := []string{
-		m.modeLabel(),
-		termtext.TruncateLeft(termtext.Line(cmp.Or(current.Model, "no model")), min(modelCells, m.screen.width/5)),
+		v.modeLabel(),
+		termtext.TruncateLeft(termtext.Line(cmp.Or(current.Model, "no model")), min(modelCells, v.screen.width/5)),
 	}
 	if current.Effort != "" {
 		parts[1] += " " + theme.Muted.Paint(current.Effort)
 	}
-	if state, _ := m.externalState(); state.Model != "" && m.screen.width >= roomy {
+	if state, _ := v.externalState(); state.Model != "" && v.screen.width >= roomy {
 		parts[1] += " " + theme.Muted.Paint(termtext.Truncate(termtext.Line(state.Model), modelCells))
 	}
-	if m.options.Sandbox != nil && m.options.Sandbox() != "" {
-		parts[0] += theme.Muted.Paint(" · ") + theme.Good.Paint(m.options.Sandbox())
+	if sandbox := v.chat.Sandboxes.Current().Label(); sandbox != "" {
+		parts[0] += theme.Muted.Paint(" · ") + theme.Good.Paint(sandbox)
 	}
-	if agent := m.agentLabel(); agent != "" {
+	if agent := v.agentLabel(); agent != "" {
 		parts = append(parts, agent)
 	}
-	if voice := m.voiceState(); voice != "" {
+	if voice := v.voiceState(); voice != "" {
 		parts[1] = voice // in the model's place, so that it shows at any width
 	} else {
-		parts = append(parts, gauge(status, m.screen.width >= roomy)...)
+		parts = append(parts, gauge(status, v.screen.width >= roomy)...)
 	}
-	return strings.Join(append(parts, m.state(status)), theme.Muted.Paint(" · "))
+	return strings.Join(append(parts, v.state(status)), theme.Muted.Paint(" · "))
 }
 
 // gauge shows the context in use, what of it was cached, and the conversation's cost where that is known.
@@ -124,9 +124,9 @@ func gauge(status session.Status, roomy bool) (parts []string) {
 	return parts
 }
 
-func (m *model) state(status session.Status) string {
+func (v *chatView) state(status session.Status) string {
 	switch {
-	case m.holds(), m.question.Waits(), m.formWaits:
+	case v.holds(), v.question.Waits(), v.formWaits:
 		return (theme.Bold + theme.Warn).Paint("needs you")
 	case status.Retry != nil && time.Until(status.Retry.At) > 0:
 		wait := time.Until(status.Retry.At).Truncate(time.Second) + time.Second
@@ -146,36 +146,36 @@ func (m *model) state(status session.Status) string {
 }
 
 // hints names the keys that matter now, the most pressing first. Help always has its place.
-func (m *model) hints(width int) string {
-	if m.dialogs.Top() != nil {
+func (v *chatView) hints(width int) string {
+	if v.dialogs.Top() != nil {
 		return ""
 	}
-	hint := func(id, does string) string { return keymap.Hint(m.KeyOf(id), does) }
-	status := m.session.Status()
-	hints := m.voiceHints(status.Running)
+	hint := func(id, does string) string { return keymap.Hint(v.KeyOf(id), does) }
+	status := v.session.Status()
+	hints := v.voiceHints(status.Running)
 	voiceBusy := len(hints) > 0
-	if m.waits() && m.approval.shownAt.IsZero() && !m.composing() && !m.approval.reviewing {
+	if v.waits() && v.approval.shownAt.IsZero() && !v.composing() && !v.approval.reviewing {
 		hints = append(hints, hint("approval.review", "review"))
 	}
-	if m.question.Waits() && !m.composing() && !m.waits() {
+	if v.question.Waits() && !v.composing() && !v.waits() {
 		hints = append(hints, hint("pane.agent", "answer the question"))
 	}
-	switch free := m.composing() && !m.input.Capturing(); {
+	switch free := v.composing() && !v.input.Capturing(); {
 	case voiceBusy:
 	case free && status.Running:
 		hints = append(hints, hint("escape", "stop"))
-	case free && status.Last == session.Failed && m.input.Empty() && m.composer.Queued() == 0:
+	case free && status.Last == session.Failed && v.input.Empty() && v.composer.Queued() == 0:
 		hints = append(hints, keymap.Hint("/retry", "try again"))
 	}
-	if unseen := m.screen.unseen; unseen != "" && !m.waits() {
+	if unseen := v.screen.unseen; unseen != "" && !v.waits() {
 		hints = append(hints, hint("pane."+string(unseen), "see "+string(unseen)))
 	}
-	answer := pane.Command{ID: "composer.send", Keys: m.commandByID("composer.send").Keys, Hint: "answer", Enabled: m.answering}
-	hints = append(hints, m.keys.Hints(slices.Concat([]pane.Command{answer}, m.questionCommands(), m.welcomeCommands(), m.table(m.focused())))...)
-	if !voiceBusy && m.offersRecording() {
+	answer := pane.Command{ID: "composer.send", Keys: v.commandByID("composer.send").Keys, Hint: "answer", Enabled: v.answering}
+	hints = append(hints, v.keys.Hints(slices.Concat([]pane.Command{answer}, v.questionCommands(), v.welcomeCommands(), v.table(v.focused())))...)
+	if !voiceBusy && v.offersRecording() {
 		hints = append(hints, hint(recordID, "speak"))
 	}
-	if !m.composing() {
+	if !v.composing() {
 		hints = append(hints, hint("escape", "back"))
 	}
 	hints = append(hints, hint("pane.next", "panes"), hint("palette", "commands"))

@@ -19,10 +19,10 @@ const strayPause = time.Second
 // A letter that is no command gives them away. The letters after it then run
 // no command, and the Enter that ends them confirms nothing.
 // last is when the previous key was dropped, or zero if it was not.
-func (m *model) dropsStray(msg tea.KeyPressMsg, last time.Time, tables ...[]pane.Command) bool {
+func (v *chatView) dropsStray(msg tea.KeyPressMsg, last time.Time, tables ...[]pane.Command) bool {
 	key := msg.String()
 	if key == "enter" && !last.IsZero() {
-		m.Say("Text cannot be typed here, so that enter did nothing.")
+		v.Say("Text cannot be typed here, so that enter did nothing.")
 		return true
 	}
 	if msg.Text == "" && key != "backspace" {
@@ -30,17 +30,17 @@ func (m *model) dropsStray(msg tea.KeyPressMsg, last time.Time, tables ...[]pane
 	}
 	commands := slices.Concat(tables...)
 	i := slices.IndexFunc(commands, func(c pane.Command) bool {
-		return slices.Contains(m.keys.Keys(c), key) && keymap.Enabled(c)
+		return slices.Contains(v.keys.Keys(c), key) && keymap.Enabled(c)
 	})
 	typing := time.Since(last) < strayPause
 	if typing && i >= 0 && commands[i].Motion {
-		m.strayAt = last
+		v.strayAt = last
 		return false
 	}
 	if !typing && (i >= 0 || !strings.ContainsFunc(msg.Text, unicode.IsLetter)) {
 		return false
 	}
-	m.strayAt = time.Now()
-	m.Say("Text cannot be typed here. " + m.KeyOf("escape") + " leaves.")
+	v.strayAt = time.Now()
+	v.Say("Text cannot be typed here. " + v.KeyOf("escape") + " leaves.")
 	return true
 }

@@ -1,16 +1,21 @@
-// Package ui is copane's terminal interface. The root model here routes input
-// and lays out the screen; each pane draws itself in a package under internal.
+// Package ui is copane's terminal interface: a window, and in it a view of a
+// chat, which routes input and lays out the panes. Each pane draws itself in a
+// package under internal.
 //
 // Only copane's own command can fill in what [Run] needs. Its API may change in any release.
 package ui
 
 import (
 	"context"
+	"errors"
+	"os"
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/burst"
 	"github.com/copane/copane/ui/internal/display"
 )
@@ -18,9 +23,35 @@ import (
 // fps is how often Bubble Tea looks for modes and queries to write. Frames do not wait for it.
 const fps = 30
 
+// ErrTour is what [Run] returns when the user asks for the tour.
+var ErrTour = errors.New("the user asked for the tour")
+
+// A SettingsError is what [Run] returns for key bindings that cannot be used.
+type SettingsError struct{ error }
+
+// Options say what the interface shows at the start.
+type Options struct {
+	// Input and Output are the terminal.
+	Input, Output *os.File
+	Settings      *config.Settings
+	// Chat is the first. The user may go on with others, of which the last is its project's current one.
+	Chat *app.Chat
+
+	Remarks []string
+	// Attached files start out in the draft.
+	Attached []session.Attachment
+	// Held is the conversation that the user asked for, if another copane has it.
+	Held string
+	// Banner stays at the top of the screen, as the tour's does. It may be nil.
+	// It is given the keys as they are bound, and the length of the queue.
+	Banner func(keyOf func(id string) string, queued int) string
+	// Shown is called in the background, once the first frame is drawn. It may be nil.
+	Shown func()
+}
+
 // Run shows the interface until the user quits or ctx ends, and leaves the
 // terminal as it found it.
-func Run(ctx context.Context, options backend.Options) error {
+func Run(ctx context.Context, options Options) error {
 	m, err := newModel(options)
 	if err != nil {
 		return err
@@ -35,12 +66,12 @@ func Run(ctx context.Context, options backend.Options) error {
 		screen.Restore()
 	})
 	done := make(chan struct{})
-	crash.Go(func() { m.waker.deliver(ctx, done, program) })
+	crash.Go(func() { m.window.waker.deliver(ctx, done, program) })
 	_, err = program.Run()
 	close(done)
 	forget() // after a panic elsewhere, this waits for the report and the exit
-	if err == nil && m.wantsTour {
-		return backend.ErrTour
+	if err == nil && m.window.wantsTour {
+		return ErrTour
 	}
 	return err
 }

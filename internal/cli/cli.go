@@ -1,4 +1,4 @@
-// Package cli reads the command line and wires the packages together.
+// Package cli reads the command line, and prints. The work is done by package app.
 package cli
 
 import (
@@ -13,6 +13,8 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/copane/copane/internal/app"
+	"github.com/copane/copane/internal/safety/shell"
 	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/internal/text/termtext"
 )
@@ -41,7 +43,7 @@ func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, 
 // Main runs the program and returns its exit code.
 func Main() int {
 	runHidden()
-	hurry()
+	releaseBallastLater()
 	ctx := untilSignal()
 	err := rootCommand().ExecuteContext(ctx)
 	if err != nil && !errors.Is(err, context.Canceled) {
@@ -52,6 +54,8 @@ func Main() int {
 	}
 	if coded, ok := errors.AsType[exit](err); ok {
 		return coded.code
+	} else if _, ok := errors.AsType[app.InputError](err); ok {
+		return exitUsage
 	} else if err != nil {
 		return exitFailed
 	}
@@ -119,7 +123,9 @@ func rootCommand() *cobra.Command {
 	f.declareModel(root.Flags())
 	set := root.Flags()
 	set.StringVar(&f.approve, "approve", "", "the `MODE` of approval: ask (the default), edits, all, or plan (read only)")
-	f.declareAgent(set)
+	set.StringVar(&f.agent, "agent", "", "use the agent definition of this `NAME`, or in this file; see copane agents")
+	set.StringVar(&f.as, "as", "", "with -p, call functions on the grants of the identity `NAME`; you are \"me\"")
+	set.StringVar(&f.job, "job", "", "with -p, run once under this `ID`; the same request again gets the recorded result")
 	f.declareSandbox(set)
 	set.StringVarP(&f.prompt, "print", "p", "", "run one turn on `TEXT` without the interface; piped input is attached")
 	set.BoolVar(&f.json, "json", false, "with -p, print one JSON event a line")
@@ -151,7 +157,7 @@ func notAFolder(cmd *cobra.Command, word string) error {
 	case strings.ContainsAny(word, `/\`):
 		return usagef("there is no folder %q", word)
 	}
-	return usagef("%q is neither a folder nor a command; to ask something: copane -p %s", word, quote(word))
+	return usagef("%q is neither a folder nor a command; to ask something: copane -p %s", word, shell.Quote(word))
 }
 
 func (f *flags) declareModel(set *pflag.FlagSet) {

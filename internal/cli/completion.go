@@ -11,9 +11,9 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/agent/definition"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/internal/text/termtext"
-	"github.com/copane/copane/internal/workspace"
 )
 
 func completionCommand() *cobra.Command {
@@ -91,7 +91,9 @@ func flagCompletion(flag *pflag.Flag) cobra.CompletionFunc {
 			return names
 		})
 	case "as":
-		return fromSettings(func(s *config.Settings) []string { return append(slices.Collect(maps.Keys(s.Grants)), userIdentity) })
+		return fromSettings(func(s *config.Settings) []string {
+			return append(slices.Collect(maps.Keys(s.Grants)), app.UserIdentity)
+		})
 	case "resume":
 		return completeIDs
 	case "agent":
@@ -151,8 +153,8 @@ func completeFolder(_ *cobra.Command, args []string, typed string) (folders []co
 
 func fromSettings(pick func(*config.Settings) []string) cobra.CompletionFunc {
 	return func(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-		if h, err := findHome(); err == nil {
-			if settings, err := config.Load(h.settingsFile()); err == nil {
+		if h, err := app.FindHome(); err == nil {
+			if settings, err := config.Load(h.SettingsFile()); err == nil {
 				names = slices.Compact(slices.Sorted(slices.Values(pick(settings))))
 			}
 		}
@@ -162,15 +164,15 @@ func fromSettings(pick func(*config.Settings) []string) cobra.CompletionFunc {
 
 // completeAgents leaves the shell to offer files when no name fits.
 func completeAgents(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
-	h, err := findHome()
+	h, err := app.FindHome()
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	ws, err := workspace.Open(".", h.config, h.data)
+	ws, err := h.OpenWorkspace(".")
 	if err != nil {
 		return nil, cobra.ShellCompDirectiveDefault
 	}
-	library := definition.Library{Workspace: ws, Config: h.config, Data: h.data}
+	library := definition.Library{Workspace: ws, Config: h.Config, Data: h.Data}
 	for _, b := range library.List() {
 		if !slices.Contains(args, b.Slug) {
 			names = append(names, cobra.CompletionWithDesc(b.Slug, b.Description))

@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,9 +16,8 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/agent/definition"
-	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/panes"
 	"github.com/copane/copane/internal/text/termtext"
-	"github.com/copane/copane/internal/workspace"
 )
 
 func agentsCommand() *cobra.Command {
@@ -63,17 +61,15 @@ func openDefinitions(refs []string) (_ *definition.Library, bundles []*definitio
 	if err != nil {
 		return nil, nil, err
 	}
-	ws, err := workspace.Open(".", s.home.config, s.home.data)
-	if err != nil {
-		return nil, nil, usage(err)
-	}
-	// A desk that is never started says which tools there are.
-	d, err := desk.New(ws, desk.Options{Instructions: func(string) string { return "" }, OnRecord: func(string, json.RawMessage) {}, OnChange: func() {}})
+	ws, err := s.Home.OpenWorkspace(".")
 	if err != nil {
 		return nil, nil, err
 	}
-	defer d.Close()
-	library := s.library(d)
+	builtIn, err := panes.Surfaces(ws)
+	if err != nil {
+		return nil, nil, err
+	}
+	library := s.Library(ws, builtIn)
 	if len(refs) == 0 {
 		return library, library.List(), nil
 	}

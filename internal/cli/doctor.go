@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/cli/doctor"
+	"github.com/copane/copane/internal/connect/acp"
 	"github.com/copane/copane/internal/model/endpoint"
-	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -54,13 +54,13 @@ func runDoctor(cmd *cobra.Command, f flags) error {
 }
 
 func examine(ctx context.Context, f flags) doctor.Report {
-	h, homeless := findHome()
+	h, homeless := app.FindHome()
 	s, err := loadSetup(f)
-	configuration, model := []doctor.Finding{doctor.Settings(h.settingsFile(), err)}, doctor.Unchecked()
+	configuration, model := []doctor.Finding{doctor.Settings(h.SettingsFile(), err)}, doctor.Unchecked()
 	if err == nil {
 		configuration = append(configuration, doctor.Rules(countRules(s)), examineSandbox(s))
 		if s.server.ACP != "" {
-			model = examineAgent(ctx, s.server, f.acp)
+			model = examineAgent(ctx, s)
 		} else {
 			model = doctor.Model(ctx, endpoint.Of(s.server.Profile))
 		}
@@ -71,12 +71,19 @@ func examine(ctx context.Context, f flags) doctor.Report {
 		{Name: "Terminal", Findings: doctor.Terminal(ctx)},
 	}
 	if homeless == nil {
-		findings = append(findings, doctor.Section{Name: "Store", Findings: doctor.Store(h.database())})
+		findings = append(findings, doctor.Section{Name: "Store", Findings: doctor.Store(h.Database())})
 	}
 	if err == nil {
-		findings = append(findings, doctor.Section{Name: "Voice", Findings: doctor.Voice(s.settings.Voice)})
+		findings = append(findings, doctor.Section{Name: "Voice", Findings: doctor.Voice(s.Settings.Voice)})
 	}
 	return append(findings, doctor.Section{Name: "Optional programs", Findings: doctor.Programs(ctx)})
+}
+
+func examineAgent(ctx context.Context, s setup) []doctor.Finding {
+	if err := acp.Greet(ctx, s.ACPOptions(s.server)); err != nil {
+		return []doctor.Finding{{Check: "agent", Status: doctor.Broken, Detail: err.Error()}}
+	}
+	return []doctor.Finding{{Check: "agent", Status: doctor.OK, Detail: s.server.Name + " starts and speaks ACP; its sign-in was not checked"}}
 }
 
 func countRules(s setup) (int, error) {
@@ -84,16 +91,9 @@ func countRules(s setup) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	p, err := policy.New(policy.Options{
-		Workspace: ws, Mode: policy.Mode(s.settings.Approve), File: s.home.rulesFile(), Allow: s.settings.Allow, Deny: s.settings.Deny,
-	})
-	if err != nil {
+	p, err := s.FolderPolicy(ws)
+	if p == nil {
 		return 0, err
 	}
-	d, err := desk.New(ws, desk.Options{Instructions: func(string) string { return "" }})
-	if err != nil {
-		return 0, err
-	}
-	defer d.Close()
-	return len(p.Rules()), s.checkIn(d)
+	return len(p.Rules()), err
 }

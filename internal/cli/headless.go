@@ -9,14 +9,15 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/cli/printer"
 	"github.com/copane/copane/internal/model/endpoint"
+	"github.com/copane/copane/internal/safety/shell"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/session"
-	"github.com/copane/copane/surfaces"
 )
 
-func runHeadless(ctx context.Context, dir string, f flags) (err error) {
+func runHeadless(ctx context.Context, dir string, f flags) error {
 	s, err := loadSetup(f)
 	if err != nil {
 		return err
@@ -24,50 +25,70 @@ func runHeadless(ctx context.Context, dir string, f flags) (err error) {
 	if s.server.Model == "" && !f.latest && f.resume == "" && f.agent == "" {
 		return noModel(s, f.prompt)
 	}
-	a, err := openApp(dir, s, f)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, a.close()) }()
-	if s.server = a.models.Current(); s.server.Model == "" {
-		return noModel(s, f.prompt)
-	}
-	for _, remark := range a.conversation.remarks {
-		warn(remark)
-	}
-	if err := a.openWires(f); err != nil {
-		return err
-	}
-	a.awaitMCPServers(ctx)
-	message, request, err := a.compose(ctx, f)
-	if err != nil {
-		return err
-	}
-	f.prompt = request
-	defer a.warnOfJobs()
-	out := printer.New(os.Stdout, os.Stderr, f.json, a.desk.Session.Stop, a.desk.Canvas)
-	return a.runJob(f, message, out, func() error { return a.runTurn(ctx, message, out) })
+	return s.withChat(f, app.ChatOptions{Dir: dir}, func(chat *app.Chat) error {
+		s.server = chat.Models.Current()
+		if s.server.Model == "" {
+			return noModel(s, f.prompt)
+		}
+		return answer(ctx, chat, f)
+	})
 }
 
-func (a *app) runTurn(ctx context.Context, message session.Message, out *printer.Printer) error {
-	talk := a.desk.Session
-	out.Start(a.conversation.id(), a.models.Current().Model, talk.Status().Total)
-	a.desk.Listen(nil, func(e session.Event) {
-		// A connected application has a gate of its own, which may have nobody to ask either.
-		if r := e.Result; r != nil && r.Code == surfaces.CodeApprovalRequired && len(a.declined.list()) == 0 {
-			a.declined.add(r.Name + " " + r.Summary)
-		}
-		out.Event(e)
-	})
-	if err := talk.Send(message); err != nil {
+// answer runs the one turn of -p, or with --job prints how that went before.
+func answer(ctx context.Context, chat *app.Chat, f flags) error {
+	warnAll(chat.Remarks)
+	if _, err := openWires(chat.Project, f); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, talk.Stop)()
-	status := talk.Wait()
-	if waiting := len(a.cast.Cards()); waiting > 0 {
-		defer warn(fmt.Sprintf("proposals that wait for you: %d; see them with copane --resume %s", waiting, a.conversation.id()))
+	awaitServers(ctx, chat)
+	message, text, err := compose(ctx, chat, f)
+	if err != nil {
+		return err
 	}
-	declined := a.declined.list()
+	defer warnOfJobs(chat)
+	out := printer.New(os.Stdout, os.Stderr, f.json, chat.Session.Stop, chat.Panes.Canvas)
+	if f.job == "" {
+		return runTurn(ctx, chat, message, out)
+	}
+	request := app.JobRequest{
+		Text: text, Files: message.Attachments, Model: f.model, Approve: f.approve, Sandbox: f.sandbox,
+		Resume: f.resume, Latest: f.latest, Fork: f.fork,
+	}
+	done, err := chat.RunJob(f.job, request, func() (app.JobOutput, error) {
+		err := runTurn(ctx, chat, message, out)
+		return out.Output(), err
+	})
+	if done != nil {
+		return out.Replay(done.Conversation, done.Model, done.JobOutput)
+	}
+	return err
+}
+
+func warnAll(remarks []string) {
+	for _, remark := range remarks {
+		warn(remark)
+	}
+}
+
+func awaitServers(ctx context.Context, chat *app.Chat) {
+	for _, fault := range chat.AwaitServers(ctx) {
+		if ctx.Err() == nil {
+			warn(fault.Error())
+		}
+	}
+}
+
+func runTurn(ctx context.Context, chat *app.Chat, message session.Message, out *printer.Printer) error {
+	out.Start(chat.ID(), chat.Models.Current().Model, chat.Session.Status().Total)
+	chat.Subscribe(func(e app.Event) { out.Event(e.Event) })
+	_, status, err := chat.Session.RunTurn(ctx, message)
+	if err != nil {
+		return err
+	}
+	if waiting := chat.Proposals.Waiting(); waiting > 0 {
+		defer warn(fmt.Sprintf("proposals that wait for you: %d; see them with copane --resume %s", waiting, chat.ID()))
+	}
+	declined := chat.Declined()
 	switch err := out.Finish(status, len(declined) > 0); {
 	case err != nil:
 		return fmt.Errorf("cannot write the answer: %w", err)
@@ -84,30 +105,40 @@ func (a *app) runTurn(ctx context.Context, message session.Message, out *printer
 // noModel gives the line to type, for the first service that has a key in the environment.
 func noModel(s setup, prompt string) error {
 	server := s.server
-	for _, name := range slices.Sorted(maps.Keys(s.settings.Profiles)) {
-		if server.BaseURL == "" && s.settings.Profiles[name].Model != "" {
-			return usagef("no profile is chosen. Set \"profile\" in the settings, or name one:\n\n  copane --profile %s -p %s", quote(name), quote(prompt))
+	for _, name := range slices.Sorted(maps.Keys(s.Settings.Profiles)) {
+		if server.BaseURL == "" && s.Settings.Profiles[name].Model != "" {
+			return usagef("no profile is chosen. Set \"profile\" in the settings, or name one:\n\n  copane --profile %s -p %s", shell.Quote(name), shell.Quote(prompt))
 		}
 	}
 	options := "--base-url http://localhost:11434/v1"
 	if i := slices.IndexFunc(endpoint.Vendors, func(v endpoint.Known) bool { return os.Getenv(v.APIKeyEnv) != "" }); server.BaseURL != "" {
-		options = "--base-url " + quote(server.BaseURL)
+		options = "--base-url " + shell.Quote(server.BaseURL)
 	} else if i >= 0 && endpoint.Vendors[i].Provider != "" {
 		options = "--provider " + endpoint.Vendors[i].Provider
 	} else if i >= 0 {
 		options = "--base-url " + endpoint.Vendors[i].BaseURL
 	}
-	return usagef("no model is set. Run copane without -p to pick one and save it, or name one:\n\n  copane %s --model NAME -p %s", options, quote(prompt))
+	return usagef("no model is set. Run copane without -p to pick one and save it, or name one:\n\n  copane %s --model NAME -p %s", options, shell.Quote(prompt))
 }
 
-func quote(word string) string { return "'" + strings.ReplaceAll(word, "'", `'\''`) + "'" }
-
 // warnOfJobs names the jobs that closing the app is about to stop.
-func (a *app) warnOfJobs() {
-	jobs, _ := a.desk.Run.Jobs()
+func warnOfJobs(chat *app.Chat) {
+	jobs, _ := chat.Panes.Run.Jobs()
 	for _, job := range jobs {
 		if job.Alive() {
 			warn(fmt.Sprintf("job %s was still running, and is stopped: %.200s", job.ID, termtext.Line(job.Command)))
 		}
 	}
+}
+
+// maxDeclinedNamed is how many declined calls the last line of a run names.
+const maxDeclinedNamed = 5
+
+// declinedError ends a run in which these calls were declined.
+func declinedError(calls []string) error {
+	named := strings.Join(calls[:min(len(calls), maxDeclinedNamed)], "; ")
+	if more := len(calls) - maxDeclinedNamed; more > 0 {
+		named += fmt.Sprintf("; and %d more", more)
+	}
+	return exit{exitDeclined, fmt.Errorf("declined, as nobody could be asked: %s", named)}
 }

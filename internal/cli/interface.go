@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/charmbracelet/x/term"
 
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/ui"
 )
 
@@ -22,7 +23,7 @@ func needTerminal() error {
 	return nil
 }
 
-func runInterface(ctx context.Context, dir string, f flags) (err error) {
+func runInterface(ctx context.Context, dir string, f flags) error {
 	s, err := loadSetup(f)
 	if err != nil {
 		return err
@@ -30,57 +31,56 @@ func runInterface(ctx context.Context, dir string, f flags) (err error) {
 	if err := needTerminal(); err != nil {
 		return err
 	}
-	a, err := openApp(dir, s, f)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, a.close()) }()
-	if err := a.openWires(f); err != nil {
-		return err
-	}
-	defer a.serveMCP()()
-	options := a.interfaceOptions()
-	options.Shown = a.mcpClient.Start
-	if options.Attached, err = a.attachments().named(ctx, f.attach); err != nil {
-		return err
-	}
-	for err = a.show(ctx, options); errors.Is(err, backend.ErrTour); err = a.show(ctx, options) {
-		if err := runTour(ctx, s); err != nil || ctx.Err() != nil {
+	return s.withChat(f, app.ChatOptions{Dir: dir}, func(chat *app.Chat) error {
+		project := chat.Project
+		defer stopWorkflows(project)
+		remarks, err := openWires(project, f)
+		if err != nil {
 			return err
 		}
-		options = a.interfaceOptions()
-	}
-	if err == nil && a.desk.Session.Len() > 0 && a.desk.Session.Status().SaveError == nil {
-		how := "-c"
-		if dir != "" || f.resume != "" {
-			how = "--resume " + a.conversation.id()
+		project.ServeMCP()
+		options := ui.Options{Remarks: append(slices.Clip(chat.Remarks), remarks...), Held: chat.Held, Shown: project.StartServers}
+		if options.Attached, err = readAttached(ctx, chat.Attachments, f.attach); err != nil {
+			return err
 		}
-		fmt.Fprintln(os.Stderr, "Continue this conversation with: copane "+how)
-	}
-	return err
+		for err = show(ctx, s, project, options); errors.Is(err, ui.ErrTour); err = show(ctx, s, project, ui.Options{}) {
+			if err := runTour(ctx, s); err != nil || ctx.Err() != nil {
+				return err
+			}
+		}
+		if err == nil {
+			sayHowToContinue(project.Current(), dir != "" || f.resume != "")
+		}
+		return err
+	})
 }
 
-func (a *app) interfaceOptions() backend.Options {
-	remarks, held := a.conversation.remarks, a.conversation.held
-	a.conversation.remarks, a.conversation.held = nil, ""
-	return backend.Options{
-		Input: os.Stdin, Output: os.Stdout,
-		Desk: a.desk, Settings: a.settings, Models: a.models, Conversation: a.conversation,
-		Permissions: permissions{a.policy, a.models.agents}, Attachments: a.attachments(), Prompts: a.prompts,
-		Room:     a.models.room,
-		External: a.models.agents.inUse, IsEveryday: a.policy.IsEveryday,
-		Agents: a.cast, Remarks: remarks, Held: held, Sandbox: func() string { return a.sandboxes.Current().Label() },
-	}
-}
-
-func (a *app) show(ctx context.Context, options backend.Options) error {
-	a.desk.Start()
-	voice := a.newVoice()
-	defer voice.Close()
-	options.Voice = voice
+// show runs the interface on the project's current chat.
+func show(ctx context.Context, s setup, project *app.Project, options ui.Options) error {
+	options.Input, options.Output, options.Settings, options.Chat = os.Stdin, os.Stdout, s.Settings, project.Current()
 	err := ui.Run(ctx, options)
-	if _, ok := errors.AsType[*backend.SettingsError](err); ok {
+	if _, ok := errors.AsType[*ui.SettingsError](err); ok {
 		return usage(err)
 	}
 	return err
+}
+
+func sayHowToContinue(chat *app.Chat, byID bool) {
+	if chat.Session.Len() == 0 || chat.Session.Status().SaveError != nil {
+		return
+	}
+	how := "-c"
+	if byID {
+		how = "--resume " + chat.ID()
+	}
+	fmt.Fprintln(os.Stderr, "Continue this conversation with: copane "+how)
+}
+
+// stopWorkflows ends the runs of the interface, and says how to continue each.
+func stopWorkflows(project *app.Project) {
+	for _, stopped := range project.Workflows.StopAll() {
+		if command := stopped.ContinueCommand(); command != "" {
+			fmt.Fprintln(os.Stderr, "Continue the workflow "+stopped.Workflow+" with /workflow, or: "+command)
+		}
+	}
 }

@@ -2,22 +2,16 @@ package cli
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"net"
 	"os"
-	"slices"
 	"strings"
-	"sync"
 
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/connect/mcp/server"
-	"github.com/copane/copane/internal/panes/apps"
-	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/surfaces"
 )
 
 func mcpCommand() *cobra.Command {
@@ -66,26 +60,4 @@ func dialCopane(dir, socket string) (*net.UnixConn, error) {
 		warn(fmt.Sprintf("%d copanes run here, and this is the newest. For another, add --socket and one of: %s", len(sockets), strings.Join(sockets[1:], " ")))
 	}
 	return server.Dial(sockets[0])
-}
-
-// serveMCP lets "copane mcp" find this copane, and returns how to end that.
-func (a *app) serveMCP() (stop func()) {
-	listen := sync.OnceValues(func() (*server.Server, error) { return a.listenMCP(a.desk.Workspace.Dir, a.desk.Session.Do) })
-	// A failure is not noted in the transcript, which would then count as a
-	// conversation. "copane mcp" finds the same fault, and reports it.
-	crash.Go(func() { _, _ = listen() })
-	return func() {
-		if s, err := listen(); err == nil {
-			s.Close()
-		}
-	}
-}
-
-func (a *app) listenMCP(folder string, do func(context.Context, surfaces.Request) surfaces.Result) (*server.Server, error) {
-	return server.Listen(server.Options{
-		Place: server.UserPlace(), Folder: folder, Version: version(), Do: do,
-		Surfaces: func() []surfaces.Surface {
-			return slices.DeleteFunc(a.desk.Gate.Surfaces(), func(s surfaces.Surface) bool { return !apps.Shared(s.ID) })
-		},
-	})
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/store/export"
 	"github.com/copane/copane/internal/workspace"
@@ -31,11 +32,11 @@ func sessionsCommand() *cobra.Command {
 
 // withStore runs work on the database, or fails with errNoStore.
 func withStore(work func(*store.DB) error) error {
-	h, err := findHome()
+	h, err := app.FindHome()
 	if err != nil {
 		return err
 	}
-	if _, err = os.Stat(h.database()); errors.Is(err, fs.ErrNotExist) {
+	if _, err = os.Stat(h.Database()); errors.Is(err, fs.ErrNotExist) {
 		err = errNoStore
 	} else {
 		err = withStoreAt(h, work)
@@ -49,8 +50,8 @@ func withStore(work func(*store.DB) error) error {
 	return err
 }
 
-func withStoreAt(h home, work func(*store.DB) error) error {
-	db, err := store.Open(h.database())
+func withStoreAt(h app.Home, work func(*store.DB) error) error {
+	db, err := store.Open(h.Database())
 	if err != nil {
 		return err
 	}
@@ -61,11 +62,11 @@ func withStoreAt(h home, work func(*store.DB) error) error {
 }
 
 func withPeek(work func(*store.DB) error) error {
-	h, err := findHome()
+	h, err := app.FindHome()
 	if err != nil {
 		return err
 	}
-	db, err := store.Peek(h.database())
+	db, err := store.Peek(h.Database())
 	if err != nil {
 		return err
 	}

@@ -51,23 +51,23 @@ func deleteSessionsCommand() *cobra.Command {
 
 // deleteSessions deletes nothing unless every id names a conversation.
 func deleteSessions(ctx context.Context, db *store.DB, ids []string, yes bool) error {
-	var doomed []store.Summary
+	var targets []store.Summary
 	for _, id := range ids {
 		found, err := db.Find(id)
 		if err != nil {
 			return err
 		}
-		if !slices.ContainsFunc(doomed, func(s store.Summary) bool { return s.ID == found.ID }) {
-			doomed = append(doomed, found)
+		if !slices.ContainsFunc(targets, func(s store.Summary) bool { return s.ID == found.ID }) {
+			targets = append(targets, found)
 		}
 	}
 	if !yes {
-		if err := confirmDeletion(ctx, doomed); err != nil {
+		if err := confirmDeletion(ctx, targets); err != nil {
 			return err
 		}
 	}
 	var faults []error
-	for _, s := range doomed {
+	for _, s := range targets {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
@@ -80,14 +80,14 @@ func deleteSessions(ctx context.Context, db *store.DB, ids []string, yes bool) e
 	return errors.Join(faults...)
 }
 
-func confirmDeletion(ctx context.Context, doomed []store.Summary) error {
+func confirmDeletion(ctx context.Context, targets []store.Summary) error {
 	if !term.IsTerminal(os.Stdin.Fd()) {
 		return usagef("deleting cannot be undone, and there is no terminal to ask on; add --yes")
 	}
-	for _, s := range doomed {
+	for _, s := range targets {
 		fmt.Fprintln(os.Stderr, termtext.Line(fmt.Sprintf("%s  %s  (%s, in %s)", s.ID, export.Title(s), english.Plural(s.Messages, "message", ""), s.Dir)))
 	}
-	if confirm(ctx, "Delete "+english.Plural(len(doomed), "conversation", "")+" for good?") {
+	if confirm(ctx, "Delete "+english.Plural(len(targets), "conversation", "")+" for good?") {
 		return nil
 	}
 	return exit{exitStopped, errors.New("nothing was deleted")}

@@ -13,6 +13,7 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/store/export"
 	"github.com/copane/copane/internal/text/suggest"
@@ -104,7 +105,7 @@ func writeExport(path, text string, replace bool) error {
 	var err error
 	switch info, absent := os.Stat(path); {
 	case absent != nil:
-		err = writeNew(path, []byte(text))
+		err = textfile.Create(path, []byte(text))
 	case !info.Mode().IsRegular():
 		return usagef("%s is not a file; name one, or leave -o out to write to standard output", path)
 	case !replace:
@@ -119,19 +120,6 @@ func writeExport(path, text string, replace bool) error {
 		return fmt.Errorf("cannot write %s: %w; check the folder, or name another file", path, workspace.Cause(err))
 	}
 	return nil
-}
-
-// writeNew makes a whole, private file or none. It fails if path exists.
-func writeNew(path string, data []byte) error {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err = errors.Join(err, file.Close()); err != nil {
-		_ = os.Remove(path) // the failure to write is the one to report
-	}
-	return err
 }
 
 func importSessionCommand() *cobra.Command {
@@ -198,7 +186,7 @@ func importSession(summary store.Summary, messages []session.Message) (id string
 	if err != nil {
 		return "", err
 	}
-	h, err := findHome()
+	h, err := app.FindHome()
 	if err != nil {
 		return "", err
 	}

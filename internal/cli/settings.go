@@ -4,72 +4,33 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"os"
-	"path/filepath"
-	"strconv"
+	"slices"
 	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app"
+	"github.com/copane/copane/internal/model"
 	"github.com/copane/copane/internal/model/endpoint"
-	"github.com/copane/copane/internal/model/headers"
-	"github.com/copane/copane/internal/safety/policy"
-	"github.com/copane/copane/internal/safety/secrets"
-	"github.com/copane/copane/internal/sys/proc"
+	"github.com/copane/copane/internal/text/suggest"
 )
-
-// A home is copane's own two folders.
-type home struct{ config, data string }
-
-func findHome() (home, error) {
-	var h home
-	for _, place := range []struct {
-		into               *string
-		variable, fallback string
-	}{{&h.config, "XDG_CONFIG_HOME", ".config"}, {&h.data, "XDG_DATA_HOME", ".local/share"}} {
-		// A relative value would let the current folder supply the settings.
-		base := os.Getenv(place.variable)
-		if !filepath.IsAbs(base) {
-			user, err := os.UserHomeDir()
-			if err != nil {
-				return h, usagef("cannot find your home folder; set HOME or %s", place.variable)
-			}
-			base = filepath.Join(user, place.fallback)
-		}
-		*place.into = filepath.Join(base, "copane")
-	}
-	return h, nil
-}
-
-func (h home) settingsFile() string { return filepath.Join(h.config, "config.yaml") }
-func (h home) database() string     { return filepath.Join(h.data, "copane.db") }
-func (h home) journals() string     { return filepath.Join(h.data, "writes") }
-func (h home) rulesFile() string    { return filepath.Join(h.data, "permissions.json") }
 
 // A setup is the settings with the environment and the flags laid over them.
 type setup struct {
-	home     home
-	settings *config.Settings
-	server   backend.Server
-	sandbox  *config.Sandbox
+	app.Config
+	server model.Server
 }
 
 func loadSetup(f flags) (setup, error) {
-	h, err := findHome()
+	home, err := app.FindHome()
 	if err != nil {
 		return setup{}, err
 	}
-	if err := h.misplaced(); err != nil {
-		return setup{}, usage(err)
-	}
-	settings, err := config.Load(h.settingsFile())
-	if err == nil {
-		err = checkRules(settings)
-	}
+	settings, err := home.LoadSettings()
 	if err != nil {
-		return setup{}, usage(err)
+		return setup{}, err
 	}
-	withholdKeys(settings)
 	var o overrides
 	settings.Approve = cmp.Or(o.get("approve", f.approve), settings.Approve)
 	box := o.sandbox(f.sandbox, settings.Sandbox)
@@ -77,46 +38,46 @@ func loadSetup(f flags) (setup, error) {
 	if err = errors.Join(append(o.faults, err)...); err != nil {
 		return setup{}, usage(err)
 	}
-	return setup{h, settings, server, box}, nil
+	grantsOf, err := f.grantsOf(settings)
+	return setup{app.Config{
+		Home: home, Settings: settings, Sandbox: box, Version: version(), GrantsOf: grantsOf,
+		ModelNamed: f.model != "" || f.profile != "", ACPCommand: f.acp,
+		Unattended: f.headless, Warn: warn, Progress: progressLine,
+	}, server}, err
 }
 
-// withholdKeys keeps each variable that the settings take a key from out of every command's environment.
-func withholdKeys(settings *config.Settings) {
-	withhold := func(keyVariable string, configured map[string]string) {
-		proc.Withhold(append(headers.KeyVariables(configured), keyVariable)...)
-		for name, value := range configured {
-			secrets.AddSetting(name, value)
+// withChat opens the app and a chat for work, and closes them afterwards.
+func (s setup) withChat(f flags, options app.ChatOptions, work func(*app.Chat) error) (err error) {
+	if f.debug != "" {
+		// It is written unbuffered, and stays open until the program ends.
+		if s.Debug, err = openDebugLog(f.debug); err != nil {
+			return usagef("--debug: %w", err)
 		}
 	}
-	withhold(settings.APIKeyEnv, settings.Headers)
-	for _, profile := range settings.Profiles {
-		withhold(profile.APIKeyEnv, profile.Headers)
+	a, err := app.Open(s.Config)
+	if err != nil {
+		return err
 	}
-	for _, engine := range []config.VoiceEngine{settings.Voice.Transcribe, settings.Voice.Speak} {
-		withhold(engine.APIKeyEnv, engine.Headers)
+	defer func() { err = errors.Join(err, a.Close()) }()
+	options.Resume, options.Latest, options.Fork, options.Agent, options.Server = f.resume, f.latest, f.fork, f.agent, s.server
+	chat, err := a.OpenChat(options)
+	if err != nil {
+		return err
 	}
-	for _, server := range settings.MCPServers {
-		for _, table := range []map[string]string{server.Env, server.Headers} {
-			for name, value := range table {
-				secrets.AddSetting(name, value)
-			}
-		}
-	}
-	secrets.AddKeyVariables(proc.Withheld()...)
+	return work(chat)
 }
 
-func checkRules(settings *config.Settings) error {
-	var faults []error
-	each := func(key string, rules []string, check func(string) error) {
-		for i, rule := range rules {
-			if err := check(rule); err != nil {
-				faults = append(faults, settings.Fault(key+"."+strconv.Itoa(i), err))
-			}
-		}
+func (f flags) grantsOf(settings *config.Settings) (string, error) {
+	known := append(slices.Sorted(maps.Keys(settings.Grants)), app.UserIdentity)
+	switch {
+	case !f.headless && (f.as != "" || f.job != ""):
+		return "", usagef("--as and --job go with -p")
+	case !f.headless:
+		return app.UserIdentity, nil
+	case f.as != "" && !slices.Contains(known, f.as):
+		return "", usagef("--as: \"grants\" in your settings has no identity %q; %s", f.as, suggest.Hint(f.as, known))
 	}
-	each("allow", settings.Allow, policy.Check)
-	each("deny", settings.Deny, policy.CheckDeny)
-	return errors.Join(faults...)
+	return f.as, nil
 }
 
 // overrides reads a key's flag, or else its variable, and collects what is wrong with them.
@@ -134,11 +95,11 @@ func (o *overrides) get(key, flag string) string {
 	return value
 }
 
-func (o *overrides) server(f flags, settings *config.Settings) (backend.Server, error) {
+func (o *overrides) server(f flags, settings *config.Settings) (model.Server, error) {
 	name := cmp.Or(o.get("profile", f.profile), settings.Use)
 	profile, err := settings.Named(name)
 	if err != nil {
-		return backend.Server{}, err
+		return model.Server{}, err
 	}
 	if agent, chosen, err := o.agent(f, name, profile); chosen || err != nil {
 		return agent, err
@@ -149,14 +110,14 @@ func (o *overrides) server(f flags, settings *config.Settings) (backend.Server, 
 		f.baseURL, f.model = cmp.Or(f.baseURL, profile.BaseURL), cmp.Or(f.model, profile.Model)
 		f.provider = cmp.Or(f.provider, profile.Provider, "openai")
 	}
-	address, model, wire := o.get("base_url", f.baseURL), o.get("model", f.model), o.get("provider", f.provider)
+	address, named, wire := o.get("base_url", f.baseURL), o.get("model", f.model), o.get("provider", f.provider)
 	if address != "" && profile.BaseURL != "" && strings.TrimRight(address, "/") != strings.TrimRight(profile.BaseURL, "/") {
 		name, profile = "", config.Profile{Model: profile.Model} // its key and headers are for its own server only
 	}
-	if model != "" && profile.Model != "" && model != profile.Model {
-		profile = profile.WithModel(model)
+	if named != "" && profile.Model != "" && named != profile.Model {
+		profile = profile.WithModel(named)
 	}
-	profile.BaseURL, profile.Model = cmp.Or(address, profile.BaseURL), cmp.Or(model, profile.Model)
+	profile.BaseURL, profile.Model = cmp.Or(address, profile.BaseURL), cmp.Or(named, profile.Model)
 	profile.Provider = cmp.Or(wire, profile.Provider)
 	if profile.BaseURL == "" {
 		profile.BaseURL = endpoint.VendorURL(profile.Provider)
@@ -165,7 +126,27 @@ func (o *overrides) server(f flags, settings *config.Settings) (backend.Server, 
 		profile.Model = cmp.Or(profile.Model, "runner") // that wire names no model
 	}
 	if profile.Model != "" && profile.BaseURL == "" {
-		return backend.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)
+		return model.Server{}, fmt.Errorf("no server is set for the model %q; add one, such as --base-url http://localhost:11434/v1", profile.Model)
 	}
-	return backend.Server{Name: cmp.Or(name, endpoint.Host(profile.BaseURL)), Profile: profile}, nil
+	return model.Server{Name: cmp.Or(name, endpoint.Host(profile.BaseURL)), Profile: profile}, nil
+}
+
+// agent returns the external agent that the flags, the variables or the profile choose, if they do.
+func (o *overrides) agent(f flags, name string, profile config.Profile) (_ model.Server, chosen bool, _ error) {
+	flagged := f.baseURL != "" || f.model != "" || f.provider != ""
+	switch command := strings.TrimSpace(o.get("acp", f.acp)); {
+	case f.acp != "" && (flagged || f.profile != ""):
+		return model.Server{}, false, errors.New("an agent brings its own model, so --acp does not go with --base-url, --model, --provider or --profile")
+	case f.acp != "" && command == "":
+		return model.Server{}, false, errors.New(`--acp takes a command, such as --acp "gemini --acp"`)
+	case flagged:
+		return model.Server{}, false, nil
+	case command != "" && f.profile == "":
+		return model.AgentServer("", config.Profile{ACP: command}), true, nil
+	case profile.ACP == "" || f.profile == "" && os.Getenv("COPANE_BASE_URL") != "":
+		return model.Server{}, false, nil
+	case profile.BaseURL != "" || profile.Model != "":
+		return model.Server{}, false, fmt.Errorf("an agent brings its own model, so \"acp: %s\" does not go with base_url or model; remove those, or give each a profile", model.AgentName(profile.ACP))
+	}
+	return model.AgentServer(name, profile), true, nil
 }

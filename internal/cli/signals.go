@@ -11,8 +11,8 @@ import (
 	"github.com/copane/copane/internal/sys/editor"
 )
 
-// leaveTime is how long an orderly exit may take, as when nobody reads stdout.
-const leaveTime = 8 * time.Second
+// exitTimeout is how long an orderly exit may take, as when nobody reads stdout.
+const exitTimeout = 8 * time.Second
 
 // untilSignal returns a context whose cause, once a signal ends it, holds the exit code.
 func untilSignal() context.Context {
@@ -30,7 +30,7 @@ func untilSignal() context.Context {
 		cancel(exit{code, context.Canceled})
 		select {
 		case <-signals:
-		case <-time.After(leaveTime):
+		case <-time.After(exitTimeout):
 		}
 		crash.Exit(code)
 	})

@@ -11,8 +11,8 @@ import (
 // startTime is how long start-up and the first indexing are given.
 const startTime = 700 * time.Millisecond
 
-// hurry moves work off the way to the first frame, and gives start-up's garbage back afterwards.
-func hurry() {
+// releaseBallastLater moves work off the way to the first frame, and gives start-up's garbage back afterwards.
+func releaseBallastLater() {
 	crash.After(startTime, func() {
 		headroom.Release()
 		debug.FreeOSMemory()

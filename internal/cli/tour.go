@@ -8,9 +8,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/cli/tour"
+	"github.com/copane/copane/ui"
 )
 
 func tourCommand() *cobra.Command {
@@ -42,33 +42,11 @@ func runTour(ctx context.Context, user setup) (err error) {
 	if err := tour.WriteSample(dir); err != nil {
 		return err
 	}
-	settings := *user.settings
+	settings, guide := *user.Settings, tour.New()
 	settings.Approve, settings.Allow, settings.Deny = "ask", nil, nil
-	a, err := openApp(dir, setup{home: home{own, own}, settings: &settings}, flags{})
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, a.close()) }()
-	guide := tour.New()
-	a.desk.Session.SetRunner(guide)
-	options := a.interfaceOptions()
-	options.Models, options.Banner = scripted{}, guide.Banner
-	return a.show(ctx, options)
+	s := setup{Config: app.Config{Home: app.Home{Config: own, Data: own}, Settings: &settings, Runner: guide}}
+	s.server.Model = "scripted"
+	return s.withChat(flags{}, app.ChatOptions{Dir: dir}, func(chat *app.Chat) error {
+		return show(ctx, s, chat.Project, ui.Options{Remarks: chat.Remarks, Banner: guide.Banner})
+	})
 }
-
-// scripted is the tour's choice of model, which is none.
-type scripted struct{}
-
-var errScripted = errors.New("the tour is scripted and uses no model; leave it with /quit to choose one")
-
-func (scripted) Current() backend.Server {
-	return backend.Server{Profile: config.Profile{Model: "scripted"}}
-}
-
-func (scripted) Servers() []backend.Server { return nil }
-
-func (scripted) List(context.Context, backend.Server) ([]string, error) { return nil, errScripted }
-
-func (scripted) Test(context.Context, backend.Server) error { return errScripted }
-
-func (scripted) Use(backend.Server) error { return errScripted }

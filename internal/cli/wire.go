@@ -8,12 +8,11 @@ import (
 	"fmt"
 	"os"
 	"strings"
-	"sync"
 	"syscall"
 
 	"github.com/spf13/pflag"
 
-	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/surfaces/wire"
 )
 
@@ -57,65 +56,49 @@ func (w wireFlags) check() error {
 	return nil
 }
 
-// openWires starts what the flags ask for. Whether or not it fails, closeWires ends that.
-func (a *app) openWires(f flags) error {
-	err := f.wire.check()
-	if err == nil && f.wire.listen != "" {
-		err = a.listenWire(f)
+// openWires starts what the flags ask for, and returns what to tell the user on the screen.
+func openWires(project *app.Project, f flags) (remarks []string, err error) {
+	open := func(address, doing string, start func(*app.Project, wire.Options) (app.Wire, error)) {
+		if address == "" || err != nil {
+			return
+		}
+		// Each has a token of its own, so that a runtime is not handed the listener's.
+		options := wire.Options{Token: cmp.Or(givenToken(), rand.Text()), Insecure: f.wire.insecure}
+		var opened app.Wire
+		if opened, err = start(project, options); err != nil {
+			return
+		}
+		if remark := doing + " " + disclose(opened, options.Token, f.headless); f.headless {
+			warn(remark)
+		} else {
+			remarks = append(remarks, remark)
+		}
 	}
-	if err == nil && f.wire.connect != "" {
-		err = a.connectWire(f)
-	}
+	err = f.wire.check()
+	open(f.wire.listen, "Listening at", f.wire.startListener)
+	open(f.wire.connect, "Connecting to", f.wire.startClient)
 	if err != nil {
-		return usage(err)
+		return nil, usage(err)
 	}
-	return nil
-}
-
-func (a *app) closeWires() {
-	for _, w := range a.wires {
-		w.Close()
-	}
-}
-
-// panesChanged also lets the gate's peers know.
-func (a *app) panesChanged() {
-	a.conversation.panesChanged()
-	a.desk.Gate.Changed()
-}
-
-// wireOptions makes a token for each use, so that a runtime is not handed the listener's.
-func (a *app) wireOptions(w wireFlags) wire.Options {
-	return wire.Options{
-		Token: cmp.Or(givenToken(), rand.Text()), Name: "copane", Insecure: w.insecure,
-		Gate: a.desk.Gate, Do: a.desk.Session.Do, Offer: apps.Shared,
-	}
+	return remarks, nil
 }
 
 func givenToken() string { return strings.TrimSpace(os.Getenv(tokenVariable)) }
 
-func (a *app) listenWire(f flags) (err error) {
-	options := a.wireOptions(f.wire)
-	options.Origins = f.wire.origins
-	options.Join = func(peer wire.Peer) wire.Host { return a.desk.Apps.Join("app", peer.Name) }
-	if options.TLS, err = f.wire.certificate(); err != nil {
-		return err
+func (w wireFlags) startListener(project *app.Project, options wire.Options) (opened app.Wire, err error) {
+	options.Origins = w.origins
+	if options.TLS, err = w.certificate(); err != nil {
+		return opened, err
 	}
-	server, err := wire.Listen(f.wire.listen, options)
-	switch {
+	switch opened, err = project.Listen(w.listen, options); {
 	case errors.Is(err, wire.ErrUnencrypted):
-		return fmt.Errorf("%w; add --tls-cert and --tls-key, or --insecure", err)
+		err = fmt.Errorf("%w; add --tls-cert and --tls-key, or --insecure", err)
 	case errors.Is(err, syscall.EADDRINUSE):
-		return fmt.Errorf("--listen: %w; pick another port, or 0 for any free one", err)
+		err = fmt.Errorf("--listen: %w; pick another port, or 0 for any free one", err)
 	case err != nil:
-		return fmt.Errorf("--listen: %w", err)
+		err = fmt.Errorf("--listen: %w", err)
 	}
-	a.wires = append(a.wires, server)
-	row := a.desk.Apps.Join("listening", server.URL())
-	row.SetStatus("for agents and applications", false)
-	row.SetRefresh(server.Refresh)
-	a.disclose(row, "Listening at", server.URL(), options.Token, f.headless)
-	return nil
+	return opened, err
 }
 
 func (w wireFlags) certificate() (*tls.Config, error) {
@@ -134,70 +117,26 @@ func (w wireFlags) certificate() (*tls.Config, error) {
 	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
 }
 
-func (a *app) connectWire(f flags) error {
-	r := &runtimeRow{headless: f.headless}
-	r.mu.Lock() // the first status may come before the row is there
-	defer r.mu.Unlock()
-	options := a.wireOptions(f.wire)
-	options.OnStatus, options.Join = r.report, r.host
-	client, err := wire.Connect(f.wire.connect, options)
-	switch {
-	case errors.Is(err, wire.ErrUnencrypted):
-		return fmt.Errorf("%w; use wss://, or add --insecure", err)
-	case err != nil:
-		return fmt.Errorf("--connect: %w", err)
+func (w wireFlags) startClient(project *app.Project, options wire.Options) (app.Wire, error) {
+	opened, err := project.Connect(w.connect, options)
+	if errors.Is(err, wire.ErrUnencrypted) {
+		err = fmt.Errorf("%w; use wss://, or add --insecure", err)
+	} else if err != nil {
+		err = fmt.Errorf("--connect: %w", err)
 	}
-	a.wires = append(a.wires, client)
-	r.App = a.desk.Apps.Join("runtime", client.URL())
-	r.SetStatus("connecting", false)
-	r.SetReconnect(client.Reconnect)
-	r.SetRefresh(client.Refresh)
-	a.disclose(r.App, "Connecting to", client.URL(), options.Token, f.headless)
-	return nil
+	return opened, err
 }
 
-// disclose tells the user the address, and the token if it was made up here. A
-// remark may be stored, so with a screen the token goes only to the Apps pane.
-func (a *app) disclose(row *apps.App, doing, url, token string, headless bool) {
-	settings, where := "COPANE_URL="+url, "The token is that of "+tokenVariable+"."
+// disclose gives the address, and the token if it was made up here. A remark
+// may be stored, so with a screen the token goes only to the Apps pane.
+func disclose(opened app.Wire, token string, headless bool) (remark string) {
+	settings, where := "COPANE_URL="+opened.URL, "The token is that of "+tokenVariable+"."
 	if givenToken() == "" {
 		settings, where = settings+" "+tokenVariable+"="+token, "The token is in the Apps pane."
 		if headless {
 			where = "The token is " + token
 		}
 	}
-	row.SetPrivate(settings)
-	if remark := doing + " " + url + "  " + where; headless {
-		warn(remark)
-	} else {
-		a.conversation.remarks = append(a.conversation.remarks, remark)
-	}
-}
-
-// A runtimeRow is the one row of the Apps pane that all connections to a runtime share.
-type runtimeRow struct {
-	*apps.App
-	headless bool
-
-	mu    sync.Mutex
-	fault string
-}
-
-func (r *runtimeRow) host(wire.Peer) wire.Host { return r }
-
-// Leave keeps the row, as the runtime is dialled again.
-func (r *runtimeRow) Leave() {}
-
-func (r *runtimeRow) report(err error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err == nil {
-		r.fault = ""
-		return
-	}
-	r.SetStatus(err.Error(), true)
-	if r.headless && err.Error() != r.fault {
-		warn("--connect: " + err.Error())
-	}
-	r.fault = err.Error()
+	opened.Row.SetPrivate(settings)
+	return opened.URL + "  " + where
 }

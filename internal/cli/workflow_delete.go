@@ -28,16 +28,16 @@ func deleteWorkflowsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			var doomed []workflow.Snapshot
+			var targets []workflow.Snapshot
 			for _, id := range ids {
 				named := func(run workflow.Snapshot) bool { return strings.EqualFold(run.ID, id) }
 				if i := slices.IndexFunc(runs, named); i < 0 {
 					return usagef("there is no run %q; see copane workflow list --all", id)
-				} else if !slices.ContainsFunc(doomed, named) {
-					doomed = append(doomed, runs[i])
+				} else if !slices.ContainsFunc(targets, named) {
+					targets = append(targets, runs[i])
 				}
 			}
-			return deleteRuns(cmd.Context(), doomed, yes)
+			return deleteRuns(cmd.Context(), targets, yes)
 		},
 	}
 	cmd.Flags().BoolVarP(&yes, "yes", "y", false, "do not ask first")

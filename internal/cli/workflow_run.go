@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -12,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/safety/shell"
 	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workflow"
@@ -46,7 +47,7 @@ func (f *attemptFlags) again() string {
 	f.common.VisitAll(func(flag *pflag.Flag) {
 		value := flag.Value.String()
 		if strings.ContainsFunc(value, func(r rune) bool { return !strings.ContainsRune(plainInShell, r) }) {
-			value = quote(value)
+			value = shell.Quote(value)
 		}
 		switch {
 		case !flag.Changed:
@@ -125,7 +126,7 @@ func continueWorkflowCommand() *cobra.Command {
 }
 
 // attempt runs one attempt to its end, with nobody to ask.
-func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(workflow.Engine, workflow.Options) (*workflow.Run, error)) (err error) {
+func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(workflow.Engine, workflow.Options) (*workflow.Run, error)) error {
 	timeout, err := workflows.ParseTimeout(f.timeout)
 	if err != nil {
 		return usage(err)
@@ -134,28 +135,22 @@ func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(
 	if err != nil {
 		return err
 	}
-	a, err := openApp(dir, s, f.flags)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, a.close()) }()
 	// The records of the agents' edits need a conversation, and it must not become the latest.
-	if err := a.conversation.enter(a.db.NewAside(dir, "Changes by the workflow "+name), nil); err != nil {
-		return err
-	}
-	for _, remark := range a.conversation.remarks {
-		warn(remark)
-	}
-	a.awaitMCPServers(cmd.Context())
-	host := a.workflows.Host(name, func() {})
-	defer host.Close()
-	run, err := begin(a.workflows.Engine(), workflow.Options{Host: host, Timeout: timeout, Notify: func(event workflow.Event) { progressLine(event.Text) }})
-	if err != nil {
-		return usage(err)
-	}
-	ended := run.Wait()
-	a.warnOfJobs()
-	return f.finish(cmd, ended)
+	options := app.ChatOptions{Dir: dir, Aside: "Changes by the workflow " + name}
+	return s.withChat(f.flags, options, func(chat *app.Chat) error {
+		warnAll(chat.Remarks)
+		awaitServers(cmd.Context(), chat)
+		host := chat.WorkflowHost(name, func() {})
+		defer host.Close()
+		notify := func(event workflow.Event) { progressLine(event.Text) }
+		run, err := begin(chat.Project.Engine(), workflow.Options{Host: host, Timeout: timeout, Notify: notify})
+		if err != nil {
+			return usage(err)
+		}
+		ended := run.Wait()
+		warnOfJobs(chat)
+		return f.finish(cmd, ended)
+	})
 }
 
 func progressLine(text string) {

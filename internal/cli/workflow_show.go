@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/safety/shell"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/text/units"
@@ -58,9 +59,9 @@ func listWorkflowsCommand() *cobra.Command {
 func listScripts(cmd *cobra.Command, below bool) error {
 	rows := [][]string{{"WORKFLOW", "DESCRIPTION"}}
 	for _, name := range workflow.Names(".") {
-		about := "cannot be run; see: copane workflow validate " + quote(name)
+		about := "cannot be run; see: copane workflow validate " + shell.Quote(name)
 		if script, err := workflow.Find(".", name); err == nil {
-			about = cmp.Or(script.Meta.Description, "not written out; see: copane workflow validate "+quote(name))
+			about = cmp.Or(script.Meta.Description, "not written out; see: copane workflow validate "+shell.Quote(name))
 		}
 		rows = append(rows, []string{name, about})
 	}

@@ -124,14 +124,11 @@ func (r *runner) saveChange(text string, change func(*Snapshot)) error {
 	return err
 }
 
-// keepSaved lets other processes follow the attempt, at a few writes a second at most.
-func (r *runner) keepSaved() {
-	for receive(r.ctx, r.unsaved) == nil {
-		r.saving.Lock()
-		_ = r.save(r.snapshot()) // the writes that matter report their own failure
-		r.saving.Unlock()
-		_ = receive(r.ctx, time.After(saveInterval))
-	}
+// saveState lets other processes follow the attempt. The writes that matter report their own failure.
+func (r *runner) saveState() error {
+	r.saving.Lock()
+	defer r.saving.Unlock()
+	return r.save(r.snapshot())
 }
 
 // record keeps a result for later attempts.

@@ -12,6 +12,7 @@ import (
 
 	"go.starlark.net/starlark"
 
+	"github.com/copane/copane/internal/store/autosave"
 	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workflow/pipe"
@@ -40,7 +41,7 @@ type runner struct {
 	from     string
 	router   router
 	signals  signalWatch
-	unsaved  chan struct{}
+	saver    *autosave.Saver
 	unshown  chan struct{}
 
 	// Under the interpreter's lock.
@@ -67,10 +68,11 @@ func newRunner(conn *pipe.Conn, host Host, script *Script, b startRequest) *runn
 	r := &runner{
 		conn: conn, host: host, script: script, state: b.State, previous: b.Previous, results: b.Results,
 		id: b.State.ID, dir: string(b.Dir), attempt: b.State.Attempt, from: b.State.Redo,
-		unsaved: make(chan struct{}, 1), unshown: make(chan struct{}, 1),
-		onces: map[string]*once{}, counts: map[string]int{},
+		unshown: make(chan struct{}, 1),
+		onces:   map[string]*once{}, counts: map[string]int{},
 	}
 	r.router.run = r
+	r.saver = autosave.New(autosave.Options{Write: r.saveState})
 	return r
 }
 
@@ -85,7 +87,6 @@ func (r *runner) run(ctx context.Context, cancelled bool) Snapshot {
 		r.cancel(context.Canceled)
 	}
 	defer context.AfterFunc(ctx, func() { r.cancel(context.Canceled) })()
-	crash.Go(r.keepSaved)
 	crash.Go(r.keepShown)
 	return r.supervise(r.state.Args)
 }
@@ -227,7 +228,7 @@ func (r *runner) announce(text string) {
 	if text != "" {
 		_, _ = callAnnounce.Call(context.Background(), r.conn, text) // it fails only once copane has gone
 	}
-	channel.Signal(r.unsaved)
+	r.saver.Within(saveInterval)
 	channel.Signal(r.unshown)
 }
 

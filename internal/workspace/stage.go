@@ -20,9 +20,6 @@ const (
 	Agent     Pane = "agent"
 )
 
-// Tabs lists the panes that share the middle, in order.
-var Tabs = []Pane{Viewer, Changes, Run, Canvas, Apps, Workflows}
-
 // IsTab reports whether the pane shares the middle of the screen.
 func (p Pane) IsTab() bool { return p != Files && p != Agent }
 

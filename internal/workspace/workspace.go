@@ -145,11 +145,3 @@ func (w *Workspace) TouchedNames() []string {
 	defer w.mu.Unlock()
 	return slices.Sorted(maps.Keys(w.touched))
 }
-
-// ForgetTouches clears the marks, for a new conversation.
-func (w *Workspace) ForgetTouches() {
-	w.mu.Lock()
-	clear(w.touched)
-	w.mu.Unlock()
-	w.Changed()
-}

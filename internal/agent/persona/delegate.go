@@ -64,31 +64,27 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 	if err != nil {
 		return nil, err
 	}
-	options := a.Session
+	options := persona.Options(a.Session)
 	if options.Runner, err = a.Runner(a.Model); err != nil {
 		return nil, err
 	}
 	if a.Sandbox != nil {
 		box := *a.Sandbox
 		box.AutoApprove = a.autoApproves()
-		release, err := a.Confine(&box)
+		release, err := a.Sandboxes.Confine(box)
 		if err != nil {
 			return nil, err
 		}
 		defer release()
 	}
 	watch := &progress{call: call, name: a.Slug}
-	options.Gate, options.Caller, options.Unattended, options.OnEvent = persona.Gate, a.cardName(), true, watch.hear
-	options.Identity = call.Identity
-	talk := session.New(options)
-	talk.SetPersona(persona)
-	watch.talk = talk
-	if err := talk.Send(session.Message{Text: task}); err != nil {
+	options.Caller, options.Identity, options.Unattended, options.OnEvent = a.cardName(), call.Identity, true, watch.onEvent
+	watch.talk = session.New(options)
+	reply, status, err := watch.talk.RunTurn(ctx, session.Message{Text: task})
+	if err != nil {
 		return nil, err
 	}
-	defer context.AfterFunc(ctx, talk.Stop)()
-	status := talk.Wait()
-	a.parent().AddUsage(status.Total)
+	a.Parent().AddUsage(status.Total)
 	call.Summarize(fmt.Sprintf("%s  calls: %d", a.Slug, watch.calls.Load()))
 	switch {
 	case ctx.Err() != nil:
@@ -98,7 +94,7 @@ func (a *agent) work(ctx context.Context, call *surfaces.Call, task string) (rep
 	case status.Last == session.Failed:
 		return nil, fmt.Errorf("the sub-agent failed: %s", status.Error)
 	}
-	return talk.At(talk.Len() - 1).Text, nil
+	return reply, nil
 }
 
 // cardName begins with that of the agent at the top, if it has one.
@@ -124,7 +120,7 @@ type progress struct {
 	shown   atomic.Pointer[string]
 }
 
-func (p *progress) hear(event session.Event) {
+func (p *progress) onEvent(event session.Event) {
 	if event.Call != nil {
 		var args struct{ Action, Command, Pattern, Path, URL, Agent string }
 		_ = json.Unmarshal(event.Call.Args, &args) // whatever does not fit stays empty

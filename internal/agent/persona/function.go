@@ -18,6 +18,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/agent/definition"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/truncate"
@@ -115,10 +116,12 @@ func (a *agent) execute(ctx context.Context, f *definition.Function, args json.R
 			argv[i] = filepath.Join(f.Dir, word)
 		}
 	}
-	cmd, err := a.Command(ctx, argv)
+	cmd, done, err := a.Sandboxes.Current().Command(ctx, argv)
 	if err != nil {
-		return err
+		return fmt.Errorf("cannot run it in the sandbox: %w", err)
 	}
+	// By then a command that is still running has been killed.
+	context.AfterFunc(ctx, func() { crash.After(2*proc.Grace, done) })
 	complaints := &proc.Tail{Limit: quotedChars}
 	cmd.Dir, cmd.WaitDelay = f.Dir, proc.Grace
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = io.MultiReader(bytes.NewReader(args), strings.NewReader("\n")), answer, complaints

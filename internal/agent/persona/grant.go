@@ -15,7 +15,7 @@ import (
 func (h *Host) granted(f *definition.Function) bool {
 	return slices.ContainsFunc(h.Grants, func(grant string) bool {
 		name, folder, scoped := strings.Cut(grant, "@")
-		return name == f.Slug && (!scoped && f.Own || scoped && isFolder(folder, h.Desk.Workspace.Dir))
+		return name == f.Slug && (!scoped && f.Own || scoped && isFolder(folder, h.Workspace.Dir))
 	})
 }
 
@@ -34,5 +34,5 @@ func (h *Host) grantFor(f *definition.Function) string {
 	if f.Own {
 		return f.Slug
 	}
-	return strconv.Quote(f.Slug + "@" + h.Desk.Workspace.Dir)
+	return strconv.Quote(f.Slug + "@" + h.Workspace.Dir)
 }

@@ -3,18 +3,17 @@
 package persona
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os/exec"
 	"slices"
 	"strings"
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/agent/definition"
 	"github.com/copane/copane/internal/agent/proposal"
-	"github.com/copane/copane/internal/app/desk"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -22,31 +21,48 @@ import (
 
 // A Host is what agents need from the program around them.
 type Host struct {
-	Desk  *desk.Desk
-	Board *proposal.Board
+	Workspace *workspace.Workspace
+	Gate      *surfaces.Gate
+	Apps      *apps.Registry
+	// Sandboxes hold its functions' commands, and a sub-agent narrows them.
+	Sandboxes *sandbox.Stack
 	// Instructions returns the usual system prompt, given the index of the actions that are not tools.
+	// WidgetIndex joins that for an agent that has the Canvas.
 	Instructions func(index string) string
+	WidgetIndex  string
 
-	// Identity is who runs the agent, or "", and Grants the functions that they may call.
-	Identity string
+	// GrantsOf is who runs the agent, or "", and Grants the functions that they may call.
+	GrantsOf string
 	Grants   []string
-	// Command prepares a function's command.
-	Command func(ctx context.Context, argv []string) (*exec.Cmd, error)
 	// Server waits for an MCP server, and says why it cannot be used.
 	Server func(ctx context.Context, name string) error
 
-	// Session, Runner and Confine are for sub-agents.
+	// Session and Runner are for sub-agents.
 	Session session.Options
 	Runner  func(config.AgentModel) (session.Runner, error)
-	Confine func(*config.Sandbox) (release func(), err error)
 
-	// For an agent that works beside the user's chat, Parent is its own session,
-	// and Withholds says what it goes without, whatever its definition lists.
-	Parent    *session.Session
+	// Parent is the agent's own session, and Board takes its proposals. Both are made after the persona.
+	Parent func() *session.Session
+	Board  func() *proposal.Board
+	// Withholds, if set, says what the agent goes without, whatever its definition lists.
 	Withholds func(surface, action string) bool
 }
 
-func (h *Host) parent() *session.Session { return cmp.Or(h.Parent, h.Desk.Session) }
+// A Persona is who the model is in a conversation.
+type Persona struct {
+	// Gate, Instructions and Ready are those of [session.Options].
+	Gate         *surfaces.Gate
+	Instructions string
+	Ready        func(context.Context) error
+	// Notes has a line on each optional dependency that it goes without.
+	Notes []string
+}
+
+// Options returns a session's options with this persona in them.
+func (p Persona) Options(options session.Options) session.Options {
+	options.Gate, options.Instructions, options.Ready = p.Gate, p.Instructions, p.Ready
+	return options
+}
 
 func (h *Host) withholds(surface, action string) bool {
 	return h.Withholds != nil && h.Withholds(surface, action)
@@ -60,40 +76,36 @@ type agent struct {
 	caller *agent
 }
 
-// Plain returns the persona of a conversation without a definition: nil, unless there are skills.
-func (h *Host) Plain(skills map[string]*definition.Skill) (*session.Persona, error) {
-	if len(skills) == 0 && h.Withholds == nil {
-		return nil, nil
+// Plain returns the persona of a conversation without a definition.
+func (h *Host) Plain(skills map[string]*definition.Skill) (_ Persona, err error) {
+	gate := h.Gate
+	if len(skills) > 0 || h.Withholds != nil {
+		gate = gate.Narrow(func(surface, action string) bool { return !h.withholds(surface, action) })
 	}
-	gate := h.Desk.Gate.Narrow(func(surface, action string) bool { return !h.withholds(surface, action) })
 	instructions := h.Instructions(h.index(gate)) + skillList(skills)
-	var err error
 	if len(skills) > 0 {
 		_, err = gate.Mount(h.skillSurface(skills, nil))
 	}
-	return &session.Persona{Gate: gate, Instructions: instructions}, err
+	return Persona{Gate: gate, Instructions: instructions}, err
 }
 
-// For returns the persona of a bundle, and a line on each optional dependency
-// that it goes without. It fails without a required one.
-func (h *Host) For(b *definition.Bundle) (_ *session.Persona, lacking []string, _ error) {
-	a := &agent{Host: h, Definition: b.Definition, bundle: b}
-	persona, err := a.persona()
-	return persona, a.lacking(), err
+// For returns the persona of a bundle. It fails without a required dependency.
+func (h *Host) For(b *definition.Bundle) (Persona, error) {
+	return (&agent{Host: h, Definition: b.Definition, bundle: b}).persona()
 }
 
 func (h *Host) index(gate *surfaces.Gate) string {
 	if !slices.ContainsFunc(gate.Surfaces(), func(s surfaces.Surface) bool { return s.ID == string(workspace.Canvas) }) {
 		return gate.Index()
 	}
-	return gate.Index() + "\n" + h.Desk.Canvas.Index()
+	return gate.Index() + "\n" + h.WidgetIndex
 }
 
-func (a *agent) persona() (*session.Persona, error) {
+func (a *agent) persona() (Persona, error) {
 	if err := a.refusal(a.lacks); err != nil {
-		return nil, err
+		return Persona{}, err
 	}
-	gate := a.Desk.Gate.Narrow(func(surface, action string) bool {
+	gate := a.Gate.Narrow(func(surface, action string) bool {
 		return surface != string(workspace.Apps) && a.offers(surface, action)
 	})
 	var faults []error
@@ -104,22 +116,22 @@ func (a *agent) persona() (*session.Persona, error) {
 		}
 	}
 	if a.seesApps() {
-		mount(a.Desk.Apps.SurfaceFor(a.offers))
+		mount(a.Apps.SurfaceFor(a.offers))
 	}
-	instructions := a.Instructions(a.index(gate)) + skillList(a.Loadable) + a.delegateList() + a.manner() + a.role()
+	instructions := a.Instructions(a.index(gate)) + skillList(a.Loadable) + a.delegateList() + a.voicePrompt() + a.rolePrompt()
 	mount(a.skillSurface(a.Loadable, a.bundle))
 	mount(a.aliased(a.functionSurface()))
 	mount(a.procedureSurface())
 	mount(a.delegateSurface())
 	proposals := surfaces.Surface{ID: proposal.Surface}
 	for _, descriptor := range a.ClientProposals {
-		proposals.Actions = append(proposals.Actions, a.Board.Action(a.Name, descriptor))
+		proposals.Actions = append(proposals.Actions, proposal.Action(a.Board, a.Name, descriptor))
 	}
 	mount(proposals)
-	return &session.Persona{Gate: gate, Instructions: instructions, Ready: a.ready}, errors.Join(faults...)
+	return Persona{Gate: gate, Instructions: instructions, Ready: a.ready, Notes: a.lacking()}, errors.Join(faults...)
 }
 
-func (a *agent) role() string {
+func (a *agent) rolePrompt() string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "\nHere you are %q. You have only the tools on offer, whatever the text above names.\n", a.Name)
 	if a.caller != nil {
@@ -151,7 +163,7 @@ func (a *agent) ready(ctx context.Context) error {
 		}
 	}
 	for _, note := range notes {
-		a.parent().Warn(note)
+		a.Parent().Warn(note)
 	}
 	return nil
 }

@@ -70,7 +70,7 @@ func (a *agent) lacks(d config.Dependency) string {
 // lacksItself is lacks, without a look at what a sub-agent requires in turn.
 func (a *agent) lacksItself(d config.Dependency) string {
 	switch isFunction := d.Kind == config.KindFunction; {
-	case isFunction && a.Identity == "":
+	case isFunction && a.GrantsOf == "":
 		return noIdentity
 	case a.Missing[d] != "":
 		return a.Missing[d]
@@ -131,7 +131,7 @@ func (a *agent) remedy(d config.Dependency, why string) string {
 	case noIdentity:
 		return "; name whose grants to use with --as NAME, or --as me"
 	case notGranted:
-		return fmt.Sprintf("; to grant it, add to your config.yaml: grants: {%s: [%s]}", a.Identity, a.grantFor(a.Functions[d.ID]))
+		return fmt.Sprintf("; to grant it, add to your config.yaml: grants: {%s: [%s]}", a.GrantsOf, a.grantFor(a.Functions[d.ID]))
 	case notHeld:
 		return "; its caller must list it too"
 	case a.Missing[d]:

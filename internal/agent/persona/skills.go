@@ -81,7 +81,7 @@ func (h *Host) skillSurface(skills map[string]*definition.Skill, accepted *defin
 }
 
 func (h *Host) skillText(skill *definition.Skill, file string) (string, error) {
-	ws := h.Desk.Workspace
+	ws := h.Workspace
 	dir, err := ws.Resolve(filepath.Dir(skill.Path))
 	if err != nil {
 		return "", err

@@ -12,8 +12,8 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// manner is the part of the prompt that only a voice agent has.
-func (a *agent) manner() string {
+// voicePrompt is the part of the prompt that only a voice agent has.
+func (a *agent) voicePrompt() string {
 	if !a.Spoken() {
 		return ""
 	}

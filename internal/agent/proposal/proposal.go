@@ -14,6 +14,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
 
@@ -45,92 +46,88 @@ type proposal struct {
 
 // A Board is the proposals of one conversation. It is safe for concurrent use.
 type Board struct {
-	// Keep stores what Load takes, Changed redraws, and Tell gives the agent a notice.
-	Keep    func(json.RawMessage)
-	Changed func()
-	Tell    func(string)
+	session *session.Session
+	save    func(json.RawMessage)
 
-	mu    sync.Mutex
-	all   []proposal
-	cards []surfaces.Card
+	mu  sync.Mutex
+	all []proposal
+}
+
+// NewBoard puts the proposals that still wait among a session's cards. saved is
+// what save was last given, or nil. The board can be used even after an error.
+func NewBoard(s *session.Session, saved json.RawMessage, save func(json.RawMessage)) (b *Board, err error) {
+	b = &Board{session: s, save: save}
+	if saved != nil {
+		err = json.Unmarshal(saved, &b.all)
+	}
+	for _, p := range b.all {
+		if p.Status == pending {
+			b.post(p)
+		}
+	}
+	return b, err
 }
 
 // Action returns the tool for a descriptor. Its effect is only to show something, so it works in plan mode.
-func (b *Board) Action(agent string, descriptor config.Proposal) surfaces.Action {
+// The board is asked for at each call, as a workflow's agent outlives a conversation.
+func Action(board func() *Board, agent string, descriptor config.Proposal) surfaces.Action {
 	return surfaces.Action{
 		ID: descriptor.Name, Description: descriptor.Description, Input: descriptor.InputSchema, Effect: surfaces.EffectView, Tool: true,
 		Admit: func(args json.RawMessage) error { return admit(args, descriptor.InputSchema) },
 		Run: func(_ context.Context, call *surfaces.Call) (any, error) {
-			if len(b.Cards()) >= maxWaiting {
+			b := board()
+			if b.Waiting() >= maxWaiting {
 				return nil, fmt.Errorf("%d proposals already wait for the user; make no more until some are decided", maxWaiting)
 			}
-			b.change(func() {
-				b.all = append(b.all, proposal{ID: rand.Text(), Agent: agent, Name: descriptor.Name, Args: call.Params, Status: pending})
-			})
+			p := proposal{ID: rand.Text(), Agent: agent, Name: descriptor.Name, Args: call.Params, Status: pending}
+			b.put(p)
+			b.post(p)
 			call.Summarize("proposed")
 			return json.RawMessage(answer), nil
 		},
 	}
 }
 
-// Cards returns the proposals that wait, oldest first. The caller must not change the slice.
-func (b *Board) Cards() []surfaces.Card {
+// Waiting counts the proposals that are not decided.
+func (b *Board) Waiting() (n int) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	return b.cards
-}
-
-// Decide records the user's answer, and tells the agent. A proposal is decided once.
-func (b *Board) Decide(id string, decision surfaces.Decision) {
-	var notice string
-	b.change(func() {
-		i := slices.IndexFunc(b.all, func(p proposal) bool { return p.ID == id && p.Status == pending })
-		if i < 0 {
-			return
-		}
-		p := &b.all[i]
-		if p.Status, p.Note = dismissed, decision.Note; decision.Approve {
-			p.Status = accepted
-		}
-		args, _ := truncate.Runes(string(p.Args), quotedChars)
-		notice = strings.TrimSpace(fmt.Sprintf("The user %s the proposal %s %s. Nothing was applied by that. %s", p.Status, p.Name, args, p.Note))
-	})
-	if notice != "" {
-		b.Tell(notice)
-	}
-}
-
-// Load replaces the proposals with those that Keep was given. Nil clears them.
-func (b *Board) Load(saved json.RawMessage) (err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.all = nil; saved != nil {
-		err = json.Unmarshal(saved, &b.all)
-	}
-	b.deal()
-	return err
-}
-
-func (b *Board) change(apply func()) {
-	defer b.Changed()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	apply()
-	b.deal()
-	saved, _ := json.Marshal(b.all) // the gate has checked the arguments
-	b.Keep(saved)
-}
-
-func (b *Board) deal() {
-	b.cards = nil
 	for _, p := range b.all {
 		if p.Status == pending {
-			b.cards = append(b.cards, surfaces.Card{
-				ID: p.ID, Reason: "a proposal: accepting it changes nothing, and the agent is told",
-				Intent: surfaces.Intent{Caller: p.Agent, Surface: Surface, Action: p.Name, Title: p.Name, Params: p.Args, Proposal: surfaces.Proposal{Text: fields(p.Args)}},
-			})
+			n++
 		}
 	}
+	return n
+}
+
+// post shows a proposal's card. The agent is told of the answer.
+func (b *Board) post(p proposal) {
+	intent := surfaces.Intent{Caller: p.Agent, Surface: Surface, Action: p.Name, Title: p.Name, Params: p.Args}
+	intent.Text = fields(p.Args)
+	card := surfaces.Card{ID: p.ID, Intent: intent, Reason: "a proposal: accepting it changes nothing, and the agent is told"}
+	b.session.Post(card, func(decision surfaces.Decision) {
+		p.Status, p.Note = dismissed, decision.Note
+		if decision.Approve {
+			p.Status = accepted
+		}
+		b.put(p)
+		args, _ := truncate.Runes(string(p.Args), quotedChars)
+		notice := fmt.Sprintf("The user %s the proposal %s %s. Nothing was applied by that. %s", p.Status, p.Name, args, p.Note)
+		b.session.Notice(strings.TrimSpace(notice))
+	})
+}
+
+// put adds a proposal, or replaces the one with its id.
+func (b *Board) put(p proposal) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if i := slices.IndexFunc(b.all, func(old proposal) bool { return old.ID == p.ID }); i >= 0 {
+		b.all[i] = p
+	} else {
+		b.all = append(b.all, p)
+	}
+	saved, _ := json.Marshal(b.all) // the gate has checked the arguments
+	b.save(saved)
 }
 
 // fields writes arguments for a person: a line for each, in their order.

@@ -6,13 +6,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/session"
 )
 
 const reply = "one\r\ntwo \x1b[2J\r\n"
 
 // turn prints a reply that arrives in two pieces.
-func turn(t *testing.T, asJSON bool, split int) (stdout string, _ Record) {
+func turn(t *testing.T, asJSON bool, split int) (stdout string, _ app.JobOutput) {
 	t.Helper()
 	var out strings.Builder
 	p := New(&out, io.Discard, asJSON, func() {}, nil)
@@ -23,7 +24,7 @@ func turn(t *testing.T, asJSON bool, split int) (stdout string, _ Record) {
 	if err := p.Finish(session.Status{Last: session.Done}, false); err != nil {
 		t.Fatal(err)
 	}
-	return out.String(), p.Record()
+	return out.String(), p.Output()
 }
 
 func TestTextIsTheSameWhereverItsDeltasAreCut(t *testing.T) {

@@ -1,21 +1,17 @@
 package printer
 
 import (
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/session"
 )
 
-// A Record is what it takes to print a finished turn again.
-type Record struct {
-	Answer string `json:"answer,omitempty"`
-	// Printed is all that went to stdout, unless that was JSON.
-	Printed string `json:"printed,omitempty"`
+// Output returns what the turn printed. Call it after Finish.
+func (p *Printer) Output() app.JobOutput {
+	return app.JobOutput{Answer: p.answer, Printed: p.plain.String()}
 }
 
-// Record returns the turn's output. Call it after Finish.
-func (p *Printer) Record() Record { return Record{p.answer, p.plain.String()} }
-
 // Replay prints a recorded turn, in place of the calls from Start to Finish.
-func (p *Printer) Replay(conversation, model string, r Record) error {
+func (p *Printer) Replay(conversation, model string, r app.JobOutput) error {
 	p.Start(conversation, model, session.Usage{})
 	if p.json || r.Printed == "" {
 		p.delta(session.Delta{Text: r.Answer})

@@ -5,8 +5,6 @@ package acp
 import (
 	"context"
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -271,40 +269,13 @@ func TestAPlanIsOnePinnedChecklist(t *testing.T) {
 	}
 }
 
-func TestOnPathPrefersAnAgentsPresentName(t *testing.T) {
-	dir := t.TempDir()
-	t.Setenv("PATH", dir)
-	for _, name := range []string{"claude-code-acp", "claude-agent-acp", "gemini"} {
-		if err := os.WriteFile(filepath.Join(dir, name), nil, 0o700); err != nil {
-			t.Fatal(err)
-		}
-	}
-	want := []Known{
-		{"Claude Code", "claude-agent-acp", "@agentclientprotocol/claude-agent-acp"},
-		{"Gemini CLI", "gemini --acp", "@google/gemini-cli"},
-	}
-	if got := OnPath(); !slices.Equal(got, want) {
-		t.Errorf("got %v", got)
-	}
-}
-
-func TestName(t *testing.T) {
-	for command, want := range map[string]string{
-		"gemini --acp": "gemini", "npx -y @scope/codex-acp@2": "codex-acp", "KEY=secret env -u OTHER '/opt/x/a'": "a", "node": "agent",
-	} {
-		if got := Name(command); got != want {
-			t.Errorf("%s: got %s", command, got)
-		}
-	}
-}
-
 func FuzzReport(f *testing.F) {
 	f.Add(`{"command":["sh","-c","ls"],"path":"a"}`)
 	f.Add(`{"command":7}`)
 	f.Fuzz(func(t *testing.T, input string) {
 		r := report{input: json.RawMessage(input), output: json.RawMessage(input)}
-		if r.command(); fullText(r) == "" || slices.Contains(r.paths(), "") || Name(input) == "" {
-			t.Error("a card, a path or a name is empty")
+		if r.command(); fullText(r) == "" || slices.Contains(r.paths(), "") {
+			t.Error("a card or a path is empty")
 		}
 	})
 }

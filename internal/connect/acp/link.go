@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -230,3 +231,9 @@ func send[Out any](l *link, method string, params any) <-chan answer[Out] {
 	})
 	return answered
 }
+
+// These know a running agent by the name that it gives itself.
+
+func (l *link) isClaude() bool { return strings.HasSuffix(deref(l.program.Load()), "claude-agent-acp") }
+func (l *link) isCodex() bool  { return strings.HasSuffix(deref(l.program.Load()), "codex-acp") }
+func (l *link) isGemini() bool { return deref(l.program.Load()) == "gemini-cli" }

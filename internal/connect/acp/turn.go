@@ -141,7 +141,7 @@ func (t *turn) do(ctx context.Context, request surfaces.Request) surfaces.Result
 		t.locked(t.pause)
 	}
 	request.Caller, request.Identity, request.TurnID = t.options.Name, surfaces.Peer, t.id
-	result := t.chat.Session.Do(ctx, request)
+	result := t.chat.Session.Do(ctx, t.chat.Gate, request)
 	t.noteRequest(request, result)
 	return result
 }

@@ -12,8 +12,8 @@ import (
 
 // A narrator holds the position in the transcript up to which messages have been spoken or skipped.
 type narrator struct {
-	character Character
-	// A message that is older than looked when first seen is history, and is not spoken.
+	greeted bool
+	// A message that is older than lastPoll when first seen is history, and is not spoken.
 	lastPoll time.Time
 	seen     int
 	serial   uint64 // of the last message seen
@@ -36,9 +36,12 @@ func (v *Voice) Follow() {
 	now, length, status := time.Now(), s.Len(), s.Status()
 	if serial, _ := s.Version(n.seen - 1); serial != n.serial {
 		v.speaker.stop()
-		*n = narrator{character: n.character, lastPoll: n.lastPoll}
+		*n = narrator{greeted: n.greeted, lastPoll: n.lastPoll}
 	}
-	v.switchCharacter(length == 0)
+	if !n.greeted && length == 0 && v.options.Character != nil {
+		v.say(new(sentenceSplitter).read(v.Greeting(), true), always)
+	}
+	n.greeted = true
 	if asked, _ := s.Question(); n.question != 0 && asked.ID != n.question {
 		n.question, n.muted = 0, false // dictating the answer must not silence the reply to it
 	}
@@ -48,7 +51,7 @@ func (v *Voice) Follow() {
 		n.seen++
 		switch {
 		case m.Role == session.User && !m.Summary && (m.Text != "" || len(m.Attachments) > 0):
-			n.aloud, n.muted = m.Spoken || n.character.Conversation != "", false
+			n.aloud, n.muted = m.Spoken || v.options.Character != nil, false
 		case m.Role == session.Assistant && m.Caller == "" && n.aloud && !m.Time.Before(n.lastPoll) && !isRestored(m, status):
 			n.reply = &sentenceSplitter{}
 		}
@@ -66,22 +69,10 @@ func isRestored(m session.Message, status session.Status) bool {
 	return !m.Partial && m.Error == "" && status.Last != session.Done && (!status.Running || m.Time.Before(status.Started))
 }
 
-// switchCharacter switches to the open conversation's character, and speaks its greeting if the conversation is empty.
-func (v *Voice) switchCharacter(empty bool) {
-	if v.options.Character == nil {
-		return
-	}
-	if character := v.options.Character(); character != v.narrator.character {
-		v.speaker.stop()
-		v.narrator.character = character
-		if empty {
-			v.say(new(sentenceSplitter).read(character.FirstMessage, true), always)
-		}
-	}
-}
+// Greeting returns the character's first message, or "".
+func (v *Voice) Greeting() string { return v.character().FirstMessage }
 
-// Greeting returns the first message of the conversation's character, or "".
-func (v *Voice) Greeting() string { return v.narrator.character.FirstMessage }
+func (v *Voice) character() Character { return *cmp.Or(v.options.Character, &Character{}) }
 
 // speakReply speaks the reply's new sentences, and reports whether the reply has ended.
 func (v *Voice) speakReply(status session.Status) bool {
@@ -110,7 +101,7 @@ func (v *Voice) speakReply(status session.Status) bool {
 // announce tells once of each card and question, or the user would wait in silence.
 func (v *Voice) announce() {
 	n, s := &v.narrator, v.options.Session
-	if cards := s.Cards(); len(cards) > 0 && cards[0].ID != n.card {
+	if cards := s.Cards(); len(cards) > 0 && cards[0].ID != n.card && !s.Posted(cards[0].ID) {
 		card := cards[0]
 		n.card = card.ID
 		what := cmp.Or(card.Title, strings.ReplaceAll(card.Action, "_", " "))

@@ -21,17 +21,14 @@ type Options struct {
 	// Key returns a function that loads a server's key, or nil if it has none. That function is called a second time
 	// only after the server has refused the first key.
 	Key func(config.VoiceEngine) func(context.Context) (string, error)
-	// Character says who speaks in the open conversation.
-	Character func() Character
+	// Character is set in a conversation with a voice agent, whose replies are all spoken.
+	Character *Character
 	// OnChange is called, on any goroutine, when there is something new to show.
 	OnChange func()
 }
 
-// A Character is a voice agent in one conversation. The zero value is none.
-type Character struct {
-	Conversation                  string
-	Voice, Language, FirstMessage string
-}
+// A Character is a voice agent.
+type Character struct{ Voice, Language, FirstMessage string }
 
 // A Voice is used from one goroutine, and only Close waits for an engine.
 type Voice struct {
@@ -67,7 +64,7 @@ func (v *Voice) Close() {
 
 // engines returns the settings as they apply to the open conversation.
 func (v *Voice) engines() engines {
-	e, character := engines{v.options.Settings, v.options.Key}, v.narrator.character
+	e, character := engines{v.options.Settings, v.options.Key}, v.character()
 	e.Name, e.Language = cmp.Or(character.Voice, e.Name), cmp.Or(character.Language, e.Language)
 	return e
 }

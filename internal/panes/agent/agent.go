@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 
@@ -26,42 +27,45 @@ var errInUse = errors.New("the user is working there, so it stays as it is; tell
 type Panel struct {
 	ws      *workspace.Workspace
 	session func() *session.Session
+	shown   []workspace.Pane
 
-	mu      sync.Mutex
-	wishes  Wishes
-	reading bool
+	mu       sync.Mutex
+	requests Requests
+	reading  bool
 }
 
-// Wishes are requests for the screen. The zero value asks nothing.
-type Wishes struct {
+// Requests are what the agent has asked of the screen. The zero value asks nothing.
+type Requests struct {
 	Message int // to scroll to, counted from 1
 	Draft   string
 }
 
-// New returns the panel. The session is asked for later, since its prompt names these actions.
-func New(ws *workspace.Workspace, s func() *session.Session) *Panel {
-	return &Panel{ws: ws, session: s}
+// New returns the panel, which can show itself and the other panes named. The
+// session is asked for later, since its prompt names these actions.
+func New(ws *workspace.Workspace, s func() *session.Session, others []workspace.Pane) *Panel {
+	return &Panel{ws: ws, session: s, shown: append(slices.Clip(others), workspace.Agent)}
 }
 
 // Take returns what was asked since the last call. reading says that the user
 // is away from the end of the transcript, which then must not move.
-func (p *Panel) Take(reading bool) Wishes {
+func (p *Panel) Take(reading bool) Requests {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	wishes := p.wishes
-	p.wishes, p.reading = Wishes{}, reading
-	return wishes
+	requests := p.requests
+	p.requests, p.reading = Requests{}, reading
+	return requests
 }
 
 // Surface declares the panel's actions.
 func (p *Panel) Surface() surfaces.Surface {
+	shown, _ := json.Marshal(p.shown) // strings always encode
 	return surfaces.Surface{
 		ID: string(workspace.Agent), Name: "Agent", Description: "The chat panel and the arrangement of the panes.",
 		Actions: []surfaces.Action{p.askUser(), {
 			ID: "show_pane", Effect: surfaces.EffectNavigate, Run: p.showPane,
 			Description: "Bring a pane forward, or zoom it.",
-			Input: json.RawMessage(`{"type":"object","properties":{"pane":{"enum":["files","viewer","changes","run","canvas","agent"]},
-				"zoom":{"type":"boolean"}},"required":["pane"],"additionalProperties":false}`),
+			Input: fmt.Appendf(nil, `{"type":"object","properties":{"pane":{"enum":%s},
+				"zoom":{"type":"boolean"}},"required":["pane"],"additionalProperties":false}`, shown),
 		}, {
 			ID: "show_message", Title: "Scroll to a message by number", Effect: surfaces.EffectNavigate, Run: p.showMessage,
 			Description: "Scroll the transcript to a message of the outline.",
@@ -114,7 +118,7 @@ func (p *Panel) showMessage(_ context.Context, call *surfaces.Call) (any, error)
 	if p.reading && !call.ByUser {
 		return nil, errInUse
 	}
-	p.wishes.Message = params.Message
+	p.requests.Message = params.Message
 	return "Shown.", nil
 }
 
@@ -126,7 +130,7 @@ func (p *Panel) offerDraft(_ context.Context, call *surfaces.Call) (any, error) 
 	defer p.ws.Changed()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.wishes.Draft = params.Text
+	p.requests.Draft = params.Text
 	return "Offered. Whether to send it is the user's choice.", nil
 }
 

@@ -96,8 +96,8 @@ func (a *Action) indexLine() string {
 }
 
 // Run does an action as the user, and returns its answer as text.
-func (r *Registry) Run(ctx context.Context, a *Action, params json.RawMessage, onProgress func(surfaces.Progress)) (string, error) {
-	result := r.gate.DoAsUser(ctx, surfaces.Request{Surface: a.remote.ID, Action: a.ID, Params: params, OnProgress: onProgress})
+func (p *Pane) Run(ctx context.Context, a *Action, params json.RawMessage, onProgress func(surfaces.Progress)) (string, error) {
+	result := p.gate.DoAsUser(ctx, surfaces.Request{Surface: a.remote.ID, Action: a.ID, Params: params, OnProgress: onProgress})
 	if result.Error != nil {
 		return "", result.Error
 	}

@@ -8,25 +8,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/copane/copane/internal/panes/canvas"
-	"github.com/copane/copane/internal/workspace"
-	"github.com/copane/copane/surfaces"
 )
 
 // KindMCP is the kind of an MCP server. Every other kind counts as an application.
 const KindMCP = "mcp"
 
-// A Registry is the state of the Apps pane.
+// A Registry is the connections of one folder, which its chats share. The zero value is ready to use.
 type Registry struct {
-	Forms *canvas.Forms
-	// Attachment finds a file of the user's, so that a card can name it.
-	Attachment func(ctx context.Context, id string) (surfaces.File, error)
-
-	ws   *workspace.Workspace
-	gate *surfaces.Gate
-
 	mu      sync.Mutex
+	panes   []*Pane // those that are attached; the slice is replaced, never changed
 	apps    []*App
 	jobs    []*job // oldest first
 	version uint64
@@ -55,11 +45,6 @@ type Connection struct {
 	Reconnect  func() // nil if it cannot be asked to
 
 	refresh func(context.Context)
-}
-
-// New returns a registry that mounts in gate.
-func New(ws *workspace.Workspace, gate *surfaces.Gate) *Registry {
-	return &Registry{Forms: canvas.NewForms(ws), ws: ws, gate: gate}
 }
 
 // Join lists a connection. The kind is copane's own word for it, never the peer's.
@@ -98,7 +83,9 @@ func (r *Registry) change(fn func()) {
 	fn()
 	r.version++
 	r.mu.Unlock()
-	r.ws.Changed()
+	for _, p := range r.attached() {
+		p.ws.Changed()
+	}
 }
 
 // SetStatus says how the connection is doing. It is for the user only.
@@ -141,7 +128,7 @@ func (a *App) Leave() {
 	r := a.registry
 	r.change(func() {
 		for _, remote := range a.state.Surfaces {
-			remote.unmount()
+			r.unmount(remote)
 		}
 		a.left, a.state.Surfaces = true, nil
 		r.apps = slices.DeleteFunc(r.apps, func(other *App) bool { return other == a })

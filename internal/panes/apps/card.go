@@ -32,7 +32,7 @@ func (a *Action) cardText(ctx context.Context, params json.RawMessage) string {
 // fileNames names the attachments whose ids are among the params, as an id tells the user nothing.
 func (r *Registry) fileNames(ctx context.Context, params json.RawMessage) (names []string) {
 	var members map[string]json.RawMessage
-	if r.Attachment == nil || json.Unmarshal(params, &members) != nil {
+	if json.Unmarshal(params, &members) != nil {
 		return nil
 	}
 	for _, param := range slices.Sorted(maps.Keys(members)) {
@@ -41,8 +41,11 @@ func (r *Registry) fileNames(ctx context.Context, params json.RawMessage) (names
 			continue
 		}
 		for _, id := range ids {
-			if file, err := r.Attachment(ctx, id); err == nil {
-				names = append(names, file.Name)
+			for _, p := range r.attached() {
+				if file, err := p.attachment(ctx, id); err == nil {
+					names = append(names, file.Name)
+					break
+				}
 			}
 		}
 	}

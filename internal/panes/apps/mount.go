@@ -26,7 +26,7 @@ type Remote struct {
 	own     string // the id that the peer gave
 	owner   string // the peer, as a card names it
 	isMCP   bool
-	unmount func()
+	guarded surfaces.Surface // as a gate gets it
 
 	registry *Registry
 }
@@ -39,13 +39,16 @@ func (a *App) Mount(surface surfaces.Surface) (unmount func(), err error) {
 		return nil, fmt.Errorf("it offers %d actions and observations, and the limit is %d", n, maxMembers)
 	}
 	r := a.registry
-	remote, guarded := a.adopt(surface)
+	remote := a.adopt(surface)
 	r.change(func() {
 		if err = a.admit(remote); err != nil {
 			return
 		}
-		if remote.unmount, err = r.gate.Mount(guarded); err != nil {
-			return
+		for _, p := range r.panes {
+			if err = p.mount(remote); err != nil {
+				r.unmount(remote)
+				return
+			}
 		}
 		a.drop(func(old *Remote) bool { return old.ID == remote.ID })
 		a.state.Surfaces = append(a.state.Surfaces, remote)
@@ -80,13 +83,13 @@ func (a *App) admit(remote *Remote) error {
 func (a *App) drop(which func(*Remote) bool) {
 	a.state.Surfaces = slices.Clone(a.state.Surfaces)
 	if i := slices.IndexFunc(a.state.Surfaces, which); i >= 0 {
-		a.state.Surfaces[i].unmount()
+		a.registry.unmount(a.state.Surfaces[i])
 		a.state.Surfaces = slices.Delete(a.state.Surfaces, i, i+1)
 	}
 }
 
-// adopt returns the surface as the pane lists it, and as the gate gets it.
-func (a *App) adopt(s surfaces.Surface) (*Remote, surfaces.Surface) {
+// adopt gives a peer's surface ids of copane's own, and marks its words as data.
+func (a *App) adopt(s surfaces.Surface) *Remote {
 	remote := &Remote{
 		ID: surfaceID(a.state.Kind, s.ID), About: shorten(cmp.Or(s.Description, s.Name), aboutChars),
 		own: s.ID, owner: "the application " + a.state.Name, isMCP: a.state.Kind == KindMCP, registry: a.registry,
@@ -118,14 +121,15 @@ func (a *App) adopt(s surfaces.Surface) (*Remote, surfaces.Surface) {
 		o.Note = fmt.Sprintf("From %s: %s.", remote.ID, dataNote)
 		guarded.Observations = append(guarded.Observations, o)
 	}
-	return remote, guarded
+	remote.guarded = guarded
+	return remote
 }
 
 // builtIn returns the names that a model may call without naming a surface.
 func (r *Registry) builtIn() map[string]bool {
 	ids := map[string]bool{"call": true, "describe": true, "read": true}
-	for _, s := range r.gate.Surfaces() {
-		if !workspace.IsRemote(s.ID) {
+	for _, p := range r.attached() {
+		for _, s := range slices.DeleteFunc(p.gate.Surfaces(), func(s surfaces.Surface) bool { return workspace.IsRemote(s.ID) }) {
 			for _, action := range s.Actions {
 				ids[action.ID] = true
 			}

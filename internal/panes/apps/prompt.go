@@ -31,7 +31,10 @@ func (a *App) SetPrompts(prompts []Prompt) {
 		prompts[i].Description = shorten(p.Description, aboutChars)
 		prompts[i].Get = func(ctx context.Context, arguments map[string]string) (string, error) {
 			text, err := p.Get(ctx, arguments)
-			return a.registry.gate.Mask(text), err
+			for _, pane := range a.registry.attached() {
+				text = pane.gate.Mask(text)
+			}
+			return text, err
 		}
 	}
 	a.registry.change(func() { a.state.Prompts = prompts })

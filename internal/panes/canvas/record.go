@@ -39,9 +39,9 @@ func (c *Canvas) record(w *Widget) {
 	c.options.OnRecord(keyPrefix+w.ID, slices.Concat(head[:len(head)-1], []byte(`,"tree":`), w.source, []byte("}")))
 }
 
-// Load replaces the widgets with those in records, of which it reads only its
+// Restore takes in the widgets in records, of which it reads only its
 // own keys. One that cannot be read is reported and left out, and its id is not used again.
-func (c *Canvas) Load(records map[string]json.RawMessage) error {
+func (c *Canvas) Restore(records map[string]json.RawMessage) error {
 	numbered := map[int]json.RawMessage{}
 	for key, data := range records {
 		if n, err := strconv.Atoi(strings.TrimPrefix(key, keyPrefix+"w")); err == nil && key == keyPrefix+idFor(n) && data != nil {

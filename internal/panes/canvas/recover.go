@@ -10,11 +10,10 @@ import (
 
 // Recover rebuilds from a transcript's calls the widgets that came without a
 // record, as in an import. What the user entered in them is not there to find.
-func (c *Canvas) Recover(s *session.Session) {
+func (c *Canvas) Recover(history []session.Message) {
 	var calls []session.ToolCall
 	rebuilt := map[string]bool{}
-	for i := range s.Len() {
-		m := s.At(i)
+	for _, m := range history {
 		if len(m.ToolCalls) > 0 && m.Caller == "" {
 			calls = m.ToolCalls
 		}

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize/english"
@@ -123,16 +124,14 @@ func (h *history) accepts(r *record) bool {
 	return r.Path != "" && foundFits && wroteFits
 }
 
-// Load replaces the state with what OnRecord was given; nil starts afresh. It reads
+// Restore takes in what OnRecord was given, of which it reads only its own keys. It reads
 // only the files of a change that a kill cut short. On an error, all that could be
 // read is loaded, and the other changes count as the user's own from then on.
-func (c *Changes) Load(records map[string]json.RawMessage) error {
+func (c *Changes) Restore(records map[string]json.RawMessage) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.histories, c.seq, c.follow = nil, 0, Spot{}
-	clear(c.turns)
-	clear(c.revised)
 	records = maps.Clone(records)
+	maps.DeleteFunc(records, func(key string, _ json.RawMessage) bool { return !strings.HasPrefix(key, "change/") })
 	c.dropUnapplied(records)
 
 	var readable []*record

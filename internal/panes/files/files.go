@@ -120,22 +120,19 @@ func (f *Files) Save() json.RawMessage {
 	return data
 }
 
-// Load restores what Save returned, and forgets the last search. Nil closes every folder.
+// Load takes in what Save returned.
 func (f *Files) Load(data json.RawMessage) error {
 	var state saved
-	if len(data) > 0 {
-		if err := json.Unmarshal(data, &state); err != nil {
-			return fmt.Errorf("the saved file tree cannot be read: %w", err)
-		}
+	if err := json.Unmarshal(data, &state); err != nil {
+		return fmt.Errorf("the saved file tree cannot be read: %w", err)
 	}
 	f.rearrange(func() {
-		clear(f.open)
 		for _, dir := range state.Open {
 			if fs.ValidPath(dir) {
 				f.open[dir] = true
 			}
 		}
-		f.selected, f.results, f.showResults = state.Selected, nil, false
+		f.selected = state.Selected
 	})
 	return nil
 }

@@ -148,7 +148,7 @@ func (r *Run) wait(ctx context.Context, j *job) Job {
 	case <-ctx.Done():
 		j.stop()
 	}
-	state := r.state(j)
+	state := j.state()
 	if state.State == Running {
 		state.State, state.Took = Stopped, time.Since(state.Started)
 	}
@@ -188,7 +188,7 @@ func (r *Run) planStop(_ context.Context, call *surfaces.Call) (surfaces.Plan, e
 		return surfaces.Plan{}, err
 	}
 	proposal := surfaces.Proposal{Summary: j.ID + " " + oneLine(j.Command, summaryWidth)}
-	alive := r.state(j).Alive()
+	alive := j.state().Alive()
 	if j.ByUser && alive {
 		// To the policy this is a kill like any other that the agent might run.
 		proposal.Needs = []surfaces.Need{{Access: surfaces.AccessRun, Target: "kill %" + j.ID}}
@@ -196,7 +196,7 @@ func (r *Run) planStop(_ context.Context, call *surfaces.Call) (surfaces.Plan, e
 	}
 	return surfaces.Plan{Proposal: proposal, Run: func(ctx context.Context, call *surfaces.Call) (any, error) {
 		if !alive {
-			return fmt.Sprintf("Job %s had already ended: %s.", j.ID, r.state(j).Status()), nil
+			return fmt.Sprintf("Job %s had already ended: %s.", j.ID, j.state().Status()), nil
 		}
 		j.stop()
 		if !call.ByUser {
@@ -222,7 +222,7 @@ func (r *Run) planRead(_ context.Context, call *surfaces.Call) (surfaces.Plan, e
 	}
 	return surfaces.Plan{Proposal: proposal, Run: func(_ context.Context, call *surfaces.Call) (any, error) {
 		r.present(j, call.ByUser)
-		return page(r.state(j), j.log.snapshot(), params.Offset, params.Limit, call.Mask)
+		return page(j.state(), j.log.snapshot(), params.Offset, params.Limit, call.Mask)
 	}}, nil
 }
 

@@ -15,7 +15,7 @@ import (
 
 func TestACommandOfAnUnknownOrReleasedIdentityDoesNotRun(t *testing.T) {
 	r := newRig(t)
-	stack := sandbox.NewStack(sandbox.Host{}, nil)
+	stack := sandbox.NewStack(sandbox.Host{})
 	r.Confine(stack)
 	identity, release := stack.Branch().NewIdentity()
 	gate := surfaces.NewGate(surfaces.Options{

@@ -60,17 +60,17 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box 
 	cmd, done, err := box.Shell(context.Background(), j.Command, environment(j.Command)...)
 	if err != nil {
 		j.log.write(fmt.Appendf(nil, "Not run, as the sandbox could not hold it: %v\n", err))
-		r.finish(j, Exited, cannotExecute, false)
+		j.finish(Exited, cannotExecute, false)
 		return
 	}
 	defer done()
 	p, err := spawn(cmd, r.dirFor(box))
 	if err != nil {
 		j.log.write(fmt.Appendf(nil, "The shell could not start in %s: %v\n", r.dirFor(box), workspace.Cause(err)))
-		r.finish(j, Exited, cannotExecute, false)
+		j.finish(Exited, cannotExecute, false)
 		return
 	}
-	crash.Go(func() { p.pump(j.log, r.redrawSoon) })
+	crash.Go(func() { p.pump(j.log, func() { j.pane.Load().redrawSoon() }) })
 	defer p.pipe.Close()
 
 	state := p.await(ctx, timeout)
@@ -78,26 +78,26 @@ func (r *Run) supervise(ctx context.Context, j *job, timeout time.Duration, box 
 		proc.End(p.cmd)
 		p.drain()
 		done()
-		r.finish(j, state, 0, false)
+		j.finish(state, 0, false)
 		return
 	}
 	lingering := !p.drain() || p.outlives(drainTimeout)
 	if !lingering {
 		done() // before anyone looks at the folder again
 	}
-	r.finish(j, Exited, exitStatus(p.cmd.ProcessState), lingering)
+	j.finish(Exited, exitStatus(p.cmd.ProcessState), lingering)
 	if !lingering {
 		return
 	}
 	if !p.awaitChildren(ctx) {
 		proc.End(p.cmd)
 	}
-	r.update(func() { j.Lingering = false })
+	j.update(func() { j.Lingering = false })
 }
 
-func (r *Run) finish(j *job, state State, exit int, lingering bool) {
-	r.ws.Secrets.Rescan() // the command may have made a secret file
-	r.update(func() { j.State, j.Exit, j.Lingering, j.Took = state, exit, lingering, time.Since(j.Started) })
+func (j *job) finish(state State, exit int, lingering bool) {
+	j.pane.Load().ws.Secrets.Rescan() // the command may have made a secret file
+	j.update(func() { j.State, j.Exit, j.Lingering, j.Took = state, exit, lingering, time.Since(j.Started) })
 	close(j.done)
 }
 

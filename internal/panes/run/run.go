@@ -4,7 +4,6 @@ package run
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strconv"
@@ -17,6 +16,7 @@ import (
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/surfaces"
 )
 
 const (
@@ -83,7 +83,10 @@ func (j Job) Duration() string {
 }
 
 type job struct {
-	Job // its outcome changes under Run.mu
+	mu  sync.Mutex
+	Job // its outcome changes under mu
+	// pane is the one that lists the job now.
+	pane atomic.Pointer[Run]
 
 	log     *log
 	guarded []string // the guarded files that the command names
@@ -105,15 +108,17 @@ type Run struct {
 	closed bool
 }
 
-// New returns a pane with no jobs.
-func New(ws *workspace.Workspace) *Run { return &Run{ws: ws} }
+// New returns a pane with no jobs. Agents' commands run under sandboxes, which may be nil.
+func New(ws *workspace.Workspace, sandboxes *sandbox.Stack) *Run {
+	return &Run{ws: ws, sandboxes: sandboxes}
+}
 
 // Jobs returns the jobs, oldest first, and which of them the pane shows, or -1.
 func (r *Run) Jobs() (jobs []Job, shown int) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	for _, j := range r.jobs {
-		jobs = append(jobs, j.Job)
+		jobs = append(jobs, j.state())
 	}
 	if shown = r.index(r.shown); shown < 0 {
 		shown = len(jobs) - 1
@@ -139,7 +144,7 @@ func (r *Run) Output(id string) Output {
 func (r *Run) Close() {
 	r.mu.Lock()
 	r.closed = true
-	alive := slices.DeleteFunc(slices.Clone(r.jobs), func(j *job) bool { return !j.Alive() })
+	alive := r.alive()
 	r.mu.Unlock()
 	for _, j := range alive {
 		j.stop()
@@ -152,6 +157,11 @@ func (r *Run) Close() {
 		case <-ctx.Done():
 		}
 	}
+}
+
+// alive leaves out the jobs that were handed over. The caller holds r.mu.
+func (r *Run) alive() []*job {
+	return slices.DeleteFunc(slices.Clone(r.jobs), func(j *job) bool { return !j.state().Alive() || j.pane.Load() != r })
 }
 
 func (r *Run) index(id string) int {
@@ -175,10 +185,17 @@ func (r *Run) find(id string) (*job, error) {
 	return nil, fmt.Errorf("there is no job %q; the jobs are %s", id, strings.Join(ids, ", "))
 }
 
-func (r *Run) state(j *job) Job {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+func (j *job) state() Job {
+	j.mu.Lock()
+	defer j.mu.Unlock()
 	return j.Job
+}
+
+func (j *job) update(change func()) {
+	j.mu.Lock()
+	change()
+	j.mu.Unlock()
+	j.pane.Load().ws.Changed()
 }
 
 // admit lists a new job under the next id, and forgets the oldest finished ones.
@@ -187,24 +204,26 @@ func (r *Run) admit(j *job) error {
 	defer r.mu.Unlock()
 	finished := 0
 	for _, old := range r.jobs {
-		if !old.Alive() {
+		if !old.state().Alive() {
 			finished++
 		}
 	}
 	switch {
 	case r.closed:
-		return errors.New("copane is closing")
+		// With this code, a gate that follows the user runs the command in the next chat.
+		return &surfaces.Error{Code: surfaces.CodeSurfaceNotMounted, Message: "copane is closing"}
 	case len(r.jobs)-finished >= maxAlive:
 		return fmt.Errorf("%d jobs are running, which is the limit; stop one first", maxAlive)
 	}
 	r.jobs = slices.DeleteFunc(r.jobs, func(old *job) bool {
-		drop := finished >= maxFinished && !old.Alive() && old.ID != r.shown
+		drop := finished >= maxFinished && !old.state().Alive() && old.ID != r.shown
 		if drop {
 			finished--
 		}
 		return drop
 	})
 	j.ID = r.nextID()
+	j.pane.Store(r)
 	r.jobs = append(r.jobs, j)
 	if r.shown == "" {
 		r.shown = j.ID

@@ -10,9 +10,6 @@ import (
 
 var errSandboxChanged = errors.New("the sandbox changed while this command waited, so it was not run; send it again")
 
-// Confine puts agents' commands under whichever sandbox is in force. Call it before any command.
-func (r *Run) Confine(sandboxes *sandbox.Stack) { r.sandboxes = sandboxes }
-
 // boxFor leaves the user's own commands free: they typed them.
 func (r *Run) boxFor(call *surfaces.Call) (*sandbox.Sandbox, error) {
 	if call.ByUser {

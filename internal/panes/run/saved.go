@@ -32,7 +32,7 @@ func (r *Run) Save() json.RawMessage {
 		return nil
 	}
 	for _, j := range jobs {
-		if job := r.state(j); job.State != Running {
+		if job := j.state(); job.State != Running {
 			first, tail := j.log.snapshot().tail(r.mask)
 			state.Jobs = append(state.Jobs, savedJob{job, first, tail, j.guarded})
 		}
@@ -56,30 +56,44 @@ func (o Output) tail(mask func(string) string) (first int, text string) {
 	return first, join(lines) + "\n"
 }
 
-// Load replaces the finished jobs with saved ones, or for nil with none. Jobs
-// that are alive go on, and new ones never take an id that has been used.
+// Load takes in what Save returned. It is for a pane that has no jobs yet.
 func (r *Run) Load(data json.RawMessage) error {
 	var state saved
-	if len(data) > 0 {
-		if err := json.Unmarshal(data, &state); err != nil {
-			return fmt.Errorf("the saved commands cannot be read: %w", err)
+	if err := json.Unmarshal(data, &state); err != nil {
+		return fmt.Errorf("the saved commands cannot be read: %w", err)
+	}
+	var jobs []*job
+	for _, s := range state.Jobs[max(len(state.Jobs)-maxFinished, 0):] {
+		if s.State != Running {
+			jobs = append(jobs, s.restore())
 		}
 	}
+	r.adopt(jobs, state.LastID)
+	return nil
+}
+
+// HandOver gives the jobs that are alive to another pane, and starts no more here.
+func (r *Run) HandOver(next *Run) {
+	r.mu.Lock()
+	r.closed = true
+	alive, lastID := r.alive(), r.lastID
+	r.mu.Unlock()
+	next.adopt(alive, lastID)
+}
+
+// adopt lists jobs in place of any with the same id. New ones never take an id that has been used.
+func (r *Run) adopt(jobs []*job, lastID int) {
 	r.update(func() {
-		r.jobs = slices.DeleteFunc(r.jobs, func(j *job) bool { return !j.Alive() })
-		r.lastID = max(r.lastID, state.LastID)
-		for _, s := range state.Jobs[max(len(state.Jobs)-maxFinished, 0):] {
-			if s.State != Running && r.index(s.ID) < 0 {
-				r.jobs = append(r.jobs, s.restore())
-			}
+		for _, j := range jobs {
+			j.pane.Store(r)
+			r.jobs = append(slices.DeleteFunc(r.jobs, func(old *job) bool { return old.ID == j.ID }), j)
 		}
+		r.lastID = max(r.lastID, lastID)
 		slices.SortStableFunc(r.jobs, func(a, b *job) int { return a.Started.Compare(b.Started) })
-		r.shown = ""
 		if len(r.jobs) > 0 {
 			r.shown = r.jobs[len(r.jobs)-1].ID
 		}
 	})
-	return nil
 }
 
 // restore decodes the output again, as the store is not trusted to hold only colours.

@@ -58,7 +58,7 @@ func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Conte
 	if err != nil {
 		return reference.Content{}, fmt.Errorf("the output of %s is no longer kept; run the command again", termtext.Line(p.Label))
 	}
-	state, o, mask := s.run.state(j), j.log.snapshot(), s.run.mask
+	state, o, mask := j.state(), j.log.snapshot(), s.run.mask
 	if p.Path == "" {
 		return reference.Content{Text: "$ " + j.Command + "\n" + report(state, o, mask), Masked: o.hasSecret(o.First, o.End, mask)}, nil
 	}

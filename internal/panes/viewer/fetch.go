@@ -66,12 +66,6 @@ func (c *pageCache) named(name string) *Document {
 	return c.newest(func(page fetched) bool { return page.doc.Name == name }).doc
 }
 
-func (c *pageCache) clear() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.pages = nil
-}
-
 func (v *Viewer) planFetch(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
 	var params struct {
 		URL    string

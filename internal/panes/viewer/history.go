@@ -87,21 +87,11 @@ func (v *Viewer) Save() json.RawMessage {
 	return nil
 }
 
-// Load replaces all that the viewer holds with what Save returned. With no data it empties the viewer.
+// Load takes in what Save returned. It is for a viewer that shows nothing yet.
 func (v *Viewer) Load(data json.RawMessage) error {
-	v.pages.clear()
-	v.update(func() {
-		v.cancelFill()
-		v.doc, v.goal, v.offer, v.history, v.problem = nil, nil, nil, nil, nil
-		v.window, v.place, v.mark = Window{}, Place{}, Span{}
-		v.ws.SetViewed("")
-		v.watcher.Set(nil)
-	})
 	var s saved
-	if len(data) > 0 {
-		if err := json.Unmarshal(data, &s); err != nil {
-			return fmt.Errorf("the viewer's saved place cannot be read: %w", err)
-		}
+	if err := json.Unmarshal(data, &s); err != nil {
+		return fmt.Errorf("the viewer's saved place cannot be read: %w", err)
 	}
 	if s.Path == "" {
 		return nil

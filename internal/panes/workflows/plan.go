@@ -48,7 +48,7 @@ func (p Plan) begin(engine workflow.Engine, options workflow.Options) (*workflow
 }
 
 // Names lists the project's workflows.
-func (w *Workflows) Names() []string { return workflow.Names(w.ws.Dir) }
+func (w *Workflows) Names() []string { return workflow.Names(w.backend.Workspace().Dir) }
 
 // Prepare reads a line such as: review base=main "focus=error paths" --timeout 2h.
 func (w *Workflows) Prepare(line string) (plan Plan, err error) {
@@ -83,16 +83,16 @@ func (w *Workflows) Prepare(line string) (plan Plan, err error) {
 	if plan.request.Args, err = ParseArgs(pairs); err != nil {
 		return plan, err
 	}
-	if plan.script, err = workflow.Find(w.ws.Dir, strings.TrimPrefix(words[0], "@")); err != nil {
+	if plan.script, err = workflow.Find(w.backend.Workspace().Dir, strings.TrimPrefix(words[0], "@")); err != nil {
 		return plan, err
 	}
-	plan.request.Script, plan.request.Dir = plan.script, w.ws.Dir
+	plan.request.Script, plan.request.Dir = plan.script, w.backend.Workspace().Dir
 	return w.withSources(plan), nil
 }
 
 // PrepareContinue plans a further attempt with as much time as the last. stage may be empty.
 func (w *Workflows) PrepareContinue(run Run, stage string) (plan Plan, err error) {
-	plan.resume = &workflow.Resumption{ID: run.ID, Dir: w.ws.Dir, FromStage: cmp.Or(stage, run.Redo)}
+	plan.resume = &workflow.Resumption{ID: run.ID, Dir: w.backend.Workspace().Dir, FromStage: cmp.Or(stage, run.Redo)}
 	plan.timeout = max(run.Deadline.Sub(run.Started).Round(time.Second), 0)
 	if plan.script, err = workflow.Load(run.File); err != nil {
 		return plan, err
@@ -101,7 +101,7 @@ func (w *Workflows) PrepareContinue(run Run, stage string) (plan Plan, err error
 }
 
 func (w *Workflows) withSources(plan Plan) Plan {
-	for _, script := range plan.script.WithCallees(w.ws.Dir) {
+	for _, script := range plan.script.WithCallees(w.backend.Workspace().Dir) {
 		plan.Sources = append(plan.Sources, w.sourceOf(script))
 	}
 	plan.Accepted = w.accepted.Has(acceptanceKind, plan.Sources.content())
@@ -109,7 +109,7 @@ func (w *Workflows) withSources(plan Plan) Plan {
 }
 
 func (w *Workflows) sourceOf(script *workflow.Script) Source {
-	return Source{w.ws.At(script.Path).Name, script.Source}
+	return Source{w.backend.Workspace().At(script.Path).Name, script.Source}
 }
 
 // admit holds an attempt to what the user saw, though the files may change under it.

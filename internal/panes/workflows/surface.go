@@ -43,7 +43,7 @@ func (w *Workflows) observe() any {
 	var observed []observedRun
 	for _, run := range runs[:min(len(runs), observedRuns)] {
 		o := observedRun{ID: run.ID, Workflow: run.Workflow, Status: run.Status}
-		o.Reason, _ = truncate.Runes(w.ws.Secrets.Mask(run.Reason), observedChars)
+		o.Reason, _ = truncate.Runes(w.backend.Workspace().Secrets.Mask(run.Reason), observedChars)
 		for _, stage := range run.Stages {
 			o.Stages = append(o.Stages, stage.Name+": "+string(stage.Status))
 		}

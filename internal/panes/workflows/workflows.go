@@ -23,6 +23,8 @@ const mostRecorded = 20
 
 // A Backend is what runs need from further out.
 type Backend interface {
+	// Workspace is that of the chat in front. The runs belong to the folder, and outlive a chat.
+	Workspace() *workspace.Workspace
 	Engine() workflow.Engine
 	// Host serves one attempt, whose cards begin with name. changed hears of its agents' progress.
 	Host(name string, changed func()) Host
@@ -61,7 +63,6 @@ type entry struct {
 
 // Workflows holds the runs.
 type Workflows struct {
-	ws       *workspace.Workspace
 	backend  Backend
 	accepted *acceptance.Store
 	stale    atomic.Bool
@@ -79,8 +80,8 @@ type Workflows struct {
 }
 
 // New returns a pane with no runs.
-func New(ws *workspace.Workspace, backend Backend, accepted *acceptance.Store) *Workflows {
-	return &Workflows{ws: ws, backend: backend, accepted: accepted}
+func New(backend Backend, accepted *acceptance.Store) *Workflows {
+	return &Workflows{backend: backend, accepted: accepted}
 }
 
 // Runs returns the runs, newest first, and a number that changes when they do.
@@ -122,17 +123,19 @@ func (w *Workflows) TakeEnded() []Run {
 
 func (w *Workflows) changed() {
 	w.stale.Store(true)
-	w.ws.Changed()
+	w.backend.Workspace().Changed()
 }
 
-// update changes the entries. While any is live, agents' reading and running does not cover the pane.
+// Pin keeps agents' reading and running from covering the pane while any run is live. Call it for a new chat.
+func (w *Workflows) Pin() { w.update(func() {}) }
+
 func (w *Workflows) update(change func()) {
 	w.mu.Lock()
 	change()
-	w.ws.Pin(workspace.Workflows, slices.ContainsFunc(w.entries, func(e *entry) bool { return e.live != nil }))
+	w.backend.Workspace().Pin(workspace.Workflows, slices.ContainsFunc(w.entries, func(e *entry) bool { return e.live != nil }))
 	w.stale.Store(true)
 	w.mu.Unlock()
-	w.ws.Changed()
+	w.backend.Workspace().Changed()
 }
 
 // Launch accepts a plan's files for the user, and begins its attempt. It returns the run's id.
@@ -167,7 +170,7 @@ func (w *Workflows) Launch(plan Plan) (string, error) {
 		host.Close()
 		w.update(func() { e.Snapshot, e.live, w.ended = last, nil, append(w.ended, Run{Snapshot: last, Name: name}) })
 	})
-	w.ws.Front(workspace.Workflows)
+	w.backend.Workspace().Front(workspace.Workflows)
 	return id, nil
 }
 
@@ -184,7 +187,7 @@ func (w *Workflows) freeName(workflowName string) string {
 // Recall reads this folder's latest runs from the store, and returns how many the pane now has.
 func (w *Workflows) Recall() (count int, err error) {
 	engine := w.backend.Engine()
-	listed, err := engine.List(w.ws.Dir)
+	listed, err := engine.List(w.backend.Workspace().Dir)
 	if err != nil {
 		return 0, err
 	}
@@ -233,15 +236,15 @@ func (w *Workflows) Transcript(agent workflow.AgentState) (*session.Session, err
 // Watch says which transcript is on screen, if any.
 func (w *Workflows) Watch(talk *session.Session) { w.watched.Store(talk) }
 
-// Stirred says that an agent's transcript has grown. Only the one on screen costs a frame.
-func (w *Workflows) Stirred(talk *session.Session) {
+// TranscriptChanged says that an agent's transcript has grown. Only the one on screen costs a frame.
+func (w *Workflows) TranscriptChanged(talk *session.Session) {
 	if w.watched.Load() == talk {
-		w.ws.Changed()
+		w.backend.Workspace().Changed()
 	}
 }
 
-// Close stops every attempt, and returns those that it stopped.
-func (w *Workflows) Close() []Run {
+// StopAll stops every attempt for good, and returns those that it stopped.
+func (w *Workflows) StopAll() []Run {
 	w.launching.Lock()
 	defer w.launching.Unlock()
 	w.mu.Lock()

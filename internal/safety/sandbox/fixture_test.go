@@ -104,7 +104,7 @@ func (f *fixture) outside(line string) string {
 }
 
 func (f *fixture) stack() *Stack {
-	stack := NewStack(f.host, nil)
+	stack := NewStack(f.host)
 	f.Cleanup(stack.Close)
 	return stack
 }

@@ -30,9 +30,15 @@ type layer struct {
 	box  *Sandbox
 }
 
-// NewStack starts with none. onChange is called with each sandbox that comes into force, and may be nil.
-func NewStack(host Host, onChange func(*Sandbox)) *Stack {
-	return &Stack{host: host, onChange: onChange}
+// NewStack starts with none.
+func NewStack(host Host) *Stack { return &Stack{host: host} }
+
+// OnChange tells listen of the sandbox in force, now and after each change of this stack's own.
+func (st *Stack) OnChange(listen func(*Sandbox)) {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	st.onChange = listen
+	listen(st.Current())
 }
 
 // Current returns the innermost sandbox, or nil.
@@ -87,7 +93,16 @@ func (st *Stack) release(gone *layer) {
 func (st *Stack) setCurrent(box *Sandbox) {
 	st.current.Store(box)
 	if st.onChange != nil {
-		st.onChange(box)
+		st.onChange(st.Current())
+	}
+}
+
+// Retire takes no more commands, and clears up as the last one ends. The sandboxes stay in force.
+func (st *Stack) Retire() {
+	st.mu.Lock()
+	defer st.mu.Unlock()
+	for _, l := range st.layers {
+		l.box.retire()
 	}
 }
 

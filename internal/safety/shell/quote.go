@@ -14,11 +14,14 @@ func Join(words []Word) string {
 	for i, w := range words {
 		texts[i] = w.Text
 		if !w.Unknown && (w.Text == "" || strings.ContainsFunc(w.Text, func(c rune) bool { return !isPlain(c) })) {
-			texts[i] = "'" + strings.ReplaceAll(w.Text, "'", `'\''`) + "'"
+			texts[i] = Quote(w.Text)
 		}
 	}
 	return strings.Join(texts, " ")
 }
+
+// Quote writes text as one word, always in quotes.
+func Quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
 
 func isPlain(c rune) bool {
 	return unicode.IsLetter(c) || unicode.IsDigit(c) || strings.ContainsRune("-_./:=+,@", c)

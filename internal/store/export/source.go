@@ -2,7 +2,6 @@ package export
 
 import (
 	"context"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -30,19 +29,15 @@ const (
 	listAge = 2 * time.Second
 )
 
-// Source offers the conversations other than the current one to "@". Its
-// functions are called from any goroutine; db may give nil until there is one.
-func Source(db func() *store.DB, current func() string) reference.Source {
-	return &source{db: db, current: current}
-}
+// Source offers the conversations other than the current one to "@".
+func Source(db *store.DB, current string) reference.Source { return &source{db: db, current: current} }
 
 type source struct {
-	db      func() *store.DB
-	current func() string
+	db      *store.DB
+	current string
 
 	mu     sync.Mutex
 	listed time.Time
-	during string // the conversation that was current then
 	others []store.Summary
 }
 
@@ -96,18 +91,17 @@ func parseQuery(query string) (words []string, explicit bool) {
 }
 
 func (s *source) list() ([]store.Summary, error) {
-	db, current := s.db(), s.current()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if db == nil || time.Since(s.listed) < listAge && current == s.during {
+	if time.Since(s.listed) < listAge {
 		return s.others, nil
 	}
-	all, err := db.List("")
+	all, err := s.db.List("")
 	if err != nil {
 		return nil, err
 	}
-	s.others = slices.DeleteFunc(all, func(c store.Summary) bool { return c.ID == current || c.Title == "" })
-	s.listed, s.during = time.Now(), current
+	s.others = slices.DeleteFunc(all, func(c store.Summary) bool { return c.ID == s.current || c.Title == "" })
+	s.listed = time.Now()
 	return s.others, nil
 }
 
@@ -158,11 +152,7 @@ func candidate(c store.Summary, matched []int) reference.Candidate {
 }
 
 func (s *source) Resolve(_ context.Context, p reference.Pointer) (reference.Content, error) {
-	db := s.db()
-	if db == nil {
-		return reference.Content{}, errors.New("the conversation database is not open")
-	}
-	summary, messages, err := db.Read(p.ID)
+	summary, messages, err := s.db.Read(p.ID)
 	if err != nil {
 		return reference.Content{}, err
 	}

@@ -2,6 +2,7 @@ package textfile
 
 import (
 	"cmp"
+	"errors"
 	"os"
 	"path/filepath"
 )
@@ -19,6 +20,19 @@ func Replace(path string, data []byte) error {
 	}
 	if err != nil {
 		_ = os.Remove(temp.Name()) // the first error is the one to report
+	}
+	return err
+}
+
+// Create makes a whole, private file or none. It fails if path exists.
+func Create(path string, data []byte) error {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Close()); err != nil {
+		_ = os.Remove(path) // the failure to write is the one to report
 	}
 	return err
 }

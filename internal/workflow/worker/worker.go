@@ -8,17 +8,27 @@ import (
 	"slices"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/copane/copane/internal/model/provider"
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/store/autosave"
 	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
 
+const (
+	saveDelay = 250 * time.Millisecond
+	// streamDelay spaces the writes of a reply that still streams: dozens of agents would otherwise
+	// keep the database from the user's own chat. A continue starts that agent afresh anyway.
+	streamDelay = 3 * time.Second
+)
+
 // A Worker is a stored conversation that a script directs.
 type Worker struct {
-	stored *spacedStore
+	stored *store.Conversation
+	saver  *autosave.Saver
 	talk   *session.Session
 	gate   *surfaces.Gate
 	runner session.Runner
@@ -29,19 +39,22 @@ type Worker struct {
 	unsent    string                          // a prompt that the session took back, as it got no reply
 }
 
-// New takes over a conversation that is still empty. Begin comes before the first turn.
-func New(stored *store.Conversation, options session.Options) *Worker {
-	w := &Worker{stored: &spacedStore{Conversation: stored, unsaved: map[int]session.Message{}}}
-	options.Runner, options.Unattended = w, true
+// New takes over a conversation that is still empty. runner answers for it.
+func New(stored *store.Conversation, options session.Options, runner session.Runner) *Worker {
+	w := &Worker{stored: stored, gate: options.Gate, runner: runner}
+	w.saver = autosave.New(autosave.Options{Write: func() error { return w.talk.Flush() }})
+	onEvent := options.OnEvent
+	options.OnEvent = func(event session.Event) {
+		if event.Delta != nil {
+			w.saver.Within(streamDelay)
+		} else {
+			w.saver.Within(saveDelay)
+		}
+		onEvent(event)
+	}
+	options.Runner, options.Store, options.Unattended = w, stored, true
 	w.talk = session.New(options)
 	return w
-}
-
-// Begin says who the worker is, and which model answers for it.
-func (w *Worker) Begin(who *session.Persona, runner session.Runner) error {
-	w.gate, w.runner = who.Gate, runner
-	w.talk.SetPersona(who)
-	return w.talk.Open(nil, w.stored)
 }
 
 // Session is the conversation as it grows.
@@ -87,11 +100,9 @@ func (w *Worker) Turn(ctx context.Context, turn workflow.Turn) (string, error) {
 	w.silent.Store(false)
 	prompt := w.unsent + turn.Prompt
 	w.unsent = ""
-	if err := w.talk.Send(session.Message{Text: prompt}); err != nil {
+	switch reply, status, err := w.talk.RunTurn(ctx, session.Message{Text: prompt}); {
+	case err != nil:
 		return "", err
-	}
-	defer context.AfterFunc(ctx, w.talk.Stop)()
-	switch status := w.talk.Wait(); {
 	case ctx.Err() != nil:
 		return "", ctx.Err()
 	case status.Last == session.Stopped:
@@ -104,11 +115,8 @@ func (w *Worker) Turn(ctx context.Context, turn workflow.Turn) (string, error) {
 		return "", nil
 	case status.Last == session.Failed:
 		return "", &workflow.TurnError{Reason: status.Error, Retryable: w.retryable.Load()}
-	}
-	for i := w.talk.Len() - 1; ; i-- { // a notice may have come after the reply
-		if m := w.talk.At(i); i < 0 || m.Role == session.Assistant && !m.Local {
-			return m.Text, nil
-		}
+	default:
+		return reply, nil
 	}
 }
 
@@ -119,4 +127,4 @@ func (w *Worker) Usage() session.Usage { return w.talk.Status().Total }
 func (w *Worker) Conversation() string { return w.stored.ID() }
 
 // End saves the transcript, and lets the conversation go.
-func (w *Worker) End() error { return errors.Join(w.talk.Flush(), w.stored.flush(), w.stored.Close()) }
+func (w *Worker) End() error { return errors.Join(w.saver.Close(), w.stored.Close()) }

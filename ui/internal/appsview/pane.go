@@ -25,7 +25,7 @@ type Pane struct {
 }
 
 // New returns the view of state. allow saves rules, and is called in the background.
-func New(host pane.Host, state *apps.Registry, allow func(rules []string, project bool) error) *Pane {
+func New(host pane.Host, state *apps.Pane, allow func(rules []string, project bool) error) *Pane {
 	list := &view{host: host, state: state, allow: allow, opened: map[*apps.App]bool{}, runs: map[key]*run{}}
 	return &Pane{host: host, forms: state.Forms, list: list, form: canvasview.NewForms(host, state.Forms)}
 }

@@ -18,7 +18,7 @@ const leastSplit = 6
 // A view is the list and its details.
 type view struct {
 	host  pane.Host
-	state *apps.Registry
+	state *apps.Pane
 	allow func(rules []string, project bool) error
 
 	version uint64

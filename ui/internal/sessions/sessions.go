@@ -6,7 +6,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
@@ -20,17 +20,20 @@ type Host interface {
 
 type list struct {
 	host   Host
-	shelf  backend.Shelf
-	open   func(backend.Listing)
+	chat   *app.Chat
+	open   func(app.Listing)
 	picker *dialog.Picker
-	shown  []backend.Listing
+	shown  []app.Listing
 	query  string
 	asked  int // counts searches, so that a slow one cannot replace a newer
+
+	searching bool
+	waiting   func() // a command for the search's result
 }
 
 // Show opens the list. open is called with the user's pick.
-func Show(host Host, shelf backend.Shelf, query string, open func(backend.Listing)) {
-	l := &list{host: host, shelf: shelf, open: open, picker: dialog.NewPicker("Conversations · type to search what was said", nil)}
+func Show(host Host, chat *app.Chat, query string, open func(app.Listing)) {
+	l := &list{host: host, chat: chat, open: open, picker: dialog.NewPicker("Conversations · type to search what was said", nil)}
 	l.picker.Verb, l.picker.Extra, l.picker.Search = "open", l.commands(), l.find
 	l.picker.Widen()
 	host.Open(l.picker)
@@ -41,30 +44,46 @@ func Show(host Host, shelf backend.Shelf, query string, open func(backend.Listin
 func Commands() []pane.Command { return new(list).commands() }
 
 func (l *list) commands() []pane.Command {
-	chosen := func() bool { return len(l.shown) > 0 }
+	chosen := func() bool { return len(l.shown) > 0 || l.searching }
 	return []pane.Command{
-		{ID: "sessions.rename", Title: "Rename the conversation", Keys: []string{"ctrl+r"}, Hint: "rename", Enabled: chosen, Run: l.rename},
-		{ID: "sessions.delete", Title: "Delete the conversation", Keys: []string{"ctrl+x"}, Hint: "delete", Enabled: chosen, Run: l.delete},
+		{ID: "sessions.rename", Title: "Rename the conversation", Keys: []string{"ctrl+r"}, Hint: "rename", Enabled: chosen, Run: l.afterSearch(l.rename)},
+		{ID: "sessions.delete", Title: "Delete the conversation", Keys: []string{"ctrl+x"}, Hint: "delete", Enabled: chosen, Run: l.afterSearch(l.delete)},
+	}
+}
+
+// afterSearch makes a key that is pressed during a search act on what that finds.
+func (l *list) afterSearch(run func()) func() {
+	return func() {
+		if l.searching {
+			l.waiting = run
+		} else {
+			run()
+		}
 	}
 }
 
 func (l *list) find(query string) {
 	l.asked++
 	asked := l.asked
-	l.query = query
+	l.query, l.searching, l.waiting = query, true, nil
 	l.picker.Load("Looking")
 	l.host.Go(func() func() {
-		found, err := l.shelf.Find(query)
+		found, err := l.chat.Find(query)
 		return func() {
-			if asked == l.asked {
-				l.show(found)
-				l.picker.Fail(err)
+			if asked != l.asked {
+				return
+			}
+			l.searching = false
+			l.show(found)
+			l.picker.Fail(err)
+			if l.waiting != nil && len(found) > 0 && !l.picker.Closed() {
+				l.waiting()
 			}
 		}
 	})
 }
 
-func (l *list) show(found []backend.Listing) {
+func (l *list) show(found []app.Listing) {
 	var items []dialog.Item
 	for _, c := range found {
 		item := dialog.Item{Text: c.Title, Held: c.Current && l.query == "", Pick: func() { l.open(c) }}
@@ -88,7 +107,7 @@ func (l *list) show(found []backend.Listing) {
 func (l *list) rename() {
 	c := l.shown[l.picker.Cursor()]
 	l.host.Ask("Rename the conversation", c.Title, func(title string) {
-		l.change(func() error { return l.shelf.Rename(c.ID, title) })
+		l.change(func() error { return l.chat.Rename(c.ID, title) })
 	})
 }
 
@@ -96,7 +115,7 @@ func (l *list) delete() {
 	c := l.shown[l.picker.Cursor()]
 	l.host.Confirm("Delete the conversation", "delete", func(width int) []string {
 		return termtext.Wrap(termtext.Line(c.Title)+"\n\nIts messages, attachments and undo records are removed for good. Your files stay as they are.", width)
-	}, func() { l.change(func() error { return l.shelf.Delete(c.ID) }) })
+	}, func() { l.change(func() error { return l.chat.Delete(c.ID) }) })
 }
 
 func (l *list) change(work func() error) {

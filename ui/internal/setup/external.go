@@ -12,7 +12,7 @@ import (
 // ChooseAgentModel lists the models of the external agent in use, which it
 // starts if need be. If one of them has the name, that is used.
 func (f Flow) ChooseAgentModel(name string) {
-	agent, server := f.External(), f.Models.Current()
+	agent, server := f.Models.External(), f.Models.Current()
 	picker, ctx := f.modelPicker(server)
 	picker.Empty = server.Name + " offers no choice of model. Any commands of its own are in the / menu."
 	picker.Load("Asking " + server.Name + " for its models")

@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/app/backend"
-	"github.com/copane/copane/internal/connect/acp"
+	"github.com/copane/copane/internal/app"
+	"github.com/copane/copane/internal/model"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
 )
@@ -25,9 +25,7 @@ type Host interface {
 // A Flow leads through the choice.
 type Flow struct {
 	Host   Host
-	Models backend.Models
-	// External returns the external agent in use, if Models.Current is one.
-	External func() *acp.Agent
+	Models *app.Models
 }
 
 // Start opens the list of servers.
@@ -37,7 +35,7 @@ func (f Flow) Start() {
 		items = append(items, dialog.Item{Text: "Reasoning effort", Detail: cmp.Or(current.Effort, ownEffort), Pick: f.chooseEffort})
 	} else if current.ACP != "" {
 		pick := func() { f.ChooseAgentModel("") }
-		own := dialog.Item{Text: "Models of " + current.Name, Detail: f.External().State().Model, Pick: pick}
+		own := dialog.Item{Text: "Models of " + current.Name, Detail: f.Models.External().State().Model, Pick: pick}
 		items = slices.Insert(items, 0, own)
 	}
 	f.Host.Open(dialog.NewPicker("Choose a model", items))
@@ -47,7 +45,7 @@ func (f Flow) Start() {
 func (f Flow) Named(name string) error {
 	server := f.Models.Current()
 	servers := f.usable()
-	i := slices.IndexFunc(servers, func(s backend.Server) bool { return strings.EqualFold(s.Name, name) })
+	i := slices.IndexFunc(servers, func(s model.Server) bool { return strings.EqualFold(s.Name, name) })
 	switch {
 	case name != "" && i < 0 && server.ACP != "":
 		f.ChooseAgentModel(name)
@@ -85,9 +83,9 @@ func (f Flow) chooseEffort() {
 func (f Flow) items() []dialog.Item {
 	current := f.Models.Current()
 	servers := f.Models.Servers()
-	held := slices.IndexFunc(servers, func(s backend.Server) bool { return s.Name == current.Name && s.Steps == "" })
+	held := slices.IndexFunc(servers, func(s model.Server) bool { return s.Name == current.Name && s.Steps == "" })
 	if current.BaseURL+current.ACP != "" && held < 0 {
-		servers, held = append([]backend.Server{current}, servers...), 0
+		servers, held = append([]model.Server{current}, servers...), 0
 	}
 	var items []dialog.Item
 	for i, server := range servers {
@@ -112,13 +110,13 @@ func (f Flow) items() []dialog.Item {
 	return append(items, dialog.Item{Text: "Another URL", Detail: "any OpenAI-compatible server", Pick: f.askURL})
 }
 
-func (f Flow) usable() []backend.Server {
-	return slices.DeleteFunc(f.Models.Servers(), func(s backend.Server) bool { return s.Steps != "" })
+func (f Flow) usable() []model.Server {
+	return slices.DeleteFunc(f.Models.Servers(), func(s model.Server) bool { return s.Steps != "" })
 }
 
 // setUp says what a server still needs, unless the user has seen to that since the list was made.
-func (f Flow) setUp(server backend.Server) {
-	if slices.ContainsFunc(f.usable(), func(s backend.Server) bool { return s.Name == server.Name }) {
+func (f Flow) setUp(server model.Server) {
+	if slices.ContainsFunc(f.usable(), func(s model.Server) bool { return s.Name == server.Name }) {
 		f.Host.Fail(f.Named(server.Name))
 		return
 	}
@@ -134,8 +132,8 @@ func (f Flow) askURL() {
 			return err
 		}
 		address, _ := url.Parse(answer) // Check has parsed it
-		server, known := backend.Server{Name: address.Host, Profile: config.Profile{BaseURL: answer}}, f.Models.Servers()
-		if i := slices.IndexFunc(known, func(s backend.Server) bool { return s.BaseURL == answer }); i >= 0 {
+		server, known := model.Server{Name: address.Host, Profile: config.Profile{BaseURL: answer}}, f.Models.Servers()
+		if i := slices.IndexFunc(known, func(s model.Server) bool { return s.BaseURL == answer }); i >= 0 {
 			server = known[i]
 		}
 		f.chooseModel(server)
@@ -147,7 +145,7 @@ func (f Flow) askURL() {
 }
 
 // modelPicker opens an empty list, and returns a context that ends when that closes.
-func (f Flow) modelPicker(server backend.Server) (*dialog.Picker, context.Context) {
+func (f Flow) modelPicker(server model.Server) (*dialog.Picker, context.Context) {
 	ctx, cancel := context.WithCancel(context.Background())
 	picker := dialog.NewPicker("Models of "+server.Name, nil)
 	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "use"
@@ -155,7 +153,7 @@ func (f Flow) modelPicker(server backend.Server) (*dialog.Picker, context.Contex
 	return picker, ctx
 }
 
-func (f Flow) chooseAgent(server backend.Server) {
+func (f Flow) chooseAgent(server model.Server) {
 	ctx, cancel := context.WithCancel(context.Background())
 	picker := dialog.NewPicker(server.Name, nil)
 	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "try again"
@@ -164,7 +162,7 @@ func (f Flow) chooseAgent(server backend.Server) {
 	f.try(ctx, picker, server)
 }
 
-func (f Flow) chooseModel(server backend.Server) {
+func (f Flow) chooseModel(server model.Server) {
 	picker, ctx := f.modelPicker(server)
 	picker.Empty = "The server lists no model. Load one there, or type a model's name."
 	item := func(model string) dialog.Item {
@@ -198,7 +196,7 @@ func (f Flow) chooseModel(server backend.Server) {
 	})
 }
 
-func (f Flow) try(ctx context.Context, picker *dialog.Picker, server backend.Server) {
+func (f Flow) try(ctx context.Context, picker *dialog.Picker, server model.Server) {
 	picker.Load("Testing " + server.Model)
 	f.Host.Go(func() func() {
 		err := f.Models.Test(ctx, server)
