@@ -26,110 +26,204 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
-    # The directions of docs/architecture.md. Any package may import a leaf.
+    # The directions of docs/architecture.md. Each rule lists all that its files may import of this module.
     depguard:
       rules:
-        main:
-          files: ["${base-path}/main.go"]
-          list-mode: strict
-          allow: [$gostd, github.com/copane/copane/internal/cli]
         bubbletea:
           files: [$all, "!${base-path}/ui/**", "!${base-path}/examples/**"]
           list-mode: lax
           allow: [charm.land/catwalk]
-          deny:
-            - pkg: charm.land
-              desc: only ui and examples draw
-        ui-is-outermost:
-          files: [$all, "!${base-path}/ui/**", "!${base-path}/internal/cli/**"]
-          deny:
-            - pkg: github.com/copane/copane/ui
-              desc: only internal/cli imports the interface
-        leaves:
-          files: ["${base-path}/internal/{clip,clipboard,crash,diff,editor,filelock,git,ignore,proc,secrets,suggest,termtext,textfile,watch}/**", "${base-path}/{config,reference}/**", "!$test"]
+          deny: [{pkg: charm.land, desc: only ui and examples draw}]
+        main:
+          files: ["${base-path}/main.go", "!$test"]
           list-mode: lax
+          deny: &module [{pkg: github.com/copane/copane, desc: see the directions in docs/architecture.md}]
           allow:
-            - github.com/copane/copane/internal/text/truncate
-            - github.com/copane/copane/internal/sys/clipboard
-            - github.com/copane/copane/internal/sys/crash
-            - github.com/copane/copane/internal/text/diff
-            - github.com/copane/copane/internal/sys/editor
-            - github.com/copane/copane/internal/sys/git
-            - github.com/copane/copane/internal/sys/ignore
-            - github.com/copane/copane/internal/sys/proc
+            - github.com/copane/copane/internal/cli$
+        leaves:
+          files: ["${base-path}/internal/{sys,text}/**", "${base-path}/internal/{agent/acceptance,safety/secrets}/**", "${base-path}/config/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+        reference:
+          files: ["${base-path}/reference/**", "${base-path}/internal/workspace/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
             - github.com/copane/copane/internal/safety/secrets
-            - github.com/copane/copane/internal/text/suggest
-            - github.com/copane/copane/internal/text/termtext
-            - github.com/copane/copane/internal/text/textfile
-            - github.com/copane/copane/internal/sys/watch
-          deny:
-            - pkg: github.com/copane/copane
-              desc: this package imports only leaves
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
         surfaces:
           files: ["${base-path}/surfaces/**", "!$test"]
           list-mode: lax
+          deny: *module
           allow:
-            - github.com/copane/copane/surfaces
-            - github.com/copane/copane/internal/text/textfile
-            - github.com/copane/copane/internal/text/truncate
-            - github.com/copane/copane/internal/sys/crash
             - github.com/copane/copane/internal/safety/secrets
-            - github.com/copane/copane/internal/text/suggest
-            - github.com/copane/copane/internal/text/termtext
-          deny:
-            - pkg: github.com/copane/copane
-              desc: surfaces imports only leaves
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/surfaces
         session:
           files: ["${base-path}/session/**", "!$test"]
           list-mode: lax
+          deny: *module
           allow:
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
             - github.com/copane/copane/reference
             - github.com/copane/copane/surfaces
-            - github.com/copane/copane/internal/text/textfile
-            - github.com/copane/copane/internal/text/truncate
-            - github.com/copane/copane/internal/sys/crash
-          deny:
-            - pkg: github.com/copane/copane
-              desc: session imports reference, surfaces and leaves
         composer:
           files: ["${base-path}/composer/**", "!$test"]
           list-mode: lax
+          deny: *module
           allow:
             - github.com/copane/copane/composer
-            - github.com/copane/copane/session
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
             - github.com/copane/copane/reference
-            - github.com/copane/copane/internal/text/truncate
-            - github.com/copane/copane/internal/sys/crash
-            - github.com/copane/copane/internal/text/suggest
-            - github.com/copane/copane/internal/text/termtext
-          deny:
-            - pkg: github.com/copane/copane
-              desc: composer imports session, reference and leaves
+            - github.com/copane/copane/session
+        safety:
+          files: ["${base-path}/internal/safety/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/config
+            - github.com/copane/copane/internal/safety
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/surfaces
+        store:
+          files: ["${base-path}/internal/store/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/internal/store
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+        model:
+          files: ["${base-path}/internal/model/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/config
+            - github.com/copane/copane/internal/model
+            - github.com/copane/copane/internal/safety/secrets
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+            - github.com/copane/copane/surfaces
+        input:
+          files: ["${base-path}/internal/input/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/config
+            - github.com/copane/copane/internal/input
+            - github.com/copane/copane/internal/model/headers
+            - github.com/copane/copane/internal/safety/secrets
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+            - github.com/copane/copane/surfaces
+        workflow:
+          files: ["${base-path}/internal/workflow/**", "!${base-path}/internal/workflow/host/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/config
+            - github.com/copane/copane/internal/model
+            - github.com/copane/copane/internal/store
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workflow
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+            - github.com/copane/copane/surfaces
+        panes:
+          files: ["${base-path}/internal/panes/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/config
+            - github.com/copane/copane/internal/agent/acceptance
+            - github.com/copane/copane/internal/panes
+            - github.com/copane/copane/internal/safety
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workflow$
+            - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+            - github.com/copane/copane/surfaces
+        connect:
+          files: ["${base-path}/internal/connect/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/composer
+            - github.com/copane/copane/config
+            - github.com/copane/copane/internal/connect
+            - github.com/copane/copane/internal/model
+            - github.com/copane/copane/internal/panes
+            - github.com/copane/copane/internal/safety
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+            - github.com/copane/copane/surfaces
+        agent:
+          files: ["${base-path}/internal/agent/**", "!$test"]
+          list-mode: lax
+          deny: *module
+          allow:
+            - github.com/copane/copane/config
+            - github.com/copane/copane/internal/agent
+            - github.com/copane/copane/internal/connect
+            - github.com/copane/copane/internal/panes
+            - github.com/copane/copane/internal/safety
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workspace
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+            - github.com/copane/copane/surfaces
         ui:
           files: ["${base-path}/ui/**", "!$test"]
           list-mode: lax
+          deny: *module
           allow:
-            - github.com/copane/copane/ui
             - github.com/copane/copane/composer
             - github.com/copane/copane/config
-            - github.com/copane/copane/session
-            - github.com/copane/copane/reference
-            - github.com/copane/copane/surfaces
+            - github.com/copane/copane/internal/app
+            - github.com/copane/copane/internal/connect/acp
+            - github.com/copane/copane/internal/input/voice
+            - github.com/copane/copane/internal/model$
+            - github.com/copane/copane/internal/panes
+            - github.com/copane/copane/internal/safety/policy
+            - github.com/copane/copane/internal/sys
+            - github.com/copane/copane/internal/text
             - github.com/copane/copane/internal/workspace
-            - github.com/copane/copane/internal/app/backend
-            - github.com/copane/copane/internal/text/truncate
-            - github.com/copane/copane/internal/sys/clipboard
-            - github.com/copane/copane/internal/sys/crash
-            - github.com/copane/copane/internal/text/diff
-            - github.com/copane/copane/internal/sys/editor
-            - github.com/copane/copane/internal/sys/git
-            - github.com/copane/copane/internal/sys/ignore
-            - github.com/copane/copane/internal/sys/proc
-            - github.com/copane/copane/internal/safety/secrets
-            - github.com/copane/copane/internal/text/suggest
-            - github.com/copane/copane/internal/text/termtext
-            - github.com/copane/copane/internal/text/textfile
-            - github.com/copane/copane/internal/sys/watch
+            - github.com/copane/copane/reference
+            - github.com/copane/copane/session
+            - github.com/copane/copane/surfaces
+            - github.com/copane/copane/ui
+        below-app:
+          files: ["${base-path}/internal/workflow/host/**", "!$test"]
+          deny: [{pkg: github.com/copane/copane/internal/app, desc: app hands the host what it needs}]
+        outermost:
+          files: ["${base-path}/internal/{app,workflow/host}/**"]
           deny:
-            - pkg: github.com/copane/copane
-              desc: the interface declares what it needs from further out, and cli hands it in
+            - {pkg: github.com/copane/copane/internal/cli, desc: only main imports the command line}
+            - {pkg: github.com/copane/copane/ui, desc: only internal/cli imports the interface}
+        no-test-tools:
+          files: ["${base-path}/internal/{app,cli,workflow/host}/**", "!$test"]
+          deny: [{pkg: github.com/copane/copane/internal/dev, desc: it is for tests and releases}]

@@ -11,6 +11,7 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -38,12 +39,7 @@ type waker struct {
 func newWaker() *waker { return &waker{ring: make(chan struct{}, 1)} }
 
 // now asks for a frame at once.
-func (w *waker) now() {
-	select {
-	case w.ring <- struct{}{}:
-	default:
-	}
-}
+func (w *waker) now() { channel.Signal(w.ring) }
 
 // soon asks for a frame as soon as frameGap allows.
 func (w *waker) soon() {

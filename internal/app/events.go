@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/session"
 )
 
@@ -49,7 +50,7 @@ func (c *Chat) sessionChanged(event session.Event) {
 		c.declined.noteResult(event.Result)
 	}
 	if event.Delta == nil {
-		c.queue.signal()
+		channel.Signal(c.queue.wake)
 	}
 	c.notify(Event{Event: event})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/internal/input/gitsource"
 	"github.com/copane/copane/internal/store/export"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/surfaces"
 )
@@ -26,18 +27,11 @@ type queue struct {
 	posted []func()
 }
 
-func (q *queue) signal() {
-	select {
-	case q.wake <- struct{}{}:
-	default:
-	}
-}
-
 func (q *queue) post(fn func()) {
 	q.mu.Lock()
 	q.posted = append(q.posted, fn)
 	q.mu.Unlock()
-	q.signal()
+	channel.Signal(q.wake)
 }
 
 func (q *queue) take() []func() {
