@@ -29,7 +29,9 @@ func newFixture(t testing.TB) *fixture {
 		t.Fatal(err)
 	}
 	f := &fixture{t: t, user: panetest.NewHost(nil)}
-	f.Pane = New(f.user, apps.New(ws, surfaces.NewGate(surfaces.Options{})), func(rules []string, _ bool) error { f.allowed = rules; return nil })
+	state := new(apps.Registry).NewPane(ws, surfaces.NewGate(surfaces.Options{}), nil)
+	state.Attach()
+	f.Pane = New(f.user, state, func(rules []string, _ bool) error { f.allowed = rules; return nil })
 	return f
 }
 

@@ -32,7 +32,7 @@ func newRig(t testing.TB) *rig {
 	if err != nil {
 		t.Fatal(err)
 	}
-	state, gate := run.New(ws), surfaces.NewGate(surfaces.Options{})
+	state, gate := run.New(ws, nil), surfaces.NewGate(surfaces.Options{})
 	t.Cleanup(state.Close)
 	if _, err := gate.Mount(state.Surface()); err != nil {
 		t.Fatal(err)

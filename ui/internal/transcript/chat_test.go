@@ -47,8 +47,7 @@ func newChat(t *testing.T, history ...session.Message) *chat {
 		ID: "look", Tool: true, Input: json.RawMessage(`{"type":"object"}`), Run: c.look,
 	}}})
 	c.must(err)
-	s := session.New(session.Options{Gate: gate, Runner: c})
-	c.must(s.Open(history, nil))
+	s := session.New(session.Options{Gate: gate, Runner: c, History: history})
 	t.Cleanup(func() {
 		s.Stop()
 		s.Wait()

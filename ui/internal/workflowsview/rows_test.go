@@ -6,7 +6,6 @@ import (
 
 	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/internal/text/termtext"
-	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 )
@@ -22,11 +21,7 @@ func TestAScriptsTextStaysTextAtAnySize(t *testing.T) {
 	run.Stages = []workflows.Stage{{Name: "plan", Status: workflows.Succeeded, Summary: loud, Value: []byte(`"` + strings.Repeat(`\u001b[2J long `, 500) + `"`)}}
 	run.Agents = []workflows.Agent{{Key: "lead", Stage: "plan", Label: loud}, {Key: "idle", Reason: loud}}
 	run.Awaited, run.Messages = []workflows.Awaited{{Name: "go", Prompt: loud}}, []workflows.Message{{From: "lead", Text: loud}}
-	ws, err := workspace.Open(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	v := New(keyless{}, workflows.New(ws, nil, nil), func() []surfaces.Card { return nil })
+	v := New(keyless{}, workflows.New(nil, nil), func() []surfaces.Card { return nil })
 	if v.Title() != "" {
 		t.Errorf("with no run, the tab is %q", v.Title())
 	}
