@@ -26,12 +26,9 @@ func BenchmarkTenfoldMessages(b *testing.B) {
 			)
 		}
 		b.Run(name, func(b *testing.B) {
-			s := session.New(session.Options{Runner: echo{}, CompactAt: 1 << 30})
 			b.ReportAllocs()
 			for b.Loop() {
-				if err := s.Open(history, nowhere{}); err != nil {
-					b.Fatal(err)
-				}
+				s := session.New(session.Options{Runner: echo{}, CompactAt: 1 << 30, History: history, Store: nowhere{}})
 				if err := s.Send(session.Message{Text: "and now?"}); err != nil {
 					b.Fatal(err)
 				}

@@ -51,11 +51,9 @@ func longHistory(exchanges int) []Message {
 }
 
 func compacting(t *testing.T, options Options, history []Message, model *narrow) *harness {
+	options.History = history
 	h := newHarness(t, options)
 	h.SetRunner(model)
-	if err := h.Open(history, nil); err != nil {
-		t.Fatal(err)
-	}
 	return h
 }
 

@@ -39,12 +39,10 @@ func mustJSON(messages []Message) []byte {
 
 // awaiting is a session whose history ends with results that the model has not seen.
 func awaiting(t *testing.T, options Options, model *small, window int, history []Message) *harness {
+	options.History = history
 	h := newHarness(t, options)
 	h.SetRunner(model)
 	h.SetWindow(window)
-	if err := h.Open(history, nil); err != nil {
-		t.Fatal(err)
-	}
 	if err := h.Retry(); err != nil {
 		t.Fatal(err)
 	}

@@ -68,7 +68,7 @@ type harness struct {
 func newHarness(t *testing.T, options Options, script ...step) *harness {
 	h := &harness{t: t, script: script, job: make(chan error)}
 	options.Gate = surfaces.NewGate(surfaces.Options{Ask: func(ctx context.Context, c surfaces.Card) surfaces.Decision { return h.Ask(ctx, c) }})
-	options.Runner = h
+	options.Runner, options.Store = h, h
 	action := func(id string, run surfaces.Handler) surfaces.Action {
 		return surfaces.Action{ID: id, Description: id, Input: json.RawMessage(`{"type":"object"}`), Tool: true, Run: run, Confirm: id == "guarded", Async: id == "job"}
 	}
@@ -89,10 +89,10 @@ func newHarness(t *testing.T, options Options, script ...step) *harness {
 		},
 		Observations: []surfaces.Observation{{ID: "total", Description: "Count.", Value: func() any { return h.counted() }}},
 	})
-	h.Session = New(options)
-	if err := errors.Join(err, h.Open(nil, h)); err != nil {
+	if err != nil {
 		t.Fatal(err)
 	}
+	h.Session = New(options)
 	return h
 }
 

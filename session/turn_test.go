@@ -6,7 +6,6 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
-	"time"
 
 	"github.com/copane/copane/surfaces"
 )
@@ -193,38 +192,21 @@ func TestBackgroundWorkThatFailsIsAFailure(t *testing.T) {
 	})
 }
 
-func TestAFailedSaveIsShownAndTriedAgain(t *testing.T) {
+func TestAFailedSaveIsShownAndTheNextWritesAllOfIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		h := newHarness(t, Options{}, holds("so far", nil))
+		defer h.Close()
 		h.diskFull = true
 		h.send("go")
-		<-time.After(saveDelay + time.Millisecond)
-		if h.Status().SaveError == nil {
+		synctest.Wait()
+		if h.Flush() == nil || h.Status().SaveError == nil {
 			t.Error("the failure was swallowed")
 		}
-		h.mu.Lock()
 		h.diskFull = false
-		h.mu.Unlock()
-		<-time.After(retryDelay)
-		if h.Status().SaveError != nil || sketch(h.saved) != "user:go | assistant:so far~" {
+		if h.Flush() != nil || h.Status().SaveError != nil || sketch(h.saved) != "user:go | assistant:so far~" {
 			t.Errorf("status %+v, saved %s", h.Status(), sketch(h.saved))
 		}
-		h.Stop()
-		h.Wait()
 	})
-}
-
-func TestAnOutsideCallThatOutlastsItsConversationShowsInTheNext(t *testing.T) {
-	h := newHarness(t, Options{})
-	tracked := h.Track("peer", "count", nil)
-	if err := h.Open(nil, nil); err != nil {
-		t.Fatal(err)
-	}
-	tracked.Finish(surfaces.Result{Summary: "done"})
-	if m := h.At(0); h.Len() != 1 || m.Caller != "peer" || m.Partial || m.ToolResults[0].Summary != "done" {
-		t.Errorf("got %+v", m)
-	}
-	h.sees("")
 }
 
 func TestThePanesRideOnlyWithTheUsersOwnMessages(t *testing.T) {

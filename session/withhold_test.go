@@ -23,12 +23,9 @@ func (c *censor) Run(ctx context.Context, request Request, emit func(Delta)) (Re
 }
 
 func censored(t *testing.T, word string, history []Message, script ...step) (*harness, *censor) {
-	h := newHarness(t, Options{}, script...)
+	h := newHarness(t, Options{History: history}, script...)
 	model := &censor{word: word, next: h}
 	h.SetRunner(model)
-	if err := h.Open(history, nil); err != nil {
-		t.Fatal(err)
-	}
 	return h, model
 }
 

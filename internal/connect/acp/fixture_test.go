@@ -3,6 +3,7 @@
 package acp
 
 import (
+	"context"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -10,10 +11,14 @@ import (
 	"testing"
 	"time"
 
-	"github.com/copane/copane/internal/app/desk"
 	"github.com/copane/copane/internal/connect/acp/acptest"
+	"github.com/copane/copane/internal/panes"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
 )
@@ -24,9 +29,13 @@ const ledger = "apples 3\npears 4\ntotal 8\n"
 
 type turns = map[string][]acptest.Step
 
-// A rig is a real desk and policy, with a scripted agent.
+// A rig is real panes, gate, policy and session, with a scripted agent.
 type rig struct {
-	*desk.Desk
+	*panes.Set
+	Workspace *workspace.Workspace
+	Gate      *surfaces.Gate
+	Session   *session.Session
+
 	t       *testing.T
 	fake    *acptest.Agent
 	agent   *Agent
@@ -47,19 +56,23 @@ func newRig(t *testing.T, deny ...string) *rig {
 		t.Fatal(err)
 	}
 	ws.Hide(r.policy.Hidden)
-	if r.Desk, err = desk.New(ws, desk.Options{
-		Judge: r.policy.Judge, Instructions: func(string) string { return "" }, OnChange: func() {}, OnRecord: func(string, json.RawMessage) {},
-	}); err != nil {
+	r.Workspace, r.Gate = ws, surfaces.NewGate(surfaces.Options{
+		Judge: r.policy.Judge, Filter: ws.Secrets,
+		Ask: func(ctx context.Context, card surfaces.Card) surfaces.Decision { return r.Session.Ask(ctx, card) },
+	})
+	r.Session = session.New(session.Options{Gate: r.Gate, OnEvent: func(session.Event) { channel.Signal(r.changed) }})
+	r.Set, err = panes.New(panes.Options{
+		Workspace: ws, Gate: r.Gate, Session: func() *session.Session { return r.Session },
+		Index: reference.NewFiles(ws.Dir, reference.FilesOptions{}), OnRecord: func(string, json.RawMessage) {},
+		Apps: &apps.Registry{}, Workflows: &workflows.Workflows{},
+	})
+	if err != nil {
 		t.Fatal(err)
 	}
-	wake := func() {
-		select {
-		case r.changed <- struct{}{}:
-		default:
-		}
-	}
-	r.Listen(wake, func(session.Event) { wake() })
+	r.Apps.Attach()
+	ws.OnChange(func() { channel.Signal(r.changed) })
 	t.Cleanup(r.Close)
+	t.Cleanup(r.Session.Close)
 	r.write("ledger.txt", ledger)
 	return r
 }

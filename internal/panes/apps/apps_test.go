@@ -3,6 +3,7 @@ package apps
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"slices"
@@ -15,12 +16,15 @@ import (
 )
 
 type fixture struct {
-	*Registry
+	*Pane
 	t      *testing.T
 	judged surfaces.Intent
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T) *fixture { return attach(t, &Registry{}) }
+
+// attach gives a registry one more chat, with a gate of its own.
+func attach(t *testing.T, registry *Registry) *fixture {
 	ws, err := workspace.Open(t.TempDir())
 	if err != nil {
 		t.Fatal(err)
@@ -30,7 +34,9 @@ func newFixture(t *testing.T) *fixture {
 		f.judged = intent
 		return surfaces.Verdict{Outcome: surfaces.Allow}
 	}})
-	f.Registry = New(ws, gate)
+	f.Pane = registry.NewPane(ws, gate, func(context.Context, string) (surfaces.File, error) {
+		return surfaces.File{}, errors.New("there is no such attachment")
+	})
 	viewer := surfaces.Surface{
 		ID: "viewer", Actions: []surfaces.Action{{ID: "read_file", Tool: true, Run: gives("ours")}},
 		Observations: []surfaces.Observation{{ID: "view", Value: func() any { return strings.Repeat("v", 1200) }}},
@@ -40,6 +46,7 @@ func newFixture(t *testing.T) *fixture {
 			t.Fatal(err)
 		}
 	}
+	f.Attach()
 	return f
 }
 

@@ -28,9 +28,10 @@ func tenfoldWidget(b *testing.B, tree func(pieces func(format string) string) st
 				for y := range 40 {
 					sheet.Row(y)
 				}
-				if r.Plain(w.ID, 0) == "" || r.Load(nil) != nil {
+				if r.Plain(w.ID, 0) == "" {
 					b.Fatal("nothing was drawn")
 				}
+				r.widgets = nil
 			}
 		})
 	}

@@ -132,7 +132,7 @@ func TestEverythingComesBackWithTheConversation(t *testing.T) {
 	r.records["change/00000001"] = json.RawMessage(`{}`)
 
 	again := newRig(t)
-	contains(t, again.Load(r.records).Error(), "w9 cannot be restored", "w10 cannot be restored: a newer copane")
+	contains(t, again.Restore(r.records).Error(), "w9 cannot be restored", "w10 cannot be restored: a newer copane")
 	if got := again.Plain(id, 40); got != r.Plain(id, 40) {
 		t.Errorf("got:\n%s", got)
 	}
@@ -140,14 +140,11 @@ func TestEverythingComesBackWithTheConversation(t *testing.T) {
 	if next := again.show(plan); next != "w11" {
 		t.Errorf("the next id is %s", next)
 	}
-	if err := again.Load(nil); err != nil || again.observe() != nil || again.show(plan) != "w1" {
-		t.Errorf("nil did not clear: %v", err)
-	}
 }
 
 func TestAStoredStateThatDoesNotFitIsDropped(t *testing.T) {
 	r := newRig(t)
-	err := r.Load(map[string]json.RawMessage{"widget/w1": json.RawMessage(`{"version":1,"state":{"Table1":{"chosen":[-1,9,0],"sort":7},"gone":{}},"tree":` + form + `}`)})
+	err := r.Restore(map[string]json.RawMessage{"widget/w1": json.RawMessage(`{"version":1,"state":{"Table1":{"chosen":[-1,9,0],"sort":7},"gone":{}},"tree":` + form + `}`)})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -221,15 +218,16 @@ func TestWidgetsAndRowsCanBePointedAt(t *testing.T) {
 
 func TestRecoveryLeavesTheRecordOfANewerVersionAlone(t *testing.T) {
 	r := newRig(t)
-	talk, show := session.New(session.Options{Gate: r.gate}), session.ToolCall{Name: showWidget, Args: json.RawMessage(`{"widget":` + plan + `}`)}
+	show := session.ToolCall{Name: showWidget, Args: json.RawMessage(`{"widget":` + plan + `}`)}
 	result := func(id string) session.ToolResult {
 		return session.ToolResult{Name: showWidget, Result: json.RawMessage(`{"widget_id":"` + id + `"}`)}
 	}
-	if err := talk.Open([]session.Message{{ToolCalls: []session.ToolCall{show, show}}, {ToolResults: []session.ToolResult{result("w1"), result("w2")}}}, nil); err != nil {
-		t.Fatal(err)
+	history := []session.Message{
+		{ToolCalls: []session.ToolCall{show, show}}, {ToolResults: []session.ToolResult{result("w1"), result("w2")}},
 	}
-	contains(t, r.Load(map[string]json.RawMessage{"widget/w1": json.RawMessage(`{"version":2}`)}).Error(), "a newer copane")
-	if r.Recover(talk); r.records["widget/w1"] != nil || r.records["widget/w2"] == nil {
+	contains(t, r.Restore(map[string]json.RawMessage{"widget/w1": json.RawMessage(`{"version":2}`)}).Error(), "a newer copane")
+	r.Recover(history)
+	if r.records["widget/w1"] != nil || r.records["widget/w2"] == nil {
 		t.Errorf("it wrote %s", r.records)
 	}
 }

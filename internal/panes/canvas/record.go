@@ -59,8 +59,6 @@ func (c *Canvas) Restore(records map[string]json.RawMessage) error {
 			widgets, current = append(widgets, w), w.ID
 		}
 	}
-	c.updating.Lock()
-	defer c.updating.Unlock()
 	c.mu.Lock()
 	c.widgets, c.current, c.last, c.newer = widgets, current, last, newer
 	c.mu.Unlock()

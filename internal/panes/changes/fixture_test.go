@@ -75,7 +75,7 @@ func (f *fixture) open(ws *workspace.Workspace) {
 // restart goes on with what was saved, as after quitting.
 func (f *fixture) restart() error {
 	f.open(f.ws)
-	return f.Load(maps.Clone(f.records))
+	return f.Restore(maps.Clone(f.records))
 }
 
 func (f *fixture) nextTurn() { f.turn = f.gate.BeginTurn(f.t.Context()) }

@@ -36,12 +36,11 @@ func TestADamagedRecordCostsOnlyWhatCameAfterItInThatFile(t *testing.T) {
 	f.want("b", "b\n")
 }
 
-func TestLoadReplacesTheStateAndRefusesANewerFormat(t *testing.T) {
+func TestRestoreSkipsOtherPanesRecordsAndRefusesANewerFormat(t *testing.T) {
 	f := setUp(t, map[string]string{"a": "a\n"})
 	f.edit("a", "a", "b")
-	if f.check(f.Load(nil)); len(f.Listing().Files) > 0 {
-		t.Error("the old conversation's files are listed")
-	}
+	f.records["widget/w1"] = json.RawMessage(`{}`)
+	f.check(f.restart())
 	f.records[recordKey(1)] = bytes.Replace(f.records[recordKey(1)], []byte(`"version":1`), []byte(`"version":2`), 1)
 	contains(t, f.restart().Error(), "newer copane")
 }
@@ -80,7 +79,7 @@ func FuzzLoad(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, a, b string) {
 		c := New(ws, Options{})
-		_ = c.Load(map[string]json.RawMessage{recordKey(1): []byte(a), recordKey(2): []byte(b)})
+		_ = c.Restore(map[string]json.RawMessage{recordKey(1): []byte(a), recordKey(2): []byte(b)})
 		for _, file := range c.Listing().Files {
 			if len(file.Hunks) != len(file.Diff.Hunks) {
 				t.Fatalf("the hunks of %+v are out of step", file)

@@ -185,13 +185,12 @@ func TestOpenFoldersAreRestoredAndObserved(t *testing.T) {
 	}
 	r.Reveal("a/b/c.txt")
 	data := r.Save()
-	r.must(r.Load(nil))
-	r.Start()
-	r.until(">a", r.rows)
+	r = newRig(t, args{"a/b/c.txt": ""})
 	if r.Load(json.RawMessage(`[`)) == nil {
 		t.Error("a bad record loaded")
 	}
 	r.must(r.Load(data))
+	r.Start()
 	r.until("a a/b >a/b/c.txt", r.rows)
 	if seen, _ := json.Marshal(r.observe()); string(seen) != `{"open":["a","a/b"],"selected":"a/b/c.txt"}` {
 		t.Errorf("observed %s", seen)

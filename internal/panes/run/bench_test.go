@@ -21,7 +21,7 @@ func tenfoldOutput(b *testing.B, piece string) {
 			if err != nil {
 				b.Fatal(err)
 			}
-			r := New(ws)
+			r := New(ws, nil)
 			defer r.Close()
 			gate := surfaces.NewGate(surfaces.Options{Judge: func(surfaces.Intent) surfaces.Verdict { return surfaces.Verdict{Outcome: surfaces.Allow} }})
 			if _, err := gate.Mount(r.Surface()); err != nil {

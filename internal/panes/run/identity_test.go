@@ -16,7 +16,7 @@ import (
 func TestACommandOfAnUnknownOrReleasedIdentityDoesNotRun(t *testing.T) {
 	r := newRig(t)
 	stack := sandbox.NewStack(sandbox.Host{})
-	r.Confine(stack)
+	r.sandboxes = stack
 	identity, release := stack.Branch().NewIdentity()
 	gate := surfaces.NewGate(surfaces.Options{
 		Judge: func(surfaces.Intent) surfaces.Verdict { return surfaces.Verdict{Outcome: surfaces.Ask} },

@@ -32,11 +32,15 @@ type rig struct {
 // newRig asks about every call that has a need.
 func newRig(t *testing.T) *rig {
 	t.Parallel()
-	ws, err := workspace.Open(t.TempDir())
+	return rigIn(t, t.TempDir())
+}
+
+func rigIn(t *testing.T, dir string) *rig {
+	ws, err := workspace.Open(dir)
 	if err != nil {
 		t.Fatal(err)
 	}
-	r := &rig{Run: New(ws), t: t, changed: make(chan struct{}, 1), decision: surfaces.Decision{Approve: true}}
+	r := &rig{Run: New(ws, nil), t: t, changed: make(chan struct{}, 1), decision: surfaces.Decision{Approve: true}}
 	t.Cleanup(r.Close)
 	ws.OnChange(func() {
 		select {
@@ -224,7 +228,7 @@ func TestCloseEndsEveryJob(t *testing.T) {
 	r.untilPrinted("j1")
 	r.Close()
 	gone()
-	r.expect(r.user("true"), surfaces.CodeExecution, "closing")
+	r.expect(r.user("true"), surfaces.CodeSurfaceNotMounted, "closing")
 }
 
 func TestAChildThatHoldsThePipeDoesNotHangTheCall(t *testing.T) {
@@ -368,8 +372,11 @@ func TestFinishedJobsAreRestored(t *testing.T) {
 	r.user("sleep 999")
 	data := r.Save()
 
-	restored := New(r.ws)
+	restored := New(r.ws, nil)
 	defer restored.Close()
+	if restored.Load(json.RawMessage(`{"jobs":7}`)) == nil || restored.observe() != nil {
+		t.Error("a bad record must fail and change nothing")
+	}
 	if err := restored.Load(data); err != nil {
 		t.Fatal(err)
 	}
@@ -377,17 +384,40 @@ func TestFinishedJobsAreRestored(t *testing.T) {
 	if o := restored.Output("j1"); len(jobs) != 1 || shown != 0 || jobs[0].Exit != 2 || o.First == 0 || o.Line(5000).Text != "\x1b[31mend\x1b[m" {
 		t.Errorf("jobs %+v, lines %d-%d", jobs, o.First, o.End)
 	}
-	if restored.Load(json.RawMessage(`{"jobs":7}`)) == nil || restored.Output("j1").End == 0 {
-		t.Error("a bad record must fail and change nothing")
-	}
-	if err := restored.Load(nil); err != nil || restored.observe() != nil {
-		t.Errorf("nil left %v, %v", restored.observe(), err)
-	}
 	if j, err := restored.start("true", true, 0, nil); err != nil || j.ID != "j3" {
 		t.Errorf("next job %+v, %v", j, err)
 	}
-	if err := r.Load(nil); err != nil || r.job(0).ID != "j2" {
-		t.Errorf("the running job is gone: %v", err)
+}
+
+func TestAJobThatIsAliveGoesOnInTheNextPane(t *testing.T) {
+	r := newRig(t)
+	next := rigIn(t, r.ws.Dir)
+	<-next.user("echo stays").Final
+	<-next.user("echo gives way").Final
+	<-r.user("true").Final
+	final := r.user("mkfifo go; echo before; cat go; exit 3").Final
+	<-r.user("true").Final
+	r.untilPrinted("j2")
+
+	r.HandOver(next.Run)
+	r.expect(r.user("true"), surfaces.CodeSurfaceNotMounted)
+	r.Close()
+	if jobs, shown := next.Jobs(); len(jobs) != 2 || jobs[0].Command != "echo stays" || !jobs[shown].Alive() {
+		t.Fatalf("job %d shows of %+v", shown, jobs)
+	}
+	if err := os.WriteFile(filepath.Join(r.ws.Dir, "go"), []byte("after\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	next.until("the next pane hears of the end", func() bool { return next.job(1).Exit == 3 })
+	<-final
+	next.expect(next.agent("read_output", args{"id": "j2"}), "", "before", "after")
+
+	next.user("sleep 999")
+	last := rigIn(t, r.ws.Dir)
+	next.HandOver(last.Run)
+	last.Close()
+	if job := last.job(0); job.ID != "j4" || job.Alive() {
+		t.Errorf("after its new pane closed, the job is %+v", job)
 	}
 }
 

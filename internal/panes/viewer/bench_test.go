@@ -25,7 +25,7 @@ func BenchmarkGigabyte(b *testing.B) {
 				b.Run(name, func(b *testing.B) {
 					b.ReportAllocs()
 					for b.Loop() {
-						must(b, f.Load(nil))
+						f.renew()
 						must(b, f.Open("big", 0))
 						work()
 					}
@@ -70,7 +70,7 @@ func tenfold(b *testing.B, size int, prepare func(f *fixture, size int) (op func
 func (f *fixture) openAtTheEndAndRead(content string) (op func()) {
 	f.write("a", content)
 	return func() {
-		must(f, f.Load(nil))
+		f.renew()
 		must(f, f.Open("a", End))
 		must(f, f.awaitSeek(f.Context()))
 		f.expect(f.call("read_file", `{"path":"a"}`), "1\tline 1")

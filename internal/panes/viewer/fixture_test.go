@@ -19,6 +19,7 @@ type fixture struct {
 	testing.TB
 	*Viewer
 	gate    *surfaces.Gate
+	unmount func()
 	changed chan struct{}
 	cards   []surfaces.Card
 	approve func(surfaces.Card) bool
@@ -29,7 +30,7 @@ func newFixture(t testing.TB) *fixture {
 	ws, err := workspace.Open(t.TempDir())
 	must(t, err)
 	f := &fixture{TB: t, Viewer: New(ws), changed: make(chan struct{}, 1), approve: func(surfaces.Card) bool { return true }}
-	t.Cleanup(f.Close)
+	t.Cleanup(func() { f.Close() })
 	ws.OnChange(func() {
 		select {
 		case f.changed <- struct{}{}:
@@ -51,8 +52,7 @@ func newFixture(t testing.TB) *fixture {
 			return surfaces.Decision{Approve: f.approve(card)}
 		},
 	})
-	_, err = f.gate.Mount(f.Surface())
-	must(t, err)
+	f.mount()
 	return f
 }
 
@@ -149,3 +149,17 @@ func numberedLines(first, last int) string {
 
 // largeLines is enough numbered lines to be too large for memory.
 const largeLines = 200_000
+
+// renew puts an empty viewer in this one's place, as another chat in the folder has.
+func (f *fixture) renew() {
+	f.Close()
+	f.unmount()
+	f.Viewer = New(f.ws)
+	f.mount()
+}
+
+func (f *fixture) mount() {
+	var err error
+	f.unmount, err = f.gate.Mount(f.Surface())
+	must(f, err)
+}

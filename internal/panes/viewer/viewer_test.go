@@ -141,17 +141,19 @@ func TestSaveAndLoadRestoreTheFileAndPlace(t *testing.T) {
 	path := f.write("my docs/文档.txt", numberedLines(1, 100))
 	must(t, f.Open(path, 60))
 	saved, place := f.Save(), f.State().Place
-	must(t, f.Load(nil))
+	f.renew()
 	if f.State().Doc != nil || f.Save() != nil || f.observe() != nil {
-		t.Error("loading nothing did not empty the viewer")
+		t.Error("a new viewer has state")
 	}
 	must(t, f.Load(saved))
 	if s := f.untilCursorOn("line 60"); s.Place.Top != place.Top {
 		t.Errorf("the top line is %d, want %d", s.Place.Top, place.Top)
 	}
+	f.renew()
 	must(t, os.Remove(path))
 	must(t, f.Load(saved))
 	f.expect(f.State().Doc.Note, "deleted")
+	f.renew()
 	if f.Load([]byte(`{"path":`)) == nil {
 		t.Error("a damaged record loaded")
 	}

@@ -179,21 +179,20 @@ func (p *Policy) Save() json.RawMessage {
 	return saved
 }
 
-// Load replaces the conversation's rules. Nil clears them, and so does an
-// error: one conversation's rules must not pass to another.
-func (p *Policy) Load(saved json.RawMessage) (err error) {
+// Load takes in what Save returned, which may be nil.
+func (p *Policy) Load(saved json.RawMessage) error {
+	if len(saved) == 0 {
+		return nil
+	}
 	var l list
-	if len(saved) > 0 {
-		if err = cmp.Or(json.Unmarshal(saved, &l), l.check()); err != nil {
-			l, err = list{}, fmt.Errorf("this conversation's saved rules cannot be read, "+
-				"so none of them applies: %w", err)
-		}
+	if err := cmp.Or(json.Unmarshal(saved, &l), l.check()); err != nil {
+		return fmt.Errorf("this conversation's saved rules cannot be read, so none of them applies: %w", err)
 	}
 	defer p.changed()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.set(Conversation, l)
-	return err
+	return nil
 }
 
 // Hidden reports whether a deny rule covers reading a resolved path.

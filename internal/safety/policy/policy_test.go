@@ -49,7 +49,12 @@ func TestConversationRulesAreSavedLoadedAndRevoked(t *testing.T) {
 		t.Errorf("got %v after %d changes", got, changes)
 	}
 	saved := p.Save()
+	p, err = New(Options{Workspace: sample(t), Allow: []string{"run pwd"}})
+	must(t, err)
 	must(t, p.Load(nil))
+	if p.Load([]byte(`{"allow":["run ls *","ls"]}`)) == nil {
+		t.Error("a damaged list was loaded")
+	}
 	expect(t, p, ask, "run ls")
 	must(t, p.Load(saved))
 	expect(t, p, allow, "run ls")
@@ -58,11 +63,6 @@ func TestConversationRulesAreSavedLoadedAndRevoked(t *testing.T) {
 	if p.Save() != nil || p.Revoke(ls) == nil || p.Revoke(config) == nil || p.Add(Rule{Text: "ls", Scope: Project}) == nil {
 		t.Error("a rule was kept, or a change that cannot be made was accepted")
 	}
-	must(t, p.Load(saved))
-	if p.Load([]byte(`{"allow":["ls"]}`)) == nil {
-		t.Error("a damaged list was loaded")
-	}
-	expect(t, p, ask, "run ls")
 }
 
 func TestProjectRulesArePrivateAndSharedOnlyWithinTheFolder(t *testing.T) {

@@ -30,21 +30,22 @@ func keep(t *testing.T, db *store.DB, texts ...string) string {
 }
 
 func TestSearchOffersOtherConversationsAndKeepsQuietOtherwise(t *testing.T) {
-	db, current, reads := openStore(t), "", 0
+	db, current := openStore(t), ""
 	for _, title := range []string{"Maintain the Parser", "look at @ledger.txt", "修复数据库", "parser now"} {
 		current = keep(t, db, title)
 	}
-	source := Source(func() *store.DB { reads++; return db }, func() string { return current })
+	others := &source{db: db, current: current}
 	search := func(query string) (got string) {
-		check(t, source.Search(t.Context(), query, func(rows []reference.Candidate) {
+		check(t, others.Search(t.Context(), query, func(rows []reference.Candidate) {
 			for _, row := range rows {
 				got += fmt.Sprint(row.Text, row.Matched, ";")
 			}
 		}))
 		return got
 	}
-	if got := search("") + search("the") + search("src/parser") + search("parser.go"); got != "" || reads > 0 {
-		t.Errorf("got %q after %d reads", got, reads)
+	got := search("") + search("the") + search("src/parser") + search("parser.go")
+	if got != "" || !others.listed.IsZero() {
+		t.Errorf("got %q, and the store was read at %v", got, others.listed)
 	}
 	for query, want := range map[string]string{
 		"conv":              "修复数据库[];look at @ledger.txt[];Maintain the Parser[];",
@@ -61,7 +62,7 @@ func TestSearchOffersOtherConversationsAndKeepsQuietOtherwise(t *testing.T) {
 
 func TestALongConversationGivesItsStartAndEndWithinTheClip(t *testing.T) {
 	db := openStore(t)
-	source := Source(func() *store.DB { return db }, func() string { return "" })
+	source := Source(db, "")
 	take := func(id string) (reference.Reference, error) {
 		return reference.Take(t.Context(), source, reference.Pointer{Kind: source.Kind(), ID: id})
 	}

@@ -3,6 +3,7 @@ package client
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -98,7 +99,12 @@ func prepare(t *testing.T, settings config.MCPServer) *fixture {
 	f := &fixture{t: t, changed: make(chan struct{}, 1)}
 	f.gate = surfaces.NewGate(surfaces.Options{Judge: func(surfaces.Intent) surfaces.Verdict { return surfaces.Verdict{Outcome: surfaces.Allow} }})
 	ws.OnChange(func() { channel.Signal(f.changed) })
-	f.Client = New(Options{Servers: map[string]config.MCPServer{"peer": settings}, Apps: apps.New(ws, f.gate), Home: t.TempDir(), Project: ws.Dir})
+	registry := &apps.Registry{}
+	registry.NewPane(ws, f.gate, func(context.Context, string) (surfaces.File, error) {
+		return surfaces.File{}, errors.New("there is no such attachment")
+	}).Attach()
+	servers := map[string]config.MCPServer{"peer": settings}
+	f.Client = New(Options{Servers: servers, Apps: registry, Home: t.TempDir(), Project: ws.Dir})
 	t.Cleanup(f.Close)
 	return f
 }
