@@ -99,7 +99,10 @@ func (v *chatView) submit(f form) {
 		// An action that only reads, and that no pane shows, has nothing but its answer.
 		unseen := f.action.Effect == surfaces.EffectView && len(result.Changes) == 0 && before == v.stage.Arrangement()
 		if result.Final != nil {
-			crash.Go(func() { <-result.Final; v.chat.Panes.Files.Refresh() })
+			crash.Go(func() {
+				<-result.Final
+				v.chat.Project.Current().Panes.Files.Refresh() // the job may outlive this chat
+			})
 		}
 		return func() {
 			switch tab := workspace.Pane(f.surface); {

@@ -193,7 +193,8 @@ func (v *chatView) cardRows(width, height int, diffShows bool) []string {
 	}
 	if card.Change == nil || !diffShows {
 		body, more := a.body(inner, max(height-len(keys)-3, 1))
-		if rows = append(rows, body...); more > 0 {
+		rows = append(rows, body...)
+		if more > 0 {
 			rows = append(rows, theme.Warn.Paint(fmt.Sprintf("… %d more rows: %s shows all", more, v.KeyOf("approval.review"))))
 		}
 		a.whole = a.whole || more == 0 && len(rows)+len(keys) < height && width > 4

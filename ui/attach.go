@@ -52,7 +52,8 @@ func (v *chatView) askForFile() {
 		return
 	}
 	v.Ask("Attach a file: type its path, or drop it here", "", func(path string) {
-		if path = strings.TrimSpace(path); path != "" {
+		path = strings.TrimSpace(path)
+		if path != "" {
 			v.Fail(v.attach(path))
 		}
 	})

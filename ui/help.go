@@ -20,7 +20,8 @@ func (v *chatView) palette() {
 				continue
 			}
 			item := dialog.Item{Text: c.Title, Detail: s.name, Key: v.keysOrSlash(c, 1), Pick: func() {
-				if s.enter(); keymap.Enabled(c) {
+				s.enter()
+				if keymap.Enabled(c) {
 					c.Run()
 				}
 			}}

@@ -69,7 +69,8 @@ func (v *chatView) wheel(at pane.Point, button tea.MouseButton) {
 		if a.view == v.panes[a.Pane] {
 			v.stage.Scrolled(a.Pane)
 		}
-		if a.send(kind, at, false); a.wheel != nil {
+		a.send(kind, at, false)
+		if a.wheel != nil {
 			a.wheel(map[pane.MouseKind]int{pane.WheelUp: -pane.WheelRows, pane.WheelDown: pane.WheelRows}[kind])
 		}
 	}
@@ -87,10 +88,12 @@ func (v *chatView) press(at pane.Point, shift bool) {
 	again := at == v.pointer.from && time.Since(v.pointer.pressedAt) < doubleClick
 	v.pointer = pointer{area: a, from: at, to: at, pressedAt: time.Now(), down: true}
 	opensReview := a.view == v.approval.review && !v.approval.reviewing
-	if a.click(at.Y - a.Y); opensReview {
+	a.click(at.Y - a.Y)
+	if opensReview {
 		return
 	}
-	if a.send(pane.Click, at, shift); again {
+	a.send(pane.Click, at, shift)
+	if again {
 		a.send(pane.DoubleClick, at, shift)
 	}
 }
@@ -111,7 +114,8 @@ func (v *chatView) release(at pane.Point) {
 	if !p.down {
 		return
 	}
-	if p.down = false; !p.selected {
+	p.down = false
+	if !p.selected {
 		p.area.send(pane.Release, at, false)
 		return
 	}

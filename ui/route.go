@@ -194,7 +194,8 @@ func (v *chatView) pressInterrupt() {
 		return
 	}
 	if !v.silence() && v.composing() {
-		if v.interrupt.cleared = v.input.Clear(); !v.interrupt.cleared {
+		v.interrupt.cleared = v.input.Clear()
+		if !v.interrupt.cleared {
 			v.composer.Stop()
 		}
 	}

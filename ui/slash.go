@@ -37,7 +37,8 @@ func (v *chatView) loadPrompts() {
 		commands, faults := v.chat.Prompts()
 		return func() {
 			said, err := v.prompts.faults, errors.Join(faults...)
-			if v.prompts = (prompts{commands, fmt.Sprint(err)}); v.prompts.faults != said {
+			v.prompts = prompts{commands, fmt.Sprint(err)}
+			if v.prompts.faults != said {
 				v.Fail(err)
 			}
 		}

@@ -60,7 +60,8 @@ func (w *waker) set(when time.Time) {
 	if !w.due.IsZero() && !when.Before(w.due) {
 		return
 	}
-	if w.due = when; w.timer == nil {
+	w.due = when
+	if w.timer == nil {
 		w.timer = crash.After(time.Until(when), w.now)
 	} else {
 		w.timer.Reset(time.Until(when))

@@ -21,7 +21,8 @@ func (v *chatView) noticeWorkflows() {
 	}
 	v.workflowAsks = asks
 	for _, run := range v.chat.Project.Workflows.TakeEnded() {
-		if v.Say(fmt.Sprintf("The workflow %s: %s.", run.Workflow, run.Status)); run.Status == workflows.Failed || run.Status == workflows.TimedOut {
+		v.Say(fmt.Sprintf("The workflow %s: %s.", run.Workflow, run.Status))
+		if run.Status == workflows.Failed || run.Status == workflows.TimedOut {
 			v.Fail(fmt.Errorf("the workflow %s: %s; %s goes to its pane", run.Workflow, run.Status, v.KeyOf("pane.workflows")))
 		}
 		v.notify("A workflow has ended")

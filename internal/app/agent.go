@@ -13,7 +13,6 @@ import (
 	"github.com/copane/copane/internal/agent/definition"
 	"github.com/copane/copane/internal/agent/persona"
 	"github.com/copane/copane/internal/agent/proposal"
-	"github.com/copane/copane/internal/input/voice"
 	"github.com/copane/copane/internal/model"
 	"github.com/copane/copane/internal/model/instructions"
 	"github.com/copane/copane/internal/panes"
@@ -197,17 +196,4 @@ func (c *Chat) ReviewAgent(ref string) (plan string, accept func() error, err er
 		return "", nil, nil
 	}
 	return b.Plan(), b.Accept, nil
-}
-
-// NewVoice returns dictation and speech for this chat. The caller closes it.
-func (c *Chat) NewVoice() *voice.Voice {
-	a := c.Project.app
-	options := voice.Options{Settings: a.Settings.Voice, Session: c.Session, OnChange: c.Workspace.Changed}
-	options.Key = func(e config.VoiceEngine) func(context.Context) (string, error) {
-		return a.Servers.VoiceKey(e, c.Models.Current())
-	}
-	if b := c.agent.Bundle; c.Agent.Refusal == nil && b != nil && b.Spoken() {
-		options.Character = &voice.Character{Voice: b.Voice.Voice, Language: b.Voice.Language, FirstMessage: b.Voice.FirstMessage}
-	}
-	return voice.New(options)
 }

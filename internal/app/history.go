@@ -90,7 +90,8 @@ func (c *Chat) Export(name string) (string, error) {
 	if err != nil {
 		summary = store.Summary{ID: c.ID(), Dir: c.Workspace.Dir, Created: time.Now(), Updated: time.Now()}
 	}
-	if name = strings.Trim(name, `"'`); name == "" {
+	name = strings.Trim(name, `"'`)
+	if name == "" {
 		name = "copane-" + summary.ID + ".md"
 	}
 	path, err := c.Workspace.Resolve(name)

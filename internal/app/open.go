@@ -164,8 +164,8 @@ func (c *Chat) replace(chosen agent.Choice, open func() (conversation, error)) (
 		next.Start()
 	}
 
+	c.Panes.Run.HandOver(next.Panes.Run) // before anyone can start a job there with the same id
 	p.add(next)
-	c.Panes.Run.HandOver(next.Panes.Run)
 	c.end()
 	err = c.storage.close()
 	if conv.stored != c.stored {

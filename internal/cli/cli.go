@@ -104,7 +104,8 @@ func rootCommand() *cobra.Command {
 			if _, err := os.Stat(dir); dir != "" && errors.Is(err, fs.ErrNotExist) {
 				return notAFolder(cmd, dir)
 			}
-			switch f.headless = cmd.Flags().Changed("print"); {
+			f.headless = cmd.Flags().Changed("print")
+			switch {
 			case f.latest && f.resume != "":
 				return usagef("use either -c or --resume, not both")
 			case strings.HasPrefix(f.prompt, "--") && cmd.Flags().Lookup(f.prompt[2:]) != nil:

@@ -127,7 +127,8 @@ func byPlace(a, b string) int {
 func planAgents(_ context.Context, _ *definition.Library, bundles []*definition.Bundle) error {
 	var faults []error
 	for _, b := range bundles {
-		if faults = append(faults, b.Fault); b.Fault == nil {
+		faults = append(faults, b.Fault)
+		if b.Fault == nil {
 			fmt.Println(b.Plan())
 		}
 	}
@@ -138,7 +139,8 @@ func applyAgents(ctx context.Context, bundles []*definition.Bundle, yes bool) er
 	var faults []error
 	for _, b := range bundles {
 		name := termtext.Line(b.Slug)
-		if faults = append(faults, b.Fault); b.Fault != nil {
+		faults = append(faults, b.Fault)
+		if b.Fault != nil {
 			continue
 		} else if b.Status().Usable() {
 			fmt.Printf("%s is %s: nothing to do.\n", name, b.Status())

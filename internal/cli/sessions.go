@@ -36,7 +36,8 @@ func withStore(work func(*store.DB) error) error {
 	if err != nil {
 		return err
 	}
-	if _, err = os.Stat(h.Database()); errors.Is(err, fs.ErrNotExist) {
+	_, err = os.Stat(h.Database())
+	if errors.Is(err, fs.ErrNotExist) {
 		err = errNoStore
 	} else {
 		err = withStoreAt(h, work)

@@ -90,7 +90,8 @@ func (w wireFlags) startListener(project *app.Project, options wire.Options) (op
 	if options.TLS, err = w.certificate(); err != nil {
 		return opened, err
 	}
-	switch opened, err = project.Listen(w.listen, options); {
+	opened, err = project.Listen(w.listen, options)
+	switch {
 	case errors.Is(err, wire.ErrUnencrypted):
 		err = fmt.Errorf("%w; add --tls-cert and --tls-key, or --insecure", err)
 	case errors.Is(err, syscall.EADDRINUSE):

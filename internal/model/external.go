@@ -51,7 +51,8 @@ func AgentName(command string) string {
 		if strings.HasPrefix(word, "-") || strings.Contains(word, "=") || slices.Contains(launchers, name) || i > 0 && words[i-1] == "-u" {
 			continue
 		}
-		if name, _, _ = strings.Cut(name, "@"); name != "" {
+		name, _, _ = strings.Cut(name, "@")
+		if name != "" {
 			return name
 		}
 	}

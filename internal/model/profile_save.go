@@ -28,7 +28,8 @@ func saveProfile(path, name string, profile config.Profile) error {
 	}
 	comments := ""
 	if len(root.Content) == 0 { // nothing but comments, which the parser drops
-		if comments = text; text != "" {
+		comments = text
+		if text != "" {
 			comments += "\n"
 		}
 		root = &yaml.Node{Kind: yaml.DocumentNode, Content: []*yaml.Node{{}}}

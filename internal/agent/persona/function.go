@@ -149,7 +149,8 @@ func (a *agent) post(ctx context.Context, f *definition.Function, args json.RawM
 	}
 	defer response.Body.Close()
 	_, err = io.Copy(answer, response.Body)
-	if answer.Data = []byte(mask.Replace(string(answer.Data))); response.StatusCode/100 != 2 {
+	answer.Data = []byte(mask.Replace(string(answer.Data)))
+	if response.StatusCode/100 != 2 {
 		return fmt.Errorf("the function answered %s: %s", response.Status, quoted(answer.Data))
 	}
 	return err

@@ -21,7 +21,8 @@ func admit(args, schema json.RawMessage) error {
 	_ = json.Unmarshal(args, &value) // the gate reports what is not JSON
 	_ = json.Unmarshal(schema, &shape)
 	var c cost
-	switch c.count(value, shape, 1); {
+	c.count(value, shape, 1)
+	switch {
 	case c.depth > maxDepth:
 		return fmt.Errorf("the arguments are nested more than %d deep; flatten them", maxDepth)
 	case c.nodes > maxNodes:

@@ -37,7 +37,8 @@ type Action struct {
 func (r *Remote) newAction(id string, declared surfaces.Action) *Action {
 	a := &Action{ID: id, remote: r, declared: declared}
 	a.Description, _ = truncate.Runes(cmp.Or(declared.Description, declared.Title), descriptionChars)
-	if a.Input, a.Fault = usable(declared.Input); declared.Run == nil && declared.Plan == nil {
+	a.Input, a.Fault = usable(declared.Input)
+	if declared.Run == nil && declared.Plan == nil {
 		a.Fault = errors.New("it has no handler")
 	}
 	// An attachment is the user's file, so even a read asks before it is handed one.

@@ -44,7 +44,8 @@ func slug(name string, joiner rune) string {
 		if unicode.IsUpper(r) && unicode.IsLower(last) {
 			spaced.WriteByte(' ')
 		}
-		if last = r; r > unicode.MaxASCII {
+		last = r
+		if r > unicode.MaxASCII {
 			lossy, r = true, ' '
 		} else if !unicode.IsLetter(r) && !unicode.IsDigit(r) {
 			r = ' '
@@ -66,7 +67,8 @@ func digest(name string) string { return fmt.Sprintf("%.3x", sha256.Sum256([]byt
 func memberIDs(surface string, names []string, builtIn map[string]bool) []string {
 	ids, order := make([]string, len(names)), make([]int, len(names))
 	for i, name := range names {
-		if order[i], ids[i] = i, slug(name, '_'); builtIn[ids[i]] || len(ids[i]) < 2 || ids[i][0] <= '9' {
+		order[i], ids[i] = i, slug(name, '_')
+		if builtIn[ids[i]] || len(ids[i]) < 2 || ids[i][0] <= '9' {
 			ids[i] = workspace.ActionPrefix(surface) + ids[i]
 		}
 	}
@@ -91,7 +93,8 @@ func memberIDs(surface string, names []string, builtIn map[string]bool) []string
 // shorten makes one line of at most n characters and an ellipsis.
 func shorten(text string, n int) string {
 	text, cut := truncate.Runes(text, n)
-	if text = strings.Join(strings.Fields(text), " "); cut {
+	text = strings.Join(strings.Fields(text), " ")
+	if cut {
 		text += "…"
 	}
 	return text

@@ -48,7 +48,8 @@ func StageOutcome(stage Stage) string { return paragraphs(Text(stage.Value), sta
 func paragraphs(texts ...string) string {
 	var kept []string
 	for _, text := range texts {
-		if text = strings.TrimRight(text, "\n"); text != "" {
+		text = strings.TrimRight(text, "\n")
+		if text != "" {
 			kept = append(kept, text)
 		}
 	}

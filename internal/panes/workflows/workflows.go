@@ -92,7 +92,8 @@ func (w *Workflows) Runs() ([]Run, uint64) {
 	if w.stale.Swap(false) {
 		w.runs = make([]Run, len(w.entries))
 		for i, e := range w.entries {
-			if w.runs[i] = (Run{Snapshot: e.Snapshot, Name: e.Workflow}); e.live != nil {
+			w.runs[i] = Run{Snapshot: e.Snapshot, Name: e.Workflow}
+			if e.live != nil {
 				w.runs[i] = Run{e.live.Snapshot(), true, e.name}
 			}
 		}
@@ -194,7 +195,8 @@ func (w *Workflows) Recall() (count int, err error) {
 	var recorded []*entry
 	for _, brief := range listed[:min(len(listed), mostRecorded)] {
 		whole, unread := engine.Show(brief.ID)
-		if err = errors.Join(err, unread); unread == nil {
+		err = errors.Join(err, unread)
+		if unread == nil {
 			recorded = append(recorded, &entry{Snapshot: whole})
 		}
 	}

@@ -61,7 +61,8 @@ func (w *window) EditText(name, text string, done func(edited string)) {
 		edited, unread := textfile.Read(path, maxEditedBytes)
 		_ = os.RemoveAll(dir) // at worst, a private temporary folder stays
 		// What was saved before the editor failed is still the user's work.
-		if w.Fail(cmp.Or(err, unread)); unread == nil && (err == nil || edited != text) {
+		w.Fail(cmp.Or(err, unread))
+		if unread == nil && (err == nil || edited != text) {
 			done(edited)
 		}
 	}
