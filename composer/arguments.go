@@ -32,7 +32,7 @@ func (c *Composer) completeFile() {
 func (c *Composer) writePrompt(cmd *Command, args string) (content, error) {
 	draft, staged := c.draft.content, map[string]*snapshot{}
 	maps.Copy(staged, draft.staged)
-	if c.options.Expand != nil && strings.Contains(args, "@") {
+	if strings.Contains(args, "@") {
 		args = draft.doc.Slice(draft.doc.Len()-len(args), draft.doc.Len()).MapTyped(func(typed string) string {
 			typed = c.options.Expand(typed)
 			for _, span := range reference.Parse(typed) {

@@ -16,7 +16,7 @@ type Attacher interface {
 	// Admit says why next cannot join those that a message holds, or nil.
 	Admit(held []session.Attachment, next session.Attachment) error
 	// Media reads what p points at if that travels as a file, as an image does.
-	// Fallback it returns nil.
+	// Otherwise it returns nil.
 	Media(ctx context.Context, p reference.Pointer) (*session.Attachment, error)
 }
 
@@ -27,17 +27,10 @@ func (c *Composer) Attach(file session.Attachment) {
 	c.change(next, alone)
 }
 
-func admit(attacher Attacher, held []session.Attachment, next session.Attachment) error {
-	if attacher == nil {
-		return nil
-	}
-	return attacher.Admit(held, next)
-}
-
 // overLimit says why attachments cannot go together, as after two messages were joined.
 func (c *Composer) overLimit(attachments []session.Attachment) error {
 	for i, file := range attachments {
-		if err := admit(c.options.Attacher, attachments[:i], file); err != nil {
+		if err := c.options.Attacher.Admit(attachments[:i], file); err != nil {
 			return err
 		}
 	}
@@ -49,7 +42,7 @@ func attachMedia(ctx context.Context, attacher Attacher, message *session.Messag
 	var failures []error
 	for i := range message.References {
 		ref := &message.References[i]
-		if attacher == nil || ref.Digest == "" {
+		if ref.Digest == "" {
 			continue
 		}
 		file, err := attacher.Media(ctx, ref.Pointer)

@@ -35,7 +35,10 @@ func BenchmarkTenfoldQueue(b *testing.B) {
 	tenfold(b, 10, func(b *testing.B, size int) {
 		replies := make(model)
 		s := session.New(session.Options{Runner: replies})
-		c := composer.New(composer.Options{Session: s, Post: func(func()) { b.Error("nothing here is read in the background") }})
+		c := composer.New(composer.Options{
+			Session: s, OnChange: func() {},
+			Post: func(func()) { b.Error("nothing here is read in the background") },
+		})
 		defer c.Close()
 		for range size + 1 {
 			for _, key := range "then run the tests of the ledger" {
@@ -64,7 +67,10 @@ func BenchmarkTenfoldDraft(b *testing.B) {
 	tenfold(b, 100_000, func(b *testing.B, size int) {
 		replies := make(model, 1)
 		s, posted := session.New(session.Options{Runner: replies}), make(chan func(), 1)
-		c := composer.New(composer.Options{Session: s, Post: func(fn func()) { posted <- fn }})
+		c := composer.New(composer.Options{
+			Session: s, OnChange: func() {},
+			Post: func(fn func()) { posted <- fn },
+		})
 		defer c.Close()
 		c.Paste(strings.Repeat(line, size/len(line)))
 		for _, action := range []composer.Action{composer.OpenPaste, composer.Up, composer.KillWordLeft, composer.Undo, composer.TextEnd} {

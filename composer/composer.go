@@ -20,7 +20,7 @@ import (
 // longestOffer is in bytes.
 const longestOffer = 20_000
 
-// Options configure a composer. Session and Post are required.
+// Options configure a composer.
 type Options struct {
 	// Session is where the messages go.
 	Session *session.Session
@@ -32,7 +32,7 @@ type Options struct {
 	// Attacher checks attachments against limits, and reads images that are pointed at.
 	Attacher Attacher
 	// Room says how many bytes of text a message may hold, so that a long file can go whole.
-	// It runs in the background, and only for a reference that was clipped. It may be nil.
+	// It runs in the background, and only for a reference that was clipped.
 	Room func(context.Context) (bytes int, known bool)
 	// OnPoint hears of each thing that the user points at.
 	OnPoint func(reference.Pointer)
@@ -249,11 +249,7 @@ func (c *Composer) change(next content, run editRun) {
 	c.changed()
 }
 
-func (c *Composer) changed() {
-	if c.options.OnChange != nil {
-		c.options.OnChange()
-	}
-}
+func (c *Composer) changed() { c.options.OnChange() }
 
 // post runs fn on the owner's goroutine, unless ctx has ended by then.
 func (c *Composer) post(ctx context.Context, fn func()) {

@@ -211,7 +211,10 @@ func FuzzLoad(f *testing.F) {
 	f.Add(`{"version":1,"queue":[{"text":"a","before":{}},{"before":{}}],"aside":[{"text":"b"}]}`)
 	f.Fuzz(func(t *testing.T, data string) {
 		s := session.New(session.Options{Gate: surfaces.NewGate(surfaces.Options{})})
-		c := composer.New(composer.Options{Session: s, Post: func(func()) {}})
+		c := composer.New(composer.Options{
+			Session: s, OnChange: func() {}, Commands: func() []composer.Command { return nil },
+			Post: func(func()) {},
+		})
 		defer c.Close()
 		if c.Load(composer.Saved{State: []byte(data)}) != nil {
 			return

@@ -25,7 +25,10 @@ func Example() {
 		default: // one is waiting already
 		}
 	}})
-	c := composer.New(composer.Options{Session: s, Post: func(fn func()) { posted <- fn }})
+	c := composer.New(composer.Options{
+		Session: s, OnChange: func() {},
+		Post: func(fn func()) { posted <- fn },
+	})
 	defer c.Close()
 
 	c.Insert("explain the tests")

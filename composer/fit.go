@@ -26,7 +26,7 @@ func fitClipped(ctx context.Context, options Options, message *session.Message) 
 			used += len(*ref.Value)
 		}
 	}
-	if len(clipped) == 0 || options.Room == nil {
+	if len(clipped) == 0 {
 		return nil
 	}
 	room, known := options.Room(ctx)

@@ -115,6 +115,9 @@ func story(t *testing.T, files map[string]string, play func(*desk)) {
 			Shell:    func(line string) { d.ran = append(d.ran, "sh "+line) },
 			Post:     func(fn func()) { d.posted <- fn },
 			OnChange: func() { d.changes++ },
+			OnPoint:  func(reference.Pointer) {},
+			Attacher: noMedia{},
+			Room:     func(context.Context) (int, bool) { return 0, false },
 		}
 		d.Composer = composer.New(d.options)
 		t.Cleanup(func() {
@@ -290,4 +293,13 @@ func (d *desk) transcript() string {
 		b.WriteString(d.session.At(i).Text + "\n")
 	}
 	return b.String()
+}
+
+// noMedia admits any file, and finds none behind a reference.
+type noMedia struct{}
+
+func (noMedia) Admit([]session.Attachment, session.Attachment) error { return nil }
+
+func (noMedia) Media(context.Context, reference.Pointer) (*session.Attachment, error) {
+	return nil, nil
 }

@@ -120,7 +120,7 @@ func (c *Composer) followMention() {
 	if m != nil && m.continues(doc) {
 		at = m.at
 	}
-	if _, shell := c.shellLine(); at < 0 || shell || len(c.options.Sources) == 0 {
+	if _, shell := c.shellLine(); at < 0 || shell {
 		c.closeMenu()
 		return
 	}

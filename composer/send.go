@@ -234,7 +234,7 @@ func (c *Composer) advance() {
 	}
 	out := outgoing{doc: e.doc, attachments: e.attachments, pointed: e.snapshots(), spoken: e.spoken}
 	if !strings.Contains(e.doc.Text(), "@") {
-		message, err := out.message(c.ctx, Options{})
+		message, err := out.message(c.ctx, c.options)
 		c.deliver(e, message, err)
 		return
 	}

@@ -27,13 +27,6 @@ type Command struct {
 
 func (cmd Command) names() []string { return append([]string{cmd.Name}, cmd.Aliases...) }
 
-func (c *Composer) commands() []Command {
-	if c.options.Commands == nil {
-		return nil
-	}
-	return c.options.Commands()
-}
-
 // line returns what follows a mark that the user typed at the start of the draft.
 func (c *Composer) line(mark string) (rest string, ok bool) {
 	rest, ok = strings.CutPrefix(c.draft.doc.Text(), mark)
@@ -42,14 +35,14 @@ func (c *Composer) line(mark string) (rest string, ok bool) {
 
 func (c *Composer) shellLine() (string, bool) {
 	line, ok := c.line("!")
-	return line, ok && c.options.Shell != nil && !strings.HasPrefix(line, "[") // "![" opens a Markdown image
+	return line, ok && !strings.HasPrefix(line, "[") // "![" opens a Markdown image
 }
 
 // commandLine splits "/name args". A first word such as /etc/hosts is no command.
 func (c *Composer) commandLine() (name, args string, ok bool) {
 	const longestName = 100
 	name, ok = c.line("/")
-	if !ok || c.options.Commands == nil {
+	if !ok {
 		return "", "", false
 	}
 	if i := strings.IndexFunc(name[:min(len(name), longestName)], unicode.IsSpace); i >= 0 {
@@ -61,7 +54,7 @@ func (c *Composer) commandLine() (name, args string, ok bool) {
 	word := !strings.ContainsFunc(name, func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r) && !strings.ContainsRune("_-:", r)
 	})
-	return name, args, word || lookUp(c.commands(), name) != nil
+	return name, args, word || lookUp(c.options.Commands(), name) != nil
 }
 
 func lookUp(commands []Command, name string) *Command {
@@ -79,7 +72,7 @@ func (c *Composer) command() (cmd *Command, args string) {
 	if !ok {
 		return nil, ""
 	}
-	return lookUp(c.commands(), name), args
+	return lookUp(c.options.Commands(), name), args
 }
 
 // runsAtOnce reports whether the draft is a line to run, and no message or prompt.
@@ -99,7 +92,7 @@ func (c *Composer) runLine() {
 		c.run(func() error { return cmd.Run(strings.TrimSpace(args)) })
 	default:
 		name, _, _ := c.commandLine()
-		c.notice = fmt.Sprintf("There is no /%s. %s To send this as text, start with a space.", name, didYouMean(c.commands(), name))
+		c.notice = fmt.Sprintf("There is no /%s. %s To send this as text, start with a space.", name, didYouMean(c.options.Commands(), name))
 	}
 }
 
@@ -154,7 +147,7 @@ func (c *Composer) listCommands() *slashMenu {
 	if !ok || args != "" || c.draft.doc.Caret() != c.draft.doc.Len() {
 		return nil
 	}
-	m, all := &slashMenu{}, c.commands()
+	m, all := &slashMenu{}, c.options.Commands()
 	for i, cmd := range all {
 		exact := lookUp(all, typed) == &all[i]
 		prefix := strings.HasPrefix(cmd.Name, typed)

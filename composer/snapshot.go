@@ -44,9 +44,7 @@ func (c *Composer) stage(doc buffer.Doc, p reference.Pointer) {
 	next.doc, next.staged = doc, staged
 	c.change(next, alone)
 	c.read(s)
-	if c.options.OnPoint != nil {
-		c.options.OnPoint(p)
-	}
+	c.options.OnPoint(p)
 }
 
 func (c *Composer) read(s *snapshot) {
@@ -74,7 +72,7 @@ func (c *Composer) read(s *snapshot) {
 // look reads what p points at, and the file that it would travel as, if it would.
 // It runs in the background.
 func (c *Composer) look(ctx context.Context, p reference.Pointer) (ref reference.Reference, file *session.Attachment, err error) {
-	if ref, err = take(ctx, c.options.Sources, p); err == nil && c.options.Attacher != nil {
+	if ref, err = take(ctx, c.options.Sources, p); err == nil {
 		file, err = c.options.Attacher.Media(ctx, p)
 	}
 	return ref, file, err
@@ -115,9 +113,7 @@ func Compose(ctx context.Context, text string, attachments []session.Attachment,
 func ComposePrompt(
 	ctx context.Context, cmd Command, args string, attachments []session.Attachment, options Options,
 ) (session.Message, error) {
-	if options.Expand != nil {
-		args = options.Expand(args)
-	}
+	args = options.Expand(args)
 	out := outgoing{attachments: attachments}
 	for _, span := range reference.Parse(args) {
 		out.pointed = append(out.pointed, reference.Reference{Pointer: span.Pointer})
@@ -140,13 +136,12 @@ type outgoing struct {
 
 // message reads what was pointed at or typed as @path, and nothing else.
 func (o outgoing) message(ctx context.Context, options Options) (session.Message, error) {
-	sources, expand := options.Sources, options.Expand
 	wanted := map[string]reference.Reference{}
 	text := trim(o.doc.MapTyped(func(typed string) string {
-		if expand == nil || !strings.Contains(typed, "@") {
+		if !strings.Contains(typed, "@") {
 			return typed
 		}
-		typed = expand(typed)
+		typed = options.Expand(typed)
 		for _, span := range reference.Parse(typed) {
 			wanted[span.Key()] = reference.Reference{Pointer: span.Pointer}
 		}
@@ -167,7 +162,7 @@ func (o outgoing) message(ctx context.Context, options Options) (session.Message
 		ref := reference.Reference{Pointer: span.Pointer, Note: pointerNote}
 		if old, ok := wanted[key]; ok {
 			var err error
-			ref, err = retake(ctx, sources, old)
+			ref, err = retake(ctx, options.Sources, old)
 			failures = append(failures, err)
 		}
 		message.References = append(message.References, ref)

@@ -65,7 +65,7 @@ func (c *Composer) receive(u upload, file session.Attachment, err error) {
 	}
 	next := e.content
 	if err == nil {
-		err = admit(c.options.Attacher, next.attachments, file)
+		err = c.options.Attacher.Admit(next.attachments, file)
 	}
 	switch {
 	case err == nil:

@@ -63,8 +63,12 @@ func newRig(tb testing.TB) *rig {
 		Commands: func() []composer.Command {
 			return []composer.Command{{Name: "new", Summary: "Start afresh"}, {Name: "model", Args: "[name]", Summary: "Choose"}}
 		},
-		Shell: func(string) {},
-		Post:  func(fn func()) { r.posted <- fn },
+		Expand:   func(text string) string { return text },
+		Attacher: noMedia{},
+		OnPoint:  func(reference.Pointer) {},
+		OnChange: func() {},
+		Shell:    func(string) {},
+		Post:     func(fn func()) { r.posted <- fn },
 	}))
 	r.host.Keys = map[string]string{}
 	for _, command := range r.Commands() {
@@ -330,4 +334,13 @@ func BenchmarkPasteOneMegabyte(b *testing.B) {
 		r.Draw(56, 20, true)
 		r.Clear()
 	}
+}
+
+// noMedia admits any file, and finds none behind a reference.
+type noMedia struct{}
+
+func (noMedia) Admit([]session.Attachment, session.Attachment) error { return nil }
+
+func (noMedia) Media(context.Context, reference.Pointer) (*session.Attachment, error) {
+	return nil, nil
 }
