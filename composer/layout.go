@@ -12,20 +12,13 @@ type Layout struct {
 }
 
 // A Run is text that is drawn alike. It is safe to show in a terminal.
-type Run struct {
-	Text string
-	Kind RunKind
-}
+type Run = buffer.Run
 
-// A RunKind says what a run is.
-type RunKind int
-
-// The kinds.
+// The kinds of run that are not drawn as plain text.
 const (
-	RunText    RunKind = iota
-	RunChip            // a token, as @label
-	RunPaste           // a folded paste
-	RunOffered         // an agent's words
+	RunChip    = buffer.Chip    // a token, as @label
+	RunPaste   = buffer.Folded  // a folded paste
+	RunOffered = buffer.Offered // an agent's words
 )
 
 // Layout wraps the text to a width, and returns at most height rows around the
@@ -39,25 +32,9 @@ func (c *Composer) Layout(width, height int) Layout {
 	layout := Layout{X: wrapped.Column(rows[caret], doc.Caret()), Y: caret, Above: *top > 0}
 	_, layout.Below = wrapped.Below(rows[len(rows)-1])
 	for _, row := range rows {
-		var runs []Run
-		for _, run := range wrapped.Runs(row) {
-			runs = append(runs, Run{Text: run.Text, Kind: runKind(run.Kind)})
-		}
-		layout.Rows = append(layout.Rows, runs)
+		layout.Rows = append(layout.Rows, wrapped.Runs(row))
 	}
 	return layout
-}
-
-func runKind(kind buffer.Kind) RunKind {
-	switch kind {
-	case buffer.Chip:
-		return RunChip
-	case buffer.Folded:
-		return RunPaste
-	case buffer.Offered:
-		return RunOffered
-	}
-	return RunText
 }
 
 // Place puts the caret at a cell of the last Layout, or of the rows beyond it.

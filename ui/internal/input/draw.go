@@ -64,10 +64,6 @@ func (i *Input) drawText(layout composer.Layout, mode composer.Mode, focused boo
 	case !focused:
 		lead = theme.Muted
 	}
-	styles := [...]theme.Style{
-		composer.RunText: plain, composer.RunChip: theme.Chip + theme.Underline,
-		composer.RunPaste: theme.Chip, composer.RunOffered: theme.Agent,
-	}
 	var lines []line
 	for y, runs := range layout.Rows {
 		text := termtext.Spaces(promptWidth)
@@ -75,7 +71,16 @@ func (i *Input) drawText(layout composer.Layout, mode composer.Mode, focused boo
 			text = lead.Paint(prompt)
 		}
 		for _, run := range runs {
-			text += styles[run.Kind].Paint(run.Text)
+			style := plain
+			switch run.Kind {
+			case composer.RunChip:
+				style = theme.Chip + theme.Underline
+			case composer.RunPaste:
+				style = theme.Chip
+			case composer.RunOffered:
+				style = theme.Agent
+			}
+			text += style.Paint(run.Text)
 		}
 		lines = append(lines, line{text, func(x int) { i.composer.Place(x-promptWidth, y) }})
 	}
