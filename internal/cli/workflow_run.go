@@ -142,8 +142,7 @@ func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(
 		awaitServers(cmd.Context(), chat)
 		host := chat.WorkflowHost(name, func() {})
 		defer host.Close()
-		notify := func(event workflow.Event) { progressLine(event.Text) }
-		run, err := begin(chat.Project.Engine(), workflow.Options{Host: host, Timeout: timeout, Notify: notify})
+		run, err := begin(chat.Project.Engine(), workflow.Options{Host: host, Timeout: timeout, Notify: progressLine})
 		if err != nil {
 			return usage(err)
 		}

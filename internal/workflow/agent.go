@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.starlark.net/starlark"
@@ -32,45 +33,13 @@ type participant struct {
 	cancel  context.CancelFunc // cancels its current task
 }
 
-// An agent is the conversation behind a party.
+// An agent is a participant's conversation, which copane holds. Its usage so far is in the snapshot.
 type agent struct {
 	spec  AgentSpec // without its sandbox
 	where sandboxArg
 	ready chan struct{}
 	index int // in the snapshot
-
-	mu           sync.Mutex
-	live         Agent // nil once closed
-	used         session.Usage
-	conversation string
-}
-
-func (a *agent) current() Agent {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.live
-}
-
-func (a *agent) usageAndID() (session.Usage, string) {
-	a.mu.Lock()
-	live, used, conversation := a.live, a.used, a.conversation
-	a.mu.Unlock()
-	if live == nil {
-		return used, conversation
-	}
-	return live.Usage(), live.Conversation()
-}
-
-// close closes the conversation, keeping its usage and id.
-func (a *agent) close() {
-	used, conversation := a.usageAndID()
-	a.mu.Lock()
-	live := a.live
-	a.live, a.used, a.conversation = nil, used, conversation
-	a.mu.Unlock()
-	if live != nil {
-		live.Close()
-	}
+	open  atomic.Bool
 }
 
 // name is unique in the attempt.
@@ -142,29 +111,71 @@ func (r *runner) openAgent(a arguments) (starlark.Value, error) {
 	if err := r.router.join(p); err != nil {
 		return nil, a.errorf("%w", err)
 	}
-	p.frame.participants[key] = p
 	return p, r.wait(func(ctx context.Context) error { return r.launch(ctx, wanted) })
 }
 
-func (r *runner) launch(ctx context.Context, a *agent) (err error) {
-	spec := a.spec
-	if spec.Sandbox, err = r.sandboxFor(ctx, a.where); err != nil {
+func (r *runner) launch(ctx context.Context, a *agent) error {
+	sandbox, err := r.sandboxFor(ctx, a.where)
+	if err != nil {
 		return err
 	}
-	live, err := r.host.OpenAgent(ctx, spec)
+	conversation, err := callOpenAgent.Call(ctx, r.conn, openAgentRequest{a.spec, sandbox.Number})
 	if err != nil {
-		return fmt.Errorf("agent %s cannot be opened: %w", spec.Key, err)
+		return fmt.Errorf("agent %s cannot be opened: %w", a.spec.Key, err)
 	}
-	a.mu.Lock()
-	a.live = live
-	a.mu.Unlock()
+	a.open.Store(true)
 	r.update("", func(s *Snapshot) {
 		now := time.Now()
-		a.index, r.agents = len(r.agents), append(r.agents, a)
-		s.Agents = append(s.Agents, AgentState{Key: spec.Key, Model: spec.Model, Status: Idle, Started: now, Ended: now})
+		a.index = len(s.Agents)
+		s.Agents = append(s.Agents, AgentState{
+			Key: a.spec.Key, Model: a.spec.Model, Conversation: conversation, Status: Idle, Started: now, Ended: now,
+		})
 	})
 	close(a.ready)
 	return nil
+}
+
+// close ends the participant's conversation, if it has one that is open.
+func (p *participant) close() {
+	if p.agent != nil && p.agent.open.Swap(false) {
+		_, _ = callCloseAgent.Call(context.Background(), p.run.conn, p.name()) // else it is closed with the attempt
+	}
+}
+
+func (r *runner) agentState(a *agent) AgentState {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.state.Agents[a.index]
+}
+
+// turnTools holds the tools of each turn under way, by the agent's key.
+type turnTools struct{ sync.Map }
+
+func (t *turnTools) use(_ context.Context, use toolUse) (string, error) {
+	found, _ := t.Load(use.Agent)
+	tools, _ := found.([]Tool)
+	for _, tool := range tools {
+		if tool.Name == use.Name {
+			return tool.Run(use.Params)
+		}
+	}
+	return "", errNoTask()
+}
+
+// turn is [Agent.Turn] from the script's process.
+func (r *runner) turn(ctx context.Context, a *agent, turn Turn) (string, error) {
+	r.tools.Store(a.spec.Key, turn.Tools)
+	defer r.tools.Delete(a.spec.Key)
+	reply, err := callTurn.Call(ctx, r.conn, turnRequest{a.spec.Key, turn})
+	if reply.Usage != (session.Usage{}) { // a turn that was refused brings none
+		r.mu.Lock()
+		r.state.Agents[a.index].Usage = reply.Usage
+		r.mu.Unlock()
+	}
+	if reply.Failure != nil {
+		return reply.Text, reply.Failure
+	}
+	return reply.Text, err
 }
 
 func (p *participant) prompt(a arguments) (starlark.Value, error) {

@@ -32,7 +32,7 @@ func serveScript() {
 	debug.SetMaxStack(maxStackBytes)
 	conn := pipe.New(os.Stdin, os.Stdout)
 	conn.MaxUnanswered = maxPassedBytes
-	host := &remoteHost{conn: conn}
+	var tools turnTools
 	var checked atomic.Pointer[Script]
 	callCheck.Handle(conn, func(_ context.Context, text scriptText) (Meta, error) {
 		script, err := compile(string(text.Path), string(text.Source))
@@ -44,8 +44,8 @@ func serveScript() {
 		return script.Meta, err
 	})
 	callRun.Handle(conn, func(ctx context.Context, b startRequest) (Snapshot, error) {
-		return newRunner(conn, host, checked.Load(), b).run(ctx, b.Cancelled).withoutStageValues(), nil
+		return newRunner(conn, &tools, checked.Load(), b).run(ctx, b.Cancelled), nil
 	})
-	callTool.Handle(conn, host.useTool)
+	callTool.Handle(conn, tools.use)
 	conn.Serve()
 }

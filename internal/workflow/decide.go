@@ -46,7 +46,7 @@ func (r *runner) decide(a arguments) (starlark.Value, error) {
 
 func (r *runner) ask(ctx context.Context, decision Decision, stage string) (Verdict, error) {
 	finish := r.startOperation(operation{Kind: "decision", Key: decision.Key, Stage: stage, Model: decision.Model})
-	verdict, err := r.host.Decide(ctx, decision)
+	verdict, err := callDecide.Call(ctx, r.conn, decision)
 	if err == nil {
 		err = decision.check(verdict)
 	}

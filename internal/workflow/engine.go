@@ -24,8 +24,9 @@ type Engine struct{ DB *store.DB }
 type Options struct {
 	Host    Host
 	Timeout time.Duration // zero for 30 minutes
-	// Notify is called from any goroutine, and must be quick. It may take a snapshot.
-	Notify func(Event)
+	// Notify says that the snapshot has changed, with a line of progress or "". It is called from any goroutine, and
+	// must be quick. It may take a snapshot.
+	Notify func(line string)
 	// Admit, if set, must pass for each script before it runs, also one that is called.
 	Admit func(*Script) error
 }

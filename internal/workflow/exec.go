@@ -9,27 +9,28 @@ import (
 
 func (r *runner) exec(a arguments) (starlark.Value, error) {
 	var (
-		command Command
-		where   sandboxArg
-		l       limit
+		line  string
+		where sandboxArg
+		l     limit
 	)
-	if err := a.unpack(l.with("command", &command.Line, "sandbox??", &where)...); err != nil {
+	if err := a.unpack(l.with("command", &line, "sandbox??", &where)...); err != nil {
 		return nil, err
 	}
-	if strings.TrimSpace(command.Line) == "" {
+	if strings.TrimSpace(line) == "" {
 		return nil, a.errorf("the command is empty")
 	}
 	return r.nested(l, func(*scope) (starlark.Value, error) {
 		var ran CommandResult
-		r.announce(oneLine("exec: " + command.Line))
-		err := r.wait(func(ctx context.Context) (err error) {
-			if command.Sandbox, err = r.sandboxFor(ctx, where); err != nil {
+		r.announce(oneLine("exec: " + line))
+		err := r.wait(func(ctx context.Context) error {
+			sandbox, err := r.sandboxFor(ctx, where)
+			if err != nil {
 				return err
 			}
-			if where.inline != nil { // a loop would otherwise pile them up
-				defer command.Sandbox.Close()
+			ran, err = callExec.Call(ctx, r.conn, execRequest{line, sandbox.Number})
+			if where.inline != nil { // a loop would otherwise pile them up until the attempt ends
+				_, _ = callCloseSandbox.Call(context.Background(), r.conn, sandbox.Number)
 			}
-			ran, err = r.host.Exec(ctx, command)
 			return err
 		})
 		if ran.Denied != "" {

@@ -33,15 +33,9 @@ func serveHost(conn *pipe.Conn, host Host) *hostServer {
 	}
 	callOpenAgent.Handle(conn, s.openAgent)
 	callTurn.Handle(conn, s.turn)
-	callCloseAgent.Handle(conn, func(_ context.Context, key string) (none, error) {
-		s.closeAgent(key)
-		return none{}, nil
-	})
+	handleNotice(conn, callCloseAgent, s.closeAgent)
 	callOpenSandbox.Handle(conn, s.openSandbox)
-	callCloseSandbox.Handle(conn, func(_ context.Context, number int) (none, error) {
-		s.closeSandbox(number)
-		return none{}, nil
-	})
+	handleNotice(conn, callCloseSandbox, s.closeSandbox)
 	callExec.Handle(conn, s.exec)
 	callDecide.Handle(conn, host.Decide)
 	return s

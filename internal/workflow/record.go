@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/copane/copane/internal/store"
@@ -88,17 +87,8 @@ func (r *runner) save(s Snapshot) error {
 	if r.released {
 		return nil
 	}
-	_, err := callSave.Call(context.Background(), r.conn, s.withoutStageValues())
+	_, err := callSave.Call(context.Background(), r.conn, s)
 	return err
-}
-
-// withoutStageValues is how a snapshot is stored and sent. Those values are among the results.
-func (s Snapshot) withoutStageValues() Snapshot {
-	s.Stages = slices.Clone(s.Stages)
-	for i := range s.Stages {
-		s.Stages[i].Value = nil
-	}
-	return s
 }
 
 func (s *Snapshot) addStageValues(results map[string]result) {

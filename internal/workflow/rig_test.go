@@ -144,7 +144,7 @@ func (g *rig) write(name, source string) string {
 }
 
 func (g *rig) options() Options {
-	return Options{Host: g, Timeout: g.timeout, Notify: func(Event) { g.changes.notify() }}
+	return Options{Host: g, Timeout: g.timeout, Notify: func(string) { g.changes.notify() }}
 }
 
 func (g *rig) started(run *Run, err error) *Run {

@@ -72,7 +72,6 @@ func (r *runner) participant(a arguments) (starlark.Value, error) {
 		if err := r.router.join(p); err != nil {
 			return nil, a.errorf("%w", err)
 		}
-		p.frame.participants[key] = p
 	} else if p.agent != nil {
 		return p, r.wait(func(ctx context.Context) error { return receive(ctx, p.agent.ready) })
 	}

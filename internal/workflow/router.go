@@ -34,6 +34,7 @@ func (p *router) change() (done func()) {
 	}
 }
 
+// join adds a participant to the attempt and to its frame. The caller holds the interpreter's lock.
 func (p *router) join(member *participant) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -41,6 +42,7 @@ func (p *router) join(member *participant) error {
 		return fmt.Errorf("an attempt can open %d agents and participants at most: use some of them again", maxAgents)
 	}
 	p.participants = append(p.participants, member)
+	member.frame.participants[member.key] = member
 	return nil
 }
 
@@ -70,7 +72,7 @@ func (p *router) release(who *participant, stop bool) {
 	}
 	if who.stopped {
 		p.mu.Unlock()
-		who.agent.close()
+		who.close()
 		p.mu.Lock()
 	}
 	who.busy, who.woken = false, false
@@ -114,9 +116,7 @@ func (p *router) stop(participants ...*participant) {
 		return !slices.ContainsFunc(participants, func(who *participant) bool { return who.busy })
 	})
 	for _, who := range participants {
-		if who.agent != nil {
-			who.agent.close()
-		}
+		who.close()
 	}
 }
 

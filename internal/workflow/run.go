@@ -41,17 +41,19 @@ func handle[In any](conn *pipe.Conn, method pipe.Method[In, none], fn func(In) e
 	method.Handle(conn, func(_ context.Context, in In) (none, error) { return none{}, fn(in) })
 }
 
+// handleNotice is handle for a function that cannot fail.
+func handleNotice[In any](conn *pipe.Conn, method pipe.Method[In, none], fn func(In)) {
+	handle(conn, method, func(in In) error {
+		fn(in)
+		return nil
+	})
+}
+
 func (r *Run) serve(conn *pipe.Conn) {
 	r.server = serveHost(conn, r.options.Host)
 	handle(conn, callAdmit, r.admit)
-	handle(conn, callAnnounce, func(text string) error {
-		r.notify(text)
-		return nil
-	})
-	handle(conn, callShow, func(s Snapshot) error {
-		r.show(s)
-		return nil
-	})
+	handleNotice(conn, callAnnounce, r.notify)
+	handleNotice(conn, callShow, r.show)
 	handle(conn, callSave, func(s Snapshot) error {
 		defer r.show(s.cloned())
 		r.server.addUsage(&s)
@@ -97,7 +99,10 @@ func (r *Run) finish(s Snapshot, failure error) {
 		failure = why
 	}
 	if failure != nil {
-		s = r.Snapshot().withoutStageValues()
+		s = r.Snapshot()
+		for i := range s.Stages {
+			s.Stages[i].Value = nil // it is stored among the results
+		}
 		s.Ended = time.Now()
 		s.close(Failed, Failed, fmt.Sprintf("%s: %v", s.File, failure))
 	}
@@ -140,7 +145,7 @@ func (r *Run) show(s Snapshot) {
 
 func (r *Run) notify(text string) {
 	if r.options.Notify != nil {
-		r.options.Notify(Event{text})
+		r.options.Notify(text)
 	}
 }
 

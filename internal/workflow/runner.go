@@ -32,8 +32,8 @@ var errEnded = errors.New("the attempt has ended")
 // interpreter's, the router's, saving, mu.
 type runner struct {
 	*interpreter
-	host     Host
 	conn     *pipe.Conn
+	tools    *turnTools
 	script   *Script
 	id, dir  string
 	attempt  int
@@ -56,17 +56,16 @@ type runner struct {
 	results  map[string]result
 
 	mu         sync.Mutex
-	state      Snapshot
-	agents     []*agent // as in state.Agents
+	state      Snapshot // without the stages' values, which are among the results
 	progress   []*Progress
 	operations []operation
 	decided    session.Usage
 	before     session.Usage // the total when the open stage began
 }
 
-func newRunner(conn *pipe.Conn, host Host, script *Script, b startRequest) *runner {
+func newRunner(conn *pipe.Conn, tools *turnTools, script *Script, b startRequest) *runner {
 	r := &runner{
-		conn: conn, host: host, script: script, state: b.State, previous: b.Previous, results: b.Results,
+		conn: conn, tools: tools, script: script, state: b.State, previous: b.Previous, results: b.Results,
 		id: b.State.ID, dir: string(b.Dir), attempt: b.State.Attempt, from: b.State.Redo,
 		unshown: make(chan struct{}, 1),
 		onces:   map[string]*once{}, counts: map[string]int{},
@@ -111,10 +110,7 @@ func (r *runner) supervise(args json.RawMessage) Snapshot {
 		r.router.stopAll(nil)
 	})
 	<-r.ctx.Done()
-	select {
-	case <-closed:
-	case <-time.After(unwindTimeout):
-	}
+	channel.WaitFor(closed, unwindTimeout)
 	select {
 	case value := <-returned:
 		return r.finish(value, nil)
@@ -198,20 +194,19 @@ func (r *runner) explain(s *Snapshot, f *failure) {
 
 func (r *runner) snapshot() Snapshot {
 	r.mu.Lock()
-	s, agents, decided, before := r.state, r.agents, r.decided, r.before
-	s.Stages, s.Agents, s.Awaited = slices.Clone(s.Stages), slices.Clone(s.Agents), slices.Clone(s.Awaited)
+	defer r.mu.Unlock()
+	s := r.state.cloned()
+	s.Awaited = slices.Clone(s.Awaited)
 	s.Log, s.Messages = slices.Clip(s.Log), slices.Clip(s.Messages) // these only grow
 	for _, p := range r.progress {
 		s.Progress = append(s.Progress, *p)
 	}
-	r.mu.Unlock()
-	s.Usage = decided
-	for i, a := range agents {
-		s.Agents[i].Usage, s.Agents[i].Conversation = a.usageAndID()
-		s.Usage = add(s.Usage, s.Agents[i].Usage, 1)
+	s.Usage = r.decided
+	for _, a := range s.Agents {
+		s.Usage = add(s.Usage, a.Usage, 1)
 	}
 	if last := len(s.Stages) - 1; last >= 0 && s.Stages[last].Ended.IsZero() {
-		s.Stages[last].Usage = add(s.Usage, before, -1)
+		s.Stages[last].Usage = add(s.Usage, r.before, -1)
 	}
 	return s
 }
@@ -236,7 +231,7 @@ func (r *runner) announce(text string) {
 func (r *runner) keepShown() {
 	for receive(r.ctx, r.unshown) == nil {
 		r.saving.Lock()
-		_, _ = callShow.Call(context.Background(), r.conn, r.snapshot().withoutStageValues()) // the next may succeed
+		_, _ = callShow.Call(context.Background(), r.conn, r.snapshot()) // the next may succeed
 		r.saving.Unlock()
 		_ = receive(r.ctx, time.After(showInterval))
 	}

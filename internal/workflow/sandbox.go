@@ -20,7 +20,7 @@ type sandboxRef struct {
 	opaque
 	spec   SandboxSpec
 	ready  chan struct{}
-	opened Sandbox
+	opened openedSandbox
 }
 
 func (s *sandboxRef) String() string      { return fmt.Sprintf("<sandbox %s>", s.spec.Key) }
@@ -32,7 +32,7 @@ func (s *sandboxRef) Attr(name string) (starlark.Value, error) {
 	case "key":
 		return starlark.String(s.spec.Key), nil
 	case "provider":
-		return starlark.String(s.opened.Provider()), nil
+		return starlark.String(s.opened.Provider), nil
 	}
 	return nil, nil
 }
@@ -72,12 +72,12 @@ func (r *runner) sandbox(a arguments) (starlark.Value, error) {
 	})
 }
 
-func (r *runner) openSandbox(ctx context.Context, spec SandboxSpec) (Sandbox, error) {
-	sandbox, err := r.host.OpenSandbox(ctx, spec)
+func (r *runner) openSandbox(ctx context.Context, spec SandboxSpec) (openedSandbox, error) {
+	opened, err := callOpenSandbox.Call(ctx, r.conn, openSandboxRequest{spec.Key, spec})
 	if err != nil {
-		return nil, fmt.Errorf("the sandbox cannot be opened: %w", err)
+		return openedSandbox{}, fmt.Errorf("the sandbox cannot be opened: %w", err)
 	}
-	return sandbox, nil
+	return opened, nil
 }
 
 // A writtenSandbox also has the other spellings: webSearch, and a provider as a key, as in docker = {"image": "go"}.
@@ -164,12 +164,13 @@ func (c sandboxArg) equal(other sandboxArg) bool {
 	return c.shared == other.shared && reflect.DeepEqual(c.inline, other.inline)
 }
 
-func (r *runner) sandboxFor(ctx context.Context, c sandboxArg) (Sandbox, error) {
+// sandboxFor gives the number 0 for no sandbox.
+func (r *runner) sandboxFor(ctx context.Context, c sandboxArg) (openedSandbox, error) {
 	switch {
 	case c.shared != nil:
 		return c.shared.opened, nil
 	case c.inline != nil:
 		return r.openSandbox(ctx, *c.inline)
 	}
-	return nil, nil
+	return openedSandbox{}, nil
 }

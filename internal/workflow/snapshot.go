@@ -127,11 +127,6 @@ type Message struct {
 	Reply   string `json:"reply,omitempty"` // for a question, the signal that answers it
 }
 
-// An Event says that a run's snapshot has changed.
-type Event struct {
-	Text string // a line of progress, or empty
-}
-
 // ContinueCommand is the command that continues the run, or empty if it is running or completed.
 func (s Snapshot) ContinueCommand() string {
 	if s.Status == Running || s.Status == Completed {

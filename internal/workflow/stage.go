@@ -122,7 +122,7 @@ func (r *runner) reuse(spec stageSpec, res result, found bool) (starlark.Value, 
 	r.update("stage "+spec.name+": reused", func(s *Snapshot) {
 		s.Stages = append(s.Stages, StageState{
 			Name: spec.name, Status: Succeeded, Reused: true, Attempt: res.Attempt,
-			Started: res.Started, Ended: res.Ended, Summary: res.Summary, Value: res.Value,
+			Started: res.Started, Ended: res.Ended, Summary: res.Summary,
 		})
 	})
 	return fromJSON(res.Value)
@@ -162,7 +162,7 @@ func (r *runner) runStage(spec stageSpec) (starlark.Value, error) {
 	used := add(r.snapshot().Usage, before, -1)
 	r.update(strings.TrimSuffix("stage "+spec.name+": succeeded: "+res.Summary, ": "), func(s *Snapshot) {
 		stage := &s.Stages[len(s.Stages)-1]
-		stage.Status, stage.Ended, stage.Summary, stage.Value, stage.Usage = Succeeded, time.Now(), res.Summary, res.Value, used
+		stage.Status, stage.Ended, stage.Summary, stage.Usage = Succeeded, time.Now(), res.Summary, used
 	})
 	return fromJSON(res.Value)
 }

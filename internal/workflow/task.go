@@ -75,9 +75,9 @@ func (t *task) perform(ctx context.Context) outcome {
 	r := t.run
 	ctx, t.abort = context.WithCancelCause(ctx)
 	defer t.abort(nil)
-	before, conversation := t.agent.usageAndID()
+	before := r.agentState(t.agent)
 	finish := r.startOperation(operation{Kind: "turn", Key: t.name(), Stage: t.stage, Label: t.label,
-		Model: t.agent.spec.Model, Conversation: conversation})
+		Model: t.agent.spec.Model, Conversation: before.Conversation})
 	t.show("started", func(s *AgentState) {
 		s.Status, s.Stage, s.Label, s.Started, s.Ended = Running, t.stage, oneLine(t.label), time.Now(), time.Time{}
 	})
@@ -93,8 +93,7 @@ func (t *task) perform(ctx context.Context) outcome {
 	case t.prompt != "":
 		o = outcome{status: Unanswered, reason: "it ended its turn with no answer"}
 	}
-	after, _ := t.agent.usageAndID()
-	finish(o.status, add(after, before, -1))
+	finish(o.status, add(r.agentState(t.agent).Usage, before.Usage, -1))
 	t.show(strings.TrimSuffix(string(o.status)+": "+o.reason, ": "), func(s *AgentState) {
 		s.Status, s.Reason, s.Ended = o.status, oneLine(o.reason), time.Now()
 	})
@@ -162,7 +161,7 @@ func (t *task) turn(ctx context.Context, prompt string, own bool) error {
 	if peers := t.run.router.peers(t.participant); peers != "" {
 		turn.Tools = append(turn.Tools, t.messageTool(peers))
 	}
-	text, err := t.agent.current().Turn(ctx, turn)
+	text, err := t.run.turn(ctx, t.agent, turn)
 	if err != nil {
 		return err
 	}

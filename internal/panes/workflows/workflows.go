@@ -154,7 +154,7 @@ func (w *Workflows) Launch(plan Plan) (string, error) {
 	name := w.freeName(plan.Name())
 	host := w.backend.Host(name, w.changed)
 	run, err := plan.begin(w.backend.Engine(), workflow.Options{
-		Host: host, Timeout: plan.timeout, Notify: func(workflow.Event) { w.changed() },
+		Host: host, Timeout: plan.timeout, Notify: func(string) { w.changed() },
 		Admit: func(script *workflow.Script) error { return w.admit(plan, script) },
 	})
 	if err != nil {
