@@ -14,13 +14,15 @@ import (
 
 // A callPiece is part of a tool call. Servers leave out or repeat any field.
 type callPiece struct {
-	Index    *int   `json:"index"`
-	ID       string `json:"id"`
-	Function struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"` // a string, or from some servers the object itself
-	} `json:"function"`
+	Index        *int            `json:"index"`
+	ID           string          `json:"id"`
+	Function     calledFunction  `json:"function"`
 	ExtraContent json.RawMessage `json:"extra_content"`
+}
+
+type calledFunction struct {
+	Name      string          `json:"name"`
+	Arguments json.RawMessage `json:"arguments"` // a string, or for some servers the object itself
 }
 
 type openCall struct {

@@ -52,7 +52,8 @@ func Probe(ctx context.Context, e Endpoint) error {
 }
 
 func (r *runner) probe(ctx context.Context) (report Report, _ error) {
-	r.attempts, r.warned["window"] = 1, true // the caller warns of a small window itself
+	r.attempts = 1
+	r.warned.Store("window", true) // the caller warns of a small window itself
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	request := session.Request{Messages: []session.Message{{Role: session.User, Text: "Say OK."}}}

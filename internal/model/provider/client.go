@@ -53,7 +53,7 @@ type client struct {
 
 func newClient(e Endpoint) (*client, error) {
 	e.Provider = cmp.Or(e.Provider, wireChat)
-	format, ok := wireFor(e.Provider)
+	format, ok := wires[e.Provider]
 	if !ok {
 		return nil, fmt.Errorf("there is no provider %q: use openai, responses, anthropic or runner", e.Provider)
 	}

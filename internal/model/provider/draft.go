@@ -140,6 +140,9 @@ func (d *draft) readEvents(b *body, stream decoder) error {
 func (d *draft) take(data []byte, decode func([]byte) error) error {
 	var excess string
 	d.received += len(data)
+	if d.tokens != nil {
+		d.collectLogprobs(data)
+	}
 	switch err := decode(data); {
 	case err != nil:
 		return err

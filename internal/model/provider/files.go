@@ -75,11 +75,8 @@ func (a *attempt) takesPDF(f session.Attachment) bool {
 
 // checkVision asks whether the model takes images before the first one is sent, as Ollama silently drops them.
 func (r *runner) checkVision(ctx context.Context, messages []session.Message) {
-	r.learnedMu.Lock()
-	asked := r.askedVision
-	r.learnedMu.Unlock()
 	hasImage := func(m session.Message) bool { return slices.ContainsFunc(m.Attachments, isImage) }
-	if asked || r.Vision != nil || !slices.ContainsFunc(messages, hasImage) {
+	if r.askedVision.Load() || r.Vision != nil || !slices.ContainsFunc(messages, hasImage) {
 		return
 	}
 	var shown struct{ Capabilities []string }
@@ -88,7 +85,7 @@ func (r *runner) checkVision(ctx context.Context, messages []session.Message) {
 	noVision := r.catalogDeniesVision(ctx)
 	r.learnedMu.Lock()
 	defer r.learnedMu.Unlock()
-	r.askedVision = answered
+	r.askedVision.Store(answered)
 	if noVision || len(shown.Capabilities) > 0 && !slices.Contains(shown.Capabilities, "vision") {
 		r.learned.flags |= noImages
 	}

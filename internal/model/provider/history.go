@@ -31,7 +31,7 @@ type attempt struct {
 	messages     []session.Message
 
 	usesTools    bool
-	withLogprobs bool
+	tokens       *[]Token                 // the runner's
 	simplified   map[string]*simpleSchema // by tool
 	aliases      map[string]string        // the names under which tools are offered, where they differ
 	images, pdfs []string                 // the keys of what is sent, for a refusal to drop

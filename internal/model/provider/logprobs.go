@@ -65,29 +65,13 @@ type logprobOptions struct {
 }
 
 func (a *attempt) logprobOptions() logprobOptions {
-	if !a.withLogprobs {
+	if a.tokens == nil {
 		return logprobOptions{}
 	}
 	return logprobOptions{true, maxTopLogprobs}
 }
 
-// A logprobStream also collects the logprobs of a chat stream.
-type logprobStream struct {
-	decoder
-	tokens *[]Token
-}
-
-func (s logprobStream) whole(data []byte) error {
-	s.collect(data)
-	return s.decoder.whole(data)
-}
-
-func (s logprobStream) event(data []byte) error {
-	s.collect(data)
-	return s.decoder.event(data)
-}
-
-func (s logprobStream) collect(data []byte) {
+func (a *attempt) collectLogprobs(data []byte) {
 	type logprob struct {
 		Token   string
 		Logprob float64
@@ -108,6 +92,6 @@ func (s logprobStream) collect(data []byte) {
 		for _, w := range append(d.Top, d.logprob) {
 			token.Probs[w.Token] = math.Exp(min(w.Logprob, 0))
 		}
-		*s.tokens = append(*s.tokens, token)
+		*a.tokens = append(*a.tokens, token)
 	}
 }

@@ -6,10 +6,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/copane/copane/internal/text/jsonfmt"
+	"github.com/copane/copane/surfaces"
 )
 
 // Ollama's /v1 API cannot set the context window, and silently truncates a longer prompt. Its native API does neither.
@@ -124,4 +126,33 @@ func (w ollamaWindow) advice(window int) string {
 		return fmt.Sprintf("Start Ollama with OLLAMA_CONTEXT_LENGTH=%d, or set the context length in its app.", more)
 	}
 	return fmt.Sprintf("If there is memory for it, set context_window: %d in the profile.", min(more, w.trained))
+}
+
+// callMarkup is what models write before a tool's name. Ollama takes the first name that it finds anywhere in a call,
+// so it would read every <tool_call> as one to the tool "call".
+const callMarkup = `<tool_calls> <function_calls> functools begin start section {"id" {"type" {"name"`
+
+// nameForOllama returns the tool under a name that Ollama cannot find in that markup.
+func (a *attempt) nameForOllama(tool surfaces.Tool, all []surfaces.Tool) surfaces.Tool {
+	if !a.has(isOllama) || !strings.Contains(callMarkup, tool.Name) {
+		return tool
+	}
+	alias := tool.Name + "_tool"
+	for slices.ContainsFunc(all, func(other surfaces.Tool) bool { return other.Name == alias }) {
+		alias += "_"
+	}
+	a.aliases[tool.Name] = alias
+	tool.Description += ` This is the tool "` + tool.Name + `".`
+	tool.Name = alias
+	return tool
+}
+
+// originalName is the name of the tool that was offered under this one.
+func (a *attempt) originalName(offered string) string {
+	for name, alias := range a.aliases {
+		if alias == offered {
+			return name
+		}
+	}
+	return offered
 }

@@ -37,11 +37,8 @@ type ollamaMessage struct {
 }
 
 type ollamaCall struct {
-	ID       string `json:"id"`
-	Function struct {
-		Name      string          `json:"name"`
-		Arguments json.RawMessage `json:"arguments"`
-	} `json:"function"`
+	ID       string         `json:"id"`
+	Function calledFunction `json:"function"`
 }
 
 func ollamaRequestFor(a *attempt) any {
@@ -68,9 +65,8 @@ func ollamaRequestFor(a *attempt) any {
 			m.Images = append(m.Images, f.Data)
 		}
 		for _, call := range e.calls {
-			c := ollamaCall{ID: call.ID}
-			c.Function.Name, c.Function.Arguments = call.Name, call.Args
-			m.Calls, m.Thinking = append(m.Calls, c), e.reasoning
+			m.Calls = append(m.Calls, ollamaCall{call.ID, calledFunction{call.Name, call.Args}})
+			m.Thinking = e.reasoning
 			names[call.ID] = call.Name
 		}
 		out.Messages = append(out.Messages, m)

@@ -65,18 +65,11 @@ type wire struct {
 	decoder func(*draft) decoder
 }
 
-func wireFor(provider string) (wire, bool) {
-	switch provider {
-	case wireChat:
-		return wire{provider, "chat/completions", chatRequestFor, newChatStream}, true
-	case wireResponses:
-		return wire{provider, "responses", responsesRequestFor, newResponsesStream}, true
-	case wireAnthropic:
-		return wire{provider, "messages", anthropicRequestFor, newAnthropicStream}, true
-	case wireRelay:
-		return wire{provider, "", relayRequestFor, newRelayStream}, true
-	}
-	return wire{}, false
+var wires = map[string]wire{
+	wireChat:      {wireChat, "chat/completions", chatRequestFor, newChatStream},
+	wireResponses: {wireResponses, "responses", responsesRequestFor, newResponsesStream},
+	wireAnthropic: {wireAnthropic, "messages", anthropicRequestFor, newAnthropicStream},
+	wireRelay:     {wireRelay, "", relayRequestFor, newRelayStream},
 }
 
 // wireWith returns the wire format for a request. Ollama's API or Responses may replace chat completions.
@@ -86,8 +79,7 @@ func (c *client) wireWith(l quirks) wire {
 	case l.ollama.now > 0:
 		return wire{wireOllama, "api/chat", ollamaRequestFor, newOllamaStream}
 	case l.has(viaResponses):
-		responses, _ := wireFor(wireResponses)
-		return responses
+		return wires[wireResponses]
 	}
 	return c.wire
 }

@@ -36,14 +36,7 @@ func (c *client) catalogDeniesVision(ctx context.Context) bool {
 	if !c.published().NoVision {
 		return false
 	}
-	var list struct {
-		Data []struct {
-			ID           string
-			Architecture struct {
-				Inputs []string `json:"input_modalities"` // OpenRouter
-			}
-		}
-	}
+	var list struct{ Data []listing }
 	c.lookUp(ctx, c.listURL(), nil, &list)
 	for _, model := range list.Data {
 		if model.ID == c.Model {

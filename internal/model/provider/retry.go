@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/session"
 )
 
@@ -44,12 +45,8 @@ func (r *retries) wait(ctx context.Context, e *Error, emit func(session.Delta)) 
 		pause += rand.N(pause/4 + 1)
 	}
 	emit(session.Delta{Retry: &session.Retry{Attempt: r.failed + 1, Of: r.attempts, At: time.Now().Add(pause), Cause: e.cause()}})
-	select {
-	case <-ctx.Done():
-		return ctx.Err()
-	case <-time.After(pause):
-		return nil
-	}
+	channel.Sleep(ctx, pause)
+	return ctx.Err()
 }
 
 // cause is the error without its advice, which is for when no attempt is left.

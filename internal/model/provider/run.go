@@ -29,11 +29,12 @@ type runner struct {
 	vendorWindow atomic.Int64 // of a model in the catalog, once its server has been asked
 	limit        atomic.Int64 // the window that an overflow has shown, which overrides what the server lists
 
-	learnedMu   sync.Mutex
-	learned     quirks
-	warned      map[string]bool
-	askedVision bool
-	inspected   bool
+	askedVision atomic.Bool
+	inspected   atomic.Bool
+	warned      sync.Map // topics
+
+	learnedMu sync.Mutex
+	learned   quirks
 }
 
 func newRunner(e Endpoint) (*runner, error) {
@@ -43,7 +44,7 @@ func newRunner(e Endpoint) (*runner, error) {
 	}
 	r := &runner{
 		client: c, attempts: maxAttempts, backoff: firstBackoff,
-		learned: quirks{flags: c.knownQuirks(), refused: map[string]bool{}}, warned: map[string]bool{},
+		learned: quirks{flags: c.knownQuirks(), refused: map[string]bool{}},
 	}
 	if isSocket(c.base) {
 		r.socket = &socket{client: c, heartbeat: heartbeat}
@@ -69,7 +70,7 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 	waits := retries{attempts: r.attempts, backoff: r.backoff}
 	for {
 		a := r.prepare(request, fallbacks.quirks)
-		a.withLogprobs = r.tokens != nil
+		a.tokens = r.tokens
 		accept := sync.OnceFunc(func() { r.accept(a, emit) })
 		var text strings.Builder
 		d := &draft{attempt: a, emit: func(delta session.Delta) {
@@ -107,10 +108,7 @@ func (r *runner) Run(ctx context.Context, request session.Request, emit func(ses
 // inspectServer asks what must be known before a request, until the server has answered, or a reply has shown that it
 // is not Ollama.
 func (r *runner) inspectServer(ctx context.Context) {
-	r.learnedMu.Lock()
-	inspected := r.inspected
-	r.learnedMu.Unlock()
-	if inspected {
+	if r.inspected.Load() {
 		return
 	}
 	var model listing
@@ -127,20 +125,19 @@ func (r *runner) inspectServer(ctx context.Context) {
 	if ollama {
 		r.learned.flags |= isOllama
 	}
-	if answered && !r.inspected && ctx.Err() == nil {
-		r.inspected = true
+	if answered && ctx.Err() == nil && !r.inspected.Swap(true) {
 		r.learned.ollama, r.learned.describedOutput = window, max(model.MaxOutput, 0)
 	}
 }
 
 // afterReply learns from a whole reply, and settles the window that it reports.
 func (r *runner) afterReply(ctx context.Context, d *draft, emit func(session.Delta)) {
-	r.learnedMu.Lock()
-	r.inspected = r.inspected || !d.fromOllama
-	r.learnedMu.Unlock()
 	if d.fromOllama {
 		d.window = r.loadedWindow(ctx)
-	} else if d.wire.name == wireOllama {
+	} else {
+		r.inspected.Store(true)
+	}
+	if d.wire.name == wireOllama {
 		d.window = d.ollama.most
 	}
 	if d.hidThinking {
@@ -192,9 +189,8 @@ func (r *runner) try(ctx context.Context, d *draft) error {
 func (r *runner) transmit(ctx context.Context, payload []byte, d *draft) error {
 	stream := d.wire.decoder(d)
 	defer stream.end()
-	if d.withLogprobs {
-		*r.tokens = nil
-		stream = logprobStream{stream, r.tokens}
+	if d.tokens != nil {
+		*d.tokens = nil
 	}
 	if r.socket != nil {
 		return r.socket.turn(ctx, payload, func(message []byte) (bool, error) {
@@ -240,11 +236,7 @@ type warning struct{ topic, text string }
 
 func (r *runner) warnOnce(emit func(session.Delta), warnings ...warning) {
 	for _, w := range warnings {
-		r.learnedMu.Lock()
-		warned := r.warned[w.topic]
-		r.warned[w.topic] = true
-		r.learnedMu.Unlock()
-		if !warned {
+		if _, warned := r.warned.Swap(w.topic, true); !warned {
 			emit(session.Delta{Warning: w.text})
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
@@ -27,11 +28,11 @@ func isSocket(u *url.URL) bool { return u.Scheme == "ws" || u.Scheme == "wss" }
 type socket struct {
 	*client
 	heartbeat time.Duration
+	connected atomic.Bool // ever
 
-	pool      sync.Mutex
-	idle      *link
-	expiry    *time.Timer
-	connected bool // ever
+	pool   sync.Mutex
+	idle   *link
+	expiry *time.Timer
 }
 
 // turn sends a request, and gives each event to take until that reports the last.
@@ -120,18 +121,15 @@ func (s *socket) dial(ctx context.Context) (*link, error) {
 		defer response.Body.Close()
 		s.logResponse(response)
 	}
-	s.pool.Lock()
-	again := s.connected
-	s.connected = again || err == nil
-	s.pool.Unlock()
 	switch {
 	case err == nil:
+		s.connected.Store(true)
 		return newLink(conn), nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case response == nil:
 		e := s.unreachable(err)
-		e.Retryable = e.Retryable || again // it may be restarting
+		e.Retryable = e.Retryable || s.connected.Load() // it may be restarting
 		return nil, e
 	case response.StatusCode < http.StatusMultipleChoices:
 		return nil, failf("%s did not open a WebSocket. Check the base URL, or start it with http:// or https:// instead.", s.address())

@@ -22,6 +22,9 @@ type listing struct {
 	Meta          struct {
 		Context int `json:"n_ctx"`
 	} `json:"meta"` // llama.cpp
+	Architecture struct {
+		Inputs []string `json:"input_modalities"`
+	} // OpenRouter
 }
 
 func (l listing) window() int {
@@ -34,8 +37,10 @@ func (c *client) window(ctx context.Context) int {
 	if c.Provider == wireRelay {
 		return 0
 	}
+	if model, _ := c.describe(ctx); model.window() > 0 {
+		return model.window()
+	}
 	for _, ask := range []func() int{
-		func() int { return c.describedWindow(ctx) },
 		func() int { return c.listedWindow(ctx, c.listURL()) },
 		func() int { return c.loadedWindow(ctx) },
 		func() int { return c.listedWindow(ctx, c.nativeURL("api/v0/models")) },
@@ -54,11 +59,6 @@ func (c *client) knownWindow(ctx context.Context) int {
 		return c.Window
 	}
 	return cmp.Or(c.window(ctx), c.published().Window)
-}
-
-func (c *client) describedWindow(ctx context.Context) int {
-	model, _ := c.describe(ctx)
-	return model.window()
 }
 
 func (c *client) listedWindow(ctx context.Context, at *url.URL) int {
