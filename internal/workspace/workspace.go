@@ -1,14 +1,12 @@
 // Package workspace is the folder and the screen that the user and the agent
-// share. Each subpackage holds one pane's state and declares its actions;
-// none of them draws. All of it is safe to use from any goroutine.
+// share. All of it is safe to use from any goroutine.
 package workspace
 
 import (
 	"fmt"
-	"maps"
 	"os"
+	"path"
 	"path/filepath"
-	"slices"
 	"sync"
 
 	"github.com/copane/copane/internal/safety/secrets"
@@ -59,8 +57,8 @@ func Open(dir string, private ...string) (*Workspace, error) {
 	w := &Workspace{Dir: abs, Secrets: secrets.NewFilter(abs), touched: map[string]Touch{}}
 	w.Stage = Stage{changed: w.Changed, front: Viewer, focus: Agent}
 	for _, folder := range private {
-		if path, err := w.Resolve(folder); err == nil {
-			w.private = append(w.private, path.Abs)
+		if p, err := w.Resolve(folder); err == nil {
+			w.private = append(w.private, p.Abs)
 		}
 	}
 	_, _ = w.Resolve(".env") // if it is a link, what it leads to is a secret from the start
@@ -128,20 +126,16 @@ func (w *Workspace) Viewed() string {
 func (w *Workspace) Touch(p Path, how Touch) {
 	w.mu.Lock()
 	w.touched[p.Name] = max(w.touched[p.Name], how)
+	for dir := path.Dir(p.Name); dir != "." && dir != "/"; dir = path.Dir(dir) {
+		w.touched[dir+"/"] = max(w.touched[dir+"/"], how)
+	}
 	w.mu.Unlock()
 	w.Changed()
 }
 
-// Touched returns what the agent did to the file of that Path.Name.
+// Touched returns what the agent did to the file of that Path.Name. With a final slash, it names all in a folder.
 func (w *Workspace) Touched(name string) Touch {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	return w.touched[name]
-}
-
-// TouchedNames lists the files that the agent read or wrote.
-func (w *Workspace) TouchedNames() []string {
-	w.mu.Lock()
-	defer w.mu.Unlock()
-	return slices.Sorted(maps.Keys(w.touched))
 }

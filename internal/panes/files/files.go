@@ -9,8 +9,9 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/git"
 	"github.com/copane/copane/internal/sys/watch"
 	"github.com/copane/copane/internal/workspace"
@@ -30,43 +31,41 @@ type Files struct {
 	options Options
 	ctx     context.Context
 	cancel  context.CancelFunc
+	watcher *watch.Watcher
+	started sync.Once
+	// loadDue and gitDue wake the two goroutines that Start begins.
+	loadDue, gitDue chan struct{}
 
 	mu          sync.Mutex
-	watcher     *watch.Watcher // nil until Start
 	open        map[string]bool
 	selected    string
-	showIgnored bool
 	listings    map[string]listing
 	stale       map[string]bool // folders to list again
-	loading     bool            // the loader's goroutine is running
-	reload      bool            // and has more to do
 	tree        Tree
 	results     *Results
 	showResults bool
-
-	gitTimer *time.Timer // set from when a status is due until it has been read
-	gitAgain bool
-	gitTook  time.Duration
 }
 
 // New returns a pane that does nothing in the background until Start.
 func New(ws *workspace.Workspace, options Options) *Files {
 	ctx, cancel := context.WithCancel(context.Background())
-	return &Files{
+	f := &Files{
 		ws: ws, options: options, ctx: ctx, cancel: cancel,
+		loadDue: make(chan struct{}, 1), gitDue: make(chan struct{}, 1),
 		open: map[string]bool{}, listings: map[string]listing{}, stale: map[string]bool{},
 		tree: Tree{Loading: true},
 	}
+	f.watcher = watch.New(f.changedOnDisk)
+	return f
 }
 
 // Start lists the folder, and from then on follows the disk and git. It returns at once.
 func (f *Files) Start() {
-	f.mu.Lock()
-	if f.watcher == nil && f.ctx.Err() == nil {
-		f.watcher = watch.New(f.changedOnDisk)
-	}
-	f.mu.Unlock()
 	f.Refresh()
+	f.started.Do(func() {
+		crash.Go(f.followDisk)
+		crash.Go(f.followGit)
+	})
 }
 
 // Refresh looks again, in the background, for what watching cannot see: only
@@ -75,22 +74,14 @@ func (f *Files) Refresh() {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.staleAll()
-	f.loadSoon()
-	f.gitSoon()
+	channel.Signal(f.loadDue)
+	channel.Signal(f.gitDue)
 }
 
 // Close ends the work in the background.
 func (f *Files) Close() {
 	f.cancel()
-	f.mu.Lock()
-	watcher := f.watcher
-	if f.gitTimer != nil {
-		f.gitTimer.Stop()
-	}
-	f.mu.Unlock()
-	if watcher != nil {
-		watcher.Close()
-	}
+	f.watcher.Close()
 }
 
 // Open shows a file in the Viewer. It may read the file.
@@ -146,12 +137,12 @@ func (t Tree) Git(row Row) git.Mark {
 }
 
 // Touched returns what the agent did to a file, or to anything in a closed folder.
-func (f *Files) Touched(t Tree, row Row) workspace.Touch {
+func (f *Files) Touched(row Row) workspace.Touch {
 	switch {
 	case !row.Dir:
 		return f.ws.Touched(row.Path)
 	case row.Open:
 		return workspace.Untouched
 	}
-	return t.touched[row.Path]
+	return f.ws.Touched(row.Path + "/")
 }

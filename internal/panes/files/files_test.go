@@ -175,7 +175,7 @@ func TestAClosedFolderShowsWhatTheAgentDidInside(t *testing.T) {
 	r.until(">a", r.rows)
 	r.ws.Touch(r.ws.At(r.abs("a/b/c.txt")), workspace.Written)
 	r.Refresh()
-	r.until("true", func() string { return fmt.Sprint(r.Touched(r.Tree(), r.Tree().Rows[0]) == workspace.Written) })
+	r.until("true", func() string { return fmt.Sprint(r.Touched(r.Tree().Rows[0]) == workspace.Written) })
 }
 
 func TestOpenFoldersAreRestoredAndObserved(t *testing.T) {

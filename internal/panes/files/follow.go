@@ -2,14 +2,13 @@ package files
 
 import (
 	"context"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
-	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/git"
 	"github.com/copane/copane/internal/sys/ignore"
 	"github.com/copane/copane/internal/workspace"
@@ -23,32 +22,16 @@ const (
 	gitTimeout = time.Minute
 )
 
-func (f *Files) following() bool { return f.watcher != nil && f.ctx.Err() == nil }
-
 func (f *Files) staleAll() {
 	for dir := range f.listings {
 		f.stale[dir] = true
 	}
 }
 
-// loadSoon makes sure that the loader runs once more. It needs f.mu.
-func (f *Files) loadSoon() {
-	f.reload = true
-	if !f.loading && f.following() {
-		f.loading = true
-		crash.Go(func() {
-			for f.takeReload() {
-				f.load()
-			}
-		})
+func (f *Files) followDisk() {
+	for channel.Wait(f.ctx, f.loadDue) {
+		f.load()
 	}
-}
-
-func (f *Files) takeReload() bool {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	f.loading, f.reload = f.reload && f.following(), false
-	return f.loading
 }
 
 // load lists the visible folders that are new or stale. Each is watched before
@@ -60,7 +43,6 @@ func (f *Files) load() {
 	for _, dir := range due {
 		fresh[dir] = f.list(dir)
 	}
-	touched := f.touchedFolders()
 
 	f.mu.Lock()
 	changed := false
@@ -71,10 +53,8 @@ func (f *Files) load() {
 	}
 	if changed {
 		f.flatten()
-		f.reload = true // open folders may have come into view
+		channel.Signal(f.loadDue) // open folders may have come into view
 	}
-	changed = changed || !maps.Equal(touched, f.tree.touched)
-	f.tree.touched = touched
 	f.mu.Unlock()
 	if changed {
 		f.ws.Changed()
@@ -115,16 +95,6 @@ func (f *Files) list(dir string) listing {
 	return listing{rows, workspace.Cause(err)}
 }
 
-func (f *Files) touchedFolders() map[string]workspace.Touch {
-	touched := map[string]workspace.Touch{}
-	for _, name := range f.ws.TouchedNames() {
-		for _, dir := range parents(name) {
-			touched[dir] = max(touched[dir], f.ws.Touched(name))
-		}
-	}
-	return touched
-}
-
 func (f *Files) changedOnDisk(paths []string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -136,10 +106,10 @@ func (f *Files) changedOnDisk(paths []string) {
 			f.staleAll()
 		}
 	}
-	f.loadSoon()
+	channel.Signal(f.loadDue)
 	// A log that grows in an ignored file must not keep git busy.
 	if len(paths) > 1 || !slices.ContainsFunc(paths, f.isIgnored) {
-		f.gitSoon()
+		channel.Signal(f.gitDue)
 	}
 }
 
@@ -148,32 +118,30 @@ func (f *Files) isIgnored(abs string) bool {
 	return slices.ContainsFunc(f.listings[path.Dir(name)].rows, func(row Row) bool { return row.Ignored && row.Path == name })
 }
 
-// gitSoon makes sure that a status is read which begins after now. It needs f.mu.
-func (f *Files) gitSoon() {
-	f.gitAgain = true
-	if f.gitTimer == nil && f.following() {
-		f.gitTimer = crash.After(min(max(gitDelay, gitBackoff*f.gitTook), gitMaxWait), f.readGit)
+// followGit makes sure that each signal is followed by a status which begins after it.
+func (f *Files) followGit() {
+	delay := gitDelay
+	for channel.Wait(f.ctx, f.gitDue) && channel.Sleep(f.ctx, delay) {
+		select {
+		case <-f.gitDue: // this status also serves a signal that came during the delay
+		default:
+		}
+		began := time.Now()
+		f.readGit()
+		delay = min(max(gitDelay, gitBackoff*time.Since(began)), gitMaxWait)
 	}
 }
 
 func (f *Files) readGit() {
-	f.mu.Lock()
-	f.gitAgain = false
-	f.mu.Unlock()
-
 	ctx, cancel := context.WithTimeout(f.ctx, gitTimeout)
 	defer cancel()
-	began := time.Now()
 	status, _ := git.Read(ctx, f.ws.Dir) // the tree is of use without marks
 
 	f.mu.Lock()
 	if status.GitDir != f.tree.status.GitDir {
-		f.loadSoon() // to watch it
+		channel.Signal(f.loadDue) // to watch it
 	}
-	f.tree.status, f.gitTook, f.gitTimer = status, time.Since(began), nil
-	if f.gitAgain {
-		f.gitSoon()
-	}
+	f.tree.status = status
 	f.mu.Unlock()
 	f.ws.Changed()
 }

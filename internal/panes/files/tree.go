@@ -4,9 +4,9 @@ import (
 	"path"
 	"slices"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/git"
 	"github.com/copane/copane/internal/sys/ignore"
-	"github.com/copane/copane/internal/workspace"
 )
 
 // A Row is one file or folder of the tree.
@@ -28,8 +28,7 @@ type Tree struct {
 	Err          error
 	ShowsIgnored bool
 
-	status  git.Status
-	touched map[string]workspace.Touch // of folders
+	status git.Status
 }
 
 type listing struct {
@@ -79,7 +78,7 @@ func (f *Files) CloseAll() {
 
 // ToggleIgnored shows or hides what the ignore files name.
 func (f *Files) ToggleIgnored() {
-	f.rearrange(func() { f.showIgnored = !f.showIgnored })
+	f.rearrange(func() { f.tree.ShowsIgnored = !f.tree.ShowsIgnored })
 }
 
 func (f *Files) reveal(name string) {
@@ -103,7 +102,7 @@ func (f *Files) rearrange(change func()) {
 	f.mu.Lock()
 	change()
 	f.flatten()
-	f.loadSoon()
+	channel.Signal(f.loadDue)
 	f.mu.Unlock()
 	f.ws.Changed()
 }
@@ -112,7 +111,7 @@ func (f *Files) flatten() {
 	root, listed := f.listings["."]
 	rows := f.appendRows(make([]Row, 0, len(f.tree.Rows)), root.rows)
 	f.tree.Cursor = f.cursorIn(rows)
-	f.tree.Rows, f.tree.Loading, f.tree.Err, f.tree.ShowsIgnored = rows, !listed, root.err, f.showIgnored
+	f.tree.Rows, f.tree.Loading, f.tree.Err = rows, !listed, root.err
 }
 
 func (f *Files) appendRows(rows, folder []Row) []Row {
@@ -131,7 +130,7 @@ func (f *Files) appendRows(rows, folder []Row) []Row {
 	return rows
 }
 
-func (f *Files) shows(row Row) bool { return f.showIgnored || !row.Ignored }
+func (f *Files) shows(row Row) bool { return f.tree.ShowsIgnored || !row.Ignored }
 
 // cursorIn finds the selection, else the closed folder that hides it. If it is
 // simply gone, the cursor stays where it was.

@@ -115,7 +115,7 @@ func (t *tree) marks(row files.Row) string {
 	if row.Link {
 		add(theme.Muted, "→")
 	}
-	switch t.state.Touched(t.Tree, row) {
+	switch t.state.Touched(row) {
 	case workspace.Read:
 		add(theme.Agent, "○")
 	case workspace.Written:
