@@ -78,7 +78,7 @@ func (l *link) askApproval(t target, from *surfaces.Call) (*question, error) {
 		Approval: surfaces.Approval{ID: rand.Text(), ArgsHash: oui.ArgsHash(params)},
 		expires:  now.Add(approvalTimeout), outcome: make(chan error, 1),
 	}
-	if !l.approvals.add(q.ID, q, maxCalls) {
+	if !l.approvals.Add(q.ID, q) {
 		return nil, failure(codeBusy, "Not sent: %d calls wait for this application's user.", maxCalls)
 	}
 	err := l.emit(eventApprovalRequired, approvalRequired{
@@ -88,7 +88,7 @@ func (l *link) askApproval(t target, from *surfaces.Call) (*question, error) {
 		ExpiresAt: q.expires.UnixMilli(), Timestamp: now.UnixMilli(),
 	}, nil)
 	if err != nil {
-		l.approvals.take(q.ID)
+		l.approvals.Take(q.ID)
 		return nil, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
 	}
 	return q, nil
@@ -114,7 +114,7 @@ func (l *link) awaitDecision(ctx context.Context, t target, from *surfaces.Call,
 
 // withdraw closes a question that has no decision.
 func (l *link) withdraw(q *question) {
-	if _, open := l.approvals.take(q.ID); open {
+	if _, open := l.approvals.Take(q.ID); open {
 		l.notify(eventApprovalWithdrawn, notification{ApprovalID: q.ID})
 	}
 }
@@ -157,7 +157,7 @@ func (l *link) decide(p packet, body members) {
 		refuse("invalid", `the decision must be "approve" or "decline"`)
 		return
 	}
-	q, open := l.approvals.take(id)
+	q, open := l.approvals.Take(id)
 	if !open {
 		refuse("unknown", "no such approval is waiting: it was decided or withdrawn, or it has expired")
 		return
@@ -174,7 +174,7 @@ func (l *link) decide(p packet, body members) {
 
 // handleAsksItself handles a peer's message that it wants the request without a grant.
 func (l *link) handleAsksItself(approvalID string) {
-	if q, open := l.approvals.take(approvalID); open {
+	if q, open := l.approvals.Take(approvalID); open {
 		q.outcome <- errAsksItself
 	}
 }

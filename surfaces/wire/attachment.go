@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"math"
 	"time"
 
 	"github.com/copane/copane/internal/text/truncate"
@@ -52,10 +51,8 @@ func filesOf(t target, from *surfaces.Call) map[string]surfaces.File {
 }
 
 // file finds an attachment among those of the calls that are under way.
-func (cs *calls) file(id string) (file surfaces.File, found bool) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	for _, c := range cs.byID {
+func (l *link) file(id string) (file surfaces.File, found bool) {
+	for _, c := range l.calls.Values() {
 		if file, found = c.files[id]; found {
 			break
 		}
@@ -69,7 +66,7 @@ func (l *link) serveAttachment(p packet, body members) {
 	c.AttachmentID = truncate.Shorten(body.text("attachmentId"), maxID)
 	c.FetchID = truncate.Shorten(body.text("fetchId"), maxID)
 	c.Offset = as[int](body["offset"])
-	file, found := l.calls.file(c.AttachmentID)
+	file, found := l.file(c.AttachmentID)
 	switch {
 	case !found:
 		c.Error = "no call that is under way on this connection names that attachment"
@@ -119,8 +116,8 @@ func Attachment(ctx context.Context, id string) (surfaces.File, error) {
 
 func (l *link) fetchChunk(ctx context.Context, f fetch) (chunk, error) {
 	arrived := make(chan chunk, 1)
-	l.fetches.add(f.FetchID, arrived, math.MaxInt) // each request under way has at most one
-	defer l.fetches.take(f.FetchID)
+	l.fetches.Add(f.FetchID, arrived) // each request under way has at most one
+	defer l.fetches.Take(f.FetchID)
 	if err := l.emit(eventAttachmentRequest, f, nil); err != nil {
 		return chunk{}, err
 	}
@@ -137,7 +134,7 @@ func (l *link) fetchChunk(ctx context.Context, f fetch) (chunk, error) {
 }
 
 func (l *link) handleChunk(c chunk) {
-	if waiting, found := l.fetches.take(c.FetchID); found {
+	if waiting, found := l.fetches.Take(c.FetchID); found {
 		waiting <- c
 	}
 }

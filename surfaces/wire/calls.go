@@ -27,17 +27,11 @@ type request struct {
 	KnownSurfaces string             `json:"knownSurfaces,omitempty"`
 }
 
-// calls are the requests to a peer that wait for a result.
-type calls struct {
-	table[*call]
-	received uint64 // results so far
-}
-
 // A call has room for one of each answer, so a peer's repeats are dropped.
 type call struct {
 	request
 	alive context.Context          // ends soon after its surface is removed
-	files map[string]surfaces.File // by id, for the peer to fetch while the call is open
+	files map[string]surfaces.File // by id, for the peer to fetch; it belongs to the reading goroutine
 
 	receipt        chan members
 	status         chan json.RawMessage // the latest value of its status observation
@@ -52,18 +46,6 @@ type call struct {
 type answer struct {
 	members
 	serial uint64
-}
-
-// answered returns the call that a result is for, or nil. A final result ends the peer's access to its files.
-func (cs *calls) answered(result members) (*call, answer) {
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	cs.received++
-	c := cs.byID[result.text("requestId")]
-	if c != nil && !result.flag("interim") {
-		c.files = nil
-	}
-	return c, answer{result, cs.received}
 }
 
 // start sends a request. The caller takes the call out of l.calls when it is done.
@@ -81,11 +63,11 @@ func (l *link) start(ctx, alive context.Context, r request, files map[string]sur
 		receipt: make(chan members, 1), status: make(chan json.RawMessage, 1),
 		interim: make(chan answer, 1), final: make(chan answer, 1),
 	}
-	if !l.calls.add(c.RequestID, c, maxCalls) {
+	if !l.calls.Add(c.RequestID, c) {
 		return nil, failure(codeBusy, "Not sent: %d calls to this application are unfinished.", maxCalls)
 	}
 	if err := l.emit(eventRequest, r, func(ack members) { c.receipt <- ack }); err != nil {
-		l.calls.take(c.RequestID)
+		l.calls.Take(c.RequestID)
 		return nil, failure(surfaces.CodeInvalidParams, "Not sent: %v.", err)
 	}
 	return c, nil
@@ -99,7 +81,7 @@ func (l *link) query(ctx context.Context, r request) (answer, error) {
 	if err != nil {
 		return answer{}, err
 	}
-	defer l.calls.take(c.RequestID)
+	defer l.calls.Take(c.RequestID)
 	return l.await(ctx, c, queryTimeout, func(surfaces.Progress) {})
 }
 
@@ -154,7 +136,8 @@ func (l *link) await(ctx context.Context, c *call, limit time.Duration, report r
 
 // handleResult passes a result to its call, after the values that it reports.
 func (l *link) handleResult(body members) {
-	c, result := l.calls.answered(body)
+	l.results++
+	c, result := l.calls.Get(body.text("requestId")), answer{body, l.results}
 	if l.discovery.announces.Load() {
 		l.discovery.setKnownHash(result.text("surfacesHash"))
 	}
@@ -162,9 +145,9 @@ func (l *link) handleResult(body members) {
 		return
 	}
 	l.takeValues(body)
-	next := c.final
-	if result.flag("interim") {
-		next = c.interim
+	next := c.interim
+	if !result.flag("interim") {
+		next, c.files = c.final, nil // the peer's access to the files ends
 	}
 	select {
 	case next <- result:

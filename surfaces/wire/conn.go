@@ -7,12 +7,14 @@ import (
 	"net"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/gorilla/websocket"
 
 	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/syncmap"
 )
 
 var (
@@ -33,19 +35,20 @@ type conn struct {
 	ctx context.Context
 	end context.CancelCauseFunc
 
+	nextAck atomic.Int64
+	acks    syncmap.Map[int64, func(members)]
+
 	mu      sync.Mutex
 	queue   [][]byte
 	backlog int
 	wake    chan struct{}
-	nextAck int64
-	acks    map[int64]func(members)
 }
 
 // newConn returns a conn that lasts until ctx ends, or end is called.
 func newConn(ctx context.Context, t transport, socketIO bool) *conn {
 	c := &conn{
 		transport: t, socketIO: socketIO, pings: true, idleTimeout: pingInterval + pingTimeout,
-		wake: make(chan struct{}, 1), acks: map[int64]func(members){},
+		wake: make(chan struct{}, 1),
 	}
 	c.ctx, c.end = context.WithCancelCause(ctx)
 	context.AfterFunc(c.ctx, t.close)
@@ -80,7 +83,9 @@ func (c *conn) readAll(handle func(packet)) error {
 		case p.kind == kindPing:
 			c.post([]byte(socketIOPong))
 		case p.kind == kindAck:
-			c.acked(p)
+			if onAck, found := c.acks.Take(p.ack); found {
+				onAck(as[members](p.payload))
+			}
 		case p.kind == kindEvent:
 			handle(p)
 		}
@@ -200,23 +205,10 @@ func (c *conn) expect(onAck func(members)) int64 {
 	if onAck == nil {
 		return noAck
 	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	id := c.nextAck
-	c.nextAck++
-	c.acks[id] = onAck
-	delete(c.acks, id-maxAcks)
+	id := c.nextAck.Add(1) - 1
+	c.acks.Add(id, onAck)
+	c.acks.Take(id - maxAcks)
 	return id
-}
-
-func (c *conn) acked(p packet) {
-	c.mu.Lock()
-	onAck := c.acks[p.ack]
-	delete(c.acks, p.ack)
-	c.mu.Unlock()
-	if onAck != nil {
-		onAck(as[members](p.payload))
-	}
 }
 
 // A receipt is the body of most acks.

@@ -121,19 +121,19 @@ func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval
 		l.applySurfaces(result)
 	}
 	if err != nil || !result.flag("interim") || !result.flag("success") {
-		l.calls.take(c.RequestID)
+		l.calls.Take(c.RequestID)
 		return outcomeOf(result.members, err)
 	}
 	if t.noFinal {
-		l.calls.take(c.RequestID)
+		l.calls.Take(c.RequestID)
 		return startedOnly(t, result.members, from), nil
 	}
 	// The timer frees the call's place even if nobody waits for the job.
-	expiry := crash.After(t.jobTimeout, func() { l.calls.take(c.RequestID) })
+	expiry := crash.After(t.jobTimeout, func() { l.calls.Take(c.RequestID) })
 	c.started = result.members
 	return &surfaces.Pending{Data: dataOf(c.started), Wait: func(ctx context.Context, from *surfaces.Call) (any, error) {
 		defer expiry.Stop()
-		defer l.calls.take(c.RequestID)
+		defer l.calls.Take(c.RequestID)
 		return l.awaitJob(ctx, t, c, from)
 	}}, nil
 }

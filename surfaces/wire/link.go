@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/syncmap"
 	"github.com/copane/copane/internal/text/truncate"
 )
 
@@ -25,12 +26,13 @@ type link struct {
 	running    chan struct{} // one element for each request that is not yet answered
 	announceMu sync.Mutex    // held from reading the surfaces' state until it is sent, so that notifications stay in order
 	announced  state
-	fetches    table[chan chunk] // the parts of attachments that we have asked for
+	fetches    syncmap.Map[string, chan chunk] // the parts of attachments that we have asked for
 
 	// What the peer offers.
 	remotes   remotes
-	calls     calls
-	approvals table[*question]
+	calls     syncmap.Map[string, *call] // the requests that wait for a result
+	results   uint64                     // so far; it belongs to the reading goroutine
+	approvals syncmap.Map[string, *question]
 	discovery discovery
 }
 
@@ -40,6 +42,7 @@ func newLink(s *side, c *conn, name string) *link {
 		requests: requestRate(), running: make(chan struct{}, maxRequests),
 	}
 	l.remotes.link = l
+	l.calls.Limit, l.approvals.Limit = maxCalls, maxCalls
 	return l
 }
 

@@ -23,6 +23,7 @@ import (
 	"golang.org/x/net/netutil"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/syncmap"
 )
 
 const (
@@ -39,7 +40,7 @@ type Server struct {
 	http *http.Server
 	url  string
 
-	pollers table[*poller] // with those that have not shown the token
+	pollers syncmap.Map[string, *poller] // with those that have not shown the token
 }
 
 // Listen starts a server. The address is "host:port"; a bare port, or ":port",
@@ -56,6 +57,7 @@ func Listen(address string, options Options) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{}
+	s.pollers.Limit = maxSockets
 	if s.side, err = newSide(options); err != nil {
 		return nil, err
 	}
@@ -186,7 +188,7 @@ func (s *Server) admitOrigin(w http.ResponseWriter, r *http.Request) bool {
 
 // resume serves a later request of a session that began by polling. The session's id is its secret.
 func (s *Server) resume(w http.ResponseWriter, r *http.Request, id string, polls bool) {
-	p := s.pollers.get(id)
+	p := s.pollers.Get(id)
 	switch {
 	case p == nil:
 		http.Error(w, "this session is unknown or has ended", http.StatusBadRequest)

@@ -43,11 +43,11 @@ type poller struct {
 func (s *Server) newPoller() *poller {
 	p := &poller{id: rand.Text(), in: make(chan []byte), out: make(chan [][]byte), upgraded: make(chan struct{})}
 	p.ctx, p.end = context.WithCancelCause(s.side.ctx)
-	if !s.pollers.add(p.id, p, maxSockets) {
+	if !s.pollers.Add(p.id, p) {
 		p.close()
 		return nil
 	}
-	context.AfterFunc(p.ctx, func() { s.pollers.take(p.id) })
+	context.AfterFunc(p.ctx, func() { s.pollers.Take(p.id) })
 	return p
 }
 

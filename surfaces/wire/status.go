@@ -17,17 +17,14 @@ type reporter func(surfaces.Progress)
 func (c *call) statusID() string { return c.SurfaceID + ":" + c.ActionID + ":status" }
 
 // setStatus passes the value to the calls whose status the observation is, in place of any that is unread.
-func (cs *calls) setStatus(observation string, value json.RawMessage) {
+func (l *link) setStatus(observation string, value json.RawMessage) {
 	if value == nil || !strings.HasSuffix(observation, ":status") {
 		return
 	}
-	cs.mu.Lock()
-	defer cs.mu.Unlock()
-	for _, c := range cs.byID {
-		if c.statusID() != observation {
-			continue
+	for _, c := range l.calls.Values() {
+		if c.statusID() == observation {
+			channel.Replace(c.status, value)
 		}
-		channel.Replace(c.status, value)
 	}
 }
 
@@ -39,7 +36,7 @@ func (l *link) pollStatus(ctx context.Context, c *call) {
 		if err != nil || !result.flag("success") && result.object("error").text("code") != surfaces.CodeNotFound {
 			return
 		}
-		l.calls.setStatus(c.statusID(), result.object("data").value("value"))
+		l.setStatus(c.statusID(), result.object("data").value("value"))
 	}
 }
 

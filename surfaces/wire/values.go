@@ -42,7 +42,7 @@ func (l *link) takeValues(result members) {
 }
 
 func (l *link) observed(surface, observation string, value json.RawMessage, at float64) {
-	l.calls.setStatus(observation, value)
+	l.setStatus(observation, value)
 	l.remotes.update(surface, observation, value, at)
 }
 

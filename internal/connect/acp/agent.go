@@ -266,7 +266,7 @@ func (l *link) cancel(t *turn, answered <-chan answer[wire.PromptResponse]) {
 	crash.Go(func() {
 		_ = l.conn.SendNotification(context.Background(), wire.AgentMethodSessionCancel, wire.CancelNotification{SessionId: t.session}) // silence ends it
 	})
-	crash.Go(func() { l.terminals.stopAll(t) })
+	crash.Go(func() { l.stopTerminals(t) })
 	select {
 	case <-answered:
 	case <-time.After(stopTimeout):

@@ -16,6 +16,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/syncmap"
 )
 
 // maxMessage is what the SDK takes in one line.
@@ -27,7 +28,7 @@ type link struct {
 	agent     *Agent
 	conn      *wire.Connection
 	about     wire.InitializeResponse
-	terminals terminals
+	terminals syncmap.Map[wire.TerminalId, *terminal]
 
 	program     atomic.Pointer[string] // the name that the agent gives itself
 	offers      offers
@@ -73,7 +74,7 @@ func newLink(a *Agent, p *process) *link {
 		}
 		p.End()
 		_ = pass.Close()
-		l.terminals.stopAll(nil)
+		l.stopTerminals(nil)
 		l.endInterlude()
 		close(l.gone)
 	})
@@ -174,13 +175,13 @@ func (l *link) route(ctx context.Context, method string, params json.RawMessage)
 	case wire.ClientMethodTerminalCreate:
 		return serve(ctx, params, inTurn(l, (*turn).createTerminal))
 	case wire.ClientMethodTerminalOutput:
-		return serve(ctx, params, l.terminalOutput)
+		return serve(ctx, params, onTerminal(l, (*terminal).read))
 	case wire.ClientMethodTerminalWaitForExit:
-		return serve(ctx, params, l.awaitTerminal)
+		return serve(ctx, params, onTerminal(l, (*terminal).await))
 	case wire.ClientMethodTerminalKill:
-		return serve(ctx, params, l.killTerminal)
+		return serve(ctx, params, onTerminal(l, (*terminal).kill))
 	case wire.ClientMethodTerminalRelease:
-		return serve(ctx, params, l.releaseTerminal)
+		return serve(ctx, params, onTerminal(l, (*terminal).release))
 	}
 	return nil, wire.NewMethodNotFound(method)
 }

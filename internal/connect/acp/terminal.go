@@ -21,7 +21,7 @@ import (
 
 // A terminal is a job of the Run pane that the agent started.
 type terminal struct {
-	id      string // the job's, unless a terminal of an earlier chat has that
+	id      wire.TerminalId // the job's, unless a terminal of an earlier chat has that
 	job     string
 	turn    *turn
 	limit   int
@@ -39,37 +39,10 @@ func (t *terminal) stopping() surfaces.Request {
 	return surfaces.Request{Surface: string(workspace.Run), Action: "stop_command", Params: object{"id": t.job}.encode()}
 }
 
-type terminals struct {
-	mu   sync.Mutex
-	open []*terminal
-}
-
-func (ts *terminals) add(t *terminal) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	t.id = t.job
-	for slices.ContainsFunc(ts.open, func(other *terminal) bool { return other.id == t.id }) {
-		t.id += "+"
-	}
-	ts.open = append(ts.open, t)
-}
-
-func (ts *terminals) find(id wire.TerminalId) (*terminal, error) {
-	ts.mu.Lock()
-	defer ts.mu.Unlock()
-	if i := slices.IndexFunc(ts.open, func(t *terminal) bool { return t.id == string(id) }); i >= 0 {
-		return ts.open[i], nil
-	}
-	return nil, &wire.RequestError{Code: codeNotFound, Message: fmt.Sprintf("There is no terminal %.40q.", id)}
-}
-
-// stopAll ends the commands of a turn that the user has stopped, or with nil, those of an agent that is gone.
-func (ts *terminals) stopAll(of *turn) {
-	ts.mu.Lock()
-	open := slices.Clone(ts.open)
-	ts.mu.Unlock()
+// stopTerminals ends the commands of a turn that the user has stopped, or with nil, those of an agent that is gone.
+func (l *link) stopTerminals(of *turn) {
 	var stopping sync.WaitGroup
-	for _, t := range open {
+	for _, t := range l.terminals.Values() {
 		if t.running() && (of == nil || t.turn == of) {
 			crash.GoIn(&stopping, func() { t.turn.chat.Gate.DoAsUser(context.Background(), t.stopping()) })
 		}
@@ -106,11 +79,14 @@ func (t *turn) createTerminal(ctx context.Context, request wire.CreateTerminalRe
 		<-result.Final
 		term.record(t.chat.Run)
 	})
-	t.link.terminals.add(term)
-	if t.ctx.Err() != nil { // the stop came too early to find it
-		t.link.terminals.stopAll(t)
+	term.id = wire.TerminalId(term.job)
+	for !t.link.terminals.Add(term.id, term) {
+		term.id += "+"
 	}
-	return wire.CreateTerminalResponse{TerminalId: wire.TerminalId(term.id)}, nil
+	if t.ctx.Err() != nil { // the stop came too early to find it
+		t.link.stopTerminals(t)
+	}
+	return wire.CreateTerminalResponse{TerminalId: term.id}, nil
 }
 
 // startedAs reads the answer of run_command: what it says of a command that the user changed, then the job's id.
@@ -130,11 +106,21 @@ func (t *terminal) record(pane *run.Run) {
 	}
 }
 
-func (l *link) terminalOutput(_ context.Context, request wire.TerminalOutputRequest) (response wire.TerminalOutputResponse, err error) {
-	t, err := l.terminals.find(request.TerminalId)
-	if err != nil {
-		return response, err
+// onTerminal makes a handler for a request that only names a terminal.
+// It needs no turn: an agent tidies up after a stop.
+func onTerminal[Out any](
+	l *link, handler func(*terminal, context.Context) (Out, error),
+) func(context.Context, wire.TerminalOutputRequest) (Out, error) {
+	return func(ctx context.Context, request wire.TerminalOutputRequest) (none Out, _ error) {
+		if t := l.terminals.Get(request.TerminalId); t != nil {
+			return handler(t, ctx)
+		}
+		missing := fmt.Sprintf("There is no terminal %.40q.", request.TerminalId)
+		return none, &wire.RequestError{Code: codeNotFound, Message: missing}
 	}
+}
+
+func (t *terminal) read(context.Context) (response wire.TerminalOutputResponse, _ error) {
 	var output run.Output
 	if t.running() {
 		output = t.turn.chat.Run.Output(t.job)
@@ -153,27 +139,19 @@ func (l *link) terminalOutput(_ context.Context, request wire.TerminalOutputRequ
 	return response, nil
 }
 
-func (l *link) awaitTerminal(ctx context.Context, request wire.WaitForTerminalExitRequest) (response wire.WaitForTerminalExitResponse, err error) {
-	t, err := l.terminals.find(request.TerminalId)
-	if err != nil {
-		return response, err
-	}
-	select {
-	case <-t.done:
-		return wire.WaitForTerminalExitResponse{ExitCode: t.exit.ExitCode, Signal: t.exit.Signal}, nil
-	case <-ctx.Done():
+func (t *terminal) await(ctx context.Context) (response wire.WaitForTerminalExitResponse, _ error) {
+	if !channel.Wait(ctx, t.done) {
 		return response, ctx.Err()
 	}
+	return wire.WaitForTerminalExitResponse{ExitCode: t.exit.ExitCode, Signal: t.exit.Signal}, nil
 }
 
-// killTerminal needs no turn: an agent tidies up after a stop.
-func (l *link) killTerminal(ctx context.Context, request wire.KillTerminalRequest) (response wire.KillTerminalResponse, err error) {
-	t, err := l.terminals.find(request.TerminalId)
-	if err != nil || !t.running() {
-		return response, err
+func (t *terminal) kill(ctx context.Context) (response wire.KillTerminalResponse, _ error) {
+	if !t.running() {
+		return response, nil
 	}
 	stop := t.stopping()
-	stop.Caller, stop.Identity = l.agent.options.Name, surfaces.Peer
+	stop.Caller, stop.Identity = t.turn.options.Name, surfaces.Peer
 	if result := t.turn.chat.Gate.Do(ctx, stop); result.Error != nil { // the command's own row tells of it
 		return response, result.Error
 	}
@@ -181,12 +159,9 @@ func (l *link) killTerminal(ctx context.Context, request wire.KillTerminalReques
 	return response, nil
 }
 
-func (l *link) releaseTerminal(ctx context.Context, request wire.ReleaseTerminalRequest) (response wire.ReleaseTerminalResponse, err error) {
-	if _, err := l.killTerminal(ctx, wire.KillTerminalRequest{TerminalId: request.TerminalId}); err != nil {
-		return response, err
+func (t *terminal) release(ctx context.Context) (response wire.ReleaseTerminalResponse, err error) {
+	if _, err = t.kill(ctx); err == nil {
+		t.turn.link.terminals.Take(t.id)
 	}
-	l.terminals.mu.Lock()
-	defer l.terminals.mu.Unlock()
-	l.terminals.open = slices.DeleteFunc(l.terminals.open, func(t *terminal) bool { return t.id == string(request.TerminalId) })
-	return response, nil
+	return response, err
 }

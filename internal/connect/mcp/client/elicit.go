@@ -23,7 +23,7 @@ func (l *link) elicit(ctx context.Context, request *mcp.ElicitRequest) (*mcp.Eli
 	defer withdraw()
 	defer context.AfterFunc(l.ctx, withdraw)()
 	// The protocol does not say which call a form is for, so it is withdrawn when all current calls have ended.
-	if active := l.calls.inFlight(); len(active) > 0 {
+	if active := l.calls.Values(); len(active) > 0 {
 		reportAll(active, "waits for your answer in the Apps pane")
 		defer reportAll(active, "")
 		crash.Go(func() {

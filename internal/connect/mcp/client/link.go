@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/sys/channel"
+	"github.com/copane/copane/internal/sys/syncmap"
 )
 
 const (
@@ -36,9 +38,10 @@ type link struct {
 	ctx      context.Context
 	expanded config.MCPServer
 	// mask takes the secrets of the settings out of all that the server says.
-	mask    *strings.Replacer
-	changed chan struct{}
-	calls   calls
+	mask      *strings.Replacer
+	changed   chan struct{}
+	calls     syncmap.Map[string, activeCall] // those in flight, by progress token
+	lastToken atomic.Int64
 
 	process       *process       // nil over HTTP
 	httpTransport *httpTransport // nil over stdio

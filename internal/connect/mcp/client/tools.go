@@ -7,11 +7,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -69,8 +67,10 @@ func (l *link) surface(tools []*mcp.Tool) surfaces.Surface {
 func (l *link) caller(tool string) surfaces.Handler {
 	return func(ctx context.Context, call *surfaces.Call) (any, error) {
 		params := &mcp.CallToolParams{Name: tool, Arguments: call.Params}
-		token, done := l.calls.add(call)
-		defer done()
+		token, finished := strconv.FormatInt(l.lastToken.Add(1), 10), make(chan struct{})
+		l.calls.Add(token, activeCall{call, finished})
+		defer close(finished)
+		defer l.calls.Take(token)
 		params.SetProgressToken(token)
 		result, err := l.session.CallTool(ctx, params)
 		if err != nil {
@@ -86,7 +86,7 @@ func (l *link) caller(tool string) surfaces.Handler {
 
 func (l *link) progress(_ context.Context, note *mcp.ProgressNotificationClientRequest) {
 	p := note.Params
-	call := l.calls.find(fmt.Sprint(p.ProgressToken))
+	call := l.calls.Get(fmt.Sprint(p.ProgressToken)).call
 	if call == nil {
 		return
 	}
@@ -98,43 +98,7 @@ func (l *link) progress(_ context.Context, note *mcp.ProgressNotificationClientR
 	call.Report(surfaces.Progress{Message: strings.TrimSpace(count + " " + message), Done: int(p.Progress), Total: int(p.Total)})
 }
 
-// calls are those in flight, by progress token.
-type calls struct {
-	mu      sync.Mutex
-	last    int
-	byToken map[string]activeCall
-}
-
 type activeCall struct {
 	call     *surfaces.Call
 	finished chan struct{}
-}
-
-func (c *calls) add(call *surfaces.Call) (token string, done func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.byToken == nil {
-		c.byToken = map[string]activeCall{}
-	}
-	c.last++
-	token, f := strconv.Itoa(c.last), activeCall{call, make(chan struct{})}
-	c.byToken[token] = f
-	return token, func() {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		delete(c.byToken, token)
-		close(f.finished)
-	}
-}
-
-func (c *calls) find(token string) *surfaces.Call {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.byToken[token].call
-}
-
-func (c *calls) inFlight() []activeCall {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return slices.Collect(maps.Values(c.byToken))
 }
