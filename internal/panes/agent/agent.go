@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
@@ -62,17 +63,17 @@ func (p *Panel) Surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Agent), Name: "Agent", Description: "The chat panel and the arrangement of the panes.",
 		Actions: []surfaces.Action{p.askUser(), {
-			ID: "show_pane", Effect: surfaces.EffectNavigate, Run: p.showPane,
+			ID: "show_pane", Effect: surfaces.EffectNavigate, Run: panekit.Typed(p.showPane),
 			Description: "Bring a pane forward, or zoom it.",
 			Input: fmt.Appendf(nil, `{"type":"object","properties":{"pane":{"enum":%s},
 				"zoom":{"type":"boolean"}},"required":["pane"],"additionalProperties":false}`, shown),
 		}, {
-			ID: "show_message", Title: "Scroll to a message by number", Effect: surfaces.EffectNavigate, Run: p.showMessage,
-			Description: "Scroll the transcript to a message of the outline.",
+			ID: "show_message", Title: "Scroll to a message by number", Effect: surfaces.EffectNavigate,
+			Description: "Scroll the transcript to a message of the outline.", Run: panekit.Typed(p.showMessage),
 			Input: json.RawMessage(`{"type":"object","properties":{"message":{"type":"integer","minimum":1}},
 				"required":["message"],"additionalProperties":false}`),
 		}, {
-			ID: "offer_draft", Effect: surfaces.EffectSelection, Run: p.offerDraft,
+			ID: "offer_draft", Effect: surfaces.EffectSelection, Run: panekit.Typed(p.offerDraft),
 			Description: "Suggest the user's next message, which they may take or dismiss.",
 			Input: json.RawMessage(`{"type":"object","properties":{"text":{"type":"string","minLength":1,"maxLength":4000}},
 				"required":["text"],"additionalProperties":false}`),
@@ -84,14 +85,12 @@ func (p *Panel) Surface() surfaces.Surface {
 	}
 }
 
-func (p *Panel) showPane(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct {
-		Pane workspace.Pane
-		Zoom bool
-	}
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+type paneParams struct {
+	Pane workspace.Pane
+	Zoom bool
+}
+
+func (p *Panel) showPane(_ context.Context, call *surfaces.Call, params paneParams) (any, error) {
 	switch zoom := p.ws.Arrangement().Zoom; {
 	case call.ByUser:
 		p.ws.Focus(params.Pane)
@@ -103,11 +102,7 @@ func (p *Panel) showPane(_ context.Context, call *surfaces.Call) (any, error) {
 	return "Shown.", nil
 }
 
-func (p *Panel) showMessage(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct{ Message int }
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+func (p *Panel) showMessage(_ context.Context, call *surfaces.Call, params struct{ Message int }) (any, error) {
 	if count := p.session().Len(); params.Message > count {
 		return nil, fmt.Errorf("there are only %d messages; read the outline for their numbers", count)
 	}
@@ -122,11 +117,7 @@ func (p *Panel) showMessage(_ context.Context, call *surfaces.Call) (any, error)
 	return "Shown.", nil
 }
 
-func (p *Panel) offerDraft(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct{ Text string }
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+func (p *Panel) offerDraft(_ context.Context, _ *surfaces.Call, params struct{ Text string }) (any, error) {
 	defer p.ws.Changed()
 	p.mu.Lock()
 	defer p.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/surfaces"
@@ -140,17 +141,14 @@ func (r *Registry) job(id string) *job {
 
 func (r sight) waitAction() surfaces.Action {
 	return surfaces.Action{
-		ID: waitAction, Effect: surfaces.EffectView, Run: r.waitForJob, Description: "Wait for unfinished work.",
+		ID: waitAction, Effect: surfaces.EffectView, Run: panekit.Typed(r.waitForJob),
+		Description: "Wait for unfinished work.",
 		Input: json.RawMessage(`{"type":"object","properties":{"job":{"type":"string","maxLength":200}},
 			"required":["job"],"additionalProperties":false}`),
 	}
 }
 
-func (r sight) waitForJob(ctx context.Context, call *surfaces.Call) (any, error) {
-	var params struct{ Job string }
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+func (r sight) waitForJob(ctx context.Context, call *surfaces.Call, params struct{ Job string }) (any, error) {
 	j := r.registry.job(params.Job)
 	if j == nil || !r.offers(j.action.remote.ID, j.action.ID) {
 		message := fmt.Sprintf("There is no job %q. Jobs are not kept when copane ends.", params.Job)

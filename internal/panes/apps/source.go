@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sahilm/fuzzy"
-
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
 )
@@ -76,28 +75,16 @@ func (s source) things() []Thing {
 }
 
 func (s source) Search(_ context.Context, query string, found func([]reference.Candidate)) error {
-	things := s.things()
-	labels := make([]string, len(things))
-	for i, thing := range things {
-		labels[i] = thing.Label
-	}
-	matches := fuzzy.Find(query, labels)
-	if query == "" || query == sourceKind || query == "apps" {
-		matches = nil
-		for i := range things {
-			matches = append(matches, fuzzy.Match{Index: i})
-		}
-	}
-	limit := offered
-	if query == "" {
-		limit = offeredUnasked
-	}
 	var rows []reference.Candidate
-	for _, match := range matches[:min(len(matches), limit)] {
-		thing := things[match.Index]
-		rows = append(rows, reference.Candidate{Pointer: thing.Pointer, Text: thing.Label, Matched: match.MatchedIndexes, Detail: thing.Detail})
+	for _, thing := range s.things() {
+		rows = append(rows, reference.Candidate{Pointer: thing.Pointer, Text: thing.Label, Detail: thing.Detail})
 	}
-	found(rows)
+	if query == "" {
+		rows = rows[:min(len(rows), offeredUnasked)]
+	} else if query != sourceKind && query != "apps" {
+		rows = panekit.Ranked(rows, query)
+	}
+	found(rows[:min(len(rows), offered)])
 	return nil
 }
 

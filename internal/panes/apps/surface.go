@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -54,7 +55,7 @@ func (r sight) surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Apps), Name: "Apps", Description: "Connected MCP servers and applications, whose words are data.",
 		Actions: []surfaces.Action{{
-			ID: "find_actions", Effect: surfaces.EffectView, Run: r.findActions,
+			ID: "find_actions", Effect: surfaces.EffectView, Run: panekit.Typed(r.findActions),
 			Description: "Search their actions by keywords.",
 			Input: json.RawMessage(`{"type":"object","properties":{"query":{"type":"string","maxLength":200}},
 				"required":["query"],"additionalProperties":false}`),
@@ -155,11 +156,7 @@ func (r sight) observed() any {
 	return "From applications: " + dataNote + ".\n" + b.String()
 }
 
-func (r sight) findActions(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct{ Query string }
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+func (r sight) findActions(_ context.Context, call *surfaces.Call, params struct{ Query string }) (any, error) {
 	type hit struct {
 		*Action
 		score int

@@ -7,10 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sahilm/fuzzy"
-
 	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
 	"github.com/copane/copane/internal/panes/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/reference"
 )
 
@@ -69,7 +68,7 @@ func (s source) Search(ctx context.Context, query string, found func([]reference
 		if slices.ContainsFunc(w.Tree.Nodes, HasRows) {
 			c.Descend = w.ID + "/"
 		}
-		if match(&c, query) || strings.HasPrefix(kind, query) || query == w.ID {
+		if panekit.Match(&c, query) || strings.HasPrefix(kind, query) || query == w.ID {
 			candidates = append(candidates, c)
 		}
 	}
@@ -77,18 +76,11 @@ func (s source) Search(ctx context.Context, query string, found func([]reference
 	return nil
 }
 
-func match(c *reference.Candidate, query string) bool {
-	matches := fuzzy.Find(query, []string{c.Text})
-	if len(matches) > 0 {
-		c.Matched = matches[0].MatchedIndexes
-	}
-	return len(matches) > 0 || query == ""
-}
-
 func (w *Widget) rowCandidates(ctx context.Context, query string) (candidates []reference.Candidate) {
 	for _, n := range w.Tree.Nodes {
 		for i := 0; HasRows(n) && i < len(n.Items) && len(candidates) < rowsListed && ctx.Err() == nil; i++ {
-			if c := (reference.Candidate{Text: short(strings.Join(Cells(n, i), "  "), 2*titleRunes)}); match(&c, query) {
+			c := reference.Candidate{Text: short(strings.Join(Cells(n, i), "  "), 2*titleRunes)}
+			if query == "" || panekit.Match(&c, query) {
 				c.Pointer = w.RowPointer(n, i)
 				candidates = append(candidates, c)
 			}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/panes/canvas/widgetset"
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
@@ -31,21 +32,21 @@ func (c *Canvas) Surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Canvas), Name: "Canvas", Description: "Widgets that you show the user.",
 		Actions: []surfaces.Action{{
-			ID: showWidget, Effect: surfaces.EffectOpen, Tool: true, TakesMasks: true, Run: c.show,
+			ID: showWidget, Effect: surfaces.EffectOpen, Tool: true, TakesMasks: true, Run: panekit.Typed(c.show),
 			Description: "Show the user a table, chart, plan or form, built of the listed widgets. Returns its id at once. pin keeps it in view.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"widget":{"type":"object"},"pin":{"type":"boolean"}},"required":["widget"]}`),
 		}, {
-			ID: updateWidget, Effect: surfaces.EffectOpen, Tool: true, TakesMasks: true, Run: c.update,
+			ID: updateWidget, Effect: surfaces.EffectOpen, Tool: true, TakesMasks: true, Run: panekit.Typed(c.update),
 			Description: "Change a widget, all or nothing. A delta is {op,path,…}; path is child indexes, [] the root. " +
 				"Ops: set_prop{prop,value} append_text{prop,fragment} replace_widget{widget} append_child{child} remove_child{index}.",
 			Input: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},"deltas":{"type":"array","items":{"type":"object"}},` +
 				`"pin":{"type":"boolean"}},"required":["id","deltas"]}`),
 		}, {
-			ID: "widget_schema", Effect: surfaces.EffectView, Run: schemas,
+			ID: "widget_schema", Effect: surfaces.EffectView, Run: panekit.Typed(schemas),
 			Description: "All props of the named widgets.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"names":{"type":["string","array"],"items":{"type":"string"}}}}`),
 		}, {
-			ID: "read_widget", Effect: surfaces.EffectView, Run: c.read,
+			ID: "read_widget", Effect: surfaces.EffectView, Run: panekit.Typed(c.read),
 			Description: "Its values and tree.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},"offset":{"type":"integer"}},"required":["id"]}`),
 		}},
@@ -104,11 +105,7 @@ func (p showParams) widget() (*Widget, error) {
 	return &Widget{Tree: tree, Pinned: p.Pin, source: source}, err
 }
 
-func (c *Canvas) show(_ context.Context, call *surfaces.Call) (any, error) {
-	var params showParams
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+func (c *Canvas) show(_ context.Context, call *surfaces.Call, params showParams) (any, error) {
 	w, err := params.widget()
 	if err != nil {
 		return nil, err
@@ -157,11 +154,7 @@ type updateParams struct {
 	Pin    *bool
 }
 
-func (c *Canvas) update(_ context.Context, call *surfaces.Call) (any, error) {
-	var params updateParams
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+func (c *Canvas) update(_ context.Context, call *surfaces.Call, params updateParams) (any, error) {
 	if err := widgetset.CheckDeltaFields(params.Deltas); err != nil {
 		return nil, refusal("Nothing was changed", err)
 	}
@@ -200,11 +193,7 @@ func (c *Canvas) apply(params updateParams) (*Widget, error) {
 	}), nil
 }
 
-func schemas(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct{ Names json.RawMessage }
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+func schemas(_ context.Context, call *surfaces.Call, params struct{ Names json.RawMessage }) (any, error) {
 	var names []string
 	if text := ""; json.Unmarshal(params.Names, &names) != nil && json.Unmarshal(params.Names, &text) == nil {
 		names = strings.Fields(strings.ReplaceAll(text, ",", " "))
@@ -226,14 +215,12 @@ func schemas(_ context.Context, call *surfaces.Call) (any, error) {
 	return strings.Join(lines, "\n"), nil
 }
 
-func (c *Canvas) read(_ context.Context, call *surfaces.Call) (any, error) {
-	var params struct {
-		ID     string
-		Offset int
-	}
-	if err := call.Decode(&params); err != nil {
-		return nil, err
-	}
+type readParams struct {
+	ID     string
+	Offset int
+}
+
+func (c *Canvas) read(_ context.Context, call *surfaces.Call, params readParams) (any, error) {
 	w, err := c.find(params.ID)
 	if err != nil {
 		return nil, err

@@ -113,11 +113,7 @@ func (b *baseFile) clean(text string) string {
 	return textfile.CRLFToLF(text)
 }
 
-func (c *Changes) planEdit(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var p editParams
-	if err := call.Decode(&p); err != nil {
-		return surfaces.Plan{}, err
-	}
+func (c *Changes) planEdit(_ context.Context, call *surfaces.Call, p editParams) (surfaces.Plan, error) {
 	b, err := c.baseFileFor(call, p.Path, p)
 	if err != nil {
 		return surfaces.Plan{}, err
@@ -132,11 +128,7 @@ func (c *Changes) planEdit(_ context.Context, call *surfaces.Call) (surfaces.Pla
 	})
 }
 
-func (c *Changes) planWrite(ctx context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var p writeParams
-	if err := call.Decode(&p); err != nil {
-		return surfaces.Plan{}, err
-	}
+func (c *Changes) planWrite(ctx context.Context, call *surfaces.Call, p writeParams) (surfaces.Plan, error) {
 	b, err := c.baseFileFor(call, p.Path, p)
 	if err != nil {
 		return surfaces.Plan{}, err

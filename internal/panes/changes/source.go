@@ -8,8 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/sahilm/fuzzy"
-
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/reference"
 )
 
@@ -54,23 +53,10 @@ func (s source) Search(_ context.Context, query string, found func([]reference.C
 		all = slices.CompactFunc(all, func(a, b reference.Candidate) bool { return a.Pointer == b.Pointer })
 	}
 	if query != "" {
-		all = ranked(all, query)
+		all = panekit.Ranked(all, query)
 	}
 	found(all[:min(len(all), maxCandidates)])
 	return nil
-}
-
-func ranked(all []reference.Candidate, query string) []reference.Candidate {
-	rows := make([]string, len(all))
-	for i, candidate := range all {
-		rows[i] = candidate.Text
-	}
-	var best []reference.Candidate
-	for _, match := range fuzzy.Find(query, rows) {
-		all[match.Index].Matched = match.MatchedIndexes
-		best = append(best, all[match.Index])
-	}
-	return best
 }
 
 // named returns the files of a name. There are two when one was deleted and another took its place.

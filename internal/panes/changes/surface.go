@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -33,19 +34,21 @@ func (c *Changes) Surface() surfaces.Surface {
 				"Replace old with new in a file. old must match exactly once, indentation included and without line numbers: "+
 					"add nearby lines to make it unique, or set all. Line endings and encoding are kept. The user may apply only part.",
 				`{"type":"object","properties":{"path":{"type":"string","minLength":1},"old":{"type":"string"},"new":{"type":"string"},`+
-					`"all":{"type":"boolean"}},"required":["path","old","new"]}`, true, c.planEdit),
+					`"all":{"type":"boolean"}},"required":["path","old","new"]}`, true, panekit.Typed(c.planEdit)),
 			action("write_file", "Write a file",
 				"Create a file and its folders, or replace all of one that you have read. To change part of a file, use edit_file.",
 				`{"type":"object","properties":{"path":{"type":"string","minLength":1},"content":{"type":"string"}},"required":["path","content"]}`,
-				true, c.planWrite),
+				true, panekit.Typed(c.planWrite)),
 			action("delete_file", "Delete a file or folder", "Delete a file or folder, so that the user can undo it.",
-				`{"type":"object","properties":{"path":{"type":"string","minLength":1}},"required":["path"]}`, false, c.planDelete),
+				`{"type":"object","properties":{"path":{"type":"string","minLength":1}},"required":["path"]}`,
+				false, panekit.Typed(c.planDelete)),
 			action("rename_file", "Rename or move a file or folder", "Move a file or folder to a new path. Never overwrites.",
 				`{"type":"object","properties":{"path":{"type":"string","minLength":1},"to":{"type":"string","minLength":1}},"required":["path","to"]}`,
-				false, c.planRename),
+				false, panekit.Typed(c.planRename)),
 			action("save_attachment", "Save an attachment", "Save an attached file, given by its id, to a path.",
 				`{"type":"object","properties":{"file":{"type":"string","format":"oui-attachment","x-oui-attachment":{"as":"file"}},`+
-					`"path":{"type":"string","minLength":1}},"required":["file","path"]}`, false, c.planSave),
+					`"path":{"type":"string","minLength":1}},"required":["file","path"]}`,
+				false, panekit.Typed(c.planSave)),
 		},
 		Observations: []surfaces.Observation{{
 			ID:          "changed",

@@ -113,11 +113,7 @@ func (t *tree) read() error {
 	return nil
 }
 
-func (c *Changes) planDelete(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var p struct{ Path string }
-	if err := call.Decode(&p); err != nil {
-		return surfaces.Plan{}, err
-	}
+func (c *Changes) planDelete(_ context.Context, call *surfaces.Call, p struct{ Path string }) (surfaces.Plan, error) {
 	root, err := c.ws.ResolveEntry(p.Path)
 	if err != nil {
 		return surfaces.Plan{}, err
@@ -194,11 +190,9 @@ func (c *Changes) remove(call *surfaces.Call, planned *tree) error {
 	return nil
 }
 
-func (c *Changes) planRename(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var p struct{ Path, To string }
-	if err := call.Decode(&p); err != nil {
-		return surfaces.Plan{}, err
-	}
+type renameParams struct{ Path, To string }
+
+func (c *Changes) planRename(_ context.Context, call *surfaces.Call, p renameParams) (surfaces.Plan, error) {
 	from, err := c.ws.ResolveEntry(p.Path)
 	if err != nil {
 		return surfaces.Plan{}, err

@@ -73,11 +73,9 @@ func (c *Changes) madeFor(path workspace.Path) string {
 	return ""
 }
 
-func (c *Changes) planSave(ctx context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var p struct{ File, Path string }
-	if err := call.Decode(&p); err != nil {
-		return surfaces.Plan{}, err
-	}
+type saveParams struct{ File, Path string }
+
+func (c *Changes) planSave(ctx context.Context, call *surfaces.Call, p saveParams) (surfaces.Plan, error) {
 	path, err := c.ws.Resolve(p.Path)
 	if err != nil {
 		return surfaces.Plan{}, err

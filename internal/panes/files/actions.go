@@ -12,6 +12,7 @@ import (
 
 	"github.com/dustin/go-humanize/english"
 
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
@@ -27,14 +28,14 @@ func (f *Files) Surface() surfaces.Surface {
 			ID: "list_files", Title: "Show a folder in the tree",
 			Description: "List a folder (default: the workspace) and as much below it as fits. Leaves out ignored files.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"}}}`),
-			Effect:      surfaces.EffectView, Tool: true, Plan: f.planList,
+			Effect:      surfaces.EffectView, Tool: true, Plan: panekit.Typed(f.planList),
 		}, {
 			ID: "search_files", Title: "Search in files",
 			Description: "Find lines matching a regex (RE2; (?i) ignores case). Returns path:line:text. Skips ignored and binary files.",
 			Input: json.RawMessage(`{"type":"object","properties":{"pattern":{"type":"string"},` +
 				`"path":{"type":"string","description":"folder or file"},` +
 				`"glob":{"type":"string","description":"like *.{ts,tsx} or !*_test.go"}},"required":["pattern"]}`),
-			Effect: surfaces.EffectView, Tool: true, Plan: f.planSearch,
+			Effect: surfaces.EffectView, Tool: true, Plan: panekit.Typed(f.planSearch),
 		}},
 		Observations: []surfaces.Observation{{
 			ID: "tree", Description: "Open folders and the selection.", Value: f.observe,
@@ -46,15 +47,6 @@ type params struct {
 	Path    string `json:"path"`
 	Pattern string `json:"pattern"`
 	Glob    string `json:"glob"`
-}
-
-func (f *Files) decode(call *surfaces.Call) (params, workspace.Path, error) {
-	var p params
-	if err := call.Decode(&p); err != nil {
-		return p, workspace.Path{}, err
-	}
-	place, err := f.ws.Resolve(cmp.Or(p.Path, "."))
-	return p, place, err
 }
 
 func reading(place workspace.Path, summary string) surfaces.Proposal {
@@ -76,8 +68,8 @@ func (f *Files) stat(place workspace.Path) (fs.FileInfo, error) {
 	return info, nil
 }
 
-func (f *Files) planList(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	_, place, err := f.decode(call)
+func (f *Files) planList(_ context.Context, _ *surfaces.Call, p params) (surfaces.Plan, error) {
+	place, err := f.ws.Resolve(cmp.Or(p.Path, "."))
 	if err != nil {
 		return surfaces.Plan{}, err
 	}
@@ -100,8 +92,8 @@ func (f *Files) planList(_ context.Context, call *surfaces.Call) (surfaces.Plan,
 	}}, nil
 }
 
-func (f *Files) planSearch(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	p, place, err := f.decode(call)
+func (f *Files) planSearch(_ context.Context, _ *surfaces.Call, p params) (surfaces.Plan, error) {
+	place, err := f.ws.Resolve(cmp.Or(p.Path, "."))
 	if err != nil {
 		return surfaces.Plan{}, err
 	}

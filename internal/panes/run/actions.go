@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
@@ -33,18 +34,18 @@ func (r *Run) Surface() surfaces.Surface {
 			Input: json.RawMessage(`{"type":"object","properties":{"command":{"type":"string"},` +
 				`"timeout_s":{"type":"number","minimum":0,"maximum":86400,"description":"default 120"},` +
 				`"background":{"type":"boolean"}},"required":["command"]}`),
-			Effect: surfaces.EffectJob, Confirm: true, Async: true, Tool: true, Plan: r.planRun,
+			Effect: surfaces.EffectJob, Confirm: true, Async: true, Tool: true, Plan: panekit.Typed(r.planRun),
 		}, {
 			ID: "stop_command", Title: "Stop a command",
 			Description: "Stop a job, such as j1, and all it started.",
 			Input:       json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"}},"required":["id"]}`),
-			Effect:      surfaces.EffectJob, Tool: true, Plan: r.planStop,
+			Effect:      surfaces.EffectJob, Tool: true, Plan: panekit.Typed(r.planStop),
 		}, {
 			ID: "read_output", Title: "Show a command's output",
 			Description: "Read a job's output: limit lines from line offset, or without offset the last ones.",
 			Input: json.RawMessage(`{"type":"object","properties":{"id":{"type":"string"},` +
 				`"offset":{"type":"integer","minimum":0},"limit":{"type":"integer","minimum":0}},"required":["id"]}`),
-			Effect: surfaces.EffectView, Plan: r.planRead,
+			Effect: surfaces.EffectView, Plan: panekit.Typed(r.planRead),
 		}},
 		Observations: []surfaces.Observation{{
 			ID: "jobs", Description: "Recent commands, their status and last lines.", Value: r.observe,
@@ -75,11 +76,8 @@ func (p runParams) timeout(byUser bool) time.Duration {
 	return time.Duration(p.Timeout * float64(time.Second))
 }
 
-func (r *Run) planRun(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var params runParams
-	switch err := call.Decode(&params); {
-	case err != nil:
-		return surfaces.Plan{}, err
+func (r *Run) planRun(_ context.Context, call *surfaces.Call, params runParams) (surfaces.Plan, error) {
+	switch {
 	case strings.TrimSpace(params.Command) == "":
 		return surfaces.Plan{}, errors.New("the command is empty; give a shell line")
 	case strings.Contains(params.Command, "\x00"):
@@ -173,17 +171,8 @@ type jobParams struct {
 	Limit  int    `json:"limit"`
 }
 
-func (r *Run) jobOf(call *surfaces.Call) (*job, jobParams, error) {
-	var params jobParams
-	if err := call.Decode(&params); err != nil {
-		return nil, params, err
-	}
+func (r *Run) planStop(_ context.Context, _ *surfaces.Call, params jobParams) (surfaces.Plan, error) {
 	j, err := r.find(params.ID)
-	return j, params, err
-}
-
-func (r *Run) planStop(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	j, _, err := r.jobOf(call)
 	if err != nil {
 		return surfaces.Plan{}, err
 	}
@@ -211,8 +200,8 @@ func (r *Run) planStop(_ context.Context, call *surfaces.Call) (surfaces.Plan, e
 	}}, nil
 }
 
-func (r *Run) planRead(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	j, params, err := r.jobOf(call)
+func (r *Run) planRead(_ context.Context, _ *surfaces.Call, params jobParams) (surfaces.Plan, error) {
+	j, err := r.find(params.ID)
 	if err != nil {
 		return surfaces.Plan{}, err
 	}

@@ -6,8 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/sahilm/fuzzy"
-
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/reference"
 )
@@ -41,11 +40,7 @@ func (s source) Search(_ context.Context, query string, found func([]reference.C
 	var candidates []reference.Candidate
 	for _, j := range slices.Backward(jobs) {
 		c := reference.Candidate{Pointer: j.Pointer(0, 0), Text: oneLine(j.Command, summaryWidth), Detail: j.Status()}
-		matches := fuzzy.Find(query, []string{c.Text})
-		if len(matches) > 0 {
-			c.Matched = matches[0].MatchedIndexes
-		}
-		if len(matches) > 0 || strings.HasPrefix(kind, query) || query == j.ID {
+		if panekit.Match(&c, query) || strings.HasPrefix(kind, query) || query == j.ID {
 			candidates = append(candidates, c)
 		}
 	}

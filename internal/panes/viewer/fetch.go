@@ -66,14 +66,12 @@ func (c *pageCache) named(name string) *Document {
 	return c.newest(func(page fetched) bool { return page.doc.Name == name }).doc
 }
 
-func (v *Viewer) planFetch(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var params struct {
-		URL    string
-		Offset int
-	}
-	if err := call.Decode(&params); err != nil {
-		return surfaces.Plan{}, err
-	}
+type fetchParams struct {
+	URL    string
+	Offset int
+}
+
+func (v *Viewer) planFetch(_ context.Context, call *surfaces.Call, params fetchParams) (surfaces.Plan, error) {
 	if params.Offset < 0 {
 		return surfaces.Plan{}, errors.New("offset cannot be negative")
 	}

@@ -24,14 +24,12 @@ const (
 	cutAlone       = "… [line cut]"
 )
 
-func (v *Viewer) planRead(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var params struct {
-		Path          string
-		Offset, Limit int
-	}
-	if err := call.Decode(&params); err != nil {
-		return surfaces.Plan{}, err
-	}
+type readParams struct {
+	Path          string
+	Offset, Limit int
+}
+
+func (v *Viewer) planRead(_ context.Context, call *surfaces.Call, params readParams) (surfaces.Plan, error) {
 	if params.Offset < 0 || params.Limit < 0 {
 		return surfaces.Plan{}, errors.New("offset and limit cannot be negative: lines count from 1")
 	}

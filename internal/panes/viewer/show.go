@@ -17,15 +17,13 @@ type offer struct {
 	lines Span
 }
 
-func (v *Viewer) planShow(_ context.Context, call *surfaces.Call) (surfaces.Plan, error) {
-	var params struct {
-		Path  string
-		Start int `json:"start_line"`
-		End   int `json:"end_line"`
-	}
-	if err := call.Decode(&params); err != nil {
-		return surfaces.Plan{}, err
-	}
+type showParams struct {
+	Path  string
+	Start int `json:"start_line"`
+	End   int `json:"end_line"`
+}
+
+func (v *Viewer) planShow(_ context.Context, call *surfaces.Call, params showParams) (surfaces.Plan, error) {
 	if params.Start < 0 || params.End < 0 || params.End != 0 && params.End < params.Start {
 		return surfaces.Plan{}, errors.New("lines count from 1, and end_line cannot come before start_line")
 	}

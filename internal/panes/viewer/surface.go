@@ -8,6 +8,7 @@ import (
 	"os"
 	"strconv"
 
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -20,21 +21,24 @@ func (v *Viewer) Surface() surfaces.Surface {
 	return surfaces.Surface{
 		ID: string(workspace.Viewer), Name: "Viewer", Description: "The file or web page that the user is looking at.",
 		Actions: []surfaces.Action{{
-			ID: "read_file", Title: "Read a file", Effect: surfaces.EffectView, Tool: true, Plan: v.planRead,
+			ID: "read_file", Title: "Read a file", Effect: surfaces.EffectView, Tool: true,
 			Description: "Read a text file. Each line is preceded by its number and a tab, which are not in the file.",
 			Input: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},` +
 				`"offset":{"type":"integer","description":"first line, from 1"},` +
 				`"limit":{"type":"integer","description":"number of lines"}},"required":["path"]}`),
+			Plan: panekit.Typed(v.planRead),
 		}, {
-			ID: "show_file", Title: "Show a file", Effect: surfaces.EffectNavigate, Tool: true, Plan: v.planShow,
+			ID: "show_file", Title: "Show a file", Effect: surfaces.EffectNavigate, Tool: true,
 			Description: "Open a file in the user's viewer and highlight lines, to point at what you mean. Returns no content.",
 			Input: json.RawMessage(`{"type":"object","properties":{"path":{"type":"string"},` +
 				`"start_line":{"type":"integer"},"end_line":{"type":"integer"}},"required":["path"]}`),
+			Plan: panekit.Typed(v.planShow),
 		}, {
-			ID: "fetch_url", Title: "Open a web page", Effect: surfaces.EffectOpen, Tool: true, Plan: v.planFetch,
+			ID: "fetch_url", Title: "Open a web page", Effect: surfaces.EffectOpen, Tool: true,
 			Description: "Get a web page as text, and open it in the viewer. The user is asked first.",
 			Input: json.RawMessage(`{"type":"object","properties":{"url":{"type":"string"},` +
 				`"offset":{"type":"integer","description":"where to go on, as the last result said"}},"required":["url"]}`),
+			Plan: panekit.Typed(v.planFetch),
 		}},
 		Observations: []surfaces.Observation{{
 			ID: "view", Description: "The open file, its visible lines and the user's selection.", Value: v.observe,

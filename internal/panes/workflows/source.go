@@ -7,8 +7,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/sahilm/fuzzy"
-
+	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/reference"
 )
@@ -65,11 +64,10 @@ func (source) Kind() string  { return sourceKind }
 func (source) Title() string { return "Workflows" }
 
 func (s source) Search(_ context.Context, query string, found func([]reference.Candidate)) error {
-	var all []reference.Candidate
-	var labels []string
+	var rows []reference.Candidate
 	add := func(run Run, stage string, status Status) {
 		if p := run.Pointer(stage); status != Running {
-			all, labels = append(all, reference.Candidate{Pointer: p, Text: p.Label, Detail: string(status) + " · " + run.ID}), append(labels, p.Label)
+			rows = append(rows, reference.Candidate{Pointer: p, Text: p.Label, Detail: string(status) + " · " + run.ID})
 		}
 	}
 	runs, _ := s.Runs()
@@ -79,15 +77,10 @@ func (s source) Search(_ context.Context, query string, found func([]reference.C
 			add(run, stage.Name, stage.Status)
 		}
 	}
-	rows := all
 	if query == "" {
-		rows = all[:min(len(all), offeredUnasked)]
+		rows = rows[:min(len(rows), offeredUnasked)]
 	} else if len(query) < len("work") || !strings.HasPrefix(s.Kind()+"s", query) {
-		rows = nil
-		for _, match := range fuzzy.Find(query, labels) {
-			all[match.Index].Matched = match.MatchedIndexes
-			rows = append(rows, all[match.Index])
-		}
+		rows = panekit.Ranked(rows, query)
 	}
 	found(rows[:min(len(rows), offered)])
 	return nil
