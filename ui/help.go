@@ -6,7 +6,6 @@ import (
 
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/ui/internal/dialog"
-	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
 	"github.com/copane/copane/ui/internal/theme"
 )
@@ -16,12 +15,12 @@ func (v *chatView) palette() {
 	var items []dialog.Item
 	for _, s := range v.sectionsFromHere() {
 		for _, c := range s.commands {
-			if c.Motion || s.enter == nil || !keymap.Enabled(c) {
+			if c.Motion || s.enter == nil || !c.Applies() {
 				continue
 			}
 			item := dialog.Item{Text: c.Title, Detail: s.name, Key: v.keysOrSlash(c, 1), Pick: func() {
 				s.enter()
-				if keymap.Enabled(c) {
+				if c.Applies() {
 					c.Run()
 				}
 			}}

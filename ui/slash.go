@@ -7,13 +7,12 @@ import (
 	"strings"
 
 	"github.com/copane/copane/composer"
-	"github.com/copane/copane/ui/internal/keymap"
 )
 
 func (v *chatView) slashCommands() []composer.Command {
 	var commands []composer.Command
 	for _, c := range v.commands {
-		if len(c.slash) == 0 || !keymap.Enabled(c.Command) {
+		if len(c.slash) == 0 || !c.Applies() {
 			continue
 		}
 		run := c.withArg

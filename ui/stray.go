@@ -8,7 +8,6 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
 )
 
@@ -30,7 +29,7 @@ func (v *chatView) dropsStray(msg tea.KeyPressMsg, last time.Time, tables ...[]p
 	}
 	commands := slices.Concat(tables...)
 	i := slices.IndexFunc(commands, func(c pane.Command) bool {
-		return slices.Contains(v.keys.Keys(c), key) && keymap.Enabled(c)
+		return slices.Contains(v.keys.Keys(c), key) && c.Applies()
 	})
 	typing := time.Since(last) < strayPause
 	if typing && i >= 0 && commands[i].Motion {

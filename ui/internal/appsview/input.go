@@ -15,14 +15,12 @@ import (
 // Commands is the pane's key table.
 func (v *view) Commands() []pane.Command {
 	on := func(id, title, hint string, applies func(row) bool, do func(row), keys ...string) pane.Command {
+		chosen := pane.Subject[row](func() (row, bool) {
+			r, ok := v.chosen()
+			return r, ok && applies(r)
+		})
 		return pane.Command{
-			ID: "apps." + id, Title: title, Hint: hint, Keys: keys,
-			Enabled: func() bool { r, ok := v.chosen(); return ok && applies(r) },
-			Run: func() {
-				if r, ok := v.chosen(); ok && applies(r) {
-					do(r)
-				}
-			},
+			ID: "apps." + id, Title: title, Hint: hint, Keys: keys, Enabled: chosen.Exists, Run: chosen.Do(do),
 		}
 	}
 	motion := func(c pane.Command) pane.Command { c.Motion = true; return c }

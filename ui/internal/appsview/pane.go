@@ -65,19 +65,12 @@ func (p *Pane) Commands() []pane.Command {
 	commands := []pane.Command{{
 		ID: "apps.form", Title: "Open the form that waits", Keys: []string{"f"}, Hint: "form", Enabled: p.aside, Run: func() { p.inForm = true },
 	}}
-	add := func(to pane.View, c pane.Command) {
-		enabled := c.Enabled
-		c.Enabled = func() bool { return p.front() == to && (enabled == nil || enabled()) }
-		commands = append(commands, c)
-	}
-	for _, c := range p.list.Commands() {
-		add(p.list, c)
-	}
+	commands = append(commands, pane.Only(func() bool { return p.front() == p.list }, p.list.Commands()...)...)
 	needed := strings.Fields("press edit select next_control leave_field left right")
 	for _, c := range p.form.Commands() {
 		if name, own := strings.CutPrefix(c.ID, "canvas."); !own || slices.Contains(needed, name) {
 			c.Motion = true
-			add(p.form, c)
+			commands = append(commands, c.When(func() bool { return p.front() == p.form }))
 		}
 	}
 	return commands

@@ -80,8 +80,13 @@ func (v *View) focusNode(w *canvas.Widget, target *widgetset.Node) {
 			}
 		}
 	}
-	if p := v.current(); p != nil {
-		p.goTo(widgetdraw.Focus{Key: target.Key})
+	v.goTo(widgetdraw.Focus{Key: target.Key})
+}
+
+// goTo moves the cursor of the open widget.
+func (v *View) goTo(f widgetdraw.Focus) {
+	if p, ok := v.current(); ok {
+		p.goTo(f)
 	}
 }
 

@@ -110,7 +110,7 @@ func (v *View) Click(id string, width, x, y int) {
 		return
 	}
 	v.Open(id)
-	if p := v.current(); ok && p != nil {
-		p.goTo(widgetdraw.Focus{Key: spot.Node.Key, Item: spot.Near(y - 1)})
+	if ok {
+		v.goTo(widgetdraw.Focus{Key: spot.Node.Key, Item: spot.Near(y - 1)})
 	}
 }

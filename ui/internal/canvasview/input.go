@@ -13,9 +13,10 @@ import (
 
 // Commands is the pane's key table.
 func (v *View) Commands() []pane.Command {
+	open := pane.Subject[*page](v.current)
 	// While an Input has the keys, a command on a letter is off, and so is its hint.
 	idle := func(test func(*page) bool) func() bool {
-		return v.when(func(p *page) bool { return !isTyping(p) && test(p) })
+		return open.Is(func(p *page) bool { return !isTyping(p) && test(p) })
 	}
 	on := func(kinds ...widgetset.Kind) func() bool {
 		return idle(func(p *page) bool { _, ok := p.on(kinds...); return ok })
@@ -23,28 +24,28 @@ func (v *View) Commands() []pane.Command {
 	always := idle(func(*page) bool { return true })
 	onRow := idle(func(p *page) bool { _, _, ok := p.row(); return ok })
 	several := idle(func(*page) bool { widgets, _ := v.canvas.Widgets(); return len(widgets) > 1 })
-	hasNext := v.when(func(p *page) bool { _, ok := p.neighbour(1); return ok })
+	hasNext := open.Is(func(p *page) bool { _, ok := p.neighbour(1); return ok })
 	return slices.Concat([]pane.Command{
-		{ID: "canvas.press", Title: "Send this button's action to the agent", Keys: []string{"enter"}, Hint: "send", Enabled: on(widgetset.Button, widgetset.Form), Run: v.with(v.activate)},
-		{ID: "canvas.follow", Title: "Open the linked file", Keys: []string{"enter"}, Hint: "open", Enabled: on(widgetset.FileLink), Run: v.with(v.activate)},
-		{ID: "canvas.edit", Title: "Type in this field", Keys: []string{"enter"}, Hint: "type", Enabled: on(widgetset.Input), Run: v.with(func(p *page) { p.commandMode = false })},
-		{ID: "canvas.next_tab", Title: "Show the widget's next tab", Keys: []string{"right", "space", "enter"}, Hint: "next tab", Enabled: on(widgetset.Tabs), Run: v.with(func(p *page) { v.sideways(p, 1) })},
-		{ID: "canvas.select", Title: "Select this, or clear it", Keys: []string{"space", "enter"}, Hint: "select", Enabled: on(choosable...), Run: v.with(v.activate)},
-		{ID: "canvas.next_control", Title: "To the next control", Keys: []string{"tab"}, Hint: "move on", Motion: true, Enabled: hasNext, Run: v.with(nextControl)},
-		{ID: "canvas.leave_field", Title: "On from this field", Keys: []string{"enter"}, Motion: true, Enabled: v.when(isTyping), Run: v.with(nextControl)},
-		{ID: "canvas.sort", Title: "Sort by the next column", Keys: []string{"s"}, Hint: "sort", Enabled: on(widgetset.Table), Run: v.sorting(nextColumn)},
-		{ID: "canvas.reverse", Title: "Reverse the sort", Keys: []string{"r"}, Hint: "reverse", Enabled: on(widgetset.Table), Run: v.sorting(reversed)},
-		{ID: "canvas.point", Title: "Point at this row, or the widget", Keys: []string{"@"}, Hint: "point", Enabled: always, Run: v.with(v.point)},
-		{ID: "canvas.point_all", Title: "Point at the whole widget", Keys: []string{"A"}, Enabled: always, Run: v.with(func(p *page) { v.host.Point(p.widget.Pointer()) })},
-		{ID: "canvas.pin", Title: "Pin the widget in view", Keys: []string{"p"}, Hint: "pin", Enabled: idle(func(p *page) bool { return !p.widget.Pinned }), Run: v.with(v.togglePin)},
-		{ID: "canvas.unpin", Title: "Unpin the widget", Keys: []string{"p"}, Hint: "unpin", Enabled: idle(func(p *page) bool { return p.widget.Pinned }), Run: v.with(v.togglePin)},
-		{ID: "canvas.copy", Title: "Copy the selected rows, or the widget", Keys: []string{"y"}, Hint: "copy", Enabled: always, Run: v.with(v.copyRows)},
-		{ID: "canvas.copy_row", Title: "Copy this row", Keys: []string{"Y"}, Enabled: onRow, Run: v.with(v.copyRow)},
+		{ID: "canvas.press", Title: "Send this button's action to the agent", Keys: []string{"enter"}, Hint: "send", Enabled: on(widgetset.Button, widgetset.Form), Run: open.Do(v.activate)},
+		{ID: "canvas.follow", Title: "Open the linked file", Keys: []string{"enter"}, Hint: "open", Enabled: on(widgetset.FileLink), Run: open.Do(v.activate)},
+		{ID: "canvas.edit", Title: "Type in this field", Keys: []string{"enter"}, Hint: "type", Enabled: on(widgetset.Input), Run: open.Do(func(p *page) { p.commandMode = false })},
+		{ID: "canvas.next_tab", Title: "Show the widget's next tab", Keys: []string{"right", "space", "enter"}, Hint: "next tab", Enabled: on(widgetset.Tabs), Run: open.Do(func(p *page) { v.sideways(p, 1) })},
+		{ID: "canvas.select", Title: "Select this, or clear it", Keys: []string{"space", "enter"}, Hint: "select", Enabled: on(choosable...), Run: open.Do(v.activate)},
+		{ID: "canvas.next_control", Title: "To the next control", Keys: []string{"tab"}, Hint: "move on", Motion: true, Enabled: hasNext, Run: open.Do(nextControl)},
+		{ID: "canvas.leave_field", Title: "On from this field", Keys: []string{"enter"}, Motion: true, Enabled: open.Is(isTyping), Run: open.Do(nextControl)},
+		{ID: "canvas.sort", Title: "Sort by the next column", Keys: []string{"s"}, Hint: "sort", Enabled: on(widgetset.Table), Run: open.Do(v.sorting(nextColumn))},
+		{ID: "canvas.reverse", Title: "Reverse the sort", Keys: []string{"r"}, Hint: "reverse", Enabled: on(widgetset.Table), Run: open.Do(v.sorting(reversed))},
+		{ID: "canvas.point", Title: "Point at this row, or the widget", Keys: []string{"@"}, Hint: "point", Enabled: always, Run: open.Do(v.point)},
+		{ID: "canvas.point_all", Title: "Point at the whole widget", Keys: []string{"A"}, Enabled: always, Run: open.Do(func(p *page) { v.host.Point(p.widget.Pointer()) })},
+		{ID: "canvas.pin", Title: "Pin the widget in view", Keys: []string{"p"}, Hint: "pin", Enabled: idle(func(p *page) bool { return !p.widget.Pinned }), Run: open.Do(v.togglePin)},
+		{ID: "canvas.unpin", Title: "Unpin the widget", Keys: []string{"p"}, Hint: "unpin", Enabled: idle(func(p *page) bool { return p.widget.Pinned }), Run: open.Do(v.togglePin)},
+		{ID: "canvas.copy", Title: "Copy the selected rows, or the widget", Keys: []string{"y"}, Hint: "copy", Enabled: always, Run: open.Do(v.copyRows)},
+		{ID: "canvas.copy_row", Title: "Copy this row", Keys: []string{"Y"}, Enabled: onRow, Run: open.Do(v.copyRow)},
 		{ID: "canvas.previous", Title: "Open the previous widget", Keys: []string{"["}, Hint: "older", Enabled: several, Run: func() { v.openNeighbour(-1) }},
 		{ID: "canvas.next", Title: "Open the next widget", Keys: []string{"]"}, Hint: "newer", Enabled: several, Run: func() { v.openNeighbour(1) }},
-		{ID: "canvas.left", Title: "To the tab or control before", Keys: []string{"left", "h"}, Motion: true, Run: v.with(func(p *page) { v.sideways(p, -1) })},
-		{ID: "canvas.right", Title: "To the tab or control after", Keys: []string{"right", "l"}, Motion: true, Run: v.with(func(p *page) { v.sideways(p, 1) })},
-	}, pane.Motions(func(rows int) { v.with(func(p *page) { p.move(rows) })() }, v.pageRows))
+		{ID: "canvas.left", Title: "To the tab or control before", Keys: []string{"left", "h"}, Motion: true, Run: open.Do(func(p *page) { v.sideways(p, -1) })},
+		{ID: "canvas.right", Title: "To the tab or control after", Keys: []string{"right", "l"}, Motion: true, Run: open.Do(func(p *page) { v.sideways(p, 1) })},
+	}, pane.Motions(func(rows int) { open.Do(func(p *page) { p.move(rows) })() }, v.pageRows))
 }
 
 func isTyping(p *page) bool {
@@ -52,23 +53,8 @@ func isTyping(p *page) bool {
 	return f != nil
 }
 
-func (v *View) when(test func(*page) bool) func() bool {
-	return func() bool {
-		p := v.current()
-		return p != nil && test(p)
-	}
-}
-
-func (v *View) with(do func(*page)) func() {
-	return func() {
-		if p := v.current(); p != nil {
-			do(p)
-		}
-	}
-}
-
 func (v *View) pageRows() int {
-	if p := v.current(); p != nil {
+	if p, ok := v.current(); ok {
 		return max(p.height-1, 2)
 	}
 	return 2
@@ -115,28 +101,30 @@ func reversed(sort, _ int) int {
 	return -sort
 }
 
-func (v *View) sorting(next func(sort, columns int) int) func() {
-	return v.with(func(p *page) {
+func (v *View) sorting(next func(sort, columns int) int) func(*page) {
+	return func(p *page) {
 		if spot, ok := p.on(widgetset.Table); ok {
 			entry := p.widget.State.Of(spot.Node)
 			entry.Sort = next(entry.Sort, len(spot.Node.Columns))
 			v.canvas.Enter(p.widget, spot.Node, entry)
-			v.with(func(p *page) { p.goTo(widgetdraw.Focus{Key: spot.Node.Key}) })()
+			v.goTo(widgetdraw.Focus{Key: spot.Node.Key})
 		}
-	})
+	}
 }
 
 func (v *View) openNeighbour(by int) {
 	if widgets, current := v.canvas.Widgets(); current+by >= 0 && current+by < len(widgets) {
 		v.canvas.Open(widgets[current+by].ID)
-		v.with(func(p *page) { p.commandMode = true })() // so that the same key goes on, past a form
+		if p, ok := v.current(); ok {
+			p.commandMode = true // so that the same key goes on, past a form
+		}
 	}
 }
 
 // edit changes the Input that has the keys, and reports whether change took its input.
 func (v *View) edit(change func(*field.Field) bool) bool {
-	p := v.current()
-	if p == nil || !isTyping(p) {
+	p, ok := v.current()
+	if !ok || !isTyping(p) {
 		return false
 	}
 	f, n := p.typing()
@@ -166,8 +154,8 @@ func (v *View) Paste(text string) bool {
 
 // Escape stops typing, so that letters are commands again. The text stays.
 func (v *View) Escape() bool {
-	p := v.current()
-	if p == nil || !isTyping(p) {
+	p, ok := v.current()
+	if !ok || !isTyping(p) {
 		return false
 	}
 	p.commandMode = true

@@ -67,7 +67,7 @@ func (v *View) Open(id string) {
 		id = widgets[len(widgets)-1].ID
 	}
 	v.canvas.Open(id)
-	if p := v.current(); p != nil {
+	if p, ok := v.current(); ok {
 		p.commandMode = false
 	}
 	v.host.Focus(workspace.Canvas)
@@ -84,22 +84,22 @@ func (v *View) page(w *canvas.Widget) *page {
 	return p
 }
 
-// current returns the page of the open widget, or nil.
-func (v *View) current() *page {
+// current returns the page of the open widget, if there is one.
+func (v *View) current() (*page, bool) {
 	widgets, current := v.canvas.Widgets()
 	if current < 0 {
 		clear(v.pages)
 		clear(v.inlines)
-		return nil
+		return nil, false
 	}
-	return v.page(widgets[current])
+	return v.page(widgets[current]), true
 }
 
 // Draw stacks the pinned widgets and the open one.
 func (v *View) Draw(width, height int, focused bool) pane.Frame {
 	v.width, v.sections = width, nil
-	open := v.current()
-	if open == nil {
+	open, ok := v.current()
+	if !ok {
 		rows := termtext.Wrap(theme.Muted.Paint("No widgets yet.\n\nAsk the agent for a table, a chart, a plan or a form. They open here."), width)
 		return pane.Frame{Rows: rows[:min(len(rows), height)]}
 	}

@@ -309,9 +309,10 @@ func BenchmarkTable(b *testing.B) {
 	for _, rows := range []int{100, 10_000} {
 		r := newRig(b, longTable(rows))
 		r.Draw(100, 40, true)
+		open := func() *page { p, _ := r.current(); return p }
 		for name, step := range map[string]func(i int){
-			"Frame":  func(i int) { r.current().step(1 - i/50%2*2); r.Draw(100, 40, true) },
-			"Select": func(int) { r.activate(r.current()); r.Draw(100, 40, true) },
+			"Frame":  func(i int) { open().step(1 - i/50%2*2); r.Draw(100, 40, true) },
+			"Select": func(int) { r.activate(open()); r.Draw(100, 40, true) },
 			"Resize": func(i int) { r.Draw(99+i%2, 40, true) },
 			"Inline": func(int) { r.Inline("w1", 60) },
 		} {

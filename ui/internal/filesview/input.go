@@ -18,8 +18,9 @@ func (v *View) Commands() []pane.Command {
 	// While the filter is open, letters are typed into it.
 	browsing := func() bool { return v.mode() != mode(v.filter) }
 	inTree := func() bool { return v.mode() == mode(&v.tree) }
-	onItem := func() bool { _, ok := v.mode().target(); return ok && browsing() }
-	onFile := func() bool { t, _ := v.mode().target(); return onItem() && !t.dir }
+	chosen := pane.Subject[target](func() (target, bool) { return v.mode().target() })
+	onItem := func() bool { return chosen.Exists() && browsing() }
+	onFile := chosen.Is(func(t target) bool { return browsing() && !t.dir })
 	onRow := func() bool { return inTree() && onItem() }
 	hasSearch := func() bool { return inTree() && v.hits.results != nil }
 	return slices.Concat([]pane.Command{
@@ -27,11 +28,11 @@ func (v *View) Commands() []pane.Command {
 		{ID: "files.preview", Title: "Open the file or folder, and stay in Files", Keys: []string{"space"}, Enabled: browsing, Run: v.preview},
 		{ID: "files.filter", Title: "Filter the files by name", Keys: []string{"/"}, Hint: "filter", Enabled: browsing, Run: v.openFilter},
 		{ID: "files.search", Title: "Search the text of the files", Keys: []string{"s"}, Hint: "search", Enabled: browsing, Run: func() { v.host.Act("search_files", nil) }},
-		{ID: "files.point", Title: "Point at this file", Keys: []string{"@"}, Hint: "point", Enabled: onItem, Run: v.with(v.point)},
-		{ID: "files.edit", Title: "Edit this file in your editor", Keys: []string{"e"}, Hint: "edit", Enabled: onFile, Run: v.with(v.edit)},
-		{ID: "files.copy_path", Title: "Copy this path", Keys: []string{"y"}, Enabled: onItem, Run: v.with(func(t target) { v.host.Copy(t.path) })},
-		{ID: "files.rename", Title: "Rename this file or folder", Keys: []string{"r"}, Hint: "rename", Enabled: onRow, Run: v.with(v.rename)},
-		{ID: "files.delete", Title: "Delete this file or folder", Keys: []string{"d", "delete"}, Hint: "delete", Enabled: onRow, Run: v.with(v.remove)},
+		{ID: "files.point", Title: "Point at this file", Keys: []string{"@"}, Hint: "point", Enabled: onItem, Run: chosen.Do(v.point)},
+		{ID: "files.edit", Title: "Edit this file in your editor", Keys: []string{"e"}, Hint: "edit", Enabled: onFile, Run: chosen.Do(v.edit)},
+		{ID: "files.copy_path", Title: "Copy this path", Keys: []string{"y"}, Enabled: onItem, Run: chosen.Do(func(t target) { v.host.Copy(t.path) })},
+		{ID: "files.rename", Title: "Rename this file or folder", Keys: []string{"r"}, Hint: "rename", Enabled: onRow, Run: chosen.Do(v.rename)},
+		{ID: "files.delete", Title: "Delete this file or folder", Keys: []string{"d", "delete"}, Hint: "delete", Enabled: onRow, Run: chosen.Do(v.remove)},
 		{ID: "files.last_search", Title: "Show the last search", Keys: []string{"S"}, Enabled: hasSearch, Run: func() { v.state.ShowResults(true) }},
 		{ID: "files.ignored", Title: "Show or hide ignored files", Keys: []string{"."}, Hint: "ignored", Enabled: inTree, Run: v.toggleIgnored},
 		{ID: "files.close_all", Title: "Close every folder", Keys: []string{"-"}, Enabled: inTree, Run: v.state.CloseAll},
@@ -41,20 +42,12 @@ func (v *View) Commands() []pane.Command {
 	}, pane.Motions(v.move, func() int { return v.mode().window().Page() }))
 }
 
-func (v *View) with(do func(target)) func() {
-	return func() {
-		if t, ok := v.mode().target(); ok {
-			do(t)
-		}
-	}
-}
-
 // move also opens each hit as the cursor reaches it.
 func (v *View) move(rows int) {
 	m := v.mode()
 	m.move(rows)
-	if m == mode(&v.hits) {
-		v.with(v.open)()
+	if t, ok := m.target(); ok && m == mode(&v.hits) {
+		v.open(t)
 	}
 }
 

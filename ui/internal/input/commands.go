@@ -42,19 +42,11 @@ func (i *Input) command(action composer.Action, id, title, hint string, keys ...
 
 // in narrows a command to some modes.
 func (i *Input) in(command pane.Command, modes ...composer.Mode) pane.Command {
-	enabled := command.Enabled
-	command.Enabled = func() bool {
-		return slices.Contains(modes, i.composer.Mode()) && (enabled == nil || enabled())
-	}
-	return command
+	return command.When(func() bool { return slices.Contains(modes, i.composer.Mode()) })
 }
 
-// written narrows a command to when there is something to send.
-func (i *Input) written(command pane.Command) pane.Command {
-	enabled := command.Enabled
-	command.Enabled = func() bool { return enabled() && (!i.Empty() || len(i.composer.View().Chips) > 0) }
-	return command
-}
+// written reports whether there is something to send.
+func (i *Input) written() bool { return !i.Empty() || len(i.composer.View().Chips) > 0 }
 
 // enterCommands share one id, so that they are rebound as one. At most one applies at a time.
 func (i *Input) enterCommands() []pane.Command {
@@ -62,8 +54,8 @@ func (i *Input) enterCommands() []pane.Command {
 		return i.in(i.command(composer.Enter, sendID, title, hint, "enter"), modes...)
 	}
 	return []pane.Command{
-		i.written(enter("Send the draft", "send", composer.ModeWriting)),
-		i.written(enter("Queue the draft for after this turn", "queue", composer.ModeQueueing)),
+		enter("Send the draft", "send", composer.ModeWriting).When(i.written),
+		enter("Queue the draft for after this turn", "queue", composer.ModeQueueing).When(i.written),
 		enter("Resume the paused queue", "resume", composer.ModeResuming),
 		enter("Save the queued message", "save", composer.ModeEditing),
 		enter("Pick from the menu", "pick", composer.ModePicking, composer.ModeSearching),
@@ -89,7 +81,7 @@ func (i *Input) hintedCommands() []pane.Command {
 		i.in(i.command(composer.Drop, "queue.drop", "Drop the queued message", "drop", "ctrl+x"), composer.ModeEditing),
 		i.command(composer.MoveEarlier, "queue.move_earlier", "Move the queued message up", "move", "shift+up", "alt+k"),
 		i.command(composer.EditEarlier, "queue.edit", "Edit a queued message, from the last up", "edit queue", "alt+up", "ctrl+up", "ctrl+q"),
-		i.written(i.newline("new line")),
+		i.newline("new line").When(i.written),
 		i.newline(""),
 	}
 }

@@ -37,7 +37,7 @@ func (m Map) Key(c pane.Command) string {
 func (m Map) Run(commands []pane.Command, key string) bool {
 	i := m.bound(commands, key)
 	if i < 0 {
-		i = slices.IndexFunc(commands, func(c pane.Command) bool { return slices.Contains(m.Keys(c), key) && Enabled(c) })
+		i = slices.IndexFunc(commands, func(c pane.Command) bool { return slices.Contains(m.Keys(c), key) && c.Applies() })
 	}
 	if i >= 0 {
 		commands[i].Run()
@@ -49,17 +49,14 @@ func (m Map) Run(commands []pane.Command, key string) bool {
 func (m Map) Binds(commands []pane.Command, key string) bool { return m.bound(commands, key) >= 0 }
 
 func (m Map) bound(commands []pane.Command, key string) int {
-	return slices.IndexFunc(commands, func(c pane.Command) bool { return slices.Contains(m[c.ID], key) && Enabled(c) })
+	return slices.IndexFunc(commands, func(c pane.Command) bool { return slices.Contains(m[c.ID], key) && c.Applies() })
 }
-
-// Enabled reports whether a command applies now.
-func Enabled(c pane.Command) bool { return c.Enabled == nil || c.Enabled() }
 
 // Hints returns the painted hint of each command that has one and applies now.
 func (m Map) Hints(commands []pane.Command) []string {
 	var hints, seen []string
 	for _, c := range commands {
-		if key := m.Key(c); c.Hint != "" && key != "" && !slices.Contains(seen, key) && Enabled(c) {
+		if key := m.Key(c); c.Hint != "" && key != "" && !slices.Contains(seen, key) && c.Applies() {
 			hints, seen = append(hints, Hint(key, c.Hint)), append(seen, key)
 		}
 	}

@@ -55,20 +55,6 @@ type Frame struct {
 // A Point is a cell, counted from a view's top left corner.
 type Point struct{ X, Y int }
 
-// A Command is one thing that a key or the palette does.
-type Command struct {
-	ID    string   // "viewer.find": the name under which it is rebound
-	Title string   // "Find in the file"
-	Keys  []string // defaults, as tea.KeyPressMsg.String spells them
-	Hint  string   // "find": a word for the hint line; empty keeps it off there
-	// Motion marks cursor movement and editing, which the palette leaves out.
-	Motion bool
-	// Enabled is nil for a command that always applies. A key goes to the
-	// first enabled command that has it.
-	Enabled func() bool
-	Run     func()
-}
-
 // A Mouse is a mouse event at a cell of the view. The root itself selects and
 // copies text that the user drags across, unless the view is a Dragger.
 type Mouse struct {

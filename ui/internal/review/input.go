@@ -28,10 +28,8 @@ func (r *Review) Commands() []pane.Command {
 
 // table has every command with its hint. Which are enabled depends on the card.
 func (r *Review) table() []pane.Command {
-	when := func(test func(*draft) bool) func() bool {
-		return func() bool { return r.waits(r.draft) && test(r.draft) }
-	}
-	always := when(func(*draft) bool { return true })
+	waiting := pane.Subject[*draft](func() (*draft, bool) { return r.draft, r.waits(r.draft) })
+	when, always := waiting.Is, waiting.Exists
 	choosable := when((*draft).choosable)
 	several := when(func(d *draft) bool { return len(d.rejected) > 1 })
 	allowable := when(func(d *draft) bool { return len(d.card.Rules) > 0 && r.options.Allow != nil })
@@ -50,11 +48,7 @@ func (r *Review) table() []pane.Command {
 		{ID: "review.reset", Title: "Go back to the agent's proposal", Keys: []string{"u"}, Hint: "start over",
 			Enabled: when(func(d *draft) bool { return d.edited || d.outcome().rejections > 0 }), Run: r.reset},
 	}
-	for _, motion := range pane.Motions(r.scroll, r.pageRows) {
-		motion.Enabled = always
-		commands = append(commands, motion)
-	}
-	return commands
+	return append(commands, pane.Only(always, pane.Motions(r.scroll, r.pageRows)...)...)
 }
 
 // waits reports whether d is the card that shows, and is still undecided. A

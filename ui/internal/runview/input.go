@@ -9,37 +9,22 @@ import (
 
 // Commands is the pane's key table.
 func (v *View) Commands() []pane.Command {
-	hasJob := v.when(func(run.Job) bool { return true })
-	several := v.when(func(run.Job) bool { return len(v.jobs) > 1 })
-	hasOutput := v.when(func(run.Job) bool { return v.output.End > 0 })
+	job := pane.Subject[run.Job](v.sync)
+	several := job.Is(func(run.Job) bool { return len(v.jobs) > 1 })
+	hasOutput := job.Is(func(run.Job) bool { return v.output.End > 0 })
 	return slices.Concat([]pane.Command{
 		{ID: "run.new", Title: "Run a new command", Keys: []string{"n", "!"}, Hint: "new", Run: func() { v.host.Act("run_command", nil) }},
-		{ID: "run.stop", Title: "Stop this command", Keys: []string{"s"}, Hint: "stop", Enabled: v.when(run.Job.Alive), Run: v.with(v.stop)},
-		{ID: "run.again", Title: "Run this command again", Keys: []string{"r"}, Hint: "again", Enabled: hasJob, Run: v.with(v.runAgain)},
+		{ID: "run.stop", Title: "Stop this command", Keys: []string{"s"}, Hint: "stop", Enabled: job.Is(run.Job.Alive), Run: job.Do(v.stop)},
+		{ID: "run.again", Title: "Run this command again", Keys: []string{"r"}, Hint: "again", Enabled: job.Exists, Run: job.Do(v.runAgain)},
 		{ID: "run.previous", Title: "Show the previous command", Keys: []string{"left", "h", "["}, Hint: "older", Enabled: several, Run: func() { v.showNeighbour(-1) }},
 		{ID: "run.next", Title: "Show the next command", Keys: []string{"right", "l", "]"}, Hint: "newer", Enabled: several, Run: func() { v.showNeighbour(1) }},
-		{ID: "run.point", Title: "Point at this output", Keys: []string{"@"}, Hint: "point", Enabled: hasJob, Run: v.with(v.point)},
+		{ID: "run.point", Title: "Point at this output", Keys: []string{"@"}, Hint: "point", Enabled: job.Exists, Run: job.Do(v.point)},
 		{ID: "run.select", Title: "Select lines of output", Keys: []string{"v"}, Hint: "select", Enabled: hasOutput, Run: v.toggleSelection},
 		{ID: "run.select_up", Title: "Select upwards", Keys: []string{"shift+up", "K"}, Motion: true, Run: func() { v.extend(-1) }},
 		{ID: "run.select_down", Title: "Select downwards", Keys: []string{"shift+down", "J"}, Motion: true, Run: func() { v.extend(1) }},
 		{ID: "run.copy", Title: "Copy the selection, or all the output", Keys: []string{"y"}, Hint: "copy", Enabled: hasOutput, Run: v.copyOutput},
-		{ID: "run.copy_command", Title: "Copy the command", Keys: []string{"Y"}, Enabled: hasJob, Run: v.with(func(j run.Job) { v.host.Copy(j.Command) })},
+		{ID: "run.copy_command", Title: "Copy the command", Keys: []string{"Y"}, Enabled: job.Exists, Run: job.Do(func(j run.Job) { v.host.Copy(j.Command) })},
 	}, pane.Motions(v.move, func() int { return max(v.output.height-1, 2) }))
-}
-
-func (v *View) when(test func(run.Job) bool) func() bool {
-	return func() bool {
-		j, ok := v.sync()
-		return ok && test(j)
-	}
-}
-
-func (v *View) with(do func(run.Job)) func() {
-	return func() {
-		if j, ok := v.sync(); ok {
-			do(j)
-		}
-	}
 }
 
 func (v *View) stop(j run.Job) { v.host.Act("stop_command", map[string]string{"id": j.ID}) }

@@ -9,12 +9,10 @@ import (
 
 // Commands returns the list's keys, and those of a transcript.
 func (v *View) Commands() []pane.Command {
-	listing := func() bool { return v.reader == nil }
+	chosen := pane.Subject[row](v.chosen)
 	on := func(id, title, hint string, applies func(row) bool, run func(row), keys ...string) pane.Command {
 		return pane.Command{
-			ID: "workflows." + id, Title: title, Hint: hint, Keys: keys,
-			Enabled: func() bool { r, ok := v.chosen(); return ok && listing() && applies(r) },
-			Run:     func() { r, _ := v.chosen(); run(r) },
+			ID: "workflows." + id, Title: title, Hint: hint, Keys: keys, Enabled: chosen.Is(applies), Run: chosen.Do(run),
 		}
 	}
 	always := func(row) bool { return true }
@@ -30,13 +28,10 @@ func (v *View) Commands() []pane.Command {
 		on("redo", "Continue the run from this stage", "redo", func(r row) bool { return r.stage != nil && over(r) }, v.redo, "R"),
 		on("point", "Point at the result", "point", always, v.point, "@"),
 		on("copy", "Copy the result", "", always, func(r row) { v.host.Copy(r.describe()) }, "y"),
-		{ID: "workflows.recall", Title: "List this folder's earlier workflow runs", Keys: []string{"r"}, Enabled: listing, Run: v.recall},
+		{ID: "workflows.recall", Title: "List this folder's earlier workflow runs", Keys: []string{"r"}, Run: v.recall},
 	}
-	for _, motion := range pane.Motions(func(rows int) { v.list.Select(v.list.Cursor + rows) }, v.list.Page) {
-		motion.Enabled = listing
-		commands = append(commands, motion)
-	}
-	return append(commands, v.readerCommands()...)
+	commands = append(commands, pane.Motions(func(rows int) { v.list.Select(v.list.Cursor + rows) }, v.list.Page)...)
+	return append(pane.Only(func() bool { return v.reader == nil }, commands...), v.readerCommands()...)
 }
 
 // question is what Enter answers on a row, or nil.

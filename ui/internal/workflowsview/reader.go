@@ -53,9 +53,7 @@ func (v *View) readerCommands() []pane.Command {
 	for i := range commands {
 		commands[i].Motion = true
 		commands[i].Run = func() { v.reader.commands[i].Run() }
-		commands[i].Enabled = func() bool {
-			return v.reader != nil && (v.reader.commands[i].Enabled == nil || v.reader.commands[i].Enabled())
-		}
+		commands[i].Enabled = func() bool { return v.reader != nil && v.reader.commands[i].Applies() }
 	}
 	return commands
 }

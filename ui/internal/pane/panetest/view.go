@@ -12,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/ui/internal/keymap"
 	"github.com/copane/copane/ui/internal/pane"
 )
 
@@ -36,14 +37,8 @@ func route(view pane.View, key tea.KeyPressMsg) {
 		view.Escape()
 		return
 	}
-	if view.Key(key) {
-		return
-	}
-	for _, command := range view.Commands() {
-		if slices.Contains(command.Keys, name) && (command.Enabled == nil || command.Enabled()) {
-			command.Run()
-			return
-		}
+	if !view.Key(key) {
+		keymap.Map{}.Run(view.Commands(), name)
 	}
 }
 
