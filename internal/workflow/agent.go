@@ -196,7 +196,7 @@ func (p *participant) prompt(a arguments) (starlark.Value, error) {
 		return nil, a.errorf("the prompt is empty")
 	}
 	var o outcome
-	if err := r.wait(func(ctx context.Context) error { o = t.queue(ctx, l.end()); return nil }); err != nil {
+	if err := r.wait(func(ctx context.Context) error { o = t.queue(ctx, l); return nil }); err != nil {
 		return nil, err
 	}
 	value, err := fromJSON(o.value)

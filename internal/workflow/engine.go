@@ -139,8 +139,9 @@ func (e Engine) claim(
 
 // launch checks a script in a process of its own, and begins the attempt there.
 func launch(ctx context.Context, held *store.HeldRun, options Options, script *Script, b startRequest) (*Run, error) {
-	r, err := newRun(held, options)
-	if err != nil {
+	r := &Run{options: options, held: held, done: make(chan struct{}), results: map[string]result{}}
+	var err error
+	if r.process, err = startProcess(r.serve); err != nil {
 		return nil, err
 	}
 	if script, err = r.process.check(context.WithoutCancel(ctx), script); err != nil {
@@ -236,4 +237,20 @@ func (a Awaited) check(text string) error {
 		return fmt.Errorf("the value does not fit %s (%w): send one that fits %s", a.Name, err, a.Schema)
 	}
 	return nil
+}
+
+// Delete removes runs with their agents' conversations, all or none.
+func (e Engine) Delete(ids ...string) error {
+	err := e.DB.DeleteRuns(ids, func(attempt []byte) (conversations []string) {
+		var record attemptRecord
+		_ = json.Unmarshal(attempt, &record) // a damaged run can be deleted too
+		for _, agent := range record.Agents {
+			conversations = append(conversations, agent.Conversation)
+		}
+		return conversations
+	})
+	if errors.Is(err, store.ErrInUse) {
+		return errors.New("nothing was deleted, as a run is under way: wait for it, or cancel it where it runs")
+	}
+	return err
 }

@@ -107,12 +107,9 @@ func (in *interpreter) wait(fn func(context.Context) error) error {
 // nested runs fn in a scope whose deadline is no later than l's.
 func (in *interpreter) nested(l limit, fn func(*scope) (starlark.Value, error)) (starlark.Value, error) {
 	outer, inner := in.here, *in.here
-	if end := l.end(); !end.IsZero() {
-		var cancel context.CancelFunc
-		inner.ctx, cancel = context.WithDeadlineCause(outer.ctx, end, deadlineError(end))
-		defer cancel()
-	}
-	in.here = &inner
+	ctx, cancel := l.bound(outer.ctx)
+	defer cancel()
+	inner.ctx, in.here = ctx, &inner
 	defer func() { in.here = outer }()
 	return fn(&inner)
 }

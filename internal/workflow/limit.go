@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"time"
@@ -50,11 +51,14 @@ func (l *limit) with(pairs ...any) []any {
 	return append(pairs, "timeout??", &l.timeout, "deadline??", &l.deadline)
 }
 
-// end is the earlier of the two, or zero.
-func (l limit) end() time.Time {
+// bound returns a context that ends by the earlier of the two, if either is set.
+func (l limit) bound(ctx context.Context) (context.Context, context.CancelFunc) {
 	end := time.Time(l.deadline)
 	if soon := time.Now().Add(time.Duration(l.timeout)); l.timeout > 0 && (end.IsZero() || soon.Before(end)) {
-		return soon
+		end = soon
 	}
-	return end
+	if end.IsZero() {
+		return ctx, func() {}
+	}
+	return context.WithDeadlineCause(ctx, end, deadlineError(end))
 }

@@ -31,12 +31,6 @@ type Run struct {
 	results map[string]result
 }
 
-func newRun(held *store.HeldRun, options Options) (_ *Run, err error) {
-	r := &Run{options: options, held: held, done: make(chan struct{}), results: map[string]result{}}
-	r.process, err = startProcess(r.serve)
-	return r, err
-}
-
 func handle[In any](conn *pipe.Conn, method pipe.Method[In, none], fn func(In) error) {
 	method.Handle(conn, func(_ context.Context, in In) (none, error) { return none{}, fn(in) })
 }

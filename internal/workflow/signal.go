@@ -32,22 +32,16 @@ type signalWatch struct {
 	broadcast
 }
 
+// listen delivers the user's messages, and wakes whatever awaits a signal, until the attempt ends.
 func (r *runner) listen() {
-	r.signals.listening.Do(func() {
-		watcher := r.watchSignals()
-		crash.Go(func() {
-			if watcher != nil {
-				defer watcher.Close() //nolint:errcheck // nothing is lost
-			}
-			for {
-				r.deliverMessages()
-				r.signals.notify()
-				if !r.waitForSignal(watcher) {
-					return
-				}
-			}
-		})
-	})
+	watcher := r.watchSignals()
+	if watcher != nil {
+		defer watcher.Close() //nolint:errcheck // nothing is lost
+	}
+	for more := true; more; more = r.waitForSignal(watcher) {
+		r.deliverMessages()
+		r.signals.notify()
+	}
 }
 
 // watchSignals watches the file that a sender touches after each signal. It returns nil if no watch can be set.
@@ -100,7 +94,7 @@ func (r *runner) deliverMessages() {
 
 // offer records that the run awaits a signal, as its sender checks the record.
 func (r *runner) offer(text string, awaited Awaited) error {
-	r.listen()
+	r.signals.listening.Do(func() { crash.Go(r.listen) })
 	return r.saveChange(text, func(s *Snapshot) { s.Awaited = append(s.Awaited, awaited) })
 }
 

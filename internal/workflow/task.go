@@ -53,12 +53,9 @@ type task struct {
 	bad    int
 }
 
-func (t *task) queue(ctx context.Context, end time.Time) outcome {
-	if !end.IsZero() {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithDeadlineCause(ctx, end, deadlineError(end))
-		defer cancel()
-	}
+func (t *task) queue(ctx context.Context, l limit) outcome {
+	ctx, release := l.bound(ctx)
+	defer release()
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	switch err := t.run.router.acquire(ctx, t.participant, cancel); {
