@@ -36,31 +36,32 @@ func (l *Library) skillEntries() (all []Entry) {
 func (l *Library) Skills() (skills map[string]*Skill, faults []error) {
 	skills = map[string]*Skill{}
 	for _, entry := range l.skillEntries() {
-		data, err := l.read(entry.Path, entry.Own)
-		var parsed *config.Skill
-		if err == nil {
-			parsed, err = config.ParseSkill(l.Name(entry.Path), data)
-		}
-		if err != nil {
+		if skill, err := l.readSkill(entry, l.read); err != nil {
 			faults = append(faults, err)
-			continue
+		} else {
+			skills[entry.Slug] = skill
 		}
-		skills[entry.Slug] = &Skill{parsed, entry}
 	}
 	return skills, faults
+}
+
+func (l *Library) readSkill(entry Entry, read func(path string, own bool) ([]byte, error)) (*Skill, error) {
+	data, err := read(entry.Path, entry.Own)
+	if err != nil {
+		return nil, err
+	}
+	parsed, err := config.ParseSkill(l.Name(entry.Path), data)
+	if err != nil {
+		return nil, err
+	}
+	return &Skill{parsed, entry}, nil
 }
 
 func (r *reader) skill(entry Entry) *Skill {
 	if !entry.Own && r.failed(r.pinAll(filepath.Dir(entry.Path))) {
 		return nil
 	}
-	data, err := r.text(entry.Path, entry.Own)
-	if r.failed(err) {
-		return nil
-	}
-	parsed, err := config.ParseSkill(r.Name(entry.Path), data)
-	if r.failed(err) {
-		return nil
-	}
-	return &Skill{parsed, entry}
+	skill, err := r.readSkill(entry, r.text)
+	r.failed(err)
+	return skill
 }

@@ -128,11 +128,7 @@ func (l *Library) skillBody(id string, own bool) (string, error) {
 		return "", fmt.Errorf("%s is this project's skill, and the agent is your own; copy the skill to %s first",
 			id, filepath.Join(l.Config, "skills"))
 	}
-	data, err := l.read(entry.Path, entry.Own)
-	if err != nil {
-		return "", err
-	}
-	skill, err := config.ParseSkill(l.Name(entry.Path), data)
+	skill, err := l.readSkill(entry, l.read)
 	if err != nil {
 		return "", err
 	}
