@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -52,7 +53,8 @@ func startServer(t testing.TB, cmd *exec.Cmd, health string) {
 	})
 	t.Cleanup(func() { <-exited })
 
-	if !eventually(20*time.Millisecond, func() bool { return isClosed(exited) || isHealthy(health) }) || isClosed(exited) {
+	settled := func() bool { return channel.Closed(exited) || isHealthy(health) }
+	if !eventually(20*time.Millisecond, settled) || channel.Closed(exited) {
 		output, _ := os.ReadFile(log.Name())
 		t.Fatalf("%s did not start:\n%s", cmd.Path, output)
 	}
@@ -80,13 +82,4 @@ func isHealthy(address string) bool {
 	}
 	defer response.Body.Close()
 	return response.StatusCode == http.StatusOK
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }

@@ -25,14 +25,13 @@ type Model struct {
 	mu       sync.Mutex
 	replies  [][]Step
 	requests []Request
-	arrived  chan struct{} // closed and replaced by each request
 	names    []string
 	key      string
 }
 
 // NewModel starts a server that lasts as long as the test.
 func NewModel(t testing.TB) *Model {
-	m := &Model{t: t, arrived: make(chan struct{})}
+	m := &Model{t: t}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /v1/models", m.serveModels)
 	mux.HandleFunc("POST /v1/chat/completions", m.serveChat)
@@ -82,20 +81,10 @@ func (m *Model) Requests() []Request {
 // Request waits for the nth of those, counting from 1.
 func (m *Model) Request(n int) Request {
 	m.t.Helper()
-	deadline := time.After(patience)
-	for {
-		m.mu.Lock()
-		requests, arrived := m.requests, m.arrived
-		m.mu.Unlock()
-		if len(requests) >= n {
-			return requests[n-1]
-		}
-		select {
-		case <-arrived:
-		case <-deadline:
-			m.t.Fatalf("the model got %d requests, want %d", len(requests), n)
-		}
+	if !eventually(time.Millisecond, func() bool { return len(m.Requests()) >= n }) {
+		m.t.Fatalf("the model got %d requests, want %d", len(m.Requests()), n)
 	}
+	return m.Requests()[n-1]
 }
 
 func (m *Model) admit(w http.ResponseWriter, r *http.Request, model string) bool {
@@ -158,8 +147,6 @@ func (m *Model) record(request Request) (steps []Step, number int, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.requests = append(m.requests, request)
-	close(m.arrived)
-	m.arrived = make(chan struct{})
 	if ok = len(m.replies) > 0; ok {
 		steps, m.replies = m.replies[0], m.replies[1:]
 	}

@@ -8,7 +8,8 @@ import (
 	"slices"
 	"sync"
 	"testing"
-	"time"
+
+	"github.com/copane/copane/internal/sys/channel"
 )
 
 // deltaSize is how many characters a delta carries: few enough to split words and markup.
@@ -116,21 +117,16 @@ func (h *Hold) Release() { h.release.Do(func() { close(h.released) }) }
 // WaitReached waits until the steps before the hold have been sent.
 func (h *Hold) WaitReached() {
 	h.t.Helper()
-	h.wait(h.reached, "the reply never reached its hold")
+	if !channel.WaitFor(h.reached, patience) {
+		h.t.Fatal("the reply never reached its hold")
+	}
 }
 
 // WaitAbandoned waits until the client has hung up on the held reply.
 func (h *Hold) WaitAbandoned() {
 	h.t.Helper()
-	h.wait(h.abandoned, "the client never hung up on the held reply")
-}
-
-func (h *Hold) wait(event <-chan struct{}, failure string) {
-	h.t.Helper()
-	select {
-	case <-event:
-	case <-time.After(patience):
-		h.t.Fatal(failure)
+	if !channel.WaitFor(h.abandoned, patience) {
+		h.t.Fatal("the client never hung up on the held reply")
 	}
 }
 

@@ -14,6 +14,7 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/creack/pty"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -172,7 +173,7 @@ func (t *Terminal) wait(what string, done func(string) bool) string {
 	t.t.Helper()
 	deadline := time.After(patience)
 	for {
-		ended := isClosed(t.drained)
+		ended := channel.Closed(t.drained)
 		t.mu.Lock()
 		screen, changed := t.display.text(), t.changed
 		t.mu.Unlock()
@@ -200,13 +201,10 @@ func (t *Terminal) fail(why string) {
 // ExitCode waits for the program to end, and returns its code: 128+n if signal n killed it.
 func (t *Terminal) ExitCode() int {
 	t.t.Helper()
-	if !t.endsWithin(patience) {
+	if !channel.WaitFor(t.exited, patience) {
 		t.fail("the program did not end")
 	}
-	select {
-	case <-t.drained:
-	case <-time.After(2 * time.Second): // a child that it left behind holds the pty open
-	}
+	channel.WaitFor(t.drained, 2*time.Second) // a child that it left behind holds the pty open
 	return t.code()
 }
 

@@ -16,7 +16,7 @@ import "time"
 // allows for a very busy machine.
 const patience = 30 * time.Second
 
-// eventually polls for a condition that nothing announces, and reports whether it came.
+// eventually polls for a condition, and reports whether it came.
 func eventually(every time.Duration, done func() bool) bool {
 	deadline := time.Now().Add(patience)
 	for !done() {

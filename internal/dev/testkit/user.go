@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 )
 
@@ -129,7 +130,7 @@ func (j *Job) Wait() Result {
 // WaitWithin is [Job.Wait] for a program that may take that long.
 func (j *Job) WaitWithin(limit time.Duration) Result {
 	j.t.Helper()
-	if !j.endsWithin(limit) {
+	if !channel.WaitFor(j.exited, limit) {
 		j.stop()
 		j.t.Fatalf("the program did not end\nstdout: %s\nstderr: %s", &j.stdout, &j.stderr)
 	}
@@ -170,18 +171,9 @@ func (p *process) Signal(signal syscall.Signal) {
 // stop first gives the program the chance to end its own children.
 func (p *process) stop() {
 	_ = p.cmd.Process.Signal(syscall.SIGTERM) // it may have ended already
-	if !p.endsWithin(3 * time.Second) {
+	if !channel.WaitFor(p.exited, 3*time.Second) {
 		_ = p.cmd.Process.Kill()
 		<-p.exited
-	}
-}
-
-func (p *process) endsWithin(d time.Duration) bool {
-	select {
-	case <-p.exited:
-		return true
-	case <-time.After(d):
-		return false
 	}
 }
 
