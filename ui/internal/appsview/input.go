@@ -68,7 +68,7 @@ func (v *view) fold(r row, open bool) {
 
 func (v *view) move(rows int) {
 	v.chosen()
-	v.list.Select(v.list.Cursor + rows)
+	v.list.Move(rows)
 }
 
 // reconnect asks first where it would end something that works.

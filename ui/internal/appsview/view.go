@@ -67,14 +67,8 @@ func (v *view) Draw(width, height int, focused bool) pane.Frame {
 	if v.listRows = room; room >= leastSplit {
 		v.listRows = min(len(v.rows), room/2)
 	}
-	from, to := v.list.Window(len(v.rows), v.listRows)
-	for i := from; i < to; i++ {
-		text := v.rows[i].draw(width)
-		if i == v.list.Cursor {
-			text = theme.Row(text, width, focused)
-		}
-		frame.Rows = append(frame.Rows, text)
-	}
+	draw := func(i int) string { return v.rows[i].draw(width) }
+	frame.Rows = append(frame.Rows, v.list.Draw(len(v.rows), width, v.listRows, focused, draw)...)
 	switch {
 	case !ok && v.filter != nil:
 		frame.Rows = append(frame.Rows, theme.Muted.Paint("Nothing matches."))

@@ -112,10 +112,8 @@ func (v *view) Draw(width, height int, focused bool) pane.Frame {
 	v.listTop = 0
 	if height >= minHeight {
 		rows, v.listTop = append(rows, v.header(width)), 1
-		from, to := v.list.Window(len(v.listing.Files), min(len(v.listing.Files), height/3))
-		for i := from; i < to; i++ {
-			rows = append(rows, v.row(i, width))
-		}
+		count, draw := len(v.listing.Files), func(i int) string { return v.row(i, width) }
+		rows = append(rows, v.list.Draw(count, width, min(count, height/3), focused, draw)...)
 	}
 	if height > 1 {
 		rows = append(rows, v.rule(width))
@@ -165,11 +163,7 @@ func (v *view) row(index, width int) string {
 		cursor = "▸ "
 	}
 	name := termtext.TruncateLeft(termtext.Line(f.Path.Name), width-termtext.Width(right)-len("> M  "))
-	row := termtext.Spread(cursor+letter(f.Status)+" "+name, right, width)
-	if index == v.list.Cursor {
-		return theme.Row(row, width, v.focused)
-	}
-	return row
+	return termtext.Spread(cursor+letter(f.Status)+" "+name, right, width)
 }
 
 func letter(status changes.Status) string {

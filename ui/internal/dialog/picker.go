@@ -140,10 +140,8 @@ func (p *Picker) Draw(width, height int, _ bool) pane.Frame {
 		rows = append(rows, termtext.Wrap(theme.Muted.Paint(p.Empty), width)...)
 	}
 	p.listTop = len(rows)
-	from, to := p.list.Window(len(p.rows), max(min(height-len(rows), pickerRows), 1))
-	for i := from; i < to; i++ {
-		rows = append(rows, p.rows[i].draw(width, i == p.list.Cursor))
-	}
+	draw := func(i int) string { return p.rows[i].draw(width, i == p.list.Cursor) }
+	rows = append(rows, p.list.Draw(len(p.rows), width, max(min(height-len(rows), pickerRows), 1), true, draw)...)
 	return pane.Frame{Rows: rows, Cursor: &pane.Point{X: caret}}
 }
 
@@ -155,7 +153,7 @@ func (r row) draw(width int, chosen bool) string {
 	text := theme.Highlight(r.Text, r.matched) + "  " + theme.Muted.Paint(termtext.Line(r.Detail))
 	text = termtext.Spread(text, theme.Muted.Paint(termtext.Line(key)), width-2)
 	if chosen {
-		return theme.Row("▸ "+text, width, true)
+		return "▸ " + text
 	}
 	return "  " + text
 }
@@ -163,7 +161,7 @@ func (r row) draw(width int, chosen bool) string {
 // Commands returns the picker's keys.
 func (p *Picker) Commands() []pane.Command {
 	move := func(id, title string, rows int, keys ...string) pane.Command {
-		return pane.Command{ID: id, Title: title, Keys: keys, Motion: true, Run: func() { p.list.Select(p.list.Cursor + rows) }}
+		return pane.Command{ID: id, Title: title, Keys: keys, Motion: true, Run: func() { p.list.Move(rows) }}
 	}
 	pick := accept(p.Verb, func() bool { return len(p.rows) > 0 && (p.Search == nil || !p.busy) }, p.pick)
 	pick.Keys = append(pick.Keys, "tab")
@@ -202,11 +200,10 @@ func (p *Picker) Paste(text string) bool {
 
 // Mouse scrolls, or picks the row clicked.
 func (p *Picker) Mouse(m pane.Mouse) {
-	switch at := p.list.Top + m.Y - p.listTop; {
+	switch {
 	case m.Wheel() != 0:
 		p.list.Scroll(m.Wheel())
-	case m.Kind == pane.Click && m.Y >= p.listTop && at < len(p.rows):
-		p.list.Select(at)
+	case m.Kind == pane.Click && p.list.Click(m.Y-p.listTop):
 		p.pick()
 	}
 }

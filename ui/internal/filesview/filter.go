@@ -99,16 +99,9 @@ func (f *filter) target() (target, bool) {
 
 func (f *filter) window() *pane.List { return &f.list }
 
-func (f *filter) move(rows int) { f.list.Select(f.list.Cursor + rows) }
+func (f *filter) move(rows int) { f.list.Move(rows) }
 
-func (f *filter) click(y int) bool {
-	row := f.list.Top + y - 1
-	if y < 1 || row >= len(f.matches) {
-		return false
-	}
-	f.list.Select(row)
-	return true
-}
+func (f *filter) click(y int) bool { return f.list.Click(y - 1) }
 
 func (f *filter) draw(width, height int, focused bool) pane.Frame {
 	input, caret := f.field.Draw(theme.Accent.Paint("/ "), width)

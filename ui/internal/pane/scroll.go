@@ -42,6 +42,18 @@ func (l *List) Select(row int) {
 	l.Top = max(min(l.Top, l.Cursor), l.Cursor-max(l.height, 1)+1)
 }
 
+// Move moves the cursor by rows.
+func (l *List) Move(rows int) { l.Select(l.Cursor + rows) }
+
+// Click selects the row at a line of the window, and reports whether there is one.
+func (l *List) Click(y int) bool {
+	if y < 0 || l.Top+y >= l.count {
+		return false
+	}
+	l.Select(l.Top + y)
+	return true
+}
+
 // Scroll moves the window and leaves the cursor where it is.
 func (l *List) Scroll(rows int) {
 	l.Top = max(min(l.Top+rows, l.count-l.height), 0)

@@ -48,16 +48,15 @@ func (w *Welcome) Draw(width, height int, active bool) []string {
 // Commands returns the list's keys, which apply while enabled says so.
 func (w *Welcome) Commands(enabled func() bool) []pane.Command {
 	return []pane.Command{
-		{ID: "dialog.up", Keys: []string{"up"}, Enabled: enabled, Run: func() { w.list.Select(w.list.Cursor - 1) }},
-		{ID: "dialog.down", Keys: []string{"down"}, Hint: "next", Enabled: enabled, Run: func() { w.list.Select(w.list.Cursor + 1) }},
+		{ID: "dialog.up", Keys: []string{"up"}, Enabled: enabled, Run: func() { w.list.Move(-1) }},
+		{ID: "dialog.down", Keys: []string{"down"}, Hint: "next", Enabled: enabled, Run: func() { w.list.Move(1) }},
 		{ID: "dialog.accept", Keys: []string{"enter"}, Hint: "pick", Enabled: enabled, Run: func() { w.items[w.list.Cursor].Pick() }},
 	}
 }
 
 // Click picks the row at y.
 func (w *Welcome) Click(y int) {
-	if at := w.list.Top + y - w.listTop; y >= w.listTop && at < len(w.items) {
-		w.list.Select(at)
-		w.items[at].Pick()
+	if w.list.Click(y - w.listTop) {
+		w.items[w.list.Cursor].Pick()
 	}
 }

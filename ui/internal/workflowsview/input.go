@@ -30,7 +30,7 @@ func (v *View) Commands() []pane.Command {
 		on("copy", "Copy the result", "", always, func(r row) { v.host.Copy(r.describe()) }, "y"),
 		{ID: "workflows.recall", Title: "List this folder's earlier workflow runs", Keys: []string{"r"}, Run: v.recall},
 	}
-	commands = append(commands, pane.Motions(func(rows int) { v.list.Select(v.list.Cursor + rows) }, v.list.Page)...)
+	commands = append(commands, pane.Motions(v.list.Move, v.list.Page)...)
 	return append(pane.Only(func() bool { return v.reader == nil }, commands...), v.readerCommands()...)
 }
 
