@@ -9,8 +9,6 @@ import (
 	"github.com/copane/copane/ui/internal/pane"
 )
 
-func (v *view) Escape() bool { return false }
-
 func (v *view) Commands() []pane.Command {
 	onDisk := func() bool { return v.hasFile() && v.file.Status != changes.Deleted }
 	commands := slices.Concat([]pane.Command{

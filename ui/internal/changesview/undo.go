@@ -80,15 +80,10 @@ func ConfirmUndo(host pane.Host, u *changes.Undo, done func()) {
 	})
 }
 
-// preview returns a dialog's body, which is painted again only for another width.
+// preview returns a dialog's body.
 func preview(intro string, steps []changes.Step) func(width int) []string {
-	var rows []string
-	var paintedFor [2]int
 	return func(width int) []string {
-		if paintedFor == [2]int{width, theme.Version} {
-			return rows
-		}
-		rows, paintedFor = termtext.Wrap(theme.Muted.Paint(intro), width), [2]int{width, theme.Version}
+		rows := termtext.Wrap(theme.Muted.Paint(intro), width)
 		for _, step := range steps {
 			rows = append(rows, "")
 			rows = append(rows, termtext.Wrap(theme.Bold.Paint(termtext.Line(step.Name))+": "+termtext.Line(step.Text), width)...)

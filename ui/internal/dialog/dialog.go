@@ -23,8 +23,16 @@ type Dialog interface {
 	base() *Base
 }
 
+// A Host is a root that opens dialogs.
+type Host interface {
+	pane.Host
+	Open(Dialog)
+}
+
 // Base is what every dialog has.
 type Base struct {
+	pane.NoText // unless the dialog has a field
+
 	Title string
 	// OnClose runs once, however the dialog ends.
 	OnClose func()
@@ -46,9 +54,6 @@ func (b *Base) Close() {
 
 // Closed reports whether the dialog has ended.
 func (b *Base) Closed() bool { return b.closed }
-
-// Escape reports that a dialog has no inner mode, so Esc closes it.
-func (b *Base) Escape() bool { return false }
 
 // A Stack is the open dialogs. The newest shows and has the keys.
 type Stack struct {

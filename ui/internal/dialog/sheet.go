@@ -10,7 +10,6 @@ import (
 
 // A Sheet is text to read, and perhaps to say yes to.
 type Sheet struct {
-	pane.NoText
 	Base
 	body func(width int) []string
 	verb string

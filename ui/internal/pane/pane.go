@@ -39,6 +39,9 @@ func (NoText) Key(tea.KeyPressMsg) bool { return false }
 // Paste leaves the text to the draft.
 func (NoText) Paste(string) bool { return false }
 
+// Escape reports that there is no mode to leave.
+func (NoText) Escape() bool { return false }
+
 // A Pane is a view with a tab or a column of its own.
 type Pane interface {
 	View

@@ -12,9 +12,6 @@ import (
 	"github.com/copane/copane/ui/internal/theme"
 )
 
-// Escape has no mode to leave: the root closes the review, and its state stays.
-func (r *Review) Escape() bool { return false }
-
 // Commands is the key table. The legend has the hints, and the status line only the way to approve.
 func (r *Review) Commands() []pane.Command {
 	commands := r.table()

@@ -12,14 +12,8 @@ import (
 	"github.com/copane/copane/ui/internal/pane"
 )
 
-// Host is what the list needs of the root.
-type Host interface {
-	pane.Host
-	Open(dialog.Dialog)
-}
-
 type list struct {
-	host   Host
+	host   dialog.Host
 	chat   *app.Chat
 	open   func(app.Listing)
 	picker *dialog.Picker
@@ -32,7 +26,7 @@ type list struct {
 }
 
 // Show opens the list. open is called with the user's pick.
-func Show(host Host, chat *app.Chat, query string, open func(app.Listing)) {
+func Show(host dialog.Host, chat *app.Chat, query string, open func(app.Listing)) {
 	l := &list{host: host, chat: chat, open: open, picker: dialog.NewPicker("Conversations · type to search what was said", nil)}
 	l.picker.Verb, l.picker.Extra, l.picker.Search = "open", l.commands(), l.find
 	l.picker.Widen()

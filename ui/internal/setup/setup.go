@@ -13,18 +13,11 @@ import (
 	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/model"
 	"github.com/copane/copane/ui/internal/dialog"
-	"github.com/copane/copane/ui/internal/pane"
 )
-
-// Host is what choosing needs of the root.
-type Host interface {
-	pane.Host
-	Open(dialog.Dialog)
-}
 
 // A Flow leads through the choice.
 type Flow struct {
-	Host   Host
+	Host   dialog.Host
 	Models *app.Models
 }
 
@@ -92,20 +85,15 @@ func (f Flow) items() []dialog.Item {
 		if i == held {
 			server = current
 		}
+		detail, inUse, pick := strings.TrimSpace(server.Model+"  "+server.Detail), server.Model != "", f.chooseModel
 		if server.Steps != "" {
-			pick := func() { f.setUp(server) }
-			items = append(items, dialog.Item{Text: server.Name, Detail: server.Detail, Pick: pick})
-			continue
-		}
-		if server.ACP != "" { // an agent brings its own model
+			detail, inUse, pick = server.Detail, false, f.setUp
+		} else if server.ACP != "" { // an agent brings its own model
 			server.Detail = "agent: " + server.ACP
-			items = append(items, dialog.Item{Text: server.Name, Detail: server.Detail, Held: i == held, Pick: func() { f.chooseAgent(server) }})
-			continue
+			detail, inUse, pick = server.Detail, true, f.chooseAgent
 		}
-		items = append(items, dialog.Item{
-			Text: server.Name, Detail: strings.TrimSpace(server.Model + "  " + server.Detail),
-			Held: i == held && current.Model != "", Pick: func() { f.chooseModel(server) },
-		})
+		item := dialog.Item{Text: server.Name, Detail: detail, Held: i == held && inUse, Pick: func() { pick(server) }}
+		items = append(items, item)
 	}
 	return append(items, dialog.Item{Text: "Another URL", Detail: "any OpenAI-compatible server", Pick: f.askURL})
 }
@@ -154,11 +142,9 @@ func (f Flow) modelPicker(server model.Server) (*dialog.Picker, context.Context)
 }
 
 func (f Flow) chooseAgent(server model.Server) {
-	ctx, cancel := context.WithCancel(context.Background())
-	picker := dialog.NewPicker(server.Name, nil)
-	picker.OnClose, picker.Stay, picker.Verb = cancel, true, "try again"
+	picker, ctx := f.modelPicker(server)
+	picker.Title, picker.Verb = server.Name, "try again"
 	picker.SetItems([]dialog.Item{{Text: server.ACP, Pick: func() { f.try(ctx, picker, server) }}})
-	f.Host.Open(picker)
 	f.try(ctx, picker, server)
 }
 

@@ -260,6 +260,3 @@ func (v *View) Mouse(m pane.Mouse) {
 		}
 	}
 }
-
-// Escape reports that the transcript has no inner mode.
-func (v *View) Escape() bool { return false }
