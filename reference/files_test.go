@@ -87,3 +87,27 @@ func texts(rows []Candidate) string {
 	}
 	return strings.Join(all, ", ")
 }
+
+func TestWithSharesTheIndexAndRecentPathsButNotTheOptions(t *testing.T) {
+	f := newTree(t, map[string]string{"denied.txt": "a", "other.txt": "b", "plain.txt": "red"})
+	other := f.With(FilesOptions{
+		Private: func(abs string) bool { return strings.HasSuffix(abs, "other.txt") },
+		Mask:    func(text string) string { return strings.ReplaceAll(text, "red", "[masked]") },
+	})
+	for source, want := range map[*Files]string{f: "(none) b red", other: "a (none) [masked]"} {
+		var got []string
+		for _, name := range []string{"denied.txt", "other.txt", "plain.txt"} {
+			got = append(got, value(take(t, source, Pointer{Kind: f.Kind(), ID: name})))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("got %q, want %s", got, want)
+		}
+	}
+	other.MarkUsed("other.txt")
+	f.MarkUsed("plain.txt")
+	for _, source := range []*Files{f, other} {
+		if got := texts(offered(t, source, "")); !strings.HasPrefix(got, "plain.txt, other.txt") || source.index != f.index {
+			t.Errorf("got %s, or a second index", got)
+		}
+	}
+}

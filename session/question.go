@@ -54,6 +54,7 @@ func (s *Session) AskQuestion(ctx context.Context, question Question) ([]string,
 		s.Answer(a.ID, nil)
 		return nil, ctx.Err()
 	case <-s.closed:
+		s.Answer(a.ID, nil)
 		// With this code, a gate that follows the user puts the question again.
 		return nil, &surfaces.Error{Code: surfaces.CodeSurfaceNotMounted, Message: "the conversation was closed"}
 	}
