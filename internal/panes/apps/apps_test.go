@@ -283,3 +283,37 @@ func FuzzAUsableSchemaNeedsNoMoreMending(f *testing.F) {
 		}
 	})
 }
+
+func TestARegistryServesEachAttachedPaneUnderItsOwnGate(t *testing.T) {
+	first := newFixture(t)
+	app := first.Join("app", "todo")
+	offer := func(id, answer string) {
+		t.Helper()
+		if _, err := app.Mount(surfaces.Surface{ID: id, Actions: []surfaces.Action{{ID: "add", Run: gives(answer)}}}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	offer("todo", "early")
+	second, heard := attach(t, first.Registry), 0
+	second.ws.OnChange(func() { heard++ })
+	has(t, second.do("app-todo", "add", ""), "early")
+	if first.judged.Action != "" || second.judged.Action != "add" {
+		t.Errorf("the first gate judged %+v", first.judged)
+	}
+	offer("todo", "newer")
+	has(t, first.do("app-todo", "add", ""), "newer")
+	has(t, second.do("app-todo", "add", ""), "newer")
+	if heard == 0 {
+		t.Error("the second pane did not hear of the change")
+	}
+
+	third := attach(t, first.Registry)
+	first.Close()
+	offer("late", "late")
+	has(t, first.do("app-todo", "add", ""), "newer")
+	has(t, first.do("app-late", "add", ""), surfaces.CodeSurfaceNotMounted)
+	has(t, second.do("app-late", "add", ""), "late")
+	app.Leave()
+	has(t, second.do("app-todo", "add", ""), surfaces.CodeSurfaceNotMounted)
+	has(t, third.do("app-todo", "add", ""), surfaces.CodeSurfaceNotMounted)
+}
