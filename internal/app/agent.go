@@ -45,8 +45,8 @@ func (p *Project) chooseAgent(ref string) (agent.Choice, error) {
 }
 
 // chosenAgent lets a conversation that has begun keep its own agent.
-func chosenAgent(state map[string]json.RawMessage, messages int, asked agent.Choice) agent.Choice {
-	if state[agentKey] == nil && messages == 0 {
+func chosenAgent(conv conversation, state map[string]json.RawMessage, asked agent.Choice) agent.Choice {
+	if conv.reopened || state[agentKey] == nil && len(conv.history) == 0 {
 		return asked
 	}
 	var own agent.Choice

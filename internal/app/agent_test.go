@@ -5,6 +5,7 @@ package app
 import (
 	"fmt"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"testing"
 
@@ -66,7 +67,7 @@ func TestARefusedDefinitionGoesOnInItsConversationOnceAccepted(t *testing.T) {
 			r := newRig(t)
 			c := open(r)
 			equal(t, "unaccepted", c.Agent.Unaccepted(), true)
-			equal(t, "the tools", len(c.Session.Request().Tools), 0)
+			equal(t, "the panes on offer", strings.Contains(fmt.Sprint(c.Session.Request().Tools), "write_file"), false)
 			contains(t, r.say(c, "refused"), "review it")
 			r.await(c, "the message to come back", func() bool { return draft(c) != noDraft })
 

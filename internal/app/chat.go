@@ -50,6 +50,8 @@ type Chat struct {
 	// conversation that they asked for, if another copane has it.
 	Remarks []string
 	Held    string
+	// remarked holds the remarks of this chat and of those before it, so that none is repeated.
+	remarked []string
 
 	ctx       context.Context // ends when the chat closes
 	cancel    context.CancelFunc
@@ -74,8 +76,9 @@ type setup struct {
 	mode   policy.Mode
 	// agent is for a conversation in which nothing has been said.
 	agent agent.Choice
-	// models are those of the chat whose place it takes, or nil.
+	// models and policy are those of the chat whose place it takes, or nil.
 	models *Models
+	policy *policy.Policy
 }
 
 // newChat builds a chat that nobody else knows of yet. After an error, the conversation is still open.
@@ -94,7 +97,7 @@ func newChat(p *Project, conv conversation, s setup) (_ *Chat, err error) {
 	c.storage, c.queue.wake = newStorage(c, state), make(chan struct{}, 1)
 	c.Sandboxes = p.sandboxes.Branch()
 	c.sandboxUsers.Store(1)
-	if err := c.buildGate(s.mode); err != nil {
+	if err := c.buildGate(s); err != nil {
 		return nil, InputError{err}
 	}
 	if err := c.buildPanes(); err != nil {
@@ -107,7 +110,7 @@ func newChat(p *Project, conv conversation, s setup) (_ *Chat, err error) {
 			server = last
 		}
 	}
-	who, server := c.buildAgent(chosenAgent(state, len(conv.history), s.agent), server)
+	who, server := c.buildAgent(chosenAgent(conv, state, s.agent), server)
 	options := who.Options(c.sessionOptions())
 	options.History, options.Store, options.Unattended = conv.history, conv.stored, a.Unattended
 	options.Refresh, options.OnEvent = p.apps.Refresh, c.sessionChanged
@@ -125,10 +128,11 @@ func newChat(p *Project, conv conversation, s setup) (_ *Chat, err error) {
 	return c, nil
 }
 
-func (c *Chat) buildGate(mode policy.Mode) (err error) {
+func (c *Chat) buildGate(s setup) (err error) {
 	a, ws := c.Project.app, c.Workspace
 	rules := a.policyOptions(ws)
-	rules.Mode, rules.Sandboxes, rules.OnChange = cmp.Or(mode, rules.Mode), c.Sandboxes, ws.Changed
+	rules.Mode, rules.Previous = cmp.Or(s.mode, rules.Mode), s.policy
+	rules.Sandboxes, rules.OnChange = c.Sandboxes, ws.Changed
 	if c.Policy, err = policy.New(rules); err != nil {
 		return err
 	}
@@ -226,8 +230,8 @@ func (c *Chat) close() error {
 // end stops all that works for this chat alone.
 func (c *Chat) end() {
 	c.Project.remove(c)
-	c.withComposer(c.Composer.Close)
 	c.cancel()
+	c.withComposer(c.Composer.Close)
 	c.Session.Close()
 	c.Panes.Close()
 	c.agent.Close()

@@ -20,6 +20,21 @@ type conversation struct {
 	remarks []string
 	// wanted is the id of one that could not be opened.
 	wanted string
+	// copied says that it was stored just now, as a copy of another.
+	copied bool
+	// reopened says that it goes on with the agent that it was refused, which its state may not name yet.
+	reopened bool
+}
+
+// discard closes a conversation that gets no chat, and deletes it if it is only a copy.
+func (p *Project) discard(c conversation) error {
+	if err := c.stored.Close(); err != nil || !c.copied {
+		return err
+	}
+	if err := p.app.DB.Delete(c.stored.ID()); !errors.Is(err, store.ErrNotFound) { // an empty one is never stored
+		return err
+	}
+	return nil
 }
 
 // readState also makes a conversation that a workflow began the user's own.
@@ -114,7 +129,7 @@ func (p *Project) copyHere(id string, history []session.Message, remarks ...stri
 	if err := conv.stored.Save(maps.Collect(slices.All(history)), len(history)); err != nil {
 		return conversation{}, errors.Join(err, conv.stored.Close())
 	}
-	return conv.with(state)
+	return p.finishCopy(conv, state)
 }
 
 // fork copies a stored conversation, with its agent and nothing else of its state.
@@ -150,13 +165,14 @@ func (p *Project) forkWith(id string, n int, state map[string]json.RawMessage) (
 	if err != nil {
 		return conversation{}, err
 	}
-	return conversation{stored: stored, history: history}.with(state)
+	return p.finishCopy(conversation{stored: stored, history: history}, state)
 }
 
-// with stores a new conversation's state, or else closes it.
-func (c conversation) with(state map[string]json.RawMessage) (conversation, error) {
+// finishCopy stores a copy's state, or else discards it.
+func (p *Project) finishCopy(c conversation, state map[string]json.RawMessage) (conversation, error) {
+	c.copied = true
 	if err := c.stored.Put(state); err != nil {
-		return conversation{}, errors.Join(err, c.stored.Close())
+		return conversation{}, errors.Join(err, p.discard(c))
 	}
 	return c, nil
 }

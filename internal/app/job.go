@@ -119,7 +119,8 @@ func (r JobRequest) fingerprint(dir, definition string) string {
 		if content == nil {
 			content = append([]byte(file.Text), file.Data...)
 		}
-		files = append(files, [2]string{file.Name, fmt.Sprintf("%x", sha256.Sum256(content))})
+		name := string([]rune(file.Name)) // a byte that is not UTF-8 counts as U+FFFD, and not as its escape
+		files = append(files, [2]string{name, fmt.Sprintf("%x", sha256.Sum256(content))})
 	}
 	canonical, _ := json.Marshal([]any{"v1", "turn", dir, definition, map[string]any{ // it all encodes, with sorted keys
 		"text": []byte(r.Text), "files": files, "model": r.Model, "approve": r.Approve, "sandbox": r.Sandbox,

@@ -73,12 +73,12 @@ func (a *App) OpenChat(o ChatOptions) (*Chat, error) {
 	conv.remarks = slices.Concat(a.remarks, p.sandboxRemarks(), conv.remarks)
 	c, err := newChat(p, conv, setup{server: o.Server, mode: o.Mode, agent: asked})
 	if err != nil {
-		return nil, errors.Join(err, conv.stored.Close())
+		return nil, errors.Join(err, p.discard(conv))
 	}
-	c.Held, a.remarks = held, nil
+	c.Held, c.remarked, a.remarks = held, slices.Clone(c.Remarks), nil
 	if err := c.checkAgent(asked); err != nil {
 		c.end() // without saving, as nothing was done
-		return nil, errors.Join(InputError{err}, conv.stored.Close())
+		return nil, errors.Join(InputError{err}, p.discard(conv))
 	}
 	p.add(c)
 	c.startAgent()
@@ -128,7 +128,7 @@ func (c *Chat) NewWith(ref string) (*Chat, error) {
 	}
 	return c.replace(chosen, func() (conversation, error) {
 		if c.Agent.Refusal != nil && c.Agent.Ref == chosen.Ref {
-			return conversation{stored: c.stored, history: c.messages()}, nil
+			return conversation{stored: c.stored, history: c.messages(), reopened: true}, nil
 		}
 		return c.Project.newConversation(), nil
 	})
@@ -152,20 +152,20 @@ func (c *Chat) replace(chosen agent.Choice, open func() (conversation, error)) (
 	if c.agentServer.Model != "" && server.SameModel(c.agentServer) {
 		server = c.ownServer
 	}
-	next, err := newChat(p, conv, setup{server: server, mode: c.Policy.Mode(), agent: chosen, models: c.Models})
+	next, err := newChat(p, conv, setup{server: server, mode: c.Policy.Mode(), agent: chosen, models: c.Models, policy: c.Policy})
 	if err != nil {
 		if conv.stored != c.stored {
-			err = errors.Join(err, conv.stored.Close())
+			err = errors.Join(err, p.discard(conv))
 		}
 		return nil, err
 	}
-	next.Remarks = slices.DeleteFunc(next.Remarks, func(remark string) bool { return slices.Contains(c.Remarks, remark) })
+	next.Remarks = slices.DeleteFunc(next.Remarks, func(remark string) bool { return slices.Contains(c.remarked, remark) })
+	next.remarked = slices.Concat(c.remarked, next.Remarks)
 	if c.started.Load() {
 		next.Start()
 	}
 
-	c.Panes.Run.HandOver(next.Panes.Run) // before anyone can start a job there with the same id
-	p.add(next)
+	c.Panes.Run.HandOver(next.Panes.Run, func() { p.add(next) })
 	c.end()
 	err = c.storage.close()
 	if conv.stored != c.stored {

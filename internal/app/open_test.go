@@ -79,7 +79,8 @@ func TestTheConnectionToTheModelGoesOn(t *testing.T) {
 func TestAfterAFailureTheChatIsWholeAndNoForkIsLeft(t *testing.T) {
 	r := newRig(t)
 	c := r.openIn(policy.All)
-	r.say(c, background("sleep 600"))
+	r.say(c, background("touch begun; sleep 600"))
+	r.poll("the job", func() bool { return filesIn(r.dir) == "begun" })
 	typeDraft(c, "half a thought")
 	held := r.another().openIn(policy.Ask)
 	r.say(held, "mine")

@@ -104,6 +104,9 @@ func (c *Chat) runQueue() {
 		}
 		posted := c.queue.take()
 		c.withComposer(func() {
+			if c.ctx.Err() != nil { // a message sent now would never be stored
+				return
+			}
 			for _, fn := range posted {
 				fn()
 			}

@@ -227,9 +227,10 @@ func (r *rig) answer(c *Chat, text string) {
 	c.Session.Answer(question.ID, []string{text})
 }
 
+// transcript leaves out notices, such as that of a job which ended after its chat.
 func transcript(c *Chat) string {
 	var lines []string
-	for _, m := range c.messages() {
+	for _, m := range slices.DeleteFunc(c.messages(), session.Message.IsNotice) {
 		lines = append(lines, fmt.Sprint(m.Role, " ", m.Caller, ": ", m.Text, m.Error))
 		for _, result := range m.ToolResults {
 			lines = append(lines, result.Name+" "+result.Text()+result.Error)

@@ -42,6 +42,7 @@ type Changes struct {
 	listing atomic.Pointer[Listing]
 
 	mu        sync.Mutex // held from reading a file until its change is recorded
+	closed    bool
 	histories []*history
 	seq       int
 	turns     map[string]Turn
@@ -82,6 +83,13 @@ func New(ws *workspace.Workspace, options Options) *Changes {
 	c := &Changes{ws: ws, options: options, turns: map[string]Turn{}, revised: map[string]*baseFile{}}
 	c.listing.Store(&Listing{})
 	return c
+}
+
+// Close waits for the change under way, and refuses later ones, as their records could not be stored.
+func (c *Changes) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.closed = true
 }
 
 // Listing returns what the pane shows. It never waits.

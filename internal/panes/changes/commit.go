@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/sys/fspath"
+	"github.com/copane/copane/surfaces"
 )
 
 // pendingKey holds, while a change is under way, a marker for each of its records by Seq.
@@ -40,6 +41,9 @@ func (c *Changes) digest(name string) string {
 // commit stores the records before change touches the disk. It returns the records whose change was made, which are now
 // in their histories. A deletion may succeed in part.
 func (c *Changes) commit(pending []pendingRecord, change func(*journal) error) (done []pendingRecord, err error) {
+	if c.closed { // with this code, a gate that follows the user makes the change in the next chat
+		return nil, &surfaces.Error{Code: surfaces.CodeSurfaceNotMounted, Message: "the conversation was closed"}
+	}
 	markers := map[int]marker{}
 	for _, d := range pending {
 		c.number(d.h, d.r)

@@ -101,6 +101,8 @@ type Run struct {
 	sandboxes *sandbox.Stack
 	redrawDue atomic.Bool
 
+	handingOver sync.Mutex // taken before mu
+
 	mu     sync.Mutex
 	jobs   []*job // oldest first
 	shown  string
@@ -200,6 +202,8 @@ func (j *job) update(change func()) {
 
 // admit lists a new job under the next id, and forgets the oldest finished ones.
 func (r *Run) admit(j *job) error {
+	r.handingOver.Lock()
+	defer r.handingOver.Unlock()
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	finished := 0

@@ -399,7 +399,7 @@ func TestAJobThatIsAliveGoesOnInTheNextPane(t *testing.T) {
 	<-r.user("true").Final
 	r.untilPrinted("j2")
 
-	r.HandOver(next.Run)
+	r.HandOver(next.Run, func() {})
 	r.expect(r.user("true"), surfaces.CodeSurfaceNotMounted)
 	r.Close()
 	if jobs, shown := next.Jobs(); len(jobs) != 2 || jobs[0].Command != "echo stays" || !jobs[shown].Alive() {
@@ -414,7 +414,7 @@ func TestAJobThatIsAliveGoesOnInTheNextPane(t *testing.T) {
 
 	next.user("sleep 999")
 	last := rigIn(t, r.ws.Dir)
-	next.HandOver(last.Run)
+	next.HandOver(last.Run, func() {})
 	last.Close()
 	if job := last.job(0); job.ID != "j4" || job.Alive() {
 		t.Errorf("after its new pane closed, the job is %+v", job)

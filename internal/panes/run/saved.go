@@ -72,13 +72,17 @@ func (r *Run) Load(data json.RawMessage) error {
 	return nil
 }
 
-// HandOver gives the jobs that are alive to another pane, and starts no more here.
-func (r *Run) HandOver(next *Run) {
+// HandOver gives the jobs that are alive to another pane, and starts no more here. It then calls
+// redirect, which sends callers to that pane. Until that returns, a command waits to be refused.
+func (r *Run) HandOver(next *Run, redirect func()) {
+	r.handingOver.Lock()
+	defer r.handingOver.Unlock()
 	r.mu.Lock()
 	r.closed = true
 	alive, lastID := r.alive(), r.lastID
 	r.mu.Unlock()
 	next.adopt(alive, lastID)
+	redirect()
 }
 
 // adopt lists jobs in place of any with the same id. New ones never take an id that has been used.

@@ -49,6 +49,8 @@ type Options struct {
 	Mode      Mode // Ask if empty
 	// File holds the rules of every project. If empty, they last until exit.
 	File string
+	// Previous, if set, is the policy that this one replaces. Its deny rules hold while File is damaged.
+	Previous *Policy
 	// Allow and Deny are the rules from the config file.
 	Allow, Deny []string
 	// Sandboxes bound what any mode or rule allows. It may be nil.
@@ -90,7 +92,11 @@ func New(options Options) (*Policy, error) {
 	p := &Policy{ws: options.Workspace, boxes: options.Sandboxes, onChange: options.OnChange}
 	p.store = store{path: options.File, project: options.Workspace.Dir}
 	project, err := p.store.load()
-	if err != nil {
+	if previous := options.Previous; err != nil && previous != nil {
+		previous.mu.Lock()
+		project = list{Deny: slices.Clone(previous.lists[Project].Deny)}
+		previous.mu.Unlock()
+	} else if err != nil {
 		return nil, err
 	}
 	p.mode.Store(&mode)
