@@ -31,19 +31,13 @@ func (f *flow) authorize(ctx context.Context, s step) (step, error) {
 	intent := f.intent(s.call, s.plan.Proposal)
 	approval := f.request.Approval
 	verdict, err := f.decide(intent, func(verdict Verdict) (err error) {
-		if approval != nil {
-			return nil
-		}
-		if s, err = f.review(ctx, s, intent, verdict); err == nil {
-			approval = new(f.gate.grants.add(f.binding(s)))
+		if approval == nil {
+			s, err = f.review(ctx, s, intent, verdict)
 		}
 		return err
 	})
-	if err != nil {
-		return s, err
-	}
-	if approval != nil {
-		err = f.gate.grants.redeem(*approval, f.binding(s))
+	if err == nil && approval != nil {
+		err = f.gate.grants.redeem(*approval, binding{action: f.action, argsHash: oui.ArgsHash(s.params)})
 	}
 	if err == nil && !s.call.Revised { // the verdict was on another call than a revised one
 		f.revealed.Store(&verdict.Reveals)
@@ -141,10 +135,6 @@ func (f *flow) intent(call *Call, p Proposal) Intent {
 	}
 }
 
-func (f *flow) binding(s step) binding {
-	return binding{action: f.action, argsHash: oui.ArgsHash(s.params)}
-}
-
 func sentence(lead, detail string) string {
 	if detail = strings.TrimSpace(detail); detail == "" {
 		return lead + "."
@@ -153,4 +143,35 @@ func sentence(lead, detail string) string {
 		detail += "."
 	}
 	return lead + ": " + detail
+}
+
+// Permit decides on something that a caller means to do by itself, where no
+// action of ours runs. It is judged, and put to the user, as a call would be.
+// asked says whether it came to a card. An error means that it is not
+// permitted, and is an [*Error].
+func (g *Gate) Permit(ctx context.Context, intent Intent) (asked bool, err error) {
+	if ctx.Err() != nil {
+		return false, failure(CodeStopped, "Stopped before it was decided.")
+	}
+	if g.holdsMask(intent) {
+		return false, errHoldsMask()
+	}
+	f := &flow{gate: g}
+	intent.Identity = identify(intent.Identity, intent.Caller)
+	_, err = f.decide(intent, func(verdict Verdict) error {
+		if verdict.Unchecked || len(intent.Needs) == 0 {
+			intent.Needs, verdict.Reason = nil, "what it would touch cannot be checked"
+		}
+		_, err := f.ask(ctx, intent, verdict, false)
+		asked = err == nil || coded(ctx, err, "").Code != CodeApprovalRequired
+		return err
+	})
+	return asked, err
+}
+
+// DryRun returns the verdict that [Gate.Permit] would start from. It asks nobody, and permits nothing.
+func (g *Gate) DryRun(intent Intent) Verdict {
+	intent.Identity, intent.DryRun = identify(intent.Identity, intent.Caller), true
+	verdict, _ := (&flow{gate: g}).decide(intent, withoutAsking) // the verdict tells of a denial
+	return verdict
 }

@@ -45,10 +45,13 @@ func (js *jobs) add(j *job) {
 	js.list = append(js.list, j)
 }
 
-func (js *jobs) update(j *job, change func(*jobStatus)) {
+func (js *jobs) finish(j *job, err *Error) {
 	js.mu.Lock()
 	defer js.mu.Unlock()
-	change(&j.status)
+	j.status.Status, j.status.Error, j.status.Interim = "done", err, false
+	if err != nil {
+		j.status.Status = "failed"
+	}
 }
 
 func (js *jobs) report(j *job, p Progress) {
@@ -88,12 +91,7 @@ func (f *flow) startJob(call *Call, pending *Pending, dispatch json.RawMessage) 
 	var once sync.Once
 	finish := func(result Result) {
 		once.Do(func() {
-			f.mount.jobs.update(j, func(s *jobStatus) {
-				s.Status, s.Error, s.Interim = "done", result.Error, false
-				if result.Error != nil {
-					s.Status = "failed"
-				}
-			})
+			f.mount.jobs.finish(j, result.Error)
 			result.Started = true
 			final <- f.summarized(f.masked(result))
 			f.gate.Changed()

@@ -65,7 +65,7 @@ func (c *conn) run(handle func(packet)) error {
 }
 
 func (c *conn) readAll(handle func(packet)) error {
-	c.transport.setReadLimit(maxFrame)
+	c.transport.SetReadLimit(maxFrame)
 	if ws, ok := c.transport.(webSocket); ok {
 		ws.SetPongHandler(func(string) error { return ws.SetReadDeadline(time.Now().Add(c.idleTimeout)) })
 	}
@@ -145,7 +145,7 @@ func (c *conn) ping() error {
 	if ws, ok := c.transport.(webSocket); ok && !c.socketIO {
 		return ws.WriteControl(websocket.PingMessage, nil, time.Now().Add(writeTimeout))
 	}
-	return c.write([]byte(socketIOPing))
+	return c.transport.write([]byte(socketIOPing))
 }
 
 func (c *conn) flush() error {
@@ -154,7 +154,7 @@ func (c *conn) flush() error {
 	c.queue = nil
 	c.mu.Unlock()
 	for batch := range slices.Chunk(frames, maxBatch) {
-		if err := c.write(batch...); err != nil {
+		if err := c.transport.write(batch...); err != nil {
 			return err
 		}
 		c.mu.Lock()
@@ -165,9 +165,6 @@ func (c *conn) flush() error {
 	}
 	return nil
 }
-
-// write is for the handshake, and after it only for the writing goroutine.
-func (c *conn) write(frames ...[]byte) error { return c.transport.write(frames...) }
 
 func (c *conn) post(frame []byte) {
 	c.mu.Lock()

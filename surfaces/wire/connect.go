@@ -63,10 +63,8 @@ func (c *Client) Reconnect() {
 
 // Refresh is like [Server.Refresh]. It also waits up to 2 seconds for the first attempt to connect.
 func (c *Client) Refresh(ctx context.Context) {
-	select {
-	case <-c.dialled.Done():
+	if channel.Wait(ctx, c.dialled.Done()) {
 		c.side.refresh(ctx)
-	case <-ctx.Done():
 	}
 }
 
@@ -180,7 +178,7 @@ func (c *Client) quote(words string) string {
 // join opens the main Socket.IO namespace.
 func (c *Client) join(conn *conn) error {
 	conn.pings = false
-	conn.transport.setReadLimit(maxHandshake)
+	conn.transport.SetReadLimit(maxHandshake)
 	deadline := time.Now().Add(handshakeTimeout)
 	for {
 		p, _, err := conn.read(deadline)
@@ -190,9 +188,10 @@ func (c *Client) join(conn *conn) error {
 			if idleTimeout := millis(body.number("pingInterval")+body.number("pingTimeout"), time.Hour); idleTimeout > 0 {
 				conn.idleTimeout = idleTimeout
 			}
-			err = conn.write(packet{kind: kindJoin, payload: encode(map[string]string{"token": c.side.Token, "name": c.side.Name})}.socketIO())
+			auth := encode(map[string]string{"token": c.side.Token, "name": c.side.Name})
+			err = conn.transport.write(packet{kind: kindJoin, payload: auth}.socketIO())
 		case kindPing:
-			err = conn.write([]byte(socketIOPong))
+			err = conn.transport.write([]byte(socketIOPong))
 		case kindRejected:
 			err = fmt.Errorf("the server refused: %s", c.quote(body.text("message")))
 		case kindJoin:

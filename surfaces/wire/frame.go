@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"strconv"
+	"strings"
 )
 
 // An event is a kind of message, by its name in the specification.
@@ -50,12 +51,9 @@ func (e event) socketIOName() string {
 	return "oui:" + string(e)
 }
 
+// socketIOEvent may return an event that is not known, as the plain framing does.
 func socketIOEvent(name string) event {
-	for _, e := range []event{
-		eventRequest, eventResult, eventUpdate, eventPull, eventRegister, eventDeregister, eventRefused,
-		eventApprovalRequired, eventDecide, eventSubscribe, eventUnsubscribe,
-		eventApprovalDecided, eventApprovalWithdrawn, eventAsksItself, eventAttachmentRequest, eventAttachmentData,
-	} {
+	for _, e := range []event{eventRequest, eventUpdate, event(name), event(strings.TrimPrefix(name, "oui:"))} {
 		if e.socketIOName() == name {
 			return e
 		}

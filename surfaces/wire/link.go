@@ -65,7 +65,6 @@ func (l *link) run() error {
 // handle runs on the reading goroutine, so it never waits for an action.
 func (l *link) handle(p packet) {
 	body := as[members](p.payload)
-	var err error
 	switch p.event {
 	case eventRequest:
 		l.accept(p, body)
@@ -92,7 +91,10 @@ func (l *link) handle(p packet) {
 		l.handlePull(body)
 	case eventRegister:
 		l.discovery.announces.Store(true)
-		err = l.remotes.register(body["surface"])
+		if err := l.remotes.register(body["surface"]); err != nil {
+			l.ack(p, receipt{Reason: err.Error()})
+			return
+		}
 	case eventDeregister:
 		l.remotes.deregister(body.text("surfaceId"))
 	case eventUpdate:
@@ -102,11 +104,7 @@ func (l *link) handle(p packet) {
 	default:
 		return
 	}
-	if err != nil {
-		l.ack(p, receipt{Reason: err.Error()})
-	} else {
-		l.ack(p, receipt{OK: true})
-	}
+	l.ack(p, receipt{OK: true})
 }
 
 type subscribed struct {

@@ -222,11 +222,11 @@ func (s *Server) handshake(c *conn, trusted bool, name string) {
 			return
 		}
 		if !trusted && !s.isToken(auth.text("token")) {
-			_ = c.write(rejection("", wrongToken).socketIO()) // it is hung up on either way
+			_ = c.transport.write(rejection("", wrongToken).socketIO()) // it is hung up on either way
 			return
 		}
 		name = cmp.Or(auth.text("name"), name)
-		c.transport.setReadLimit(maxFrame) // before a polling client hears that it may send
+		c.transport.SetReadLimit(maxFrame) // before a polling client hears that it may send
 		c.post(packet{kind: kindJoin, payload: encode(map[string]string{"sid": rand.Text()})}.socketIO())
 	}
 	if l := s.side.admit(c, name); l != nil {
@@ -240,12 +240,12 @@ func awaitJoin(c *conn) (members, error) {
 	if p, ok := c.transport.(*poller); ok {
 		id, upgrades = p.id, []string{"websocket"}
 	}
-	c.transport.setReadLimit(maxHandshake)
+	c.transport.SetReadLimit(maxHandshake)
 	opening := encode(map[string]any{
 		"sid": id, "upgrades": upgrades, "maxPayload": maxFrame,
 		"pingInterval": pingInterval.Milliseconds(), "pingTimeout": pingTimeout.Milliseconds(),
 	})
-	if err := c.write(packet{kind: kindOpen, payload: opening}.socketIO()); err != nil {
+	if err := c.transport.write(packet{kind: kindOpen, payload: opening}.socketIO()); err != nil {
 		return nil, err
 	}
 	p, _, err := c.read(time.Now().Add(handshakeTimeout))
@@ -255,7 +255,8 @@ func awaitJoin(c *conn) (members, error) {
 	case p.kind != kindJoin:
 		return nil, errors.New("it did not join")
 	case p.namespace != "":
-		return nil, errors.Join(errors.New("it asked for another namespace"), c.write(rejection(p.namespace, "Invalid namespace").socketIO()))
+		err = c.transport.write(rejection(p.namespace, "Invalid namespace").socketIO())
+		return nil, errors.Join(errors.New("it asked for another namespace"), err)
 	}
 	return as[members](p.payload), nil
 }

@@ -51,7 +51,7 @@ func (s *Server) newPoller() *poller {
 	return p
 }
 
-func (p *poller) setReadLimit(bytes int64) { p.limit.Store(bytes) }
+func (p *poller) SetReadLimit(bytes int64) { p.limit.Store(bytes) }
 
 func (p *poller) close() { p.end(errClosed) }
 
@@ -60,7 +60,7 @@ func (p *poller) read(deadline time.Time) ([]byte, error) {
 	case frame := <-p.in:
 		return frame, nil
 	case <-p.upgraded:
-		p.ws.setReadLimit(p.limit.Load())
+		p.ws.SetReadLimit(p.limit.Load())
 		return p.ws.read(deadline)
 	case <-time.After(time.Until(deadline)):
 		return nil, os.ErrDeadlineExceeded
@@ -88,14 +88,12 @@ func (p *poller) serve(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodPost {
 		exclusive, exchange = &p.posting, p.post
 	}
-	var body []byte
-	err := errors.New("two polling requests of one kind overlap")
-	select {
-	case <-p.upgraded:
+	if channel.Closed(p.upgraded) {
 		http.Error(w, "this session has moved to a WebSocket", http.StatusBadRequest)
 		return
-	default:
 	}
+	var body []byte
+	err := errors.New("two polling requests of one kind overlap")
 	if exclusive.TryLock() {
 		defer exclusive.Unlock()
 		body, err = exchange(r)
@@ -170,7 +168,7 @@ func (p *poller) probe(ws webSocket) bool {
 		frame, err := ws.read(deadline)
 		return err == nil && string(frame) == want
 	}
-	ws.setReadLimit(maxHandshake)
+	ws.SetReadLimit(maxHandshake)
 	if !expect(socketIOPing+"probe") || ws.write([]byte(socketIOPong+"probe")) != nil {
 		return false
 	}

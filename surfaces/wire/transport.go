@@ -7,11 +7,11 @@ import (
 )
 
 // A transport carries the frames of one connection. One goroutine reads and sets
-// the limit, one writes, and any may close.
+// the limit, one writes (the handshake, then the conn's writer), and any may close.
 type transport interface {
 	// read blanks a frame that is not text, so that it is ignored.
 	read(deadline time.Time) ([]byte, error)
-	setReadLimit(bytes int64)
+	SetReadLimit(bytes int64)
 	write(frames ...[]byte) error
 	close()
 }
@@ -28,8 +28,6 @@ func (ws webSocket) read(deadline time.Time) ([]byte, error) {
 	}
 	return frame, err
 }
-
-func (ws webSocket) setReadLimit(bytes int64) { ws.SetReadLimit(bytes) }
 
 func (ws webSocket) write(frames ...[]byte) error {
 	for _, frame := range frames {
