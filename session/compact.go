@@ -70,6 +70,14 @@ func (t *transcript) summary() int {
 	return -1
 }
 
+// covered returns how many messages the summary in force stands for.
+func (t *transcript) covered() int {
+	if at := t.summary(); at >= 0 {
+		return t.messages[at].Covers
+	}
+	return 0
+}
+
 // live returns what requests are made of: the summary in force, then what it
 // does not cover, up to the index end.
 func (t *transcript) live(end int) []Message {
@@ -250,10 +258,7 @@ func (t *turn) keptFrom(room int) int {
 // cut returns the index from which messages are kept, or 0 if nothing new would be summarised. What is kept never
 // starts with a result, and holds all from the index waiting on. The caller holds mu.
 func (t *turn) cut(keep, budget, waiting int) int {
-	messages, from := t.transcript.messages, 0
-	if at := t.transcript.summary(); at >= 0 {
-		from = messages[at].Covers
-	}
+	messages, from := t.transcript.messages, t.transcript.covered()
 	cut := len(messages)
 	for i, kept := len(messages)-1, 0; i >= from; i-- {
 		m := messages[i]

@@ -174,11 +174,7 @@ func (t *turn) longestUnseen() int {
 
 // unseen returns the indexes of the last reply and of its results, if the model has said nothing since. Else both are -1.
 func (t *transcript) unseen() (reply, results int) {
-	from := 0
-	if at := t.summary(); at >= 0 {
-		from = t.messages[at].Covers
-	}
-	results = -1
+	from, results := t.covered(), -1
 	for i := len(t.messages) - 1; i >= from; i-- {
 		switch m := t.messages[i]; {
 		case !isDialogue(m):
@@ -231,4 +227,16 @@ func withoutMiddle(text string, chars int) string {
 	missing := utf8.RuneCountInString(text) - utf8.RuneCountInString(head+tail)
 	return fmt.Sprintf("%s\n[Clipped: %d characters are left out here, to fit your window. Ask for a narrower part.]\n%s",
 		head, missing, tail)
+}
+
+// Room returns how many bytes of text a message can hold and still leave the model room to answer, if its window is
+// known. The history does not count, as it can be compacted.
+func (s *Session) Room() (bytes int, known bool) {
+	// Prose takes about four bytes a token, but code and figures take fewer.
+	const bytesPerToken = 3
+	overhead := s.overhead()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	window := s.status.Window
+	return max(window-min(window/4, reserve)-overhead, 0) * bytesPerToken, window > 0
 }

@@ -100,6 +100,7 @@ func New(options Options) *Session {
 	history := options.History
 	options.History = nil // the transcript has its own copy
 	s := &Session{options: options, runner: options.Runner, idle: make(chan struct{}), closed: make(chan struct{})}
+	s.warned = map[string]bool{}
 	close(s.idle)
 	// The result is kept, so that prompt caches hold.
 	s.instructions = sync.OnceValue(func() string { return options.Gate.Mask(options.Instructions) })
@@ -287,9 +288,6 @@ func (s *Session) Note(text string) {
 // Warn notes something once in a conversation, and tells it as a [Delta.Warning].
 func (s *Session) Warn(text string) {
 	s.mu.Lock()
-	if s.warned == nil {
-		s.warned = map[string]bool{}
-	}
 	again := s.warned[text]
 	s.warned[text] = true
 	s.mu.Unlock()

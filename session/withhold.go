@@ -64,11 +64,8 @@ func (t *turn) smallerRequests(ctx context.Context) (trials []trial) {
 // The user's latest messages are never left out, as the turn would then ignore them. The caller holds mu.
 func (t *turn) suspects() (rounds [][]int, answered bool) {
 	var since []int
-	substantial, covered := false, 0
-	summary := t.transcript.summary()
-	if summary >= 0 {
-		covered = t.transcript.messages[summary].Covers
-	}
+	substantial := false
+	summary, covered := t.transcript.summary(), t.transcript.covered()
 	waiting, reply := t.waitingFrom(), -1
 	for i := len(t.transcript.messages) - 1; i >= covered && reply < 0; i-- {
 		switch m := t.transcript.messages[i]; {
