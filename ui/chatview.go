@@ -8,7 +8,6 @@ import (
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/panes"
-	"github.com/copane/copane/internal/panes/canvas"
 	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
@@ -66,7 +65,7 @@ func newChatView(w *window, chat *app.Chat, switchTo func(func() (*app.Chat, err
 	}
 	v.input = input.New(v, chat.Composer)
 	v.addPanes(chat.Panes)
-	v.transcript = transcript.New(v, chat.Session, widgets{v.canvas, chat.Panes.Canvas})
+	v.transcript = transcript.New(v, chat.Session, v.canvas)
 	v.approval.review = review.New(v, review.Options{Decide: v.decide, Allow: chat.Allow, Mask: chat.Gate.Mask})
 	v.question = question.New(chat.Session.Answer)
 	if !v.hasModel() {
@@ -159,19 +158,6 @@ func (v *chatView) tabs() []workspace.Pane {
 	return slices.DeleteFunc(slices.Clone(v.allTabs), func(id workspace.Pane) bool {
 		return v.panes[id] == nil || v.panes[id].Title() == "" && id != front
 	})
-}
-
-// widgets is the Canvas as the transcript sees it.
-type widgets struct {
-	*canvasview.View
-	canvas *canvas.Canvas
-}
-
-func (w widgets) Pointer(id string) (reference.Pointer, bool) {
-	if widget := w.canvas.Widget(id); widget != nil {
-		return widget.Pointer(), true
-	}
-	return reference.Pointer{}, false
 }
 
 func (v *chatView) hasModel() bool { return v.chat.Models.Current().Model != "" }

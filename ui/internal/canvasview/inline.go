@@ -8,6 +8,7 @@ import (
 	"github.com/copane/copane/internal/panes/canvas/widgetdraw"
 	"github.com/copane/copane/internal/panes/canvas/widgetset"
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/theme"
 )
 
@@ -36,6 +37,14 @@ func (v *View) Inline(id string, width int) []string {
 		return in.rows
 	}
 	return nil
+}
+
+// Pointer returns what points at a widget, if there is one with the id.
+func (v *View) Pointer(id string) (reference.Pointer, bool) {
+	if w := v.canvas.Widget(id); w != nil {
+		return w.Pointer(), true
+	}
+	return reference.Pointer{}, false
 }
 
 func (v *View) inline(id string, width int) *inline {

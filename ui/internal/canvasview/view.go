@@ -47,6 +47,18 @@ func New(host pane.Host, c *canvas.Canvas, send func(text string)) *View {
 	return &View{host: host, canvas: c, send: send, pages: map[string]*page{}, inlines: map[string]*inline{}, width: 80}
 }
 
+// NewForms returns the view of the form that waits. Its buttons answer whoever asked, and send no turn.
+func NewForms(host pane.Host, forms *canvas.Forms) *View {
+	v := New(host, forms.Canvas, nil)
+	v.answer = func(w *canvas.Widget, button *widgetset.Node) {
+		if faulty, err := forms.Answer(w, button); err != nil {
+			v.focusNode(w, faulty)
+			host.Fail(err)
+		}
+	}
+	return v
+}
+
 // Has reports whether the conversation has any widget.
 func (v *View) Has() bool {
 	_, current := v.canvas.Widgets()
