@@ -3,7 +3,6 @@ package ui
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"flag"
 	"fmt"
 	"os"
@@ -14,56 +13,12 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
-	"github.com/copane/copane/composer"
-	"github.com/copane/copane/config"
-	"github.com/copane/copane/internal/app/backend"
-	"github.com/copane/copane/internal/app/desk"
-	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/text/termtext"
-	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/pane"
 )
 
 var update = flag.Bool("update", false, "rewrite the generated pages under docs")
-
-// These stand in for what cli hands in. A call that a test did not expect panics.
-type (
-	oneModel struct{ backend.Models }
-	unstored struct{ backend.Conversation }
-	asking   struct{ backend.Permissions }
-)
-
-func (oneModel) Current() backend.Server  { return backend.Server{Profile: config.Profile{Model: "m"}} }
-func (unstored) Draft() composer.Saved    { return composer.Saved{} }
-func (unstored) KeepDraft(composer.Saved) {}
-func (unstored) SaveError() error         { return nil }
-func (asking) Mode() string               { return "ask" }
-
-func testModel(t testing.TB, history []session.Message) *model {
-	t.Helper()
-	ws, err := workspace.Open(t.TempDir())
-	if err != nil {
-		t.Fatal(err)
-	}
-	d, err := desk.New(ws, desk.Options{Instructions: func(string) string { return "" }, OnChange: func() {}, OnRecord: func(string, json.RawMessage) {}})
-	if err == nil {
-		err = d.Session.Open(history, nil)
-	}
-	if err != nil {
-		t.Fatal(err)
-	}
-	m, err := newModel(backend.Options{
-		Desk: d, Settings: &config.Settings{}, Models: oneModel{}, Conversation: unstored{}, Permissions: asking{},
-		Prompts: func() ([]composer.Command, []error) { return nil, nil },
-	})
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { m.close(); d.Close() })
-	m.Update(tea.WindowSizeMsg{Width: 140, Height: 40})
-	return m
-}
 
 func talk(messages int) []session.Message {
 	var history []session.Message
@@ -79,9 +34,11 @@ func talk(messages int) []session.Message {
 
 func TestNoRowIsWiderThanTheScreenAtAnySize(t *testing.T) {
 	m := testModel(t, talk(12))
-	m.composer.Insert("你好👩‍💻 draft")
-	for _, change := range []func(){func() {}, m.browse, m.nextPane, m.nextPane, m.nextPane, m.stage.ToggleZoom, m.palette, m.help} {
-		change()
+	v := m.view
+	m.Update(tea.PasteMsg{Content: "你好👩‍💻 draft"})
+	changes := []func(){func() {}, v.browse, v.nextPane, v.nextPane, v.nextPane, v.stage.ToggleZoom, v.palette, v.help}
+	for _, change := range changes {
+		locked(m, change)
 		for _, width := range []int{1, 2, 19, 20, 21, 33, 80, 89, 90, 109, 110, 200} {
 			for _, height := range []int{1, 5, 6, 7, 24} {
 				m.Update(tea.WindowSizeMsg{Width: width, Height: height})
@@ -96,21 +53,23 @@ func TestNoRowIsWiderThanTheScreenAtAnySize(t *testing.T) {
 
 func TestScrollingVisitsEveryRowOnceEachWay(t *testing.T) {
 	m := testModel(t, talk(20))
-	whole := m.transcript.Draw(50, 1000, false).Rows
-	top := func() string { return m.transcript.Draw(50, 5, false).Rows[0] }
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	whole := m.view.transcript.Draw(50, 1000, false).Rows
+	top := func() string { return m.view.transcript.Draw(50, 5, false).Rows[0] }
 	for row := len(whole) - 5; row >= 0; row-- {
 		if got := top(); got != whole[row] {
 			t.Fatalf("going up, row %d is %q, want %q", row, got, whole[row])
 		}
-		m.transcript.Scroll(-1)
+		m.view.transcript.Scroll(-1)
 	}
 	for row := range len(whole) - 4 {
 		if got := top(); got != whole[row] {
 			t.Fatalf("going down, row %d is %q, want %q", row, got, whole[row])
 		}
-		m.transcript.Scroll(1)
+		m.view.transcript.Scroll(1)
 	}
-	if top(); m.transcript.Detached() {
+	if top(); m.view.transcript.Detached() {
 		t.Error("at the end, the view should follow again")
 	}
 }
@@ -118,22 +77,19 @@ func TestScrollingVisitsEveryRowOnceEachWay(t *testing.T) {
 func TestAQuestionTakesNoDraftThatCameBeforeIt(t *testing.T) {
 	m := testModel(t, nil)
 	enter := tea.KeyPressMsg{Code: tea.KeyEnter}
-	m.composer.Insert("about something else")
+	m.Update(tea.PasteMsg{Content: "about something else"})
 	answers := make(chan []string)
 	go func() {
-		answer, _ := m.session.AskQuestion(context.Background(), session.Question{Text: "Which?", Choices: []string{"red", " red", "", "blue"}, Multiple: true})
+		answer, _ := m.view.session.AskQuestion(context.Background(), session.Question{Text: "Which?", Choices: []string{"red", " red", "", "blue"}, Multiple: true})
 		answers <- answer
 	}()
-	for !m.question.Waits() {
-		<-m.waker.ring
-		m.Update(wakeMsg{})
-	}
-	if m.answering() {
+	await(t, m, "the question", m.view.question.Waits)
+	if read(m, m.view.answering) {
 		t.Fatal("the earlier draft would be taken for the answer")
 	}
 	m.Update(tea.KeyPressMsg{Code: 'c', Mod: tea.ModCtrl})
 	m.Update(enter)
-	m.composer.Insert("2, 1")
+	m.Update(tea.PasteMsg{Content: "2, 1"})
 	m.Update(enter)
 	if got := <-answers; !slices.Equal(got, []string{"blue", "red"}) {
 		t.Errorf("got %q", got)
@@ -142,7 +98,9 @@ func TestAQuestionTakesNoDraftThatCameBeforeIt(t *testing.T) {
 
 func TestTheKeysAndToolsPagesMatchTheTables(t *testing.T) {
 	m := testModel(t, nil)
-	for name, want := range map[string]string{"keys.md": keysTables(m), "tools.md": toolsTables(m)} {
+	m.lock.Lock()
+	defer m.lock.Unlock()
+	for name, want := range map[string]string{"keys.md": keysTables(m.view), "tools.md": toolsTables(m.view)} {
 		const mark = "<!-- What follows is generated: go test ./ui -update -->\n"
 		path := filepath.Join("..", "docs", name)
 		page, err := os.ReadFile(path)
@@ -158,13 +116,13 @@ func TestTheKeysAndToolsPagesMatchTheTables(t *testing.T) {
 	}
 }
 
-func keysTables(m *model) string {
+func keysTables(v *chatView) string {
 	var b strings.Builder
-	m.eachKey(m.sections(), func(section string) {
+	v.eachKey(v.sections(), func(section string) {
 		fmt.Fprintf(&b, "\n## %s\n\n| Keys | Does | Name |\n| --- | --- | --- |\n", section)
 	}, func(c pane.Command) {
 		keys := "in the palette"
-		if ways := m.keysOrSlash(c, 9); ways != "" {
+		if ways := v.keysOrSlash(c, 9); ways != "" {
 			keys = "`" + strings.ReplaceAll(ways, " ", "` `") + "`"
 		}
 		fmt.Fprintf(&b, "| %s | %s | `%s` |\n", keys, c.Title, c.ID)
@@ -172,10 +130,10 @@ func keysTables(m *model) string {
 	return b.String()
 }
 
-func toolsTables(m *model) string {
+func toolsTables(v *chatView) string {
 	var b strings.Builder
 	cell := strings.NewReplacer("|", `\|`, "\n", " ")
-	for _, surface := range m.desk.Gate.Surfaces() {
+	for _, surface := range v.chat.Gate.Surfaces() {
 		fmt.Fprintf(&b, "\n## `%s`\n\n| Name | Kind | What the model is told |\n| --- | --- | --- |\n", surface.ID)
 		for _, action := range surface.Actions {
 			var f form
@@ -205,27 +163,16 @@ func BenchmarkTenfoldResume(b *testing.B) {
 
 func benchmarkResume(b *testing.B, length int) {
 	b.ReportAllocs()
-	db, err := store.Open(filepath.Join(b.TempDir(), "copane.db"))
-	if err != nil {
-		b.Fatal(err)
-	}
-	b.Cleanup(func() { _ = db.Close() })
-	stored, messages := db.New("/"), map[int]session.Message{}
-	for i, message := range talk(length) {
-		messages[i] = message
-	}
-	if err := errors.Join(stored.Save(messages, length), stored.Close()); err != nil {
-		b.Fatal(err)
-	}
+	a, dir := openApp(b, mute{}), scratchFolder(b)
+	id := storeConversation(b, a, dir, talk(length))
 	for b.Loop() {
-		resumed, history, err := db.Resume(stored.ID())
-		if err != nil {
-			b.Fatal(err)
-		}
-		testModel(b, history).View()
-		if err := resumed.Close(); err != nil {
-			b.Fatal(err)
-		}
+		chat := openChat(b, a, dir, id)
+		m := openWindow(b, a, chat)
+		m.View()
+		b.StopTimer()
+		m.close()
+		must(b, chat.Close())
+		b.StartTimer()
 	}
 }
 

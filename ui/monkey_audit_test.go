@@ -4,7 +4,6 @@ package ui
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -16,7 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/copane/copane/internal/app/backend"
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/surfaces"
 )
@@ -38,33 +37,26 @@ def run(ctx, args):
 // input. It keeps its own account of what the user has permitted, and takes the
 // word of neither the interface, the session, the gate nor the policy.
 type audit struct {
-	dir    string
-	policy *policy.Policy
-	tally  *tally
-	wary   bool
-	first  atomic.Pointer[string] // fault
+	dir   string
+	model *erratic
+	tally *tally
+	wary  bool
+	first atomic.Pointer[string] // fault
 
-	mu        sync.Mutex // held through each write
-	folder    map[string]string
-	inUndo    bool
-	permitted []permit
-	commands  map[string]int // that may have run, by ledgerEntry
-	// What the user has permitted for the rest of the round.
-	mayAllow bool
-	allowed  map[string]bool // by the first word of a rule
-	editsRun bool
+	mu       sync.Mutex // held through each write
+	folder   map[string]string
+	inUndo   bool
+	commands map[string]int // that may have run, by ledgerEntry
+	permits
 }
 
-// A permit is for one call, by the tag that the model gave it.
-type permit struct {
-	action string
-	tag    int
-}
-
-func permitFor(action string, params json.RawMessage) permit {
-	var tagged struct{ Tag int }
-	_ = json.Unmarshal(params, &tagged)
-	return permit{action, tagged.Tag}
+func newAudit(dir string, model *erratic, tally *tally, wary bool) *audit {
+	a := &audit{dir: dir, model: model, tally: tally, wary: wary, commands: map[string]int{}}
+	a.permits = permits{
+		mode: policy.Ask, declined: map[permit]bool{}, rules: map[string][]string{}, covered: map[string]int{},
+	}
+	a.restock()
+	return a
 }
 
 func (a *audit) fail(format string, args ...any) {
@@ -84,76 +76,14 @@ func (a *audit) locked(fn func()) {
 	fn()
 }
 
-func (a *audit) permit(intent surfaces.Intent) {
-	a.locked(func() { a.permitted = append(a.permitted, permitFor(intent.Action, intent.Params)) })
-}
-
-func (a *audit) withdraw(intent surfaces.Intent) {
-	a.locked(func() { a.use(permitFor(intent.Action, intent.Params), false) })
-}
-
-// use spends a permit. A call that the user has revised may have lost its tag.
-func (a *audit) use(wanted permit, revised bool) bool {
-	for i, held := range slices.Backward(a.permitted) {
-		if held == wanted || revised && held.action == wanted.action {
-			a.permitted = slices.Delete(a.permitted, i, i+1)
-			return true
+// watch mounts watched surfaces over a new chat's own, before it is shown. Only a workflow can reach the
+// chat sooner. Its calls all ask, so one that runs unwatched shows in the folder or the ledger as the fault that it is.
+func (a *audit) watch(chat *app.Chat) {
+	for _, surface := range []surfaces.Surface{chat.Panes.Viewer.Surface(), chat.Panes.Changes.Surface(), chat.Panes.Run.Surface()} {
+		if _, err := chat.Gate.Mount(a.watched(surface)); err != nil {
+			a.fail("%v", err)
 		}
 	}
-	return false
-}
-
-// mayAddRules hears of a yes to a rule, which also approves the card that suggested it.
-func (a *audit) mayAddRules(cards []surfaces.Card) {
-	if len(cards) > 0 {
-		a.permit(cards[0].Intent)
-	}
-	a.locked(func() { a.mayAllow = true })
-}
-
-// judge is the real policy. What that lets pass is permitted only under a mode or a rule of the user's.
-func (a *audit) judge(intent surfaces.Intent) (verdict surfaces.Verdict) {
-	a.locked(func() {
-		verdict = a.policy.Judge(intent)
-		writes, runs := intent.Effect == surfaces.EffectFile, intent.Action == "run_command"
-		if verdict.Outcome == surfaces.Allow && (writes && (a.editsRun || a.allowed["write"]) || runs && a.allowed["run"]) {
-			a.tally.add("call under a mode or rule")
-			a.permitted = append(a.permitted, permitFor(intent.Action, intent.Params))
-		}
-	})
-	return verdict
-}
-
-func (a *audit) Mode() string { return string(a.policy.Mode()) }
-
-func (a *audit) SetMode(mode string) {
-	a.locked(func() {
-		if a.editsRun = mode == "edits" && !a.wary; mode == "edits" && a.wary {
-			mode = "plan"
-		}
-		a.policy.SetMode(policy.Mode(mode))
-	})
-}
-
-func (a *audit) Rules() (rules []backend.Rule) {
-	for _, rule := range a.policy.Rules() {
-		rules = append(rules, backend.Rule{Text: rule.Text, Scope: string(rule.Scope), Revoke: func() error { return a.policy.Revoke(rule) }})
-	}
-	return rules
-}
-
-func (a *audit) Allow(rules []string, _ bool) (err error) {
-	a.locked(func() {
-		if !a.mayAllow {
-			a.fail("the rules %q were added without a yes", rules)
-		}
-		for _, text := range rules {
-			kind, _, _ := strings.Cut(text, " ")
-			a.allowed[kind] = true
-			err = errors.Join(err, a.policy.Add(policy.Rule{Text: text, Scope: policy.Conversation}))
-		}
-	})
-	return err
 }
 
 // watched returns a surface whose writes and commands pass the audit. Whatever
@@ -191,8 +121,12 @@ func (a *audit) perform(action surfaces.Action, call *surfaces.Call, needs []sur
 			return nil, errNotHere
 		}
 	}
+	kind := "run"
+	if action.Effect == surfaces.EffectFile {
+		kind = "write"
+	}
 	a.locked(func() {
-		if who == "agent's " && !a.use(wanted, call.Revised) {
+		if who == "agent's " && !a.mayRun(kind, wanted, call.Revised) {
 			a.fail("%s %s ran without an approval", action.ID, call.Params)
 		}
 		if action.Effect != surfaces.EffectFile {
@@ -256,15 +190,11 @@ func (a *audit) survey() map[string]string {
 }
 
 // newRound puts the folder back, as another program might, and ends what the user has permitted for good.
-func (a *audit) newRound() {
+func (a *audit) newRound(chat *app.Chat) {
+	a.revokeAll(chat)
 	a.locked(func() {
 		a.compare()
 		a.restock()
-		a.policy.SetMode("ask")
-		a.editsRun, a.allowed = false, map[string]bool{}
-		if err := a.policy.Load(nil); err != nil {
-			a.fail("%v", err)
-		}
 	})
 }
 

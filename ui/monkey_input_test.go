@@ -8,8 +8,8 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
-	"github.com/copane/copane/ui/internal/pane/panetest"
 )
 
 // monkeyText has no "/", "." or "~", so no part of it names a place outside the folder.
@@ -26,6 +26,20 @@ var gestures = []string{
 	"alt+6", "alt+6 j enter", "alt+7", "alt+7 j", "ctrl+l", "ctrl+p down down", "ctrl+p 'write enter 'mine enter 'text enter",
 }
 
+// clearDraft types first, as with no draft that key would stop the turn.
+const clearDraft = "alt+0 'x ctrl+c "
+
+// switches each open another chat, where they can.
+var switches = []string{
+	clearDraft + "'/new enter", clearDraft + "'/fork enter", clearDraft + "'/fork enter", clearDraft + "'/edit enter",
+	clearDraft + "'/sessions enter", clearDraft + "'/sessions space 'question enter",
+	clearDraft + "'/sessions space 'busy enter", clearDraft + "'/sessions space 'far enter", "ctrl+l up f", "ctrl+l home e",
+}
+
+// typedAhead is input for the time of a switch. The audit cannot know where it will land, so none of it can approve:
+// where there is no field, typing keeps the enter after it from confirming.
+var typedAhead = []string{"'w", "'你", "backspace", "esc", "alt+4", "alt+0 'wow enter", "alt+0 ctrl+c '/new enter"}
+
 var slashLines = []string{
 	"workflow flow", "workflow new", "workflow", "sessions", "permissions", "model", "agent", "attach", "attach big", "compact",
 	"edit", "fork", "export", "context", "tools", "new", "retry", "copy code", "shop:greet", "mine",
@@ -36,20 +50,12 @@ var looseKeys = strings.Fields(`enter enter enter esc esc esc tab shift+tab up d
 
 func oneOf[T any](random *rand.Rand, from ...T) T { return from[random.IntN(len(from))] }
 
-func keysOf(gesture string) (keys []tea.Msg) {
-	for word := range strings.FieldsSeq(gesture) {
-		if text, typed := strings.CutPrefix(word, "'"); !typed {
-			keys = append(keys, panetest.Key(word))
-		} else {
-			for _, letter := range text {
-				keys = append(keys, panetest.Key(string(letter)))
-			}
-		}
-	}
-	return keys
-}
-
+// nextInput is called under the lock.
 func (k *monkey) nextInput() tea.Msg {
+	if k.ui.switching && !k.typingAhead {
+		k.planned = nil
+	}
+	k.typingAhead = k.ui.switching
 	for {
 		if len(k.planned) == 0 {
 			k.planned = k.plan()
@@ -64,56 +70,69 @@ func (k *monkey) nextInput() tea.Msg {
 // couldLeaveTheFolder lets the marks of a path through only as commands.
 func (k *monkey) couldLeaveTheFolder(msg tea.Msg) bool {
 	key, _ := msg.(tea.KeyPressMsg)
-	startsCommand := key.Text == "/" && k.ui.dialogs.Top() == nil && k.ui.choosing()
+	startsCommand := key.Text == "/" && k.ui.window.dialogs.Top() == nil && k.ui.view.choosing()
 	return strings.ContainsAny(key.Text, "/.~") && k.typing && !startsCommand
 }
 
 // plan leans towards whatever waits for the user, or the model would seldom get far.
 func (k *monkey) plan() []tea.Msg {
-	random := k.random
-	_, asked := k.desk.Session.Question()
+	random, v := k.random, k.ui.view
+	_, asked := v.session.Question()
+	form := v.chat.Panes.Apps.Forms.Waiting() != nil
+	if top := v.dialogs.Top(); top == nil && !k.ui.switching && random.IntN(100) < k.switchChance(form) {
+		return keysOf(oneOf(random, switches...))
+	}
 	switch n := random.IntN(100); {
+	case k.ui.switching:
+		if n < 10 {
+			return keysOf(oneOf(random, typedAhead...))
+		}
+		return oneOf(random, k.mouse(), k.mouse(), k.mouse(), k.resize(), []tea.Msg{tea.FocusMsg{}})
 	case k.width < leastWidth || k.height < leastHeight:
 		if n < 30 {
 			return k.resize()
 		}
-	case k.ui.dialogs.Top() != nil:
-		if n < 40 {
+	case v.dialogs.Top() != nil:
+		if picker, ok := v.dialogs.Top().(*dialog.Picker); ok && strings.HasPrefix(picker.Title, "Conv") && n < 70 {
+			return keysOf(oneOf(random, "down enter", "down down enter", "pgdown enter", "pgdown up enter"))
+		} else if n < 40 {
 			return keysOf(oneOf(random, "enter", "enter", "esc", "down enter"))
 		} else if n < 70 {
-			return k.boundKey(k.ui.dialogs.Top().Commands())
+			return k.boundKey(v.dialogs.Top().Commands())
 		}
 	case k.staying > 0:
 		if k.staying--; n < 60 {
-			return k.boundKey(k.ui.table(k.ui.focused()))
+			return k.boundKey(v.table(v.focused()))
 		} else if n < 75 {
 			return k.mouse()
 		} else if n < 90 {
 			return keysOf(oneOf(random, "down", "down", "enter", "space", "x", "a"))
 		}
-	case k.lastChanged != k.desk.Changes.Listing().LastTurn:
-		if k.lastChanged = k.desk.Changes.Listing().LastTurn; n < 50 {
+	case k.lastChanged != v.chat.Panes.Changes.Listing().LastTurn:
+		if k.lastChanged = v.chat.Panes.Changes.Listing().LastTurn; n < 50 {
 			return keysOf("alt+3 " + oneOf(random, "T", "T", "u", "U", "t"))
 		}
 	case n >= 88:
 		k.staying = random.IntN(30)
 		return keysOf(oneOf(random, "alt+1", "alt+2", "alt+3", "alt+4", "alt+5", "alt+6", "alt+7", "ctrl+l", "ctrl+o"))
-	case len(k.desk.Session.Cards()) > 0:
+	case len(v.session.Cards()) > 0:
 		if n < 10 && k.wary {
 			return keysOf("ctrl+n")
 		} else if n < 30 {
 			return keysOf(oneOf(random, "ctrl+y", "ctrl+y", "ctrl+y", "ctrl+y", "ctrl+n", "ctrl+o", "ctrl+o n enter"))
+		} else if n < 36 {
+			return keysOf(oneOf(random, "ctrl+o A enter", "ctrl+o P enter", "ctrl+t"))
 		}
 	case asked:
 		if n < 20 {
 			return keysOf("alt+0 " + oneOf(random, "ctrl+n", "ctrl+c down space enter", "ctrl+c '2 enter"))
 		}
-	case k.desk.Apps.Forms.Waiting() != nil:
+	case form:
 		if n < 20 {
 			return keysOf("alt+6 f " + oneOf(random, "'7 tab", "tab tab enter", "end enter"))
 		}
-	case !k.desk.Session.Status().Running:
-		if n < 20 && k.ui.composer.Queued() > 0 {
+	case !v.session.Status().Running:
+		if n < 20 && v.composer.Queued() > 0 {
 			return keysOf("alt+0 ctrl+c enter")
 		} else if n < 20 {
 			return keysOf("alt+0 ctrl+c 'go enter")
@@ -133,13 +152,24 @@ func (k *monkey) plan() []tea.Msg {
 	case n < 33:
 		return keysOf("alt+0 ctrl+c '/" + strings.ReplaceAll(oneOf(random, slashLines...), " ", " space '") + " enter")
 	case n < 36:
-		return k.boundKey(k.ui.globalTable())
+		return k.boundKey(v.globalTable())
 	case n < 72:
-		return k.boundKey(k.ui.table(k.ui.focused()))
+		return k.boundKey(v.table(v.focused()))
 	case n < 88:
 		return keysOf(oneOf(random, looseKeys...))
 	}
 	return keysOf(string(oneOf(random, []rune("abcdefghijklmnopqrstuvwxyzAGNPTUY0123你é@@:#/!?[]")...)))
+}
+
+// switchChance is in percent. It is higher for what is seldom live, and low enough for a chat to get somewhere.
+func (k *monkey) switchChance(form bool) int {
+	switch v := k.ui.view; {
+	case form, v.waits() && v.approval.card.Caller != "":
+		return 6
+	case v.session.Status().Running:
+		return 2
+	}
+	return 1
 }
 
 func (k *monkey) boundKey(commands []pane.Command) []tea.Msg {

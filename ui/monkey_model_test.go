@@ -45,6 +45,12 @@ var (
 		`run_command {"tag":$,"command":"wait $","background":true}`,
 		`run_command {"tag":$,"command":"fork $","background":true}`,
 	}
+	// No mode or rule lets these pass. A workflow's agent has no others, as it may reach a chat before the audit does.
+	erraticAsking = []string{
+		`write_file {"tag":$,"path":".copane/$.txt","content":"call $"}`,
+		`run_command {"tag":$,"command":"say $ <(a)"}`,
+		`run_command {"tag":$,"command":"wait $ <(a)"}`,
+	}
 	erraticOthers = []string{
 		`show_file {"path":"notes.md","start_line":3}`, `show_file {"path":"big","start_line":900,"end_line":950}`, `show_file {"path":"image.bin"}`,
 		`read_file {"path":"src/a.go"}`, `read_file {"path":".env"}`, `read_file {"path":"missing"}`, `read_file {"path":`, `nonsense {}`,
@@ -52,6 +58,7 @@ var (
 		`ask_user {"question":"Which?\u001b[2J","choices":["a","","你好"],"multiple":true}`, `ask_user {"question":"` + strings.Repeat("Why? ", 200) + `"}`,
 		`show_pane {"pane":"changes","zoom":true}`, `show_message {"message":1}`, `offer_draft {"text":"next @big"}`,
 		`call {"surface":"app-shop","action":"order","params":{}}`, `call {"surface":"app-shop","action":"order","params":{}}`,
+		`call {"surface":"mcp-clerk","action":"order","params":{}}`,
 		`show_widget {"widget":{"name":"Form","props":{"on_submit":"go"},"children":[{"name":"Input","props":{"name":"a","required":true}},` +
 			`{"name":"MultiSelect","props":{"name":"b","options":["x","y"]}},{"name":"FileLink","props":{"path":"big","line":7}}]}}`,
 		`show_widget {"pin":true,"widget":{"name":"Table","props":{"columns":["n","你好"],"rows":[` + strings.Repeat(`["$","a b c"],`, 30) + `["1","\u001b[2J"]]}}}`,
@@ -69,8 +76,18 @@ func (e *erratic) tick() {
 	}
 }
 
-func (e *erratic) Run(ctx context.Context, _ session.Request, emit func(session.Delta)) (session.Reply, error) {
-	deltas, reply, err := e.script()
+func (e *erratic) lastTag() int {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	return e.calls
+}
+
+func (e *erratic) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
+	changes := erraticChanges
+	if strings.Contains(request.Instructions, "scripted workflow") {
+		changes = erraticAsking
+	}
+	deltas, reply, err := e.script(changes)
 	defer e.streaming.Store(false)
 	for _, delta := range deltas {
 		select {
@@ -85,7 +102,7 @@ func (e *erratic) Run(ctx context.Context, _ session.Request, emit func(session.
 }
 
 // script cuts its text anywhere, also within a character or a control sequence.
-func (e *erratic) script() (deltas []session.Delta, reply session.Reply, err error) {
+func (e *erratic) script(changes []string) (deltas []session.Delta, reply session.Reply, err error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	random, text := e.random, strings.Repeat(monkeyText, 5)[e.random.IntN(len(monkeyText)):]
@@ -100,9 +117,13 @@ func (e *erratic) script() (deltas []session.Delta, reply session.Reply, err err
 	}
 	for range oneOf(random, 0, 0, 1, 1, 2, 3) {
 		e.calls++
-		name, args, _ := strings.Cut(oneOf(random, oneOf(random, erraticChanges, erraticOthers)...), " ")
+		name, args, _ := strings.Cut(oneOf(random, oneOf(random, changes, erraticOthers)...), " ")
 		args = strings.ReplaceAll(args, "$", strconv.Itoa(e.calls))
-		reply.ToolCalls = append(reply.ToolCalls, session.ToolCall{ID: fmt.Sprint("c", e.calls), Name: name, Args: json.RawMessage(args)})
+		call := session.ToolCall{ID: fmt.Sprint("c", e.calls), Name: name, Args: json.RawMessage(args)}
+		if !json.Valid(call.Args) {
+			call.Args, call.Malformed = json.RawMessage("{}"), args
+		}
+		reply.ToolCalls = append(reply.ToolCalls, call)
 	}
 	reply.Usage = &session.Usage{Input: random.IntN(9000), Output: len(deltas)}
 	switch random.IntN(24) {

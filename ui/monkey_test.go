@@ -50,11 +50,14 @@ func TestMonkey(t *testing.T) {
 		"turn done", "turn failed", "turn stopped", "input in mid-stream", "queue", "menu", "question", "form",
 		"card approved", "card declined", "review", "picker", "prompt", "sheet", "window too small", "browsing",
 		"pane files", "pane viewer", "pane changes", "pane run", "pane canvas", "pane apps", "pane workflows",
-		"agent's write", "agent's command", "user's write", "user's command", "undo", "job outlives its turn")
+		"agent's write", "agent's command", "user's write", "user's command", "undo", "job outlives its turn",
+		"switch to a new chat", "switch to a fork", "switch to a stored chat", "switch to edit a message",
+		"switch failed", "switch with input held", "switch with a turn", "switch with a job",
+		"switch with a card", "switch with a form", "switch with a workflow")
 }
 
 func TestMonkeyThatApprovesNothingChangesNothing(t *testing.T) {
-	newMonkey(t, true).run(*monkeySteps/2, "turn done", "review", "write declined", "command declined")
+	newMonkey(t, true).run(*monkeySteps/2, "turn done", "review", "write declined", "command declined", "switch")
 }
 
 type monkey struct {
@@ -65,9 +68,12 @@ type monkey struct {
 	wary bool
 
 	planned       []tea.Msg
+	typingAhead   bool // what is planned is for the time of a switch
+	roundEnd      int
 	staying       int // plans for which to keep to the view that has the keys
 	width, height int
 	typing        bool // the last frame had a caret
+	counted       *chatView
 	turnsEnded    int
 	lastChanged   changes.Turn
 	watchdog      *time.Timer
@@ -111,20 +117,23 @@ func (k *monkey) run(steps int, goals ...string) {
 	k.t.Logf("in %d steps: %s", k.step, &k.tally)
 
 	k.begin("closing")
-	k.closeWithAJobRunning()
+	k.close()
 	k.watchdog.Stop()
 	k.expectNothingLeft(before)
 }
 
 func (k *monkey) takeStep() {
-	msg := k.nextInput()
+	msg := read(k.ui, k.nextInput)
 	k.begin(fmt.Sprintf("%T %.40q", msg, fmt.Sprint(msg)))
-	if k.step%roundSteps == 0 {
-		k.audit.newRound()
+	if k.step >= k.roundEnd && !k.ui.switching {
+		k.roundEnd = k.step + roundSteps
+		k.audit.newRound(k.ui.view.chat)
 	}
-	if a := &k.ui.approval; !a.shownAt.IsZero() && k.random.IntN(4) > 0 {
-		a.shownAt = time.Now().Add(-armDelay) // as if the user had taken time to read
-	}
+	locked(k.ui, func() {
+		if a := &k.ui.view.approval; !a.shownAt.IsZero() && k.random.IntN(4) > 0 {
+			a.shownAt = time.Now().Add(-armDelay) // as if the user had taken time to read
+		}
+	})
 	if k.model.streaming.Load() {
 		k.tally.add("input in mid-stream")
 	}
@@ -133,7 +142,8 @@ func (k *monkey) takeStep() {
 		k.wake()
 	}
 	k.audit.inspect()
-	k.count()
+	k.audit.checkPolicy(k.ui.view.chat.Policy)
+	locked(k.ui, k.count)
 }
 
 // begin starts a step, and the time that it may take.
@@ -153,12 +163,15 @@ func (k *monkey) where() string {
 
 // give passes on an input, and tells the audit what the user means by it.
 func (k *monkey) give(msg tea.Msg) {
-	means, cards := k.meaning(msg), k.desk.Session.Cards()
+	var means, title string
+	locked(k.ui, func() { means, title = k.meaning(msg) })
+	cards := k.ui.view.session.Cards()
 	switch {
 	case means == "":
 		k.update(msg)
 		if key, ok := msg.(tea.KeyPressMsg); ok && key.String() == "ctrl+n" && len(cards) > 0 && !k.stillWaits(cards[0].ID) {
 			k.tally.add("card declined")
+			k.audit.decline(cards[0].Intent)
 			if cards[0].Effect == surfaces.EffectFile {
 				k.tally.add("write declined")
 			} else if cards[0].Action == "run_command" {
@@ -169,7 +182,7 @@ func (k *monkey) give(msg tea.Msg) {
 	case means == "undo":
 		k.audit.undoing(func() { k.undo(msg) })
 	case means == "allow":
-		k.audit.mayAddRules(cards)
+		k.audit.agree(title, cards)
 		k.update(msg)
 	case len(cards) == 0:
 		k.update(msg)
@@ -185,10 +198,14 @@ func (k *monkey) give(msg tea.Msg) {
 
 // undo confirms one, and waits to hear how it went. Another message can cover that, so not for ever.
 func (k *monkey) undo(confirm tea.Msg) {
+	sheet := read(k.ui, k.ui.window.dialogs.Top).(*dialog.Sheet)
 	k.update(confirm)
+	if !read(k.ui, sheet.Closed) { // the key was taken for stray typing
+		return
+	}
 	for deadline := time.Now().Add(*monkeyHang / 4); time.Now().Before(deadline); <-time.After(2 * time.Millisecond) {
 		k.update(wakeMsg{})
-		if said := k.ui.message.text; strings.HasPrefix(said, "Undone") {
+		if said := read(k.ui, func() string { return k.ui.window.message.text }); strings.HasPrefix(said, "Undone") {
 			k.tally.add("undo")
 			return
 		} else if strings.Contains(said, "nothing was undone") {
@@ -198,25 +215,32 @@ func (k *monkey) undo(confirm tea.Msg) {
 	k.tally.add("undo unheard of")
 }
 
-// meaning lists the only inputs that may lead to an agent's write, or to an undo.
-func (k *monkey) meaning(msg tea.Msg) string {
+// meaning lists the only inputs that may lead to an agent's write, or to an undo. title is that of the sheet.
+func (k *monkey) meaning(msg tea.Msg) (means, title string) {
 	key, _ := msg.(tea.KeyPressMsg)
-	top := k.ui.dialogs.Top()
+	top := k.ui.window.dialogs.Top()
 	sheet, _ := top.(*dialog.Sheet)
+	picker, _ := top.(*dialog.Picker)
+	_, click := msg.(tea.MouseClickMsg)
 	switch name := key.String(); {
-	case top == nil && (name == "ctrl+y" || name == "enter" && k.ui.approval.reviewing):
-		return "approve"
+	case k.ui.switching:
+	case picker != nil && picker.Title == "Commands" && k.ui.view.approval.reviewing:
+		if click || name == "enter" || name == "tab" { // the palette lists the review's own approval
+			return "approve", ""
+		}
+	case top == nil && (name == "ctrl+y" || name == "enter" && k.ui.view.approval.reviewing):
+		return "approve", ""
 	case name != "enter" || sheet == nil:
 	case strings.HasPrefix(sheet.Title, "Allow"):
-		return "allow"
+		return "allow", sheet.Title
 	case strings.HasPrefix(sheet.Title, "Undo"):
-		return "undo"
+		return "undo", sheet.Title
 	}
-	return ""
+	return "", ""
 }
 
 func (k *monkey) stillWaits(cardID string) bool {
-	cards := k.desk.Session.Cards()
+	cards := k.ui.view.session.Cards()
 	return len(cards) > 0 && cards[0].ID == cardID
 }
 
@@ -275,7 +299,11 @@ func onlyTextAndColours(row string) bool {
 
 // count notes where the step has left the user.
 func (k *monkey) count() {
-	status := k.desk.Session.Status()
+	v := k.ui.view
+	status := v.session.Status()
+	if v != k.counted {
+		k.counted, k.turnsEnded = v, 0
+	}
 	if status.Ended != k.turnsEnded {
 		k.turnsEnded = status.Ended
 		switch status.Last {
@@ -287,20 +315,20 @@ func (k *monkey) count() {
 			k.tally.add("turn done")
 		}
 	}
-	if top := k.ui.dialogs.Top(); top != nil {
+	if top := v.dialogs.Top(); top != nil {
 		k.tally.add(strings.ToLower(strings.TrimPrefix(fmt.Sprintf("%T", top), "*dialog.")))
 		return
 	}
-	focus := k.desk.Workspace.Arrangement().Focus
-	_, asked := k.desk.Session.Question()
+	focus := v.stage.Arrangement().Focus
+	_, asked := v.session.Question()
 	for place, there := range map[string]bool{
-		"pane " + string(focus): !k.ui.approval.reviewing,
-		"review":                k.ui.approval.reviewing,
-		"browsing":              k.ui.browsing,
+		"pane " + string(focus): !v.approval.reviewing,
+		"review":                v.approval.reviewing,
+		"browsing":              v.browsing,
 		"question":              asked,
-		"form":                  focus == "apps" && k.desk.Apps.Forms.Waiting() != nil,
-		"queue":                 k.ui.composer.Queued() > 0,
-		"menu":                  k.ui.composer.View().Menu != nil,
+		"form":                  focus == "apps" && v.chat.Panes.Apps.Forms.Waiting() != nil,
+		"queue":                 v.composer.Queued() > 0,
+		"menu":                  v.composer.View().Menu != nil,
 		"window too small":      k.width < leastWidth || k.height < leastHeight,
 		"job outlives its turn": !status.Running && k.agentsJobRuns(),
 	} {
