@@ -61,7 +61,7 @@ func (c *Chat) Find(query string) ([]Listing, error) {
 		}
 		return found, err
 	}
-	hits, err := c.Project.app.DB.Search(query, maxHits)
+	hits, err := c.Project.app.DB.Search("", query, maxHits)
 	for _, hit := range hits {
 		l := listing(hit.ID, hit.Title, hit.Dir)
 		l.Snippet, l.Hit = hit.Snippet, max(hit.Index, 0)

@@ -126,7 +126,7 @@ func (s scope) search(query string, limit int) (hits []store.Hit, err error) {
 		return nil, usagef("the search is longer than %d bytes: use a few words", store.MaxQuery)
 	}
 	err = s.look(func(db *store.DB, dir string) (err error) {
-		hits, err = db.SearchIn(dir, query, max(limit, limit+1)) // one more, unless that overflows
+		hits, err = db.Search(dir, query, max(limit, limit+1)) // one more, unless that overflows
 		return err
 	})
 	if len(hits) > limit {

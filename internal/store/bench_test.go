@@ -75,7 +75,7 @@ func BenchmarkSearch100000(b *testing.B) {
 		for where, dir := range map[string]string{"all": "", "its folder": "/p", "another folder": "/q"} {
 			b.Run(name+"/"+where, func(b *testing.B) {
 				for b.Loop() {
-					_, err := db.SearchIn(dir, query, 50)
+					_, err := db.Search(dir, query, 50)
 					check(b, err)
 				}
 			})

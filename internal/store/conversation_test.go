@@ -143,7 +143,7 @@ func TestWhatWasSavedIsWhatIsRead(t *testing.T) {
 		}
 	}
 	check(t, c.Close())
-	hits, err := db.Search("字", 1000)
+	hits, err := db.Search("", "字", 1000)
 	check(t, err)
 	if n := len(slices.DeleteFunc(want, func(m session.Message) bool { return m.Local || !strings.Contains(m.Text, "字") })); len(hits) != n {
 		t.Errorf("%d hits, want %d", len(hits), n)
@@ -158,9 +158,9 @@ func TestStreamingWritesOnlyWhatIsNew(t *testing.T) {
 	}
 	var added string
 	check(t, db.sql.QueryRow(`SELECT group_concat(text, '|') FROM growth`).Scan(&added))
-	during, _ := db.Search("one", 9)
+	during, _ := db.Search("", "one", 9)
 	check(t, c.Close())
-	after, _ := db.Search("three", 9)
+	after, _ := db.Search("", "three", 9)
 	if added != " two| three" || len(during) != 0 || len(after) != 1 {
 		t.Errorf("added %q; found %v while streaming and %v after", added, during, after)
 	}

@@ -58,8 +58,8 @@ func TestWhatCanBeReadOfADamagedDatabaseMovesToTheNewOne(t *testing.T) {
 	check(t, err)
 	state, err := c.State()
 	check(t, errors.Join(err, c.Close()))
-	titles, _ := db.Search("named", 9)
-	words, _ := db.Search("half", 9)
+	titles, _ := db.Search("", "named", 9)
+	words, _ := db.Search("", "half", 9)
 	if string(state["draft"]) != "1" || len(titles) != 1 || len(words) != 1 {
 		t.Errorf("the state is %s; found %v and %v", state, titles, words)
 	}
@@ -106,7 +106,7 @@ func TestGivenTitlesAreFoundUntilTheyChangeOrGo(t *testing.T) {
 	id := keep(t, db, said("first words"), said("a zqbudget"))
 	found := func(dir, query, want string) {
 		t.Helper()
-		hits, err := db.SearchIn(dir, query, 9)
+		hits, err := db.Search(dir, query, 9)
 		got := ""
 		for _, h := range hits {
 			got += fmt.Sprintf("%s %d %v;", h.Dir, h.Index, h.InTitle)

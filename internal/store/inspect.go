@@ -35,27 +35,19 @@ func Peek(path string) (*DB, error) {
 // write. It creates and changes nothing, but damage that it finds makes the
 // next [Open] set the database aside.
 func Inspect(path string) (health Health, err error) {
-	db := &DB{path: fspath.Real(path)}
-	info, err := statFile(db.path)
-	if errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
+	if info, err := statFile(path); errors.Is(err, fs.ErrNotExist) || err == nil && info.Size() == 0 {
 		return health, nil
 	}
-	if err == nil {
-		err = db.dial(settings)
-	}
+	db, err := Peek(path)
 	if err != nil {
-		return health, db.explain(err)
+		return health, err
 	}
 	err = db.inspect(&health)
 	return health, db.explain(errors.Join(err, db.sql.Close()))
 }
 
-func (db *DB) inspect(health *Health) error {
-	err := db.readRaw(func(tx *sql.Tx) (err error) {
-		health.Version, err = ownVersion(tx)
-		return err
-	})
-	if err != nil || health.Version == 0 {
+func (db *DB) inspect(health *Health) (err error) {
+	if health.Version, err = db.ownVersion(); err != nil || health.Version == 0 {
 		return err
 	}
 	if err := db.fullCheck(); err != nil {

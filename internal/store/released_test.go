@@ -32,7 +32,7 @@ func TestEveryVersionOpensWhole(t *testing.T) {
 			if want := bytes.ReplaceAll(contents(t, stem+".json"), []byte("\r"), nil); !bytes.Equal(got, bytes.TrimSpace(want)) {
 				t.Errorf("got\n%s", got)
 			}
-			if hits, err := db.SearchIn("", "账本", 9); len(hits) != 2 {
+			if hits, err := db.Search("", "账本", 9); len(hits) != 2 {
 				t.Errorf("got %+v, %v", hits, err)
 			}
 		})

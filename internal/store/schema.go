@@ -65,28 +65,26 @@ func version(tx *sql.Tx) (int, error) {
 }
 
 // ownVersion also refuses a database that some other program made.
-func ownVersion(tx *sql.Tx) (int, error) {
-	n, err := version(tx)
-	if err != nil || n > 0 {
-		return n, err
-	}
-	var tables int
-	if err := tx.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(&tables); err != nil {
-		return 0, err
-	}
-	if n < 0 || tables > 0 {
-		return 0, errDamaged
-	}
-	return 0, nil
+func (db *DB) ownVersion() (n int, err error) {
+	err = db.readRaw(func(tx *sql.Tx) (err error) {
+		if n, err = version(tx); err != nil || n > 0 {
+			return err
+		}
+		var tables int
+		if err := tx.QueryRow(`SELECT count(*) FROM sqlite_schema`).Scan(&tables); err != nil {
+			return err
+		}
+		if n < 0 || tables > 0 {
+			return errDamaged
+		}
+		return nil
+	})
+	return n, err
 }
 
 // migrate writes nothing to a database that is current, newer or not ours.
 func (db *DB) migrate() error {
-	var from int
-	err := db.readRaw(func(tx *sql.Tx) (err error) {
-		from, err = ownVersion(tx)
-		return err
-	})
+	from, err := db.ownVersion()
 	if err != nil {
 		return err
 	}

@@ -32,9 +32,6 @@ type Hit struct {
 	InTitle bool `json:"inTitle,omitempty"`
 }
 
-// Search is [DB.SearchIn] for every folder.
-func (db *DB) Search(query string, limit int) ([]Hit, error) { return db.SearchIn("", query, limit) }
-
 const (
 	searchTitles = `SELECT c.id, c.dir, c.title, 0, 1, highlight(search, 0, char(30), '')
 		FROM search CROSS JOIN conversations c ON c.number = -search.rowid
@@ -47,12 +44,12 @@ const (
 		ORDER BY search.rowid DESC LIMIT ?3`
 )
 
-// SearchIn returns up to limit titles and messages of a folder, or with "" of
+// Search returns up to limit titles and messages of a folder, or with "" of
 // all, that hold every word of the query: titles first, then the latest saved.
 // Case and accents do not matter, the last word may be the start of one, and no
 // character is an operator. It covers what was said and the names of
 // attachments, but not reasoning or the output of tools.
-func (db *DB) SearchIn(dir, query string, limit int) ([]Hit, error) {
+func (db *DB) Search(dir, query string, limit int) ([]Hit, error) {
 	if len(query) > MaxQuery {
 		return nil, fmt.Errorf("the search is longer than %d bytes: use a few words", MaxQuery)
 	}

@@ -26,7 +26,7 @@ func TestSearch(t *testing.T) {
 		"x": {3}, `AND "y`: {3}, "NOT": {3}, "foo_bar.go": {3}, "cafe OR x": nil, "text:cafe": nil, "(cafe* -": {0},
 		"ledger": {4}, "mention": nil, "": nil, `"*^`: nil,
 	} {
-		hits, err := db.Search(query, 9)
+		hits, err := db.Search("", query, 9)
 		var got []int
 		for _, hit := range hits {
 			got = append(got, hit.Index)
@@ -35,7 +35,7 @@ func TestSearch(t *testing.T) {
 			t.Errorf("%q: got %v, %v; want %v", query, got, err, want)
 		}
 	}
-	if hits, _ := db.Search("go", 1); len(hits) != 1 {
+	if hits, _ := db.Search("", "go", 1); len(hits) != 1 {
 		t.Errorf("%d hits with a limit of 1", len(hits))
 	}
 }
@@ -45,7 +45,7 @@ func TestWordInTheMiddleOfAnOldChatIsFoundWhereItWasSaid(t *testing.T) {
 	filler := strings.Repeat("lorem ipsum\n", 500)
 	old := keep(t, db, said("start"), said(filler+"the \x1bquokka 数据库 ran "+filler), said("end"))
 	keep(t, db, said("newer"))
-	hits, err := db.Search("quokka", 9)
+	hits, err := db.Search("", "quokka", 9)
 	check(t, err)
 	if len(hits) != 1 || hits[0].ID != old || hits[0].Index != 1 || hits[0].Title != "start" {
 		t.Fatalf("got %+v", hits)
@@ -62,7 +62,7 @@ func FuzzQueryStaysText(f *testing.F) {
 	db := openNew(f)
 	f.Fuzz(func(t *testing.T, text string) {
 		keep(t, db, said(text))
-		hits, err := db.Search(text, 3)
+		hits, err := db.Search("", text, 3)
 		if err != nil && len(text) <= MaxQuery {
 			t.Fatal(err)
 		}
@@ -87,7 +87,7 @@ func TestDeleteLeavesNoTraceInAnyFile(t *testing.T) {
 	}
 	check(t, errors.Join(gone.Save(nil, 50), gone.Put(map[string]json.RawMessage{"draft": []byte(`"zqsecret"`)}), gone.Close(), db.Delete(gone.ID())))
 
-	hits, err := other.Search("harmless", 99)
+	hits, err := other.Search("", "harmless", 99)
 	if _, _, missing := other.Read(gone.ID()); err != nil || len(hits) != 60 || !errors.Is(missing, ErrNotFound) {
 		t.Errorf("%d hits (%v); the deleted one: %v", len(hits), err, missing)
 	}
