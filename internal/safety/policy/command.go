@@ -170,7 +170,7 @@ func (r *rule) forbidsProgram(program string) bool {
 	if name.exact() {
 		return shell.Program(name[0]) == program
 	}
-	return name == nil || name.lower().match(program)
+	return name == nil || name.mapped(strings.ToLower).match(program)
 }
 
 // forbids is looser than an allow rule's match, so that another spelling does

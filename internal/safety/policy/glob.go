@@ -26,12 +26,12 @@ func (g glob) match(text string) bool {
 	return ok && strings.HasSuffix(text, g[len(g)-1])
 }
 
-func (g glob) lower() glob {
-	lower := make(glob, len(g))
+func (g glob) mapped(change func(string) string) glob {
+	mapped := make(glob, len(g))
 	for i, piece := range g {
-		lower[i] = strings.ToLower(piece)
+		mapped[i] = change(piece)
 	}
-	return lower
+	return mapped
 }
 
 // A pattern matches the words of a command, or the parts of a path. A nil glob

@@ -197,7 +197,7 @@ func rooted(root string, rest pattern, deny bool) pattern {
 		case g.onlyStars(2):
 			p[i] = nil
 		case deny:
-			p[i] = g.lower()
+			p[i] = g.mapped(strings.ToLower)
 		}
 	}
 	if deny {

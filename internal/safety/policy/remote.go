@@ -14,7 +14,7 @@ func (j *judgement) remote(intent surfaces.Intent) {
 	name := intent.Surface + "." + intent.Action
 	// A deny rule may spell the action as its owner does: getSum, get-sum.
 	own := normalize(intent.Surface + "." + strings.TrimPrefix(intent.Action, workspace.ActionPrefix(intent.Surface)))
-	j.denyBy(j.rules.denying(verbAction, func(r *rule) bool { return r.action.normalized().match(own) }), name)
+	j.denyBy(j.rules.denying(verbAction, func(r *rule) bool { return r.action.mapped(normalize).match(own) }), name)
 
 	// An allow rule must spell out the namespace, so that "*.send" is not for whoever connects.
 	allowed := j.rules.allows(verbAction, func(r *rule) bool { return workspace.IsRemote(r.action[0]) && r.action.match(name) })
@@ -25,14 +25,6 @@ func (j *judgement) remote(intent surfaces.Intent) {
 	case !allowed && (intent.Confirm || intent.Effect.Writes()):
 		j.ask(noRuleAllows+name, verbAction+" "+name)
 	}
-}
-
-func (g glob) normalized() glob {
-	normalized := make(glob, len(g))
-	for i, piece := range g {
-		normalized[i] = normalize(piece)
-	}
-	return normalized
 }
 
 // normalize drops case and the marks between words.

@@ -45,9 +45,6 @@ func (s *store) key() string {
 }
 
 func (s *store) stale() bool {
-	if s.path == "" {
-		return false
-	}
 	now, err := os.Stat(s.path)
 	if err != nil || s.seen == nil {
 		return (err == nil) != (s.seen != nil)
@@ -56,9 +53,6 @@ func (s *store) stale() bool {
 }
 
 func (s *store) load() (list, error) {
-	if s.path == "" {
-		return list{}, nil
-	}
 	s.seen, _ = os.Stat(s.path)
 	doc, err := s.read()
 	return doc.Projects[s.key()], err

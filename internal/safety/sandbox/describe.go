@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -87,9 +88,4 @@ func (s *Sandbox) writable() (names []string) {
 	return names
 }
 
-func list(items []string, empty string) string {
-	if len(items) == 0 {
-		return empty
-	}
-	return strings.Join(items, ", ")
-}
+func list(items []string, empty string) string { return cmp.Or(strings.Join(items, ", "), empty) }

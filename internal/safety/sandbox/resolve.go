@@ -112,13 +112,10 @@ func (s *Sandbox) locate(name string) (string, error) {
 }
 
 func (s *Sandbox) absolute(dir, name string) string {
-	switch {
-	case name == "~" || strings.HasPrefix(name, "~/"):
+	if fspath.StartsAtHome(name) {
 		return filepath.Join(s.home, name[1:])
-	case filepath.IsAbs(name):
-		return filepath.Clean(name)
 	}
-	return filepath.Join(dir, name)
+	return filepath.Clean(fspath.From(dir, name))
 }
 
 func (s *Sandbox) secretNames() (paths []string) {
