@@ -11,7 +11,6 @@ import (
 
 	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/sys/fspath"
-	"github.com/copane/copane/internal/text/textfile"
 )
 
 // A place is an existing file or folder, judged after resolving links.
@@ -37,8 +36,8 @@ func (f *Files) locate(name string) (place, error) {
 	if err != nil {
 		return place{}, err
 	}
-	_, inside := textfile.Within(f.root, target)
-	if _, looksInside := textfile.Within(f.root, named); looksInside && !inside {
+	_, inside := fspath.Within(f.root, target)
+	if _, looksInside := fspath.Within(f.root, named); looksInside && !inside {
 		return place{}, fmt.Errorf("a link leads outside the workspace; to attach its target, type @%s", target)
 	}
 	return place{name: name, named: named, real: target, info: info, outside: !inside}, nil
@@ -49,16 +48,13 @@ func (f *Files) absolute(name string) string {
 	if fspath.StartsAtHome(name) && !fspath.Exists(filepath.Join(f.root, "~")) {
 		name = fspath.ExpandHome(name)
 	}
-	if filepath.IsAbs(name) {
-		return filepath.Clean(name)
-	}
-	return filepath.Join(f.root, name)
+	return filepath.Clean(fspath.From(f.root, name))
 }
 
 // canonical returns the one spelling that pointers use for a path, so that a
 // file has one key: relative if it is inside the root, and clean.
 func (f *Files) canonical(name string) string {
-	if rel, ok := textfile.Within(f.root, f.absolute(name)); ok {
+	if rel, ok := fspath.Within(f.root, f.absolute(name)); ok {
 		return filepath.ToSlash(rel)
 	}
 	return path.Clean(filepath.ToSlash(name))

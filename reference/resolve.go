@@ -13,6 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/sys/ignore"
 	"github.com/copane/copane/internal/text/textfile"
 )
@@ -124,7 +125,7 @@ func (f *Files) readFolder(at place) (Content, error) {
 // list leaves out ignored entries, unless there are no others.
 func (f *Files) list(abs string) ([]ignore.Entry, error) {
 	root, rel := abs, "."
-	if inside, ok := textfile.Within(f.root, abs); ok {
+	if inside, ok := fspath.Within(f.root, abs); ok {
 		root, rel = f.root, inside
 	}
 	entries, err := ignore.List(root, rel)

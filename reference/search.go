@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/sys/ignore"
-	"github.com/copane/copane/internal/text/textfile"
 )
 
 // Search offers at most 50 paths that hold the characters of query in order,
@@ -83,7 +83,7 @@ func (s search) spelled() string {
 // isOutside reports whether the query leaves the root, so the index cannot help.
 func (s search) isOutside() bool {
 	dir, _ := path.Split(s.query)
-	_, inside := textfile.Within(s.files.root, s.files.absolute(dir))
+	_, inside := fspath.Within(s.files.root, s.files.absolute(dir))
 	return !inside
 }
 

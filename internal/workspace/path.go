@@ -11,7 +11,6 @@ import (
 
 	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/sys/fspath"
-	"github.com/copane/copane/internal/text/textfile"
 )
 
 // maxLinks bounds a chain of links, as the kernel does.
@@ -59,7 +58,7 @@ func (w *Workspace) ResolveEntry(name string) (Path, error) {
 // At describes an absolute path that is known to hold no link.
 func (w *Workspace) At(abs string) Path {
 	p := Path{Abs: abs, Name: abs}
-	if rel, ok := textfile.Within(w.Dir, abs); ok {
+	if rel, ok := fspath.Within(w.Dir, abs); ok {
 		p.Name, p.Inside = filepath.ToSlash(rel), true
 	}
 	p.Secret = secrets.IsFile(abs) || w.Owns(abs) || w.Alias(abs) != ""
@@ -77,7 +76,7 @@ func (w *Workspace) Alias(abs string) string {
 	if now, _, err := followLinks(alias); err != nil || now != abs {
 		return ""
 	}
-	if rel, ok := textfile.Within(w.Dir, alias); ok {
+	if rel, ok := fspath.Within(w.Dir, alias); ok {
 		return filepath.ToSlash(rel)
 	}
 	return alias
@@ -86,7 +85,7 @@ func (w *Workspace) Alias(abs string) string {
 // Owns reports whether a resolved path lies in one of copane's own folders.
 func (w *Workspace) Owns(abs string) bool {
 	return slices.ContainsFunc(w.private, func(dir string) bool {
-		_, ok := textfile.Within(dir, abs)
+		_, ok := fspath.Within(dir, abs)
 		return ok
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"sync"
 
 	"github.com/copane/copane/internal/safety/secrets"
-	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/sys/fspath"
 )
 
 // A Workspace is what the panes have in common.
@@ -68,7 +68,7 @@ func Open(dir string, private ...string) (*Workspace, error) {
 // Label is the folder as the user would write it, with ~ for their home.
 func (w *Workspace) Label() string {
 	if home, err := os.UserHomeDir(); err == nil {
-		if rel, ok := textfile.Within(home, w.Dir); ok {
+		if rel, ok := fspath.Within(home, w.Dir); ok {
 			return filepath.Join("~", rel)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
 )
@@ -119,9 +120,4 @@ func (r *reader) pin(path string) error {
 	return err
 }
 
-func from(dir, path string) string {
-	if filepath.IsAbs(path) {
-		return filepath.Clean(path)
-	}
-	return filepath.Join(dir, path)
-}
+func from(dir, path string) string { return filepath.Clean(fspath.From(dir, path)) }

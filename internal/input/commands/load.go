@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/safety/secrets"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
@@ -115,7 +116,7 @@ func (l *loader) permitted(path string, isFolder bool) (target string, err error
 	if target, err = realPath(path); err != nil || !l.project {
 		return target, err
 	}
-	switch _, inside := textfile.Within(l.root, target); {
+	switch _, inside := fspath.Within(l.root, target); {
 	case !inside:
 		return "", errors.New("it links outside the project; copy it in instead")
 	case secrets.IsFile(target):

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/workspace"
@@ -62,7 +63,7 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 		}
 	}
 	add("the user's own "+FileName, userFile)
-	dirs := textfile.ProjectDirs(ws.Dir)
+	dirs := fspath.ProjectDirs(ws.Dir)
 	for _, dir := range dirs {
 		name, _ := filepath.Rel(ws.Dir, filepath.Join(dir, FileName)) // both are absolute
 		switch path, err := ws.Resolve(filepath.Join(dir, FileName)); {
@@ -81,6 +82,6 @@ func Build(ws *workspace.Workspace, userFile, index string, unattended bool) (te
 
 // isProjectFile leaves out git's own files, which a clone does not bring and which may hold a remote's password.
 func isProjectFile(root, abs string) bool {
-	rel, inside := textfile.Within(root, abs)
+	rel, inside := fspath.Within(root, abs)
 	return inside && !slices.Contains(strings.Split(strings.ToLower(filepath.ToSlash(rel)), "/"), ".git")
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
 )
@@ -284,6 +285,6 @@ func prune(abs, top string) {
 }
 
 func within(dir, abs string) bool {
-	_, ok := textfile.Within(dir, abs)
+	_, ok := fspath.Within(dir, abs)
 	return ok
 }

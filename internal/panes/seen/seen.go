@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/panes/viewer"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
@@ -120,7 +121,7 @@ func (f *Files) rename(fromName, toName string) {
 		return
 	}
 	for abs, c := range maps.Clone(f.copies) {
-		if rel, inside := textfile.Within(from.Abs, abs); inside {
+		if rel, inside := fspath.Within(from.Abs, abs); inside {
 			f.copies[filepath.Join(to.Abs, rel)] = c
 		}
 	}

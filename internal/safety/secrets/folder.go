@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 )
 
@@ -112,7 +113,7 @@ func (f *folder) remember(value string) {
 
 // search also covers the rest of the root's repository, as git shows those files too.
 func (f *folder) search() {
-	queue, entries, seen := textfile.ProjectDirs(f.root), 0, map[string]bool{}
+	queue, entries, seen := fspath.ProjectDirs(f.root), 0, map[string]bool{}
 	slices.Reverse(queue)
 	for i := 0; i < len(queue) && i < maxFolders && entries < maxEntries; i++ {
 		if !seen[queue[i]] {

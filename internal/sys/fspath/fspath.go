@@ -4,6 +4,7 @@ package fspath
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 )
 
@@ -48,4 +49,26 @@ func ExpandHome(path string) string {
 		return home + filepath.FromSlash(path[1:])
 	}
 	return path
+}
+
+// Within reports whether abs is dir or lies under it, and gives its path from
+// there. It goes by the names alone, so resolve links first.
+func Within(dir, abs string) (rel string, ok bool) {
+	rel, err := filepath.Rel(dir, abs)
+	return rel, err == nil && filepath.IsLocal(rel)
+}
+
+// ProjectDirs lists the folders from the repository's root down to dir, or dir alone outside a repository.
+func ProjectDirs(dir string) []string {
+	for dirs := []string{dir}; ; {
+		top := dirs[len(dirs)-1]
+		if Exists(filepath.Join(top, ".git")) {
+			slices.Reverse(dirs)
+			return dirs
+		}
+		if filepath.Dir(top) == top {
+			return []string{dir}
+		}
+		dirs = append(dirs, filepath.Dir(top))
+	}
 }

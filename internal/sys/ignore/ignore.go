@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/sys/fspath"
-	"github.com/copane/copane/internal/text/textfile"
 )
 
 const gitDir = ".git"
@@ -82,10 +81,10 @@ func locate(root, rel string) (dir folder, ignored bool, err error) {
 	}
 	target := filepath.Join(root, filepath.FromSlash(rel))
 	start := root
-	if _, inside := textfile.Within(root, target); !inside {
+	if _, inside := fspath.Within(root, target); !inside {
 		start = target
 	}
-	global, at := globalPatterns(), textfile.ProjectDirs(start)[0]
+	global, at := globalPatterns(), fspath.ProjectDirs(start)[0]
 	inherited := newRules(nil, at, global)
 	for name := range strings.SplitSeq(target[len(at):], string(filepath.Separator)) {
 		if name == "" {

@@ -1,4 +1,4 @@
-package textfile
+package fspath
 
 import (
 	"path/filepath"
