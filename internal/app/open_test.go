@@ -14,6 +14,7 @@ import (
 	"github.com/copane/copane/internal/dev/testkit"
 	"github.com/copane/copane/internal/model"
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/workspace"
 )
 
 func TestWhatGoesOnInTheNextChatAndWhatStaysBehind(t *testing.T) {
@@ -52,7 +53,7 @@ func TestWhatGoesOnInTheNextChatAndWhatStaysBehind(t *testing.T) {
 			equal(t, "the model", next.Models.Current().Model, "chosen")
 			equal(t, "the window", next.Session.Status().Window, 12345)
 			equal(t, "the draft", draft(next), noDraft)
-			equal(t, "the touched files", len(next.Workspace.TouchedNames()), 0)
+			equal(t, "touched", next.Workspace.Touched("a.txt"), workspace.Untouched)
 			contains(t, r.fails(c.New()), errClosed.Error())
 
 			r.say(next, background("sleep 600"))
