@@ -12,7 +12,8 @@ func (v *View) Commands() []pane.Command {
 	chosen := pane.Subject[row](v.chosen)
 	on := func(id, title, hint string, applies func(row) bool, run func(row), keys ...string) pane.Command {
 		return pane.Command{
-			ID: "workflows." + id, Title: title, Hint: hint, Keys: keys, Enabled: chosen.Is(applies), Run: chosen.Do(run),
+			ID: "workflows." + id, Title: title, Hint: hint, Keys: keys,
+			Enabled: chosen.Is(applies), Run: chosen.Do(run),
 		}
 	}
 	always := func(row) bool { return true }
