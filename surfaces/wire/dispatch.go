@@ -105,12 +105,10 @@ func (l *link) sendApproved(ctx context.Context, t target, from *surfaces.Call, 
 
 // send makes one request, and returns its outcome or a *surfaces.Pending.
 func (l *link) send(ctx context.Context, t target, from *surfaces.Call, approval *surfaces.Approval) (any, error) {
-	select {
-	case t.turn <- struct{}{}:
-		defer func() { <-t.turn }()
-	case <-ctx.Done():
+	if !channel.Send(ctx, t.turn, struct{}{}) {
 		return nil, ctx.Err()
 	}
+	defer func() { <-t.turn }()
 	r := request{SurfaceID: t.id, ActionID: t.action, Params: from.Params, TurnID: from.TurnID, Approval: approval}
 	c, err := l.start(ctx, t.alive, r, filesOf(t, from))
 	if err != nil {

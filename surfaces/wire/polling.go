@@ -138,9 +138,7 @@ func (p *poller) post(r *http.Request) ([]byte, error) {
 		return nil, errTooLarge
 	}
 	for frame := range bytes.SplitSeq(body, []byte(frameSeparator)) {
-		select {
-		case p.in <- frame:
-		case <-p.ctx.Done():
+		if !channel.Send(p.ctx, p.in, frame) {
 			return nil, errClosed
 		}
 	}
@@ -181,9 +179,6 @@ func (p *poller) probe(ws webSocket) bool {
 // endPolls answers each GET with nothing, as the client upgrades only when it has none under way.
 func (p *poller) endPolls(ctx context.Context) {
 	for going := true; going; going = channel.Sleep(ctx, noopInterval) {
-		select {
-		case p.out <- [][]byte{[]byte(socketIONoop)}:
-		case <-ctx.Done():
-		}
+		channel.Send(ctx, p.out, [][]byte{[]byte(socketIONoop)})
 	}
 }

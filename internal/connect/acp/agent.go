@@ -19,6 +19,7 @@ import (
 	"github.com/copane/copane/internal/panes/changes"
 	"github.com/copane/copane/internal/panes/run"
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
@@ -118,21 +119,12 @@ func (a *Agent) currentLink() *link {
 	return a.link
 }
 
-func (a *Agent) acquire(ctx context.Context) error {
-	select {
-	case a.busy <- struct{}{}:
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
-}
-
 func (a *Agent) release() { <-a.busy }
 
 // Try starts the agent and opens a session, which the first message then uses.
 func (a *Agent) Try(ctx context.Context) error {
-	if err := a.acquire(ctx); err != nil {
-		return err
+	if !channel.Send(ctx, a.busy, struct{}{}) {
+		return ctx.Err()
 	}
 	defer a.release()
 	_, err := a.prepare(ctx, func(session.Delta) {}, func(ctx context.Context, l *link) (err error) {
@@ -197,12 +189,12 @@ func (a *Agent) ensureStarted(emit func(session.Delta)) (*link, error) {
 	if a.closed {
 		return nil, fmt.Errorf("%s is no longer in use; choose it again with /model", a.options.Name)
 	}
-	p, err := spawn(a.options.Command, a.options.StartIn, a.options.Keys)
+	l, err := spawn(a)
 	if err != nil {
 		return nil, fmt.Errorf("cannot start %s: %w", a.options.Name, err)
 	}
-	a.link = newLink(a, p)
-	return a.link, nil
+	a.link = l
+	return l, nil
 }
 
 func (l *link) initialize(ctx context.Context) error {
@@ -223,8 +215,8 @@ func (l *link) initialize(ctx context.Context) error {
 // Run sends the agent what it has not seen, and shows all that it does until it ends its turn.
 func (a *Agent) Run(ctx context.Context, request session.Request, emit func(session.Delta)) (session.Reply, error) {
 	chat := a.currentChat.Load()
-	if err := a.acquire(ctx); err != nil {
-		return session.Reply{}, err
+	if !channel.Send(ctx, a.busy, struct{}{}) {
+		return session.Reply{}, ctx.Err()
 	}
 	var th thread
 	l, err := a.prepare(ctx, emit, func(ctx context.Context, l *link) (err error) {

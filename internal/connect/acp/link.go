@@ -7,15 +7,15 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	wire "github.com/coder/acp-go-sdk"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
+	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/sys/syncmap"
 )
 
@@ -24,7 +24,10 @@ const maxMessage = 10<<20 - 1
 
 // A link is one life of the agent's process.
 type link struct {
-	*process
+	*proc.Child
+	log  *proc.Tail // what it says outside the protocol
+	keys []string   // those that it was given, which must not reach the transcript
+
 	agent     *Agent
 	conn      *wire.Connection
 	about     wire.InitializeResponse
@@ -45,40 +48,6 @@ type link struct {
 	// The rest belongs to whoever holds Agent.busy.
 	spare   wire.SessionId // opened, and told nothing yet
 	current wire.SessionId
-}
-
-func newLink(a *Agent, p *process) *link {
-	l := &link{
-		process: p, agent: a, gone: make(chan struct{}), listed: make(chan struct{}, 1),
-		settingMode: make(chan struct{}, 1),
-	}
-	rest, pass := io.Pipe()
-	l.conn = wire.NewConnection(l.handle, p.Input, rest)
-	l.conn.SetLogger(slog.New(slog.DiscardHandler))
-	read := make(chan struct{})
-	crash.Go(func() {
-		defer close(read)
-		l.read(pass)
-	})
-	crash.Go(func() {
-		// Whichever of the process and its output ends first, the other follows in a moment or is made to.
-		var other <-chan struct{} = read
-		select {
-		case <-read:
-			other = p.Exited
-		case <-p.Exited:
-		}
-		select {
-		case <-other:
-		case <-time.After(drainTimeout):
-		}
-		p.End()
-		_ = pass.Close()
-		l.stopTerminals(nil)
-		l.endInterlude()
-		close(l.gone)
-	})
-	return l
 }
 
 // read takes updates out of the stream, and handles each before it reads on.
@@ -135,27 +104,11 @@ func (l *link) abandon(why string) {
 	crash.Go(l.End)
 }
 
-func (l *link) ended() bool {
-	select {
-	case <-l.Exited:
-		return true
-	default:
-		return l.fault.Load() != nil
-	}
-}
+func (l *link) ended() bool { return channel.Closed(l.Exited) || l.fault.Load() != nil }
 
-// handle answers on a goroutine of our own, where a panic restores the terminal.
-func (l *link) handle(ctx context.Context, method string, params json.RawMessage) (any, *wire.RequestError) {
-	var (
-		answer any
-		err    error
-	)
-	done := make(chan struct{})
-	crash.Go(func() {
-		answer, err = l.route(ctx, method, params)
-		close(done)
-	})
-	<-done
+func (l *link) handle(ctx context.Context, method string, params json.RawMessage) (answer any, _ *wire.RequestError) {
+	var err error
+	crash.Run(func() { answer, err = l.route(ctx, method, params) })
 	if coded, ok := errors.AsType[*wire.RequestError](err); ok {
 		return nil, coded
 	} else if err != nil {

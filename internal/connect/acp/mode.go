@@ -10,6 +10,7 @@ import (
 	wire "github.com/coder/acp-go-sdk"
 
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/session"
 )
@@ -156,12 +157,10 @@ var errNoPlanMode = errors.New("it has no plan mode")
 // follow puts the active session in the mode for the user's. With always, that
 // is set although it seems to hold, as an agent may leave a mode without a word.
 func (l *link) follow(ctx context.Context, always bool) error {
-	select {
-	case l.settingMode <- struct{}{}:
-		defer func() { <-l.settingMode }()
-	case <-ctx.Done():
+	if !channel.Send(ctx, l.settingMode, struct{}{}) {
 		return context.Cause(ctx)
 	}
+	defer func() { <-l.settingMode }()
 	defer l.agent.currentChat.Load().Workspace.Changed()
 	for ; ; always = false {
 		mode := l.agent.mode()
@@ -190,42 +189,39 @@ func (l *link) follow(ctx context.Context, always bool) error {
 }
 
 func (l *link) setMode(ctx context.Context, before offer, id, collaboration string) error {
-	answer, err := l.set(ctx, before.session, before.mode, wire.AgentMethodSessionSetMode, "modeId", id)
-	if err != nil {
-		return err
-	}
-	l.offers.edit(before.session, func(o *offer) {
+	err := l.set(ctx, before.session, before.mode, wire.AgentMethodSessionSetMode, "modeId", id, func(o *offer) {
 		// An agent that says which mode it is in knows better: it may have taken another.
 		if o.modeReports == before.modeReports {
 			o.mode.current = id
 		}
 		o.modeResets++
-		o.take(answer)
 	})
-	if collaboration == "" || collaboration == before.collaboration.current {
-		return nil
-	}
-	answer, err = l.set(ctx, before.session, before.collaboration, "", "", collaboration)
-	if err != nil {
+	if err != nil || collaboration == "" || collaboration == before.collaboration.current {
 		return err
 	}
-	l.offers.edit(before.session, func(o *offer) {
+	return l.set(ctx, before.session, before.collaboration, "", "", collaboration, func(o *offer) {
 		o.collaboration.current = collaboration
-		o.take(answer)
 	})
-	return nil
 }
 
 // set gives a selector a value, as a config option or else by its own method and param.
+// If the agent takes it, the offer gets the change, and then whatever the answer says.
 func (l *link) set(
-	ctx context.Context, id wire.SessionId, s selector, method, param, value string,
-) (sessionSettings, error) {
+	ctx context.Context, id wire.SessionId, s selector, method, param, value string, change func(*offer),
+) error {
 	params := object{"sessionId": id, param: value}
 	if s.configID != "" {
 		method = wire.AgentMethodSessionSetConfigOption
 		params = object{"sessionId": id, "configId": s.configID, "value": value}
 	}
-	return ask[sessionSettings](ctx, l, method, params)
+	answer, err := ask[sessionSettings](ctx, l, method, params)
+	if err == nil {
+		l.offers.edit(id, func(o *offer) {
+			change(o)
+			o.take(answer)
+		})
+	}
+	return err
 }
 
 // enterMode readies the active session for a prompt, or says why it must not get one.

@@ -51,14 +51,10 @@ func (l *link) setModel(ctx context.Context, id string) error {
 	if before.model.first(id) == "" {
 		return fmt.Errorf("%s offers no model %q", l.agent.options.Name, id)
 	}
-	answer, err := l.set(ctx, before.session, before.model, methodSetModel, "modelId", id)
-	if err != nil {
+	choose := func(o *offer) { o.model.current = id }
+	if err := l.set(ctx, before.session, before.model, methodSetModel, "modelId", id, choose); err != nil {
 		return err
 	}
-	l.offers.edit(before.session, func(o *offer) {
-		o.model.current = id
-		o.take(answer)
-	})
 	l.agent.ModeChanged() // an agent may change its mode with its model
 	return nil
 }

@@ -1,11 +1,17 @@
 package acp
 
 import (
+	"io"
+	"log/slog"
+
+	wire "github.com/coder/acp-go-sdk"
+
 	"context"
 	"os"
 	"strings"
 	"time"
 
+	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 )
 
@@ -16,33 +22,58 @@ const (
 	drainTimeout = 300 * time.Millisecond
 )
 
-// A process is a started agent.
-type process struct {
-	*proc.Child
-	log  *proc.Tail // what it says outside the protocol
-	keys []string   // those that it was given, which must not reach the transcript
-}
-
-func spawn(command, dir string, keys []string) (_ *process, err error) {
-	p := &process{log: &proc.Tail{Limit: logBytes, Separators: " \n"}}
-	cmd := proc.Shell(context.Background(), command)
-	cmd.Dir, cmd.Stderr, cmd.WaitDelay = dir, p.log, drainTimeout
-	for _, name := range keys {
+// spawn starts the agent's process, and connects to it.
+func spawn(a *Agent) (_ *link, err error) {
+	l := &link{
+		agent: a, log: &proc.Tail{Limit: logBytes, Separators: " \n"},
+		gone: make(chan struct{}), listed: make(chan struct{}, 1), settingMode: make(chan struct{}, 1),
+	}
+	cmd := proc.Shell(context.Background(), a.options.Command)
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = a.options.StartIn, l.log, drainTimeout
+	for _, name := range a.options.Keys {
 		if value := os.Getenv(name); value != "" && !strings.HasPrefix(strings.ToUpper(name), "COPANE_") {
-			cmd.Env, p.keys = append(cmd.Env, name+"="+value), append(p.keys, value)
+			cmd.Env, l.keys = append(cmd.Env, name+"="+value), append(l.keys, value)
 		}
 	}
-	p.Child, err = proc.Spawn(cmd)
-	return p, err
+	if l.Child, err = proc.Spawn(cmd); err != nil {
+		return nil, err
+	}
+	rest, pass := io.Pipe()
+	l.conn = wire.NewConnection(l.handle, l.Input, rest)
+	l.conn.SetLogger(slog.New(slog.DiscardHandler))
+	read := make(chan struct{})
+	crash.Go(func() {
+		defer close(read)
+		l.read(pass)
+	})
+	crash.Go(func() {
+		// Whichever of the process and its output ends first, the other follows in a moment or is made to.
+		var other <-chan struct{} = read
+		select {
+		case <-read:
+			other = l.Exited
+		case <-l.Exited:
+		}
+		select {
+		case <-other:
+		case <-time.After(drainTimeout):
+		}
+		l.End()
+		_ = pass.Close()
+		l.stopTerminals(nil)
+		l.endInterlude()
+		close(l.gone)
+	})
+	return l, nil
 }
 
-func (p *process) lastLines() string {
-	lines := strings.Split(strings.TrimSpace(p.maskKeys(p.log.String())), "\n")
+func (l *link) lastLines() string {
+	lines := strings.Split(strings.TrimSpace(l.maskKeys(l.log.String())), "\n")
 	return strings.Join(lines[max(len(lines)-logLines, 0):], "\n")
 }
 
-func (p *process) maskKeys(text string) string {
-	for _, key := range p.keys {
+func (l *link) maskKeys(text string) string {
+	for _, key := range l.keys {
 		text = strings.ReplaceAll(text, key, "[key]")
 	}
 	return text

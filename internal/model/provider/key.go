@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"github.com/copane/copane/internal/model/headers"
+	"github.com/copane/copane/internal/sys/channel"
 )
 
 // loadKey returns the key, which it reads at the first call and after a refusal.
@@ -15,12 +16,10 @@ func (c *client) loadKey(ctx context.Context) (string, error) {
 	if c.Key == nil {
 		return "", nil
 	}
-	select {
-	case c.readingKey <- struct{}{}:
-		defer func() { <-c.readingKey }()
-	case <-ctx.Done():
+	if !channel.Send(ctx, c.readingKey, struct{}{}) {
 		return "", ctx.Err()
 	}
+	defer func() { <-c.readingKey }()
 	c.mu.Lock()
 	key, known := c.key, c.hasKey
 	c.mu.Unlock()

@@ -45,6 +45,16 @@ func Wait[T any](ctx context.Context, c <-chan T) bool {
 	}
 }
 
+// Send puts value in c, unless ctx ends first. It reports whether it did.
+func Send[T any](ctx context.Context, c chan<- T, value T) bool {
+	select {
+	case c <- value:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 // WaitFor receives from c, unless the time runs out first. It reports whether it did.
 func WaitFor(c <-chan struct{}, limit time.Duration) bool {
 	select {

@@ -36,17 +36,17 @@ func Before(fn func()) (remove func()) {
 
 // Go runs fn in a new goroutine.
 func Go(fn func()) {
-	go guarded(fn)
+	go Run(fn)
 }
 
 // GoIn runs fn in a new goroutine that wg waits for.
 func GoIn(wg *sync.WaitGroup, fn func()) {
-	wg.Go(func() { guarded(fn) })
+	wg.Go(func() { Run(fn) })
 }
 
 // After is time.AfterFunc with the same handling of a panic as [Go].
 func After(d time.Duration, fn func()) *time.Timer {
-	return time.AfterFunc(d, func() { guarded(fn) })
+	return time.AfterFunc(d, func() { Run(fn) })
 }
 
 // Exit runs the same cleanups as a panic, and exits. It is for a program that cannot shut down normally.
@@ -68,7 +68,8 @@ func cleanUp() {
 	}
 }
 
-func guarded(fn func()) {
+// Run calls fn with the same handling of a panic as [Go]. It is for a goroutine that a library has started.
+func Run(fn func()) {
 	defer func() {
 		r := recover()
 		if r == nil {
