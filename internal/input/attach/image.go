@@ -7,16 +7,15 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
-	"image/gif"
+	_ "image/gif" // for image.Decode
 	"image/jpeg"
 	"image/png"
-	"io"
 	"slices"
 	"strings"
 
-	"golang.org/x/image/bmp"
-	"golang.org/x/image/tiff"
-	"golang.org/x/image/webp"
+	_ "golang.org/x/image/bmp"  // for image.Decode
+	_ "golang.org/x/image/tiff" // for image.Decode
+	_ "golang.org/x/image/webp" // for image.Decode
 
 	"github.com/copane/copane/session"
 )
@@ -36,29 +35,6 @@ const (
 	maxReadEdge    = 1_000_000
 )
 
-type codec struct {
-	config func(io.Reader) (image.Config, error)
-	decode func(io.Reader) (image.Image, error)
-	// portable formats are taken by every provider. Gemini takes no GIF.
-	portable bool
-}
-
-func codecOf(kind string) codec {
-	switch kind {
-	case typePNG:
-		return codec{png.DecodeConfig, png.Decode, true}
-	case typeJPEG:
-		return codec{jpeg.DecodeConfig, jpeg.Decode, true}
-	case typeWebP:
-		return codec{webp.DecodeConfig, webp.Decode, true}
-	case typeGIF:
-		return codec{gif.DecodeConfig, gif.Decode, false}
-	case typeBMP:
-		return codec{bmp.DecodeConfig, bmp.Decode, false}
-	}
-	return codec{tiff.DecodeConfig, tiff.Decode, false}
-}
-
 // fromImage decodes even an image that is sent unchanged, as a damaged one would fail every later turn too.
 func fromImage(ctx context.Context, data []byte, kind string, limit int64) (session.Attachment, error) {
 	picture, err := decodeImage(ctx, data, kind)
@@ -68,7 +44,8 @@ func fromImage(ctx context.Context, data []byte, kind string, limit int64) (sess
 	from, turn, budget := picture.Bounds().Size(), orientationOf(data, kind), min(limit, maxImageBytes)
 	longest := max(from.X, from.Y)
 	fits, hasMeta := longest <= maxEdge && int64(len(data)) <= budget, hasMetadata(data, kind)
-	if codecOf(kind).portable && turn == upright && fits && !hasMeta {
+	portable := kind == typePNG || kind == typeJPEG || kind == typeWebP // every provider takes these; Gemini no GIF
+	if portable && turn == upright && fits && !hasMeta {
 		return session.Attachment{MediaType: kind, Data: data}, nil
 	}
 	_, photo := picture.(*image.YCbCr)
@@ -94,13 +71,12 @@ func hasMetadata(data []byte, kind string) bool {
 }
 
 func decodeImage(ctx context.Context, data []byte, kind string) (picture image.Image, err error) {
-	c := codecOf(kind)
-	header, err := c.config(bytes.NewReader(data))
+	header, _, err := image.DecodeConfig(bytes.NewReader(data))
 	if err == nil {
 		if err := checkSize(header, isHeavy(header, data, kind)); err != nil {
 			return nil, err
 		}
-		picture, err = c.decode(contextReader{ctx, bytes.NewReader(data)})
+		picture, _, err = image.Decode(contextReader{ctx, bytes.NewReader(data)})
 	}
 	switch {
 	case ctx.Err() != nil:

@@ -14,7 +14,7 @@ import (
 	"github.com/copane/copane/session"
 )
 
-// Options configure a voice. Only Session is required.
+// Options configure a voice. Session and OnChange are required.
 type Options struct {
 	Settings config.Voice
 	Session  *session.Session
@@ -42,9 +42,6 @@ type Voice struct {
 
 // New starts no process and searches for no engine.
 func New(options Options) *Voice {
-	if options.OnChange == nil {
-		options.OnChange = func() {}
-	}
 	v := &Voice{options: options}
 	v.usable = sync.OnceValue(func() bool {
 		_, err := v.findRecorder()

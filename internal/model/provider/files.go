@@ -90,3 +90,18 @@ func (r *runner) checkVision(ctx context.Context, messages []session.Message) {
 		r.learned.flags |= noImages
 	}
 }
+
+// catalogDeniesVision reports whether the catalog says that the model takes no images, and the server does not deny it.
+func (c *client) catalogDeniesVision(ctx context.Context) bool {
+	if !c.published().NoVision {
+		return false
+	}
+	var list struct{ Data []listing }
+	c.lookUp(ctx, c.listURL(), nil, &list)
+	for _, model := range list.Data {
+		if model.ID == c.Model {
+			return !slices.Contains(model.Architecture.Inputs, "image")
+		}
+	}
+	return true
+}

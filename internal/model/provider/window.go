@@ -7,6 +7,8 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+
+	"github.com/copane/copane/internal/model/catalog"
 )
 
 // A listing is one model of a server's list, with its window under the names that servers give it.
@@ -123,4 +125,27 @@ func (c *client) lookUp(ctx context.Context, at *url.URL, question []byte, answe
 		_ = json.Unmarshal(data, answer) // a field of another type is skipped
 	}
 	return true
+}
+
+// published is what the catalog says of the model at this address. Settings and the server both override it.
+func (c *client) published() catalog.Model { return catalog.Lookup(c.base, c.Model) }
+
+// replyWindow is the window that a reply reports, given the one that came with it. A session keeps the first that
+// it is told, so the server is asked before the catalog's is given out.
+func (r *runner) replyWindow(ctx context.Context, reported int) int {
+	if known := cmp.Or(r.Window, reported); known > 0 {
+		return known
+	}
+	published := r.published().Window
+	if published == 0 {
+		return 0
+	}
+	if r.vendorWindow.Load() == 0 {
+		said := r.window(ctx)
+		if ctx.Err() != nil {
+			return said
+		}
+		r.vendorWindow.Store(int64(cmp.Or(said, published)))
+	}
+	return int(r.vendorWindow.Load())
 }

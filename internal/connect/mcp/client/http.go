@@ -29,8 +29,8 @@ type httpTransport struct {
 }
 
 func newHTTPTransport(ctx context.Context, s config.MCPServer) (*httpTransport, error) {
-	origin, err := url.Parse(s.URL)
-	if err != nil || origin.Host == "" || origin.Scheme != "http" && origin.Scheme != "https" {
+	origin, ok := webAddress(s.URL)
+	if !ok {
 		return nil, errors.New("with its variables filled in, its url is not an http or https address")
 	}
 	w := &httpTransport{settings: s, origin: origin, pool: &http.Transport{Proxy: http.ProxyFromEnvironment, ForceAttemptHTTP2: true}}

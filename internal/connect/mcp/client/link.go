@@ -51,10 +51,6 @@ type link struct {
 	unmount func()
 }
 
-func newLink(ctx context.Context, s *server, expanded config.MCPServer, mask *strings.Replacer) *link {
-	return &link{server: s, ctx: ctx, expanded: expanded, mask: mask, changed: make(chan struct{}, 1), unmount: func() {}}
-}
-
 func (l *link) open() error {
 	err := l.connect(handshakeVersion)
 	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok &&

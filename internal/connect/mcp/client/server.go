@@ -105,7 +105,7 @@ func (s *server) serve(parent context.Context) error {
 			end(errReconnect)
 		}
 	})
-	l := newLink(ctx, s, settings, mask)
+	l := &link{server: s, ctx: ctx, expanded: settings, mask: mask, changed: make(chan struct{}, 1), unmount: func() {}}
 	defer l.close()
 
 	timeout := crash.After(startTimeout, func() { end(fmt.Errorf("it did not answer within %v", startTimeout)) })

@@ -7,12 +7,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 )
@@ -101,4 +103,19 @@ func (l *link) progress(_ context.Context, note *mcp.ProgressNotificationClientR
 type activeCall struct {
 	call     *surfaces.Call
 	finished chan struct{}
+}
+
+// isOffered applies a server's lists of tools. An entry may spell a tool as the
+// server does or as the Apps pane does, and may start with "mcp__server__".
+func isOffered(settings config.MCPServer, tool string) bool {
+	plain := strings.NewReplacer("_", "", "-", "", "/", "")
+	names := func(entry string) bool {
+		if rest, ok := strings.CutPrefix(entry, "mcp__"); ok && entry != tool {
+			_, entry, _ = strings.Cut(rest, "__")
+		}
+		matches, _ := path.Match(plain.Replace(strings.ToLower(entry)), plain.Replace(strings.ToLower(tool)))
+		return matches || entry == tool
+	}
+	enabled := len(settings.EnabledTools) == 0 || slices.ContainsFunc(settings.EnabledTools, names)
+	return enabled && !slices.ContainsFunc(settings.DisabledTools, names)
 }
