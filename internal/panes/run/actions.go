@@ -11,6 +11,7 @@ import (
 
 	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/safety/sandbox"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -141,9 +142,7 @@ func (r *Run) runCommand(ctx context.Context, call *surfaces.Call, params runPar
 // wait returns how a job ended. If ctx ends first, the job counts as stopped
 // at once, while the killing goes on.
 func (r *Run) wait(ctx context.Context, j *job) Job {
-	select {
-	case <-j.done:
-	case <-ctx.Done():
+	if !channel.Wait(ctx, j.done) {
 		j.stop()
 	}
 	state := j.state()
@@ -191,12 +190,10 @@ func (r *Run) planStop(_ context.Context, _ *surfaces.Call, params jobParams) (s
 		if !call.ByUser {
 			r.present(j, false)
 		}
-		select {
-		case <-j.gone:
-			return fmt.Sprintf("Stopped job %s.", j.ID), nil
-		case <-ctx.Done():
+		if !channel.Wait(ctx, j.gone) {
 			return nil, ctx.Err()
 		}
+		return fmt.Sprintf("Stopped job %s.", j.ID), nil
 	}}, nil
 }
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/safety/sandbox"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/workspace"
@@ -156,21 +157,11 @@ func (p *process) await(ctx context.Context, timeout time.Duration) State {
 func (p *process) drain() bool {
 	for range maxDrainRounds {
 		before := p.steps.Load()
-		select {
-		case <-p.drained:
-			return true
-		case <-time.After(drainTimeout):
-		}
-		if before%2 == 0 && p.steps.Load() == before {
+		if channel.WaitFor(p.drained, drainTimeout) || before%2 == 0 && p.steps.Load() == before {
 			break
 		}
 	}
-	select {
-	case <-p.drained:
-		return true
-	default:
-		return false
-	}
+	return channel.Closed(p.drained)
 }
 
 // outlives reports whether a child of the exited command is still there after a while.
@@ -184,19 +175,11 @@ func (p *process) outlives(while time.Duration) bool {
 
 // awaitChildren reports whether they all ended before ctx did.
 func (p *process) awaitChildren(ctx context.Context) bool {
-	select {
-	case <-p.drained:
-	case <-ctx.Done():
-		return false
+	waiting := channel.Wait(ctx, p.drained)
+	for waiting && proc.Left(p.cmd) {
+		waiting = channel.Sleep(ctx, childPollInterval)
 	}
-	for proc.Left(p.cmd) {
-		select {
-		case <-time.After(childPollInterval):
-		case <-ctx.Done():
-			return false
-		}
-	}
-	return true
+	return waiting
 }
 
 func exitStatus(state *os.ProcessState) int {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/copane/copane/internal/safety/sandbox"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 	"github.com/copane/copane/internal/workspace"
@@ -144,26 +145,24 @@ func (r *Run) Output(id string) Output {
 
 // Close ends every job, and waits until they are gone or have been killed.
 func (r *Run) Close() {
-	r.mu.Lock()
-	r.closed = true
-	alive := r.alive()
-	r.mu.Unlock()
+	alive, _ := r.shut()
 	for _, j := range alive {
 		j.stop()
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), proc.Grace+time.Second)
 	defer cancel()
 	for _, j := range alive {
-		select {
-		case <-j.gone:
-		case <-ctx.Done():
-		}
+		channel.Wait(ctx, j.gone)
 	}
 }
 
-// alive leaves out the jobs that were handed over. The caller holds r.mu.
-func (r *Run) alive() []*job {
-	return slices.DeleteFunc(slices.Clone(r.jobs), func(j *job) bool { return !j.state().Alive() || j.pane.Load() != r })
+// shut lets no more jobs start. It returns those that are alive, less any that were handed over.
+func (r *Run) shut() (alive []*job, lastID int) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.closed = true
+	gone := func(j *job) bool { return !j.state().Alive() || j.pane.Load() != r }
+	return slices.DeleteFunc(slices.Clone(r.jobs), gone), r.lastID
 }
 
 func (r *Run) index(id string) int {
@@ -226,18 +225,14 @@ func (r *Run) admit(j *job) error {
 		}
 		return drop
 	})
-	j.ID = r.nextID()
+	r.lastID++
+	j.ID = "j" + strconv.Itoa(r.lastID)
 	j.pane.Store(r)
 	r.jobs = append(r.jobs, j)
 	if r.shown == "" {
 		r.shown = j.ID
 	}
 	return nil
-}
-
-func (r *Run) nextID() string {
-	r.lastID++
-	return "j" + strconv.Itoa(r.lastID)
 }
 
 // present shows a job, as far as the one who asks may move the pane.

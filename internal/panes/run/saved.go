@@ -77,11 +77,7 @@ func (r *Run) Load(data json.RawMessage) error {
 func (r *Run) HandOver(next *Run, redirect func()) {
 	r.handingOver.Lock()
 	defer r.handingOver.Unlock()
-	r.mu.Lock()
-	r.closed = true
-	alive, lastID := r.alive(), r.lastID
-	r.mu.Unlock()
-	next.adopt(alive, lastID)
+	next.adopt(r.shut())
 	redirect()
 }
 
