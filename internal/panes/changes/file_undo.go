@@ -45,18 +45,9 @@ func (r *fileUndo) rewrites() bool { return r.now != nil && !bytes.Equal(r.now.D
 func (c *Changes) planFileUndo(h *history, s selection) *fileUndo {
 	r := &fileUndo{h: h, selection: s, name: h.name, step: Step{Name: h.name}}
 	c.planPaths(r)
-	if r.clash != nil {
-		return r
-	}
-	if r.from == "" && r.to == "" {
-		r.step.Text = "already gone"
-		return r
-	}
-	if r.undoes(kindDelete) || slices.ContainsFunc(r.undone, (*record).writes) {
+	exists := r.from != "" || r.to != ""
+	if r.clash == nil && exists && (r.undoes(kindDelete) || slices.ContainsFunc(r.undone, (*record).writes)) {
 		c.planContent(r)
-		if r.clash != nil {
-			return r
-		}
 	}
 	r.step.Text = r.words()
 	return r
@@ -238,6 +229,8 @@ func (r *fileUndo) checkLines(w weave) {
 func (r *fileUndo) words() string {
 	var parts []string
 	switch {
+	case r.from == "" && r.to == "":
+		return "already gone"
 	case r.to == "":
 		return "removed"
 	case r.from == "":

@@ -102,26 +102,13 @@ func (h *history) hasLines() bool { return slices.ContainsFunc(h.changes, (*reco
 
 // accepts reports whether a stored record can be the next one of h.
 func (h *history) accepts(r *record) bool {
-	switch r.Kind {
-	case kindEdit, kindCreate:
-	case kindRename:
-		if r.From == "" {
-			return false
-		}
-	case kindDelete:
-		if r.Deleted == nil {
-			return false
-		}
-	case kindUndo:
-		if r.Undone == nil {
-			return false
-		}
-	default:
-		return false
-	}
+	complete := r.writes() ||
+		r.Kind == kindRename && r.From != "" ||
+		r.Kind == kindDelete && r.Deleted != nil ||
+		r.Kind == kindUndo && r.Undone != nil
 	lines, foundFits := fits(r.Found, len(h.weave.texts(line.live)))
 	_, wroteFits := fits(r.Wrote, lines)
-	return r.Path != "" && foundFits && wroteFits
+	return complete && r.Path != "" && foundFits && wroteFits
 }
 
 // Restore takes in what OnRecord was given, of which it reads only its own keys. It reads
