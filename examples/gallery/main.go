@@ -65,9 +65,5 @@ func load(name string, read func(name string) (string, error)) (*widgetset.Tree,
 	if err != nil {
 		return nil, err
 	}
-	root, err := widget.Parse([]byte(text))
-	if err != nil {
-		return nil, err
-	}
-	return widgetset.Read(root)
+	return widgetset.Parse([]byte(text))
 }

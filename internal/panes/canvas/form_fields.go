@@ -115,7 +115,7 @@ func formTree(asker, message string, fields []field) (*widgetset.Tree, error) {
 	if err != nil {
 		return nil, err
 	}
-	return readTree(data)
+	return widgetset.Parse(data)
 }
 
 func (f field) input() part {

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/panes/canvas/widgetset"
-	"github.com/copane/copane/surfaces/widget"
+	"github.com/copane/copane/session"
 )
 
 const (
@@ -73,17 +73,55 @@ func restore(id string, data json.RawMessage) (*Widget, error) {
 	} else if err != nil {
 		return nil, errors.New("its record is damaged; ask the agent to show it again")
 	}
-	tree, err := readTree(r.Tree)
+	tree, err := widgetset.Parse(r.Tree)
 	if err != nil {
 		return nil, errors.New("its tree is not valid; ask the agent to show it again")
 	}
 	return &Widget{ID: id, Tree: tree, State: r.State.Carry(tree, tree), Pinned: r.Pinned, source: r.Tree}, nil
 }
 
-func readTree(data json.RawMessage) (*widgetset.Tree, error) {
-	root, err := widget.Parse(data)
-	if err != nil {
-		return nil, err
+// Recover rebuilds from a transcript's calls the widgets that came without a
+// record, as in an import. What the user entered in them is not there to find.
+func (c *Canvas) Recover(history []session.Message) {
+	var calls []session.ToolCall
+	rebuilt := map[string]bool{}
+	for _, m := range history {
+		if len(m.ToolCalls) > 0 && m.Caller == "" {
+			calls = m.ToolCalls
+		}
+		made := calls
+		if m.Caller != "" {
+			made = m.ToolCalls
+		}
+		for j, result := range m.ToolResults[:min(len(m.ToolResults), len(made))] {
+			if id, ok := IDOf(result); ok && c.Widget(id) == nil {
+				rebuilt[id] = c.rebuild(id, made[j].Args)
+			} else if result.Name == updateWidget && result.Error == "" {
+				var params updateParams
+				if json.Unmarshal(made[j].Args, &params) == nil && rebuilt[params.ID] {
+					_, _ = c.apply(params) // one that no longer applies leaves the widget as it was
+				}
+			}
+		}
 	}
-	return widgetset.Read(root)
+}
+
+// rebuild keeps the id from being used again, even if the widget cannot be read.
+func (c *Canvas) rebuild(id string, args json.RawMessage) bool {
+	var number int
+	if _, err := fmt.Sscanf(id, "w%d", &number); err != nil || id != idFor(number) {
+		return false
+	}
+	var params showParams
+	_ = json.Unmarshal(args, &params) // then there is no tree either
+	w, err := params.widget()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.last = max(c.last, number)
+	if err != nil || c.newer[id] {
+		return false
+	}
+	w.ID, c.widgets, c.current = id, append(slices.Clip(c.widgets), w), id
+	c.record(w)
+	return true
 }

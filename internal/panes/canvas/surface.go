@@ -97,7 +97,7 @@ type showParams struct {
 }
 
 func (p showParams) widget() (*Widget, error) {
-	tree, err := readTree(widgetset.Normalize(p.Widget))
+	tree, err := widgetset.Parse(widgetset.Normalize(p.Widget))
 	if err != nil {
 		return nil, refusal("Nothing was shown", err)
 	}

@@ -30,7 +30,7 @@ func quantity(text string) (value float64, unit string, ok bool) {
 
 // A sortKey puts numbers first, by size, and then text as people order it: "a2" before "A10".
 type sortKey struct {
-	isText bool
+	class  int // 0 for a number, 1 for text
 	number float64
 	text   string
 }
@@ -41,7 +41,7 @@ func keyOf(cell string) sortKey {
 	}
 	value, unit, ok := quantity(cell)
 	if !ok {
-		return sortKey{isText: true, text: padNumbers(strings.ToLower(cell))}
+		return sortKey{class: 1, text: padNumbers(strings.ToLower(cell))}
 	}
 	prefix := strings.TrimSuffix(strings.TrimSuffix(unit, "B"), "i")
 	if i := strings.Index("KMGT", strings.ToUpper(prefix)); len(prefix) == 1 && i >= 0 {
@@ -57,13 +57,7 @@ func keyOf(cell string) sortKey {
 }
 
 func (a sortKey) compare(b sortKey) int {
-	switch {
-	case a.isText == b.isText:
-		return cmp.Or(cmp.Compare(a.number, b.number), strings.Compare(a.text, b.text))
-	case a.isText:
-		return 1
-	}
-	return -1
+	return cmp.Or(a.class-b.class, cmp.Compare(a.number, b.number), strings.Compare(a.text, b.text))
 }
 
 // padNumbers makes runs of digits equally long, so that they compare by value.

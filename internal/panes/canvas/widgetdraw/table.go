@@ -3,6 +3,7 @@ package widgetdraw
 import (
 	"cmp"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/copane/copane/internal/panes/canvas/widgetset"
@@ -77,14 +78,9 @@ func (t table) fitColumns(room int) bool {
 	if total(room+1) <= room {
 		return true
 	}
-	limit := minCell
-	if total(limit) > room {
+	limit := sort.Search(room+1, func(limit int) bool { return total(limit) > room }) - 1
+	if limit < minCell {
 		return false
-	}
-	for step := room; step > 0; step /= 2 {
-		for total(limit+step) <= room {
-			limit += step
-		}
 	}
 	for i := range t.columns {
 		t.columns[i].width = min(t.columns[i].width, limit)

@@ -87,6 +87,15 @@ func (t *Tree) Title() string {
 	return cmp.Or(strings.TrimSpace(n.Text("title")), string(n.Kind))
 }
 
+// Parse is Read for a widget's JSON.
+func Parse(data []byte) (*Tree, error) {
+	root, err := widget.Parse(data)
+	if err != nil {
+		return nil, err
+	}
+	return Read(root)
+}
+
 // Read checks a widget against the registry, and then what its props hold. Its
 // error lists every fault of both sorts, and the usage of the widgets at fault.
 func Read(w widget.Widget) (*Tree, error) {
