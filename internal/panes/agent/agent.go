@@ -62,7 +62,15 @@ func (p *Panel) Surface() surfaces.Surface {
 	shown, _ := json.Marshal(p.shown) // strings always encode
 	return surfaces.Surface{
 		ID: string(workspace.Agent), Name: "Agent", Description: "The chat panel and the arrangement of the panes.",
-		Actions: []surfaces.Action{p.askUser(), {
+		Actions: []surfaces.Action{{
+			ID: "ask_user", Effect: surfaces.EffectSelection, Run: panekit.Typed(p.ask),
+			Tool: true, TakesMasks: true, ReturnsTypedText: true,
+			Description: "Ask the user what only they can decide, and wait. " +
+				"They pick from the choices or type their own answer.",
+			Input: json.RawMessage(`{"type":"object","properties":{"question":{"type":"string","maxLength":2000},
+				"choices":{"type":"array","items":{"type":"string","maxLength":300},"maxItems":50},
+				"multiple":{"type":"boolean"}},"required":["question"],"additionalProperties":false}`),
+		}, {
 			ID: "show_pane", Effect: surfaces.EffectNavigate, Run: panekit.Typed(p.showPane),
 			Description: "Bring a pane forward, or zoom it.",
 			Input: fmt.Appendf(nil, `{"type":"object","properties":{"pane":{"enum":%s},
@@ -153,4 +161,24 @@ func start(text string) string {
 	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
 	line, _ = truncate.Runes(line, outlineChars)
 	return line
+}
+
+type askParams struct {
+	Question string
+	Choices  []string
+	Multiple bool
+}
+
+func (p *Panel) ask(ctx context.Context, call *surfaces.Call, params askParams) (any, error) {
+	call.Summarize(start(params.Question))
+	answers, err := p.session().AskQuestion(ctx, session.Question{
+		Caller: call.Caller, Text: params.Question, Choices: params.Choices, Multiple: params.Multiple,
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case params.Multiple:
+		return answers, nil
+	}
+	return strings.Join(answers, ", "), nil
 }

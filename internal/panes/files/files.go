@@ -27,8 +27,8 @@ type Options struct {
 // Files holds the tree and the last search. Files and folders are named as in
 // workspace.Path.Name, with "." for the workspace itself.
 type Files struct {
+	Options
 	ws      *workspace.Workspace
-	options Options
 	ctx     context.Context
 	cancel  context.CancelFunc
 	watcher *watch.Watcher
@@ -50,7 +50,7 @@ type Files struct {
 func New(ws *workspace.Workspace, options Options) *Files {
 	ctx, cancel := context.WithCancel(context.Background())
 	f := &Files{
-		ws: ws, options: options, ctx: ctx, cancel: cancel,
+		Options: options, ws: ws, ctx: ctx, cancel: cancel,
 		loadDue: make(chan struct{}, 1), gitDue: make(chan struct{}, 1),
 		open: map[string]bool{}, listings: map[string]listing{}, stale: map[string]bool{},
 		tree: Tree{Loading: true},
@@ -82,14 +82,6 @@ func (f *Files) Refresh() {
 func (f *Files) Close() {
 	f.cancel()
 	f.watcher.Close()
-}
-
-// Open shows a file in the Viewer. It may read the file.
-func (f *Files) Open(path string, line int) error {
-	if f.options.Open == nil {
-		return nil
-	}
-	return f.options.Open(path, line)
 }
 
 // Workspace returns the workspace that the tree is of.
