@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/copane/copane/internal/panes/viewer/webpage"
 	"github.com/copane/copane/internal/text/truncate"
@@ -22,18 +21,15 @@ const maxAddress = 300
 
 // A pageKey keeps callers apart: one may page only through what it was allowed to fetch.
 type pageKey struct {
-	url string
-	caller
-}
-
-// A caller includes the label, which only tells apart those who have the same rights.
-type caller struct {
+	url      string
 	identity surfaces.Identity
-	label    string
+	label    string // it only tells apart those who have the same rights
 	byUser   bool
 }
 
-func callerOf(call *surfaces.Call) caller { return caller{call.Identity, call.Caller, call.ByUser} }
+func keyFor(url string, call *surfaces.Call) pageKey {
+	return pageKey{url, call.Identity, call.Caller, call.ByUser}
+}
 
 type fetched struct {
 	key  pageKey
@@ -41,29 +37,17 @@ type fetched struct {
 	text string
 }
 
-type pageCache struct {
-	mu    sync.Mutex
-	pages []fetched
-}
-
-func (c *pageCache) add(page fetched) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.pages = slices.Insert(c.pages[:min(len(c.pages), maxPages-1)], 0, page)
-}
-
-// newest returns the zero value if no page matches.
-func (c *pageCache) newest(match func(fetched) bool) fetched {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if i := slices.IndexFunc(c.pages, match); i >= 0 {
-		return c.pages[i]
+// newestPage returns the zero value if no page matches.
+func (v *Viewer) newestPage(match func(fetched) bool) fetched {
+	pages := v.State().pages
+	if i := slices.IndexFunc(pages, match); i >= 0 {
+		return pages[i]
 	}
 	return fetched{}
 }
 
-func (c *pageCache) named(name string) *Document {
-	return c.newest(func(page fetched) bool { return page.doc.Name == name }).doc
+func (v *Viewer) pageNamed(name string) *Document {
+	return v.newestPage(func(page fetched) bool { return page.doc.Name == name }).doc
 }
 
 type fetchParams struct {
@@ -79,9 +63,9 @@ func (v *Viewer) planFetch(_ context.Context, call *surfaces.Call, params fetchP
 	if err != nil {
 		return surfaces.Plan{}, err
 	}
-	key := pageKey{u.String(), callerOf(call)}
-	kept := v.pages.newest(func(page fetched) bool {
-		return page.key == key || key == pageKey{page.doc.Name, page.key.caller}
+	key := keyFor(u.String(), call)
+	kept := v.newestPage(func(page fetched) bool {
+		return page.key == key || page.doc.Name == key.url && page.key == keyFor(page.key.url, call)
 	})
 	if params.Offset > 0 && kept.doc != nil {
 		// Nothing leaves the machine, so there is nothing to permit.
@@ -111,8 +95,8 @@ func (v *Viewer) fetch(ctx context.Context, call *surfaces.Call, u *url.URL, off
 	if strings.TrimSpace(got.Text) == "" {
 		return nil, errors.New("the page has no text; it may need JavaScript, which is not run")
 	}
-	page := fetched{pageKey{u.String(), callerOf(call)}, newPage(got.URL, got.Text, got.Markdown), got.Text}
-	v.pages.add(page)
+	page := fetched{keyFor(u.String(), call), newPage(got.URL, got.Text, got.Markdown), got.Text}
+	v.update(func() { v.pages = append([]fetched{page}, v.pages[:min(len(v.pages), maxPages-1)]...) })
 	call.Summarize(got.URL)
 	outcome := v.present(offer{label: got.URL, doc: page.doc}, call.ByUser)
 	part, err := page.part(offset)

@@ -44,7 +44,7 @@ func (r *reader) findForward(q Query, from int) (int, error) {
 		if err != nil {
 			break
 		}
-		first := r.breaksBefore(block) + 1
+		first := r.index()[block] + 1
 		start := skipLines(data, from-first)
 		if i := bytes.Index(data[start:], []byte(q)); i >= 0 {
 			return first + bytes.Count(data[:start+i], []byte{'\n'}), nil
@@ -61,7 +61,7 @@ func (r *reader) findBackward(q Query, from int) (int, error) {
 		if err != nil {
 			break
 		}
-		first := r.breaksBefore(block) + 1
+		first := r.index()[block] + 1
 		data = data[:skipLines(data, from+1-first)]
 		if bytes.Contains(data, []byte(q)) { // much faster than LastIndex
 			return first + bytes.Count(data[:bytes.LastIndex(data, []byte(q))], []byte{'\n'}), nil

@@ -56,7 +56,7 @@ func (v *Viewer) Back() error {
 	var doc *Document
 	if past.path.Abs != "" {
 		doc = v.reopen(past.path, nil)
-	} else if doc = v.pages.named(past.name); doc == nil {
+	} else if doc = v.pageNamed(past.name); doc == nil {
 		return fmt.Errorf("%s is no longer in memory: fetch it again", past.name)
 	}
 	v.update(func() { v.begin(doc, past.place) })

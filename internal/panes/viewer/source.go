@@ -19,7 +19,7 @@ const (
 )
 
 // Source offers the web pages that are in memory to "@".
-func (v *Viewer) Source() reference.Source { return source{&v.pages} }
+func (v *Viewer) Source() reference.Source { return source{v} }
 
 // Pointer points at lines of the document, or with the zero Span at all of it.
 func (d *Document) Pointer(lines Span) reference.Pointer {
@@ -38,17 +38,14 @@ func (d *Document) Pointer(lines Span) reference.Pointer {
 	return p
 }
 
-type source struct{ cache *pageCache }
+type source struct{ viewer *Viewer }
 
 func (source) Kind() string  { return pageKind }
 func (source) Title() string { return "Web pages" }
 
 func (s source) Search(_ context.Context, query string, found func([]reference.Candidate)) error {
-	s.cache.mu.Lock()
-	pages := slices.Clone(s.cache.pages)
-	s.cache.mu.Unlock()
 	var candidates []reference.Candidate
-	for _, page := range pages {
+	for _, page := range s.viewer.State().pages {
 		name := page.doc.Name
 		listed := slices.ContainsFunc(candidates, func(c reference.Candidate) bool { return c.ID == name })
 		if !listed && (strings.HasPrefix(pageKind, query) || strings.Contains(strings.ToLower(name), strings.ToLower(query))) {
@@ -60,7 +57,7 @@ func (s source) Search(_ context.Context, query string, found func([]reference.C
 }
 
 func (s source) Resolve(_ context.Context, p reference.Pointer) (reference.Content, error) {
-	doc := s.cache.named(p.ID)
+	doc := s.viewer.pageNamed(p.ID)
 	if doc == nil {
 		return reference.Content{}, fmt.Errorf("%s is no longer in memory: fetch it again", termtext.Line(p.ID))
 	}

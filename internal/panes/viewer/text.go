@@ -65,10 +65,8 @@ func textOnDisk(abs string, info os.FileInfo, encoding textfile.Encoding) *text 
 
 // inherit takes over the index of a text that t only adds to.
 func (t *text) inherit(shorter *text) {
-	shorter.mu.Lock()
-	defer shorter.mu.Unlock()
-	whole := int(shorter.size / blockSize)
-	t.breaks = slices.Clone(shorter.breaks[:min(whole+1, len(shorter.breaks))])
+	breaks, whole := shorter.index(), int(shorter.size/blockSize)
+	t.breaks = slices.Clone(breaks[:min(whole+1, len(breaks))])
 }
 
 func (t *text) blocks() int { return int((t.size + blockSize - 1) / blockSize) }
@@ -84,25 +82,17 @@ func (t *text) count() (lines int, complete bool) {
 	return lines, complete
 }
 
+// index returns breaks as it is now. It is only appended to, so the result needs no lock.
+func (t *text) index() []int {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.breaks
+}
+
 // counted returns how many blocks are in the index, and the line breaks in them.
 func (t *text) counted() (blocks, breaks int) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return len(t.breaks) - 1, t.breaks[len(t.breaks)-1]
-}
-
-func (t *text) breaksBefore(block int) int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return t.breaks[block]
-}
-
-// blockOfBreak returns the block that holds the nth line break, which has been counted.
-func (t *text) blockOfBreak(n int) int {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	after, _ := slices.BinarySearch(t.breaks, n)
-	return max(after-1, 0)
+	index := t.index()
+	return len(index) - 1, index[len(index)-1]
 }
 
 // record adds a block to the index, if it is the next one. Several readers may race to add it.
@@ -216,16 +206,18 @@ func (r *reader) offsetOf(line int) (int64, error) {
 	if err := r.countTo(before); err != nil {
 		return 0, err
 	}
-	if _, breaks := r.counted(); breaks < before {
+	index := r.index()
+	after, _ := slices.BinarySearch(index, before)
+	if after == len(index) {
 		return r.size, nil
 	}
-	block := r.blockOfBreak(before)
+	block := after - 1 // it holds the break before the line
 	data, err := r.at(int64(block)*blockSize, blockSize)
 	if err != nil {
 		return 0, err
 	}
 	offset := 0
-	for range before - r.breaksBefore(block) {
+	for range before - index[block] {
 		i := r.indexBreak(data[offset:])
 		if i < 0 {
 			return 0, errChanged

@@ -72,6 +72,7 @@ type State struct {
 	CanGoBack bool
 
 	moves int
+	pages []fetched
 }
 
 // LastLine is the number of the last line known to exist, or 0.
@@ -90,7 +91,6 @@ func (s State) LastLine() int {
 type Viewer struct {
 	ws      *workspace.Workspace
 	watcher *watch.Watcher
-	pages   pageCache
 
 	mu      sync.Mutex
 	doc     *Document
@@ -103,7 +103,8 @@ type Viewer struct {
 	mark    Span
 	offer   *offer
 	history []visit
-	source  bool // the user last chose to see Markdown as source
+	pages   []fetched // newest first; replaced, never altered
+	source  bool      // the user last chose to see Markdown as source
 	problem error
 	// stopFill ends the goroutine that fills the window. It is nil when none runs.
 	stopFill context.CancelFunc
@@ -134,7 +135,7 @@ func (v *Viewer) State() State {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	s := State{
-		Doc: v.doc, Window: v.window, Place: v.place, Mark: v.mark,
+		Doc: v.doc, Window: v.window, Place: v.place, Mark: v.mark, pages: v.pages,
 		Seeking: v.goal != nil && !v.stale, Problem: v.problem, CanGoBack: len(v.history) > 0, moves: v.moves,
 	}
 	if v.offer != nil {
