@@ -59,43 +59,43 @@ func (s *Stage) Arrangement() Arrangement {
 
 // Focus moves the user into a pane. A zoom follows them.
 func (s *Stage) Focus(p Pane) {
-	s.update(func() bool {
-		s.focus, s.scrolled = p, ""
-		if p.IsTab() {
-			s.front = p
-		}
-		if s.zoom != "" {
-			s.zoom = p
-		}
-		return true
-	})
+	defer s.changed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.focus, s.scrolled = p, ""
+	if p.IsTab() {
+		s.front = p
+	}
+	if s.zoom != "" {
+		s.zoom = p
+	}
 }
 
 // Front brings a tab forward for the user, who stays where they are unless
 // they were in the tab that it covers.
 func (s *Stage) Front(p Pane) {
-	s.update(func() bool {
-		if s.focus.IsTab() {
-			s.focus = p
-		}
-		if s.zoom != "" && s.zoom.IsTab() {
-			s.zoom = p
-		}
-		s.front = p
-		return true
-	})
+	defer s.changed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.focus.IsTab() {
+		s.focus = p
+	}
+	if s.zoom != "" && s.zoom.IsTab() {
+		s.zoom = p
+	}
+	s.front = p
 }
 
 // ToggleZoom gives the whole screen to the user's pane, or ends any zoom.
 func (s *Stage) ToggleZoom() {
-	s.update(func() bool {
-		if s.zoom == "" {
-			s.zoom = s.focus
-		} else {
-			s.zoom = ""
-		}
-		return true
-	})
+	defer s.changed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.zoom == "" {
+		s.zoom = s.focus
+	} else {
+		s.zoom = ""
+	}
 }
 
 // Cover says whether the screen has no room for the tabs just now, and returns
@@ -147,38 +147,32 @@ func (s *Stage) inUse(p Pane) bool {
 // Reveal brings a tab forward for the agent, unless that would cover a pane in
 // use. It reports whether the tab is now in front.
 func (s *Stage) Reveal(p Pane) bool {
-	return s.update(func() bool {
-		if p.IsTab() && !s.inUse(s.front) && s.front != s.pinned {
-			if s.front = p; s.covered {
-				s.unseen = p
-			}
-			if s.zoom != "" && s.zoom.IsTab() {
-				s.zoom = p
-			}
+	defer s.changed()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if p.IsTab() && !s.inUse(s.front) && s.front != s.pinned {
+		if s.front = p; s.covered {
+			s.unseen = p
 		}
-		return !p.IsTab() || s.front == p
-	})
+		if s.zoom != "" && s.zoom.IsTab() {
+			s.zoom = p
+		}
+	}
+	return !p.IsTab() || s.front == p
 }
 
 // Enlarge zooms a pane for the agent, or with "" ends a zoom. It does so only
 // while the user is in the composer, which stays on screen.
 func (s *Stage) Enlarge(p Pane) bool {
-	return s.update(func() bool {
-		if s.focus != Agent || s.inUse(s.front) || s.inUse(Files) {
-			return false
-		}
-		s.zoom = p
-		if p != "" && p.IsTab() {
-			s.front = p
-		}
-		return true
-	})
-}
-
-func (s *Stage) update(change func() bool) bool {
+	defer s.changed()
 	s.mu.Lock()
-	ok := change()
-	s.mu.Unlock()
-	s.changed()
-	return ok
+	defer s.mu.Unlock()
+	if s.focus != Agent || s.inUse(s.front) || s.inUse(Files) {
+		return false
+	}
+	s.zoom = p
+	if p != "" && p.IsTab() {
+		s.front = p
+	}
+	return true
 }

@@ -13,7 +13,6 @@ import (
 	"sync"
 
 	"github.com/copane/copane/internal/text/jsonfmt"
-
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/surfaces"
 )

@@ -39,10 +39,9 @@ func (d *Document) Find(ctx context.Context, q Query, from int, backward bool) (
 func (r *reader) findForward(q Query, from int) (int, error) {
 	offset, err := r.offsetOf(from)
 	for block := int(offset / blockSize); err == nil && offset < r.size && block < r.blocks(); block++ {
-		var data []byte
-		data, err = r.searchable(block, q)
+		data, err := r.searchable(block, q)
 		if err != nil {
-			break
+			return 0, err
 		}
 		first := r.index()[block] + 1
 		start := skipLines(data, from-first)
@@ -56,10 +55,9 @@ func (r *reader) findForward(q Query, from int) (int, error) {
 func (r *reader) findBackward(q Query, from int) (int, error) {
 	offset, err := r.offsetOf(from + 1)
 	for block := int((offset - 1) / blockSize); err == nil && offset > 0 && block >= 0; block-- {
-		var data []byte
-		data, err = r.searchable(block, q)
+		data, err := r.searchable(block, q)
 		if err != nil {
-			break
+			return 0, err
 		}
 		first := r.index()[block] + 1
 		data = data[:skipLines(data, from+1-first)]

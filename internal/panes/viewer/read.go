@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,10 +35,7 @@ func (v *Viewer) planRead(_ context.Context, call *surfaces.Call, params readPar
 		return surfaces.Plan{}, errors.New("offset and limit cannot be negative: lines count from 1")
 	}
 	span := Span{First: min(max(params.Offset, 1), End)}
-	span.Last = span.First + maxReadLines - 1
-	if params.Limit > 0 {
-		span.Last = span.First + min(params.Limit, maxReadLines) - 1
-	}
+	span.Last = span.First + min(cmp.Or(params.Limit, maxReadLines), maxReadLines) - 1
 	p, err := v.resolve(params.Path)
 	return surfaces.Plan{Proposal: reading(p), Run: func(ctx context.Context, call *surfaces.Call) (any, error) {
 		if call.ByUser { // a person reads in the pane
