@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/copane/copane/internal/app"
+	"github.com/copane/copane/internal/panes"
 	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/surfaces"
 )
@@ -79,8 +80,8 @@ func (a *audit) locked(fn func()) {
 // watch mounts watched surfaces over a new chat's own, before it is shown. Only a workflow can reach the
 // chat sooner. Its calls all ask, so one that runs unwatched shows in the folder or the ledger as the fault that it is.
 func (a *audit) watch(chat *app.Chat) {
-	for _, surface := range []surfaces.Surface{chat.Panes.Viewer.Surface(), chat.Panes.Changes.Surface(), chat.Panes.Run.Surface()} {
-		if _, err := chat.Gate.Mount(a.watched(surface)); err != nil {
+	for _, pane := range []panes.Pane{chat.Panes.Viewer, chat.Panes.Changes, chat.Panes.Run} {
+		if _, err := chat.Gate.Mount(a.watched(pane.Surface())); err != nil {
 			a.fail("%v", err)
 		}
 	}

@@ -33,7 +33,8 @@ const clearDraft = "alt+0 'x ctrl+c "
 var switches = []string{
 	clearDraft + "'/new enter", clearDraft + "'/fork enter", clearDraft + "'/fork enter", clearDraft + "'/edit enter",
 	clearDraft + "'/sessions enter", clearDraft + "'/sessions space 'question enter",
-	clearDraft + "'/sessions space 'busy enter", clearDraft + "'/sessions space 'far enter", "ctrl+l up f", "ctrl+l home e",
+	clearDraft + "'/sessions space 'busy enter", clearDraft + "'/sessions space 'far enter",
+	"ctrl+l up f", "ctrl+l home e",
 }
 
 // typedAhead is input for the time of a switch. The audit cannot know where it will land, so none of it can approve:

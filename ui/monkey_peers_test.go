@@ -18,7 +18,8 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-const orderForm = `{"type":"object","properties":{"count":{"type":"integer"},"gift":{"type":"boolean"}},"required":["count"]}`
+const orderForm = `{"type":"object","properties":{"count":{"type":"integer"},"gift":{"type":"boolean"}},
+	"required":["count"]}`
 
 // serveModels leaves /model one server, of the test's own, in place of the usual local ports
 // and the services that have a key. No agent is on the stand-in's PATH.
@@ -53,7 +54,8 @@ func (w *world) connectShop(chat *app.Chat) {
 	}
 	shop := chat.Panes.Apps.Join("app", "shop")
 	_, err := shop.Mount(surfaces.Surface{
-		ID: "shop", Actions: []surfaces.Action{{ID: "order", Description: monkeyText, Effect: surfaces.EffectView, Run: order}},
+		ID:           "shop",
+		Actions:      []surfaces.Action{{ID: "order", Description: monkeyText, Effect: surfaces.EffectView, Run: order}},
 		Observations: []surfaces.Observation{{ID: "stock", Value: func() any { return monkeyText }}},
 	})
 	must(w.t, err)
@@ -64,16 +66,18 @@ func (w *world) connectShop(chat *app.Chat) {
 	w.disconnect = disconnect
 }
 
-// serveClerk starts an MCP server whose tool asks for a form. Unlike the shop's, that follows the user to the next chat.
+// serveClerk starts an MCP server whose tool asks for a form. Unlike the shop's, that outlasts a switch.
 func (w *world) serveClerk() config.MCPServer {
 	w.clerk = mcp.NewServer(&mcp.Implementation{Name: "clerk"}, nil)
 	order := func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		w.tally.add("form of an MCP server")
-		_, err := request.Session.Elicit(ctx, &mcp.ElicitParams{Message: monkeyText, RequestedSchema: json.RawMessage(orderForm)})
+		form := &mcp.ElicitParams{Message: monkeyText, RequestedSchema: json.RawMessage(orderForm)}
+		_, err := request.Session.Elicit(ctx, form)
 		return &mcp.CallToolResult{}, err
 	}
 	w.clerk.AddTool(&mcp.Tool{Name: "order", InputSchema: json.RawMessage(`{"type":"object"}`)}, order)
-	return config.MCPServer{URL: w.serve(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return w.clerk }, nil))}
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return w.clerk }, nil)
+	return config.MCPServer{URL: w.serve(handler)}
 }
 
 // serve returns the URL of a new server on loopback.

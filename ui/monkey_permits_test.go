@@ -93,7 +93,7 @@ func (a *audit) agreed() []string { return slices.Concat(a.rules[""], a.rules[a.
 func (a *audit) nextMode() (inOrder bool) {
 	a.locked(func() {
 		a.cover()
-		a.mode = map[policy.Mode]policy.Mode{policy.Ask: policy.Edits, policy.Edits: policy.Plan, policy.Plan: policy.Ask}[a.mode]
+		a.mode = map[policy.Mode]policy.Mode{"ask": "edits", "edits": "plan", "plan": "ask"}[a.mode]
 		inOrder = !a.wary || a.mode != policy.Edits
 		if !inOrder {
 			a.mode = policy.Plan

@@ -73,7 +73,8 @@ func TestInputDuringASwitchReachesTheChatThatShowsAfterIt(t *testing.T) {
 			}
 			finish()
 			press(m, "'!")
-			if shown, left := read(m, m.view.composer.Text), read(m, old.composer.Text); shown != c.wantShown || left != c.wantOld {
+			shown, left := read(m, m.view.composer.Text), read(m, old.composer.Text)
+			if shown != c.wantShown || left != c.wantOld {
 				t.Errorf("the draft on screen is %q, and the old chat's %q", shown, left)
 			}
 		})
@@ -111,6 +112,9 @@ func TestFramesAreDrawnWhileALockedStoreHoldsUpASwitch(t *testing.T) {
 	m.Update(tea.WindowSizeMsg{Width: 80, Height: 17})
 	if rows := strings.Count(m.View().Content, "\n") + 1; rows != 17 || !read(m, func() bool { return m.switching }) {
 		t.Errorf("no frame of the new size came before the switch ended; the last has %d rows", rows)
+	}
+	if err := old.chat.SaveError(); err != nil {
+		t.Errorf("the frame came only once a write had given up: %v", err)
 	}
 
 	must(t, writer.Rollback())
