@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"golang.org/x/text/unicode/norm"
+
 	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/sys/fspath"
 )
@@ -105,4 +107,31 @@ func cause(err error) error {
 		return pathError.Err
 	}
 	return err
+}
+
+// otherSpelling composes the accents of a name if they stand apart, and else
+// sets them apart. Keyboards type the first form; files from a Mac have the second.
+func otherSpelling(name string) string {
+	if composed := norm.NFC.String(name); composed != name {
+		return composed
+	}
+	return norm.NFD.String(name)
+}
+
+// respelled gives each part of a path the spelling that exists, if only the other does.
+func (f *Files) respelled(name string) string {
+	if otherSpelling(name) == name {
+		return name
+	}
+	found := ""
+	for part := range strings.SplitAfterSeq(name, "/") {
+		if _, err := os.Lstat(f.absolute(found + part)); err != nil {
+			part = otherSpelling(part)
+			if _, err := os.Lstat(f.absolute(found + part)); err != nil {
+				return name
+			}
+		}
+		found += part
+	}
+	return found
 }

@@ -136,10 +136,7 @@ func (p *plan) change(name string, before, after part) {
 	default:
 		p.line("Changed: %s", name)
 	}
-	_, hunks, _ := strings.Cut(diff.Compare(before.Text, after.Text).Unified("old", "new"), "\n@@")
-	if hunks != "" {
-		p.WriteString("@@" + hunks)
-	}
+	p.WriteString(diff.Compare(before.Text, after.Text).HunksText())
 }
 
 func listed(names []string) string { return cmp.Or(strings.Join(names, ", "), "none") }

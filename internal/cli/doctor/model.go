@@ -68,20 +68,17 @@ func Model(ctx context.Context, e provider.Endpoint) []Finding {
 }
 
 func answer(ctx context.Context, e provider.Endpoint, server string) (Finding, provider.Report) {
-	var names []string
-	var report provider.Report
-	var err error
-	started := time.Now()
 	if e.Model == "" {
-		names, err = provider.Models(ctx, e)
-	} else {
-		report, err = provider.Check(ctx, e)
+		names, err := provider.Models(ctx, e)
+		return unanswered(ctx, server, names, err), provider.Report{}
 	}
-	if err == nil && e.Model != "" {
-		took := time.Since(started).Round(time.Millisecond)
-		return ok("server", fmt.Sprintf("%s at %s answered in %v", e.Model, server, took)), report
+	started := time.Now()
+	report, err := provider.Check(ctx, e)
+	if err != nil {
+		return unanswered(ctx, server, nil, err), provider.Report{}
 	}
-	return unanswered(ctx, server, names, err), provider.Report{}
+	took := time.Since(started).Round(time.Millisecond)
+	return ok("server", fmt.Sprintf("%s at %s answered in %v", e.Model, server, took)), report
 }
 
 // unanswered says why no model answered: the request failed, or none is set and the server lists these names.

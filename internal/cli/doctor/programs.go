@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"strings"
 
+	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/input/voice"
 	"github.com/copane/copane/internal/sys/editor"
 	"github.com/copane/copane/internal/sys/proc"
 )
@@ -53,4 +55,32 @@ func clipboard() Finding {
 		return program("clipboard", loss, "install xclip", "xclip", "xsel")
 	}
 	return ok("clipboard", "no desktop here, so "+loss)
+}
+
+// Voice looks for what records, transcribes and speaks. It runs and contacts none of them.
+func Voice(settings config.Voice) (findings []Finding) {
+	for _, part := range voice.Parts(settings) {
+		switch {
+		case part.Missing == nil:
+			findings = append(findings, ok(part.Name, part.Uses))
+		case part.Name == "speech":
+			findings = append(findings, warning(part.Name, "none, so replies are not read aloud", part.Missing.Error()))
+		default:
+			findings = append(findings, warning(part.Name, "none, so you cannot dictate", part.Missing.Error()))
+		}
+	}
+	return findings
+}
+
+// Sandbox reports on a trial of the sandbox. Unless the user has asked for one, a failure breaks nothing.
+func Sandbox(description string, wanted bool, err error) Finding {
+	switch {
+	case err != nil && wanted:
+		return broken("sandbox", err)
+	case err != nil:
+		return warning("sandbox", "--sandbox would be refused: "+err.Error(), "")
+	case wanted:
+		return ok("sandbox", description)
+	}
+	return ok("sandbox", "off; --sandbox would give "+description)
 }
