@@ -30,7 +30,7 @@ type rig struct {
 	t       *testing.T
 	dir     string
 	timeout time.Duration
-	changes broadcast
+	changes monitor
 
 	reply   func(ctx context.Context, key string, turn Turn) (string, error) // nil echoes
 	verdict Verdict

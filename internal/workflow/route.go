@@ -166,8 +166,6 @@ func (r *runner) drainRoutes() error {
 	own := func(rt *route) bool { return rt.lifetime == ending && !rt.closed }
 	active := func(end *participant) bool { return end.woken || len(end.inbox) > 0 || end.asked != nil }
 	quiet := func() bool {
-		p.mu.Lock()
-		defer p.mu.Unlock()
 		if slices.ContainsFunc(p.routes, func(rt *route) bool { return own(rt) && (active(rt.from) || active(rt.to)) }) {
 			return false
 		}

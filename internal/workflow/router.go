@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"github.com/copane/copane/internal/sys/crash"
 )
@@ -17,21 +16,11 @@ var errStopped = errors.New("the agent has stopped")
 // agent, so an agent with unread messages is always busy.
 type router struct {
 	run *runner
-	broadcast
+	monitor
 
-	mu           sync.Mutex
 	participants []*participant
 	routes       []*route
 	questions    int
-}
-
-// change locks the router, and returns a function that unlocks it and wakes all waiters.
-func (p *router) change() (done func()) {
-	p.mu.Lock()
-	return func() {
-		p.mu.Unlock()
-		p.notify()
-	}
 }
 
 // join adds a participant to the attempt and to its frame. The caller holds the interpreter's lock.
@@ -50,8 +39,6 @@ func (p *router) join(member *participant) error {
 func (p *router) acquire(ctx context.Context, who *participant, cancel context.CancelFunc) error {
 	var refusal error
 	err := p.until(ctx, func() bool {
-		p.mu.Lock()
-		defer p.mu.Unlock()
 		switch {
 		case who.stopped:
 			refusal = errStopped
@@ -111,8 +98,6 @@ func (p *router) stop(participants ...*participant) {
 	}
 	done()
 	_ = p.until(context.Background(), func() bool {
-		p.mu.Lock()
-		defer p.mu.Unlock()
 		return !slices.ContainsFunc(participants, func(who *participant) bool { return who.busy })
 	})
 	for _, who := range participants {
@@ -197,11 +182,7 @@ func (p *router) isAsking(who *participant) bool {
 }
 
 func (p *router) awaitMessage(ctx context.Context, who *participant) error {
-	return p.until(ctx, func() bool {
-		p.mu.Lock()
-		defer p.mu.Unlock()
-		return len(who.inbox) > 0
-	})
+	return p.until(ctx, func() bool { return len(who.inbox) > 0 })
 }
 
 // peers lists whom an agent may write to, a line each.

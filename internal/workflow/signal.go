@@ -28,8 +28,7 @@ func forAgent(name string) bool {
 // signalWatch is how an attempt learns of signals, which all come through the record.
 type signalWatch struct {
 	listening sync.Once
-	taking    sync.Mutex
-	broadcast
+	monitor   // held while a signal is taken
 }
 
 // listen delivers the user's messages, and wakes whatever awaits a signal, until the attempt ends.
@@ -149,7 +148,10 @@ func (r *runner) awaitSignal(ctx context.Context, key string, res *result, await
 		failed = r.takeSignal(key, res, awaited.Name, wanted)
 		return failed != nil || res.Value != nil
 	}
-	if taken() {
+	r.signals.mu.Lock()
+	early := taken()
+	r.signals.mu.Unlock()
+	if early {
 		return failed
 	}
 	text := strings.TrimSpace(awaited.Prompt + " Waiting for: " + Snapshot{ID: r.id}.SignalCommand(awaited.Name) + " VALUE")
@@ -163,10 +165,8 @@ func (r *runner) awaitSignal(ctx context.Context, key string, res *result, await
 	return failed
 }
 
-// takeSignal fills in res if a signal that fits has come.
+// takeSignal fills in res if a signal that fits has come. The caller holds the lock of r.signals.
 func (r *runner) takeSignal(key string, res *result, name string, wanted schema) error {
-	r.signals.taking.Lock()
-	defer r.signals.taking.Unlock()
 	signals, err := callSignals.Call(r.ctx, r.conn, none{})
 	if err != nil {
 		return err
