@@ -3,10 +3,7 @@
 package app
 
 import (
-	"bytes"
 	"fmt"
-	"runtime"
-	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -149,10 +146,7 @@ func TestNoChangeWaitsForALockedStore(t *testing.T) {
 	c, execute := r.openIn(policy.Ask), r.database()
 	execute(`BEGIN IMMEDIATE`)
 	r.say(c, "one")
-	r.poll("a write that waits", func() bool {
-		stacks := make([]byte, 1<<20)
-		return bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("store.(*Conversation).Save"))
-	})
+	r.poll("a write that waits", func() bool { return isRunning("store.(*Conversation).Save(", 1) })
 	r.say(c, "two", "three")
 	typeDraft(c, "four")
 	r.check(c.Allow([]string{"run true"}, false))
@@ -161,7 +155,8 @@ func TestNoChangeWaitsForALockedStore(t *testing.T) {
 
 	execute(`ROLLBACK`)
 	r.poll("the writes", func() bool {
-		return r.storedMessages(c) == 6 && r.stored(c, rulesKey) != "" && strings.Contains(r.stored(c, draftKey), "four")
+		return r.storedMessages(c) == 6 && r.stored(c, rulesKey) != "" &&
+			strings.Contains(r.stored(c, draftKey), "four")
 	})
 }
 
@@ -210,21 +205,20 @@ func TestAnUnattendedChatListsWhatItDeclined(t *testing.T) {
 	contains(t, fmt.Sprint(c.Declined()), "write_file", "a.txt")
 }
 
-// A turn may end just as the chat closes. The next message must then be stored, sent or not.
-func TestClosingLosesNoQueuedMessage(t *testing.T) {
+func TestAMessageWhoseTurnComesAsTheChatClosesStaysQueued(t *testing.T) {
 	r := newRig(t)
-	const messages = 40
-	for round := range 30 {
-		c := r.openIn(policy.Ask)
-		submit(c, slices.Repeat([]string{"next"}, messages)...)
-		r.awaitTurns(c, 1+round%3)
-		r.check(c.Close())
-		equal(t, "a turn runs after the end", c.Session.Status().Running, false)
-		resumed := r.open(ChatOptions{Resume: c.ID()})
-		resumed.withComposer(func() {
-			sent := strings.Count(transcript(resumed), "user : next")
-			equal(t, "the messages", sent+resumed.Composer.Queued(), messages)
-		})
-		r.check(resumed.Close())
-	}
+	c, closed := r.openIn(policy.Ask), make(chan error)
+	submit(c, "hold", "queued")
+	r.await(c, "the turn", func() bool { return c.Session.Status().Running })
+	c.withComposer(func() {
+		close(r.model.release)
+		r.awaitTurns(c, 1)
+		r.poll("the queue to wait for the composer", func() bool { return isRunning("app.(*Chat).withComposer(", 2) })
+		go func() { closed <- c.Close() }()
+		<-c.ctx.Done()
+	})
+	r.check(<-closed)
+	resumed := r.open(ChatOptions{Resume: c.ID()})
+	equal(t, "the messages", resumed.Session.Len(), 2)
+	equal(t, "the queue", draft(resumed), `"", 1 queued`)
 }

@@ -23,11 +23,14 @@ func TestWhatGoesOnInTheNextChatAndWhatStaysBehind(t *testing.T) {
 		// want is the messages, the changes, the rules and the jobs.
 		want string
 	}{
-		"new":       {func(c *Chat, _ string) (*Chat, error) { return c.New() }, "0 |  |  | j2 running"},
-		"new with":  {func(c *Chat, _ string) (*Chat, error) { return c.NewWith("") }, "0 |  |  | j2 running"},
-		"resume":    {(*Chat).Resume, "4 | earlier.txt |  | j2 running"},
-		"fork":      {func(c *Chat, id string) (*Chat, error) { return c.Fork(id, -1) }, "4 |  |  | j2 running"},
-		"fork this": {func(c *Chat, _ string) (*Chat, error) { return c.Fork("", 4) }, "4 | a.txt | run true | j1 exit 0, j2 running"},
+		"new":      {func(c *Chat, _ string) (*Chat, error) { return c.New() }, "0 |  |  | j2 running"},
+		"new with": {func(c *Chat, _ string) (*Chat, error) { return c.NewWith("") }, "0 |  |  | j2 running"},
+		"resume":   {(*Chat).Resume, "4 | earlier.txt |  | j2 running"},
+		"fork":     {func(c *Chat, id string) (*Chat, error) { return c.Fork(id, -1) }, "4 |  |  | j2 running"},
+		"fork this": {
+			func(c *Chat, _ string) (*Chat, error) { return c.Fork("", 4) },
+			"4 | a.txt | run true | j1 exit 0, j2 running",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -58,10 +61,11 @@ func TestWhatGoesOnInTheNextChatAndWhatStaysBehind(t *testing.T) {
 
 			r.say(next, background("sleep 600"))
 			r.file("go", "")
-			r.await(next, "the job's end", func() bool { return strings.HasSuffix(jobs(next), "j2 exit 0, j3 running") })
+			r.await(next, "j2 to end", func() bool { return strings.HasSuffix(jobs(next), "j2 exit 0, j3 running") })
 
 			back := r.opened(next.Resume(c.ID()))
-			equal(t, "what stayed", changed(back)+" | "+rules(back)+" | "+draft(back), `a.txt | run true | "half a thought", 1 queued`)
+			equal(t, "what stayed", changed(back)+" | "+rules(back)+" | "+draft(back),
+				`a.txt | run true | "half a thought", 1 queued`)
 			equal(t, "its transcript", transcript(back), transcript(c))
 		})
 	}
@@ -70,7 +74,8 @@ func TestWhatGoesOnInTheNextChatAndWhatStaysBehind(t *testing.T) {
 func TestTheConnectionToTheModelGoesOn(t *testing.T) {
 	server := testkit.NewModel(t)
 	r := newRig(t, func(c *Config) { c.Runner = nil })
-	c := r.open(ChatOptions{Server: model.Server{Name: "real", Profile: config.Profile{BaseURL: server.URL, Model: "m"}}})
+	profile := config.Profile{BaseURL: server.URL, Model: "m"}
+	c := r.open(ChatOptions{Server: model.Server{Name: "real", Profile: profile}})
 	next := r.opened(c.New())
 	equal(t, "the client", next.Models.runner, c.Models.runner)
 	server.Reply(testkit.Text("Hello."))

@@ -3,12 +3,15 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"runtime/debug"
 	"slices"
+	"sync"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -26,7 +29,9 @@ func TestAPeersWaitingCallComesAgainInTheNextChat(t *testing.T) {
 	c := r.openIn(policy.Ask)
 	results := make(chan surfaces.Result)
 	do := func(surface, action, params string) {
-		request := surfaces.Request{Surface: surface, Action: action, Params: []byte(params), Caller: "ws/peer", Identity: surfaces.Peer}
+		request := surfaces.Request{
+			Surface: surface, Action: action, Params: []byte(params), Caller: "ws/peer", Identity: surfaces.Peer,
+		}
 		project := c.Project
 		go func() { results <- project.do(t.Context(), request) }()
 	}
@@ -43,6 +48,27 @@ func TestAPeersWaitingCallComesAgainInTheNextChat(t *testing.T) {
 	c = r.opened(c.New())
 	r.answer(c, "pears")
 	equal(t, "the answer", string((<-results).Data), `"pears"`)
+}
+
+func TestACommandThatComesDuringNewRunsInTheNextChat(t *testing.T) {
+	r := newRig(t)
+	c, results := r.openIn(policy.All), make(chan surfaces.Result, 1)
+	r.say(c, background("sleep 600"))
+	request := surfaces.Request{
+		Surface: "run", Action: "run_command", Params: []byte(`{"command":"true"}`), Identity: surfaces.Peer,
+	}
+	send := sync.OnceFunc(func() {
+		go func() { results <- c.Project.gate.Do(t.Context(), request) }()
+		r.poll("the command to arrive", func() bool { return len(results) > 0 || isRunning("run.(*Run).admit(", 1) })
+	})
+	c.Subscribe(func(Event) {
+		if bytes.Contains(debug.Stack(), []byte("(*Project).add(")) { // the jobs have moved, and the gate has not
+			send()
+		}
+	})
+	next := r.opened(c.New())
+	r.awaitJobs(next, "j1 running, j2 exit 0")
+	equal(t, "the error", (<-results).Error, nil)
 }
 
 func TestAConnectedApplicationGoesOn(t *testing.T) {
@@ -73,11 +99,14 @@ func TestAnMCPServerGoesOnAndItsFormComesAgain(t *testing.T) {
 		if err != nil {
 			return nil, err
 		}
-		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "the user chose " + answer.Action}}}, nil
+		text := &mcp.TextContent{Text: "the user chose " + answer.Action}
+		return &mcp.CallToolResult{Content: []mcp.Content{text}}, nil
 	})
-	listening := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	listening := httptest.NewServer(handler)
 	t.Cleanup(listening.Close)
-	r := newRig(t, func(c *Config) { c.Settings.MCPServers = map[string]config.MCPServer{"demo": {URL: listening.URL}} })
+	r := newRig(t)
+	r.Settings.MCPServers = map[string]config.MCPServer{"demo": {URL: listening.URL}}
 	c := r.openIn(policy.All)
 	r.check(errors.Join(c.AwaitServers(t.Context())...))
 	sessions := slices.Collect(server.Sessions())

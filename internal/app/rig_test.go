@@ -3,6 +3,7 @@
 package app
 
 import (
+	"bytes"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -10,6 +11,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -171,6 +173,12 @@ func (r *rig) poll(what string, done func() bool) {
 			r.t.Fatalf("waited in vain for %s", what)
 		}
 	}
+}
+
+// isRunning reports whether n goroutines or more are inside a function.
+func isRunning(function string, n int) bool {
+	stacks := make([]byte, 1<<20)
+	return bytes.Count(stacks[:runtime.Stack(stacks, true)], []byte(function)) >= n
 }
 
 func submit(c *Chat, messages ...string) {

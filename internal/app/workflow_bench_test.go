@@ -28,7 +28,8 @@ func (c crowdModel) Run(_ context.Context, request session.Request, emit func(se
 	if len(request.Messages) == 1 {
 		c.asked.Done()
 		c.asked.Wait()
-		return session.Reply{ToolCalls: []session.ToolCall{{ID: "1", Name: "read_file", Args: []byte(`{"path":"crowd.star"}`)}}}, nil
+		read := session.ToolCall{ID: "1", Name: "read_file", Args: []byte(`{"path":"crowd.star"}`)}
+		return session.Reply{ToolCalls: []session.ToolCall{read}}, nil
 	}
 	if result := request.Messages[len(request.Messages)-1].ToolResults[0]; result.Error != "" {
 		return session.Reply{}, errors.New(result.Error)
@@ -57,8 +58,10 @@ def run(ctx, args):
 		asked.Add(benchAgents)
 		host := c.WorkflowHost("crowd", func() {})
 		run := must(c.Project.Engine().Start(b.Context(), request, workflow.Options{Host: host}))
-		if ended := run.Wait(); string(ended.Value) != fmt.Sprintf("[%d]", benchDeltas) || len(ended.Agents) != benchAgents {
-			b.Fatalf("%s with %s and %d agents: %s %s", ended.Status, ended.Value, len(ended.Agents), ended.Reason, ended.Hint)
+		ended := run.Wait()
+		if string(ended.Value) != fmt.Sprintf("[%d]", benchDeltas) || len(ended.Agents) != benchAgents {
+			b.Fatalf("%s with %s and %d agents: %s %s",
+				ended.Status, ended.Value, len(ended.Agents), ended.Reason, ended.Hint)
 		}
 		host.Close()
 	}

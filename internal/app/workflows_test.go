@@ -40,7 +40,8 @@ func ask(message string) string { return fmt.Sprintf(`ctx.agent("a").run(%q).val
 func TestAWorkflowsCardAndQuestionComeAgainInTheNextChat(t *testing.T) {
 	r := newRig(t)
 	c := r.openIn(policy.Ask)
-	r.launch(c, `ctx.exec("touch ran")`, ask(write("a.txt")), "return "+ask(call("ask_user", params{"question": "Which?"})))
+	r.launch(c, `ctx.exec("touch ran")`, ask(write("a.txt")),
+		"return "+ask(call("ask_user", params{"question": "Which?"})))
 	for _, want := range []string{"flow run_command", "flow/a write_file"} {
 		r.card(c)
 		c = r.opened(c.New())
@@ -104,7 +105,8 @@ func TestABusyWorkflowLosesNoCallToNew(t *testing.T) {
 }
 
 func TestAWorkflowStaysInTheSandboxOfTheDefinitionThatItBeganUnder(t *testing.T) {
-	if err := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true").Run(); err != nil {
+	probe := exec.Command("bwrap", "--unshare-all", "--ro-bind", "/", "/", "--proc", "/proc", "true")
+	if err := probe.Run(); err != nil {
 		t.Skipf("bwrap cannot make namespaces: %v", err)
 	}
 	r := newRig(t)

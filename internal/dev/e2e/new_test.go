@@ -68,7 +68,8 @@ func TestAnMCPServerIsNotRestartedByNew(t *testing.T) {
 	server.AddTool(tool, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: "seven pears"}}}, nil
 	})
-	listening := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil))
+	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, nil)
+	listening := httptest.NewServer(handler)
 	t.Cleanup(listening.Close)
 	s.user.WriteFile(mcpFile, `{"mcpServers": {"demo": {"url": "`+listening.URL+`"}}}`)
 	s.open("--approve", "all").WaitFor("Apps 1")
