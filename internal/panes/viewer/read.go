@@ -30,7 +30,7 @@ type readParams struct {
 	Offset, Limit int
 }
 
-func (v *Viewer) planRead(_ context.Context, call *surfaces.Call, params readParams) (surfaces.Plan, error) {
+func (v *Viewer) planRead(_ context.Context, _ *surfaces.Call, params readParams) (surfaces.Plan, error) {
 	if params.Offset < 0 || params.Limit < 0 {
 		return surfaces.Plan{}, errors.New("offset and limit cannot be negative: lines count from 1")
 	}

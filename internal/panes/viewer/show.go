@@ -23,7 +23,7 @@ type showParams struct {
 	End   int `json:"end_line"`
 }
 
-func (v *Viewer) planShow(_ context.Context, call *surfaces.Call, params showParams) (surfaces.Plan, error) {
+func (v *Viewer) planShow(_ context.Context, _ *surfaces.Call, params showParams) (surfaces.Plan, error) {
 	if params.Start < 0 || params.End < 0 || params.End != 0 && params.End < params.Start {
 		return surfaces.Plan{}, errors.New("lines count from 1, and end_line cannot come before start_line")
 	}
