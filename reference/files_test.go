@@ -106,7 +106,8 @@ func TestWithSharesTheIndexAndRecentPathsButNotTheOptions(t *testing.T) {
 	other.MarkUsed("other.txt")
 	f.MarkUsed("plain.txt")
 	for _, source := range []*Files{f, other} {
-		if got := texts(offered(t, source, "")); !strings.HasPrefix(got, "plain.txt, other.txt") || source.index != f.index {
+		got := texts(offered(t, source, ""))
+		if !strings.HasPrefix(got, "plain.txt, other.txt") || source.index != f.index {
 			t.Errorf("got %s, or a second index", got)
 		}
 	}

@@ -26,9 +26,10 @@ func BenchmarkTenfoldMessages(b *testing.B) {
 			)
 		}
 		b.Run(name, func(b *testing.B) {
+			options := session.Options{Runner: echo{}, CompactAt: 1 << 30, History: history, Store: nowhere{}}
 			b.ReportAllocs()
 			for b.Loop() {
-				s := session.New(session.Options{Runner: echo{}, CompactAt: 1 << 30, History: history, Store: nowhere{}})
+				s := session.New(options)
 				if err := s.Send(session.Message{Text: "and now?"}); err != nil {
 					b.Fatal(err)
 				}

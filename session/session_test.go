@@ -68,7 +68,8 @@ func TestCloseEndsTheTurnAndWithdrawsWhatOthersAsked(t *testing.T) {
 		if status := h.Status(); status.Running || status.Last != Stopped || (<-decided).Approve {
 			t.Errorf("the card was approved, or the status is %+v", status)
 		}
-		if refusal, ok := errors.AsType[*surfaces.Error](<-answered); !ok || refusal.Code != surfaces.CodeSurfaceNotMounted {
+		refusal, ok := errors.AsType[*surfaces.Error](<-answered)
+		if !ok || refusal.Code != surfaces.CodeSurfaceNotMounted {
 			t.Errorf("the question ended with %v", refusal)
 		}
 		h.wantCards("")

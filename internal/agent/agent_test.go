@@ -100,7 +100,8 @@ func TestAFileOnTheCommandLineIsAcceptedButNotWhatItNames(t *testing.T) {
 func TestAMissingOrInvalidDefinitionIsRefused(t *testing.T) {
 	r := newRig(t)
 	r.write(".copane/agents/bad.yaml", "name: Bad\n")
-	for ref, fault := range map[string]string{"bad": "systemPrompt", "bda": `no agent "bda"`, "gone.yaml": "cannot read"} {
+	faults := map[string]string{"bad": "systemPrompt", "bda": `no agent "bda"`, "gone.yaml": "cannot read"}
+	for ref, fault := range faults {
 		if _, err := Choose(r.Library, ref, true); !strings.Contains(fmt.Sprint(err), fault) {
 			t.Errorf("%s: got %v", ref, err)
 		}
@@ -114,7 +115,8 @@ func TestTheUsualAgentHasEverySkillAndNamesABadOne(t *testing.T) {
 	r.write(".claude/skills/bad/SKILL.md", "No front matter.")
 	host := persona.Host{Gate: surfaces.NewGate(surfaces.Options{}), Instructions: func(string) string { return "" }}
 	who, err := r.load(r.choose("", true), "").Persona(host)
-	if err != nil || !strings.Contains(who.Instructions, "- good: Works.") || !strings.Contains(fmt.Sprint(who.Notes), "bad") {
+	if err != nil || !strings.Contains(who.Instructions, "- good: Works.") ||
+		!strings.Contains(fmt.Sprint(who.Notes), "bad") {
 		t.Errorf("got %+v, %v", who, err)
 	}
 }

@@ -66,7 +66,10 @@ func TestADefinitionsModelIsFoundOnlyAmongTheUsersServers(t *testing.T) {
 func TestSavingTakesAFreeNameAndLeavesASnapshotAlone(t *testing.T) {
 	s := newServers(t)
 	before := s.Snapshot()
-	for _, c := range [][2]string{{work.BaseURL, "work"}, {"https://work.test/b", "work-2"}, {"https://work.test/c", "work-3"}, {"https://work.test/b", "work-2"}} {
+	for _, c := range [][2]string{
+		{work.BaseURL, "work"}, {"https://work.test/b", "work-2"},
+		{"https://work.test/c", "work-3"}, {"https://work.test/b", "work-2"},
+	} {
 		server := Server{Name: "work", Profile: config.Profile{BaseURL: c[0], Model: "new"}}
 		server.Name = s.FreeName(server)
 		if err := s.Save(server); err != nil || server.Name != c[1] || s.Profiles()[c[1]].Model != "new" {

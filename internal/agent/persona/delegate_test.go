@@ -27,6 +27,8 @@ func TestASubAgentReportsItsLastReplyAndItsUsageCounts(t *testing.T) {
 	lacks(t, first.Instructions, "Be top.")
 	equal(t, fmt.Sprint(len(first.Messages), " ", first.Messages[0].Text), "1 Do it.")
 	equal(t, r.judged[1].Caller+" "+r.judged[1].Action, "helper read_file")
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	has(t, r.progress, "helper (calls: 0) thinking", "helper (calls: 1) read_file a.txt")
 	if total := r.parent.Status().Total; total.Input != 200 || total.Output != 20 || r.parent.Len() > 0 {
 		t.Errorf("the caller has %+v, and %d messages", total, r.parent.Len())
@@ -45,7 +47,8 @@ func TestASubAgentHasNoMoreRightsThanAnyCallerAboveIt(t *testing.T) {
 		r.script = append(r.script, calls("call", fmt.Sprintf(`{"surface":%q,"action":%q,"params":{}}`, a[0], a[1])))
 	}
 	r.script = append(r.script, says("Bottom is done."), says("Middle is done."))
-	p := r.persona("tools: [read_file, mcp-git.log]\nmcpServers: [git]\nmanagedFunctions: [shared]\nsubagents: [middle]")
+	p := r.persona("tools: [read_file, mcp-git.log]\nmcpServers: [git]\n" +
+		"managedFunctions: [shared]\nsubagents: [middle]")
 	equal(t, r.call(p, "run_subagent", task("middle")), "Middle is done.")
 	equal(t, r.ran, "[read_file log]")
 	equal(t, toolNames(r.requests[1].Tools), "call_function_shared read_file")
@@ -116,11 +119,12 @@ func TestStoppingTheCallerStopsTheSubAgent(t *testing.T) {
 		r.define("helper", "")
 		ctx, stop := context.WithCancel(t.Context())
 		defer stop()
-		r.script = []step{calls("read_file", `{}`), func(own context.Context, emit func(session.Delta)) (session.Reply, error) {
+		stopping := func(own context.Context, emit func(session.Delta)) (session.Reply, error) {
 			stop()
 			<-own.Done()
 			return calls("run_command", `{}`)(own, emit)
-		}}
+		}
+		r.script = []step{calls("read_file", `{}`), stopping}
 		has(t, r.callIn(ctx, r.persona("subagents: [helper]"), "run_subagent", task("helper")), "error: Stopped")
 		synctest.Wait()
 		equal(t, strings.Join(r.ran, " "), "read_file")

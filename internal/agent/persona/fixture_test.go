@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/copane/copane/config"
@@ -57,6 +58,8 @@ type rig struct {
 	ran      []string          // the actions of the rig's own surfaces
 	judged   []surfaces.Intent // each is allowed, unless its action is denied
 	denied   string
+
+	mu       sync.Mutex // a turn's last event may come after its end
 	progress []string
 }
 
@@ -177,7 +180,11 @@ func (r *rig) callIn(ctx context.Context, p Persona, tool, args string) string {
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	request.OnProgress = func(p surfaces.Progress) { r.progress = append(r.progress, p.Message) }
+	request.OnProgress = func(p surfaces.Progress) {
+		r.mu.Lock()
+		defer r.mu.Unlock()
+		r.progress = append(r.progress, p.Message)
+	}
 	result := p.Gate.Do(ctx, request)
 	if result.Error != nil {
 		return "error: " + result.Error.Message

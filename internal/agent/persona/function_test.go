@@ -58,7 +58,8 @@ func TestACommandFunctionIsHeldToItsSchemasAndLimits(t *testing.T) {
 func TestAProjectsFunctionRunsThereUntilItsFilesChange(t *testing.T) {
 	needShell(t)
 	r := newRig(t)
-	r.write(".copane/functions/f.yaml", "description: d\ncommand: [sh, f.sh]\ninputSchema: {type: object}\noutputSchema: {}\n")
+	r.write(".copane/functions/f.yaml",
+		"description: d\ncommand: [sh, f.sh]\ninputSchema: {type: object}\noutputSchema: {}\n")
 	r.write("f.sh", "echo 1")
 	r.Grants = []string{"f@" + r.Workspace.Dir}
 	p := r.persona("managedFunctions: [f]")
@@ -75,7 +76,8 @@ func TestAnHTTPFunctionPostsToItsOneAddress(t *testing.T) {
 		sent := request.Header.Get("X-Who")
 		switch request.URL.Path {
 		case "/echo":
-			fmt.Fprintf(w, `{"by":%q,"got":%s,"who":%q,"known":%v}`, request.Method, body, sent, sent == "me made-up-value")
+			fmt.Fprintf(w, `{"by":%q,"got":%s,"who":%q,"known":%v}`,
+				request.Method, body, sent, sent == "me made-up-value")
 		case "/fail":
 			http.Error(w, "unknown "+sent, http.StatusForbidden)
 		case "/moved":
@@ -115,8 +117,8 @@ func TestAnHTTPFunctionSendsNothingWhenDeniedOrAskingForAModelsKey(t *testing.T)
 
 	r.denied = "call_function_f"
 	has(t, r.use("url: "+url+"\nconfirm: true", `{}`), "error: Not allowed")
-	intent, fetch := r.judged[1], surfaces.Need{Access: surfaces.AccessFetch, Target: url}
-	if !intent.Confirm || intent.Effect != surfaces.EffectMutate || len(intent.Granted) != 1 || intent.Granted[0] != fetch {
+	intent, fetch := r.judged[1], []surfaces.Need{{Access: surfaces.AccessFetch, Target: url}}
+	if !intent.Confirm || intent.Effect != surfaces.EffectMutate || fmt.Sprint(intent.Granted) != fmt.Sprint(fetch) {
 		t.Errorf("the judge was given %+v", intent)
 	}
 }
@@ -135,7 +137,8 @@ voice:
   language: de
   firstMessage: Hallo.
   procedures:
-    - {key: refund, name: Refund, instructions: Pay., activationDescription: "Money\nback.", toolAliases: [find], subprocedures: [verify]}
+    - {key: refund, name: Refund, instructions: Pay., activationDescription: "Money\nback.",
+       toolAliases: [find], subprocedures: [verify]}
     - {key: verify, name: Verify, instructions: Ask.}
   tools:
     - alias: find

@@ -131,7 +131,8 @@ func TestAGrantHoldsForItsFolderOrForTheUsersOwnFunction(t *testing.T) {
 	t.Setenv("HOME", filepath.Dir(dir))
 	t.Setenv("USERPROFILE", filepath.Dir(dir))
 	r.function("mine", "command: [cat]")
-	r.write(".copane/functions/theirs.yaml", "description: d\ncommand: [cat]\ninputSchema: {type: object}\noutputSchema: {}\n")
+	r.write(".copane/functions/theirs.yaml",
+		"description: d\ncommand: [cat]\ninputSchema: {type: object}\noutputSchema: {}\n")
 	const listed = "tools: []\nmanagedFunctions: [mine, theirs]"
 	for grant, want := range map[string]string{
 		"mine": "mine", "mine@" + dir: "mine", "mine@" + t.TempDir(): "",
@@ -173,7 +174,8 @@ func TestASkillGivesItsTextAndItsOwnFilesOnly(t *testing.T) {
 func TestWithoutADefinitionEverySkillIsOfferedWithinABoundedPrompt(t *testing.T) {
 	r := newRig(t)
 	for i := range 40 {
-		r.write(fmt.Sprintf("~/skills/s%02d/SKILL.md", i), "---\ndescription: "+strings.Repeat("x", 900)+"\n---\nThe body.")
+		r.write(fmt.Sprintf("~/skills/s%02d/SKILL.md", i),
+			"---\ndescription: "+strings.Repeat("x", 900)+"\n---\nThe body.")
 	}
 	r.write("~/skills/s00/.env", "KEY=1")
 	skills, _ := r.library.Skills()
@@ -186,7 +188,8 @@ func TestWithoutADefinitionEverySkillIsOfferedWithinABoundedPrompt(t *testing.T)
 	has(t, r.call(p, "load_skill", `{"name":"s00","file":".env"}`), "guarded, or outside")
 
 	r.write("notes.txt", "not the skill's")
-	if os.Symlink(filepath.Join(r.Workspace.Dir, "notes.txt"), filepath.Join(r.library.Config, "skills/s00/link")) == nil {
+	link := filepath.Join(r.library.Config, "skills/s00/link")
+	if os.Symlink(filepath.Join(r.Workspace.Dir, "notes.txt"), link) == nil {
 		has(t, r.call(p, "load_skill", `{"name":"s00","file":"link"}`), "guarded, or outside")
 	}
 }

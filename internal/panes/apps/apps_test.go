@@ -289,7 +289,8 @@ func TestARegistryServesEachAttachedPaneUnderItsOwnGate(t *testing.T) {
 	app := first.Join("app", "todo")
 	offer := func(id, answer string) {
 		t.Helper()
-		if _, err := app.Mount(surfaces.Surface{ID: id, Actions: []surfaces.Action{{ID: "add", Run: gives(answer)}}}); err != nil {
+		actions := []surfaces.Action{{ID: "add", Run: gives(answer)}}
+		if _, err := app.Mount(surfaces.Surface{ID: id, Actions: actions}); err != nil {
 			t.Fatal(err)
 		}
 	}
