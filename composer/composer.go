@@ -82,18 +82,8 @@ type heldInput struct {
 func New(options Options) *Composer {
 	c := &Composer{options: options, width: 80}
 	c.ctx, c.close = context.WithCancel(context.Background())
-	c.reset()
+	c.queue.ended, c.history = options.Session.Status().Ended, historyOf(options.Session)
 	return c
-}
-
-// reset forgets everything, and takes up the session as it stands.
-func (c *Composer) reset() {
-	c.dropUploads()
-	c.closeMenu()
-	c.queue.abandon()
-	c.queue = queue{ended: c.options.Session.Status().Ended}
-	c.draft, c.history = editor{}, historyOf(c.options.Session)
-	c.offer, c.notice, c.replayed = "", "", nil
 }
 
 // Close ends the searches and reads that are under way. Save still works.

@@ -222,8 +222,10 @@ func FuzzLoad(f *testing.F) {
 		c.Layout(10, 3)
 		c.Do(composer.DeleteLeft)
 		text := c.Text()
-		if err := c.Load(c.Save()); err != nil || c.Text() != text {
-			t.Errorf("%q came back as %q, %v", text, c.Text(), err)
+		next := composer.New(composer.Options{Session: s, Post: func(func()) {}})
+		defer next.Close()
+		if err := next.Load(c.Save()); err != nil || next.Text() != text {
+			t.Errorf("%q came back as %q, %v", text, next.Text(), err)
 		}
 	})
 }

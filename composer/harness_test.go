@@ -201,8 +201,9 @@ func (d *desk) reply(err error) {
 }
 
 // restart carries what was saved over to a new composer.
-func (d *desk) restart() {
-	saved := d.Save()
+func (d *desk) restart() { d.restartWith(d.Save()) }
+
+func (d *desk) restartWith(saved composer.Saved) {
 	d.Close()
 	d.Composer = composer.New(d.options)
 	if err := d.Load(saved); err != nil {

@@ -262,9 +262,7 @@ func TestWhatWentAfterTheLastSaveDoesNotComeBack(t *testing.T) {
 		d.keys("first\nsee @a.txt now\nthird\n")
 		saved := d.Save()
 		d.reply(nil)
-		if err := d.Load(saved); err != nil {
-			t.Fatal(err)
-		}
+		d.restartWith(saved)
 		if queue := d.entries(); len(queue) != 1 || queue[0].Text != "third" {
 			t.Errorf("the queue is %+v", queue)
 		}

@@ -105,9 +105,8 @@ func (c *Composer) Save() Saved {
 	return Saved{data, files}
 }
 
-// Load replaces all that the composer holds with what Save returned, or with
-// nothing if that is empty, and reads history from the session anew. The queue
-// comes back paused. After an error nothing has changed.
+// Load gives an empty composer what Save returned, which may be empty too. The
+// queue comes back paused. After an error nothing has changed.
 func (c *Composer) Load(from Saved) error {
 	data, files := from.State, from.Files
 	state := savedState{Version: saveVersion}
@@ -122,7 +121,6 @@ func (c *Composer) Load(from Saved) error {
 		return fmt.Errorf("the saved draft is damaged: %w", err)
 	}
 	state.dropSent(c.options.Session)
-	c.reset()
 	c.draft.content = c.restore(state.Draft, files)
 	for _, saved := range state.Queue {
 		e := &entry{editor: editor{content: c.restore(saved, files)}}

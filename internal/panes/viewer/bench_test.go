@@ -10,6 +10,7 @@ import (
 func gigabyte(b *testing.B, piece string) *fixture {
 	f := newFixture(b)
 	chunk := strings.Repeat(piece, 8<<20/len(piece))
+	f.write("empty", "")
 	f.write("big", "")
 	for range 128 {
 		f.add("big", chunk)
@@ -25,7 +26,7 @@ func BenchmarkGigabyte(b *testing.B) {
 				b.Run(name, func(b *testing.B) {
 					b.ReportAllocs()
 					for b.Loop() {
-						f.renew()
+						must(b, f.Open("empty", 0)) // so that the next is read anew
 						must(b, f.Open("big", 0))
 						work()
 					}
@@ -68,9 +69,10 @@ func tenfold(b *testing.B, size int, prepare func(f *fixture, size int) (op func
 }
 
 func (f *fixture) openAtTheEndAndRead(content string) (op func()) {
+	f.write("empty", "")
 	f.write("a", content)
 	return func() {
-		f.renew()
+		must(f, f.Open("empty", 0)) // so that the next is read anew
 		must(f, f.Open("a", End))
 		must(f, f.awaitSeek(f.Context()))
 		f.expect(f.call("read_file", `{"path":"a"}`), "1\tline 1")
