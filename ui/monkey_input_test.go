@@ -117,11 +117,12 @@ func (k *monkey) plan() []tea.Msg {
 		k.staying = random.IntN(30)
 		return keysOf(oneOf(random, "alt+1", "alt+2", "alt+3", "alt+4", "alt+5", "alt+6", "alt+7", "ctrl+l", "ctrl+o"))
 	case len(v.session.Cards()) > 0:
-		if n < 10 && k.wary {
+		switch {
+		case n < 10 && k.wary:
 			return keysOf("ctrl+n")
-		} else if n < 30 {
+		case n < 30:
 			return keysOf(oneOf(random, "ctrl+y", "ctrl+y", "ctrl+y", "ctrl+y", "ctrl+n", "ctrl+o", "ctrl+o n enter"))
-		} else if n < 36 {
+		case n < 36:
 			return keysOf(oneOf(random, "ctrl+o A enter", "ctrl+o P enter", "ctrl+t"))
 		}
 	case asked:

@@ -101,7 +101,7 @@ func TestFramesAreDrawnWhileALockedStoreHoldsUpASwitch(t *testing.T) {
 	old := m.view
 	db, err := sql.Open("sqlite", a.Home.Database()+"?_busy_timeout=60000&_txlock=immediate")
 	must(t, err)
-	defer db.Close()
+	defer func() { must(t, db.Close()) }()
 	writer, err := db.Begin()
 	must(t, err)
 
