@@ -211,6 +211,7 @@ linters:
             - github.com/copane/copane/internal/safety/policy
             - github.com/copane/copane/internal/sys
             - github.com/copane/copane/internal/text
+            - github.com/copane/copane/internal/workflow$
             - github.com/copane/copane/internal/workspace
             - github.com/copane/copane/reference
             - github.com/copane/copane/session

@@ -3,7 +3,7 @@ package ui
 import (
 	"fmt"
 
-	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/reference"
 )
 
@@ -22,7 +22,7 @@ func (v *chatView) noticeWorkflows() {
 	v.workflowAsks = asks
 	for _, run := range v.chat.Project.Workflows.TakeEnded() {
 		v.Say(fmt.Sprintf("The workflow %s: %s.", run.Workflow, run.Status))
-		if run.Status == workflows.Failed || run.Status == workflows.TimedOut {
+		if run.Status == workflow.Failed || run.Status == workflow.TimedOut {
 			v.Fail(fmt.Errorf("the workflow %s: %s; %s goes to its pane", run.Workflow, run.Status, v.KeyOf("pane.workflows")))
 		}
 		v.notify("A workflow has ended")

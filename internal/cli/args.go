@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"math"
+
 	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/text/suggest"
@@ -18,16 +20,16 @@ func onlyCommands(cmd *cobra.Command, args []string) error {
 	return usagef("%s has no command %q; %s", cmd.CommandPath(), args[0], suggest.Hint(args[0], names))
 }
 
-// atLeast checks the number of arguments, as atMost does.
-func atLeast(n int, takes string) cobra.PositionalArgs {
+// between checks the number of arguments. takes completes "copane takes ...".
+func between(least, most int, takes string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < n {
+		if len(args) < least || len(args) > most {
 			return usagef("%s takes %s", cmd.CommandPath(), takes)
 		}
 		return nil
 	}
 }
 
-func exactlyOne(takes string) cobra.PositionalArgs {
-	return cobra.MatchAll(atLeast(1, takes), atMost(1, takes))
-}
+func atLeast(n int, takes string) cobra.PositionalArgs { return between(n, math.MaxInt, takes) }
+func atMost(n int, takes string) cobra.PositionalArgs  { return between(0, n, takes) }
+func exactlyOne(takes string) cobra.PositionalArgs     { return between(1, 1, takes) }

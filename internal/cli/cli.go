@@ -179,13 +179,3 @@ func flagError(cmd *cobra.Command, err error) error {
 	}
 	return usagef("%w; see %s --help", err, cmd.CommandPath())
 }
-
-// atMost checks the number of arguments. takes completes "copane takes ...".
-func atMost(n int, takes string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) > n {
-			return usagef("%s takes %s", cmd.CommandPath(), takes)
-		}
-		return nil
-	}
-}

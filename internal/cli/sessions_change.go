@@ -61,10 +61,13 @@ func deleteSessions(ctx context.Context, db *store.DB, ids []string, yes bool) e
 			targets = append(targets, found)
 		}
 	}
-	if !yes {
-		if err := confirmDeletion(ctx, targets); err != nil {
-			return err
-		}
+	var listing strings.Builder
+	for _, s := range targets {
+		line := fmt.Sprintf("%s  %s  (%s, in %s)", s.ID, export.Title(s), english.Plural(s.Messages, "message", ""), s.Dir)
+		listing.WriteString(termtext.Line(line) + "\n")
+	}
+	if err := confirmDeletion(ctx, yes, listing.String(), english.Plural(len(targets), "conversation", "")); err != nil {
+		return err
 	}
 	var faults []error
 	for _, s := range targets {
@@ -80,15 +83,14 @@ func deleteSessions(ctx context.Context, db *store.DB, ids []string, yes bool) e
 	return errors.Join(faults...)
 }
 
-func confirmDeletion(ctx context.Context, targets []store.Summary) error {
-	if !term.IsTerminal(os.Stdin.Fd()) {
+// confirmDeletion lists what would go, and asks unless --yes was given.
+func confirmDeletion(ctx context.Context, yes bool, listing, count string) error {
+	switch {
+	case yes:
+	case !term.IsTerminal(os.Stdin.Fd()):
 		return usagef("deleting cannot be undone, and there is no terminal to ask on; add --yes")
+	case !confirm(ctx, listing+"Delete "+count+" for good?"):
+		return exit{exitStopped, errors.New("nothing was deleted")}
 	}
-	for _, s := range targets {
-		fmt.Fprintln(os.Stderr, termtext.Line(fmt.Sprintf("%s  %s  (%s, in %s)", s.ID, export.Title(s), english.Plural(s.Messages, "message", ""), s.Dir)))
-	}
-	if confirm(ctx, "Delete "+english.Plural(len(targets), "conversation", "")+" for good?") {
-		return nil
-	}
-	return exit{exitStopped, errors.New("nothing was deleted")}
+	return nil
 }

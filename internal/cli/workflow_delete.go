@@ -2,12 +2,9 @@ package cli
 
 import (
 	"context"
-	"errors"
-	"os"
 	"slices"
 	"strings"
 
-	"github.com/charmbracelet/x/term"
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
@@ -77,12 +74,8 @@ func deleteRuns(ctx context.Context, runs []workflow.Snapshot, yes bool) error {
 		ids, rows = append(ids, run.ID), append(rows, []string{run.ID, string(run.Status), run.Workflow, run.Dir})
 	}
 	count := english.Plural(len(ids), "run", "")
-	switch {
-	case yes:
-	case !term.IsTerminal(os.Stdin.Fd()):
-		return usagef("deleting cannot be undone, and there is no terminal to ask on; add --yes")
-	case !confirm(ctx, columns(rows)+"Delete "+count+" for good?"):
-		return exit{exitStopped, errors.New("nothing was deleted")}
+	if err := confirmDeletion(ctx, yes, columns(rows), count); err != nil {
+		return err
 	}
 	err := withStore(func(db *store.DB) error { return workflow.Engine{DB: db}.Delete(ids...) })
 	if err == nil {

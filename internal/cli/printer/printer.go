@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/panes/canvas"
 	"github.com/copane/copane/internal/text/jsonfmt"
 	"github.com/copane/copane/internal/text/termtext"
@@ -232,4 +233,22 @@ func (p *Printer) write(text string) {
 	if _, p.err = io.WriteString(p.stdout, text); p.err != nil {
 		p.stop()
 	}
+}
+
+// Output returns what the turn printed. Call it after Finish.
+func (p *Printer) Output() app.JobOutput {
+	return app.JobOutput{Answer: p.answer, Printed: p.plain.String()}
+}
+
+// Replay prints a recorded turn, in place of the calls from Start to Finish.
+func (p *Printer) Replay(conversation, model string, r app.JobOutput) error {
+	p.Start(conversation, model, session.Usage{})
+	if p.json || r.Printed == "" {
+		p.delta(session.Delta{Text: r.Answer})
+	} else {
+		p.write(r.Printed)
+	}
+	p.endLine()
+	p.emit(event{Type: "done", Status: "done", Text: r.Answer, Recorded: true})
+	return p.err
 }

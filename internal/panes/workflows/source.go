@@ -9,6 +9,7 @@ import (
 
 	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/text/jsonfmt"
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/reference"
 )
 
@@ -42,7 +43,9 @@ func (r Run) Outcome() string {
 }
 
 // StageOutcome is a stage's result, or else why it has none.
-func StageOutcome(stage Stage) string { return paragraphs(Text(stage.Value), stage.Reason) }
+func StageOutcome(stage workflow.StageState) string {
+	return paragraphs(Text(stage.Value), stage.Reason)
+}
 
 func paragraphs(texts ...string) string {
 	var kept []string
@@ -65,8 +68,8 @@ func (source) Title() string { return "Workflows" }
 
 func (s source) Search(_ context.Context, query string, found func([]reference.Candidate)) error {
 	var rows []reference.Candidate
-	add := func(run Run, stage string, status Status) {
-		if p := run.Pointer(stage); status != Running {
+	add := func(run Run, stage string, status workflow.Status) {
+		if p := run.Pointer(stage); status != workflow.Running {
 			rows = append(rows, reference.Candidate{Pointer: p, Text: p.Label, Detail: string(status) + " · " + run.ID})
 		}
 	}

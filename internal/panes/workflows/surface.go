@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"github.com/copane/copane/internal/text/truncate"
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -27,12 +28,12 @@ func (w *Workflows) Surface() surfaces.Surface {
 
 // An observedRun leaves out time and tokens, which would make every look a change.
 type observedRun struct {
-	ID       string   `json:"id"`
-	Workflow string   `json:"workflow"`
-	Status   Status   `json:"status"`
-	Reason   string   `json:"reason,omitempty"`
-	Stages   []string `json:"stages,omitempty"`
-	Awaits   []string `json:"awaits_user,omitempty"`
+	ID       string          `json:"id"`
+	Workflow string          `json:"workflow"`
+	Status   workflow.Status `json:"status"`
+	Reason   string          `json:"reason,omitempty"`
+	Stages   []string        `json:"stages,omitempty"`
+	Awaits   []string        `json:"awaits_user,omitempty"`
 }
 
 func (w *Workflows) observe() any {

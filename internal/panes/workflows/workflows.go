@@ -268,30 +268,3 @@ func Took(start, end time.Time) time.Duration {
 	}
 	return max(end.Sub(start), 0).Truncate(time.Second)
 }
-
-// A Status is the engine's, as are the parts of a run below: a view does not import that.
-type Status = workflow.Status
-
-// A Stage is one that an attempt has entered.
-type Stage = workflow.StageState
-
-// An Agent is one that an attempt has opened.
-type Agent = workflow.AgentState
-
-// Awaited is a signal that a run takes now.
-type Awaited = workflow.Awaited
-
-// A Message is from an agent to the user.
-type Message = workflow.Message
-
-// The statuses that a view tells apart.
-const (
-	Running   = workflow.Running
-	Completed = workflow.Completed
-	Succeeded = workflow.Succeeded
-	Answered  = workflow.Answered
-	Idle      = workflow.Idle
-	Waiting   = workflow.Waiting
-	Failed    = workflow.Failed
-	TimedOut  = workflow.TimedOut
-)

@@ -2,14 +2,18 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"sync/atomic"
+	"time"
 
 	"github.com/copane/copane/internal/agent"
 	"github.com/copane/copane/internal/agent/persona"
 	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/internal/safety/sandbox"
+	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/store/autosave"
 	"github.com/copane/copane/internal/workflow"
-	"github.com/copane/copane/internal/workflow/worker"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/surfaces"
@@ -17,12 +21,28 @@ import (
 
 const preface = "\nYou are one agent of a scripted workflow. A script, not a person, sends your messages and reads your last reply.\n"
 
+const (
+	saveDelay = 250 * time.Millisecond
+	// streamDelay spaces the writes of a reply that still streams: dozens of agents would otherwise
+	// keep the database from the user's own chat. A continue starts that agent afresh anyway.
+	streamDelay = 3 * time.Second
+)
+
 // A scriptAgent is a stored conversation of its own, behind the chat's gate. It implements [workflow.Agent].
 type scriptAgent struct {
-	*worker.Worker
 	host    *Host
 	label   string
+	stored  *store.Conversation
+	saver   *autosave.Saver
+	session *session.Session
+	gate    *surfaces.Gate
+	runner  session.Runner
 	release func() // ends its identity and its sandbox
+
+	tools     atomic.Pointer[[]workflow.Tool] // of this turn
+	retryable atomic.Bool                     // its last request's failure
+	silent    atomic.Bool                     // its last reply ended well, and held nothing
+	unsent    string                          // a prompt that the session took back, as it got no reply
 }
 
 // OpenAgent is that of [workflow.Host].
@@ -44,7 +64,7 @@ func (h *Host) OpenAgent(_ context.Context, spec workflow.AgentSpec) (workflow.A
 	if err != nil {
 		return nil, err
 	}
-	a := &scriptAgent{host: h, label: workflows.Caller(h.options.Name, spec.Key)}
+	a := &scriptAgent{host: h, label: workflows.Caller(h.options.Name, spec.Key), runner: runner}
 	host := a.personaHost(branch)
 	who, err := loaded.Persona(host)
 	if err != nil {
@@ -57,10 +77,12 @@ func (h *Host) OpenAgent(_ context.Context, spec workflow.AgentSpec) (workflow.A
 	}
 	identity, forget := branch.NewIdentity()
 	a.release = func() { forget(); unconfine() }
+	a.gate, a.stored = who.Gate, h.options.DB.NewAside(host.Workspace.Dir, a.label)
 	options := who.Options(host.Session)
-	options.Identity, options.OnEvent = identity, a.onEvent
-	a.Worker = worker.New(h.options.DB.NewAside(host.Workspace.Dir, a.label), options, runner)
-	h.options.Live.Store(a.Conversation(), a.Session())
+	options.Runner, options.Store, options.Unattended, options.Identity, options.OnEvent = a, a.stored, true, identity, a.onEvent
+	a.session = session.New(options)
+	a.saver = autosave.New(autosave.Options{Write: a.session.Flush})
+	h.options.Live.Store(a.Conversation(), a.session)
 	return a, nil
 }
 
@@ -82,7 +104,7 @@ func (h *Host) load(ref string) (*agent.Agent, error) {
 func (a *scriptAgent) personaHost(branch *sandbox.Stack) persona.Host {
 	host := a.host.options.Persona
 	host.Session.Caller, host.Sandboxes, host.Runner, host.Instructions = a.label, branch, a.host.runnerFor, a.host.instructions
-	host.Parent = func() *session.Session { return a.Session() }
+	host.Parent = func() *session.Session { return a.session }
 	host.Withholds = func(surface, action string) bool {
 		switch workspace.Pane(surface) {
 		case workspace.Canvas, workspace.Workflows: // those belong to the user's chat
@@ -106,11 +128,16 @@ func (h *Host) instructions(index string) string {
 }
 
 func (a *scriptAgent) onEvent(event session.Event) {
+	if event.Delta != nil {
+		a.saver.Within(streamDelay)
+	} else {
+		a.saver.Within(saveDelay)
+	}
 	options := &a.host.options
 	if event.Result != nil {
 		options.OnCall()
 	}
-	options.OnEvent(a.Session(), event)
+	options.OnEvent(a.session, event)
 	switch d := event.Delta; {
 	case !options.Unattended:
 	case event.Result != nil && event.Result.Code == surfaces.CodeApprovalRequired:
@@ -122,8 +149,11 @@ func (a *scriptAgent) onEvent(event session.Event) {
 	}
 }
 
+func (a *scriptAgent) Usage() session.Usage { return a.session.Status().Total }
+func (a *scriptAgent) Conversation() string { return a.stored.ID() }
+
 func (a *scriptAgent) Close() {
-	if err := a.End(); err == nil {
+	if err := errors.Join(a.saver.Close(), a.stored.Close()); err == nil {
 		a.host.options.Live.Delete(a.Conversation()) // else the pane can still show what the store lacks
 	} else if a.host.options.Unattended {
 		a.host.options.Warn("the transcript of " + a.label + " is not saved whole: " + err.Error())

@@ -10,6 +10,7 @@ import (
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/text/units"
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/session"
 )
 
@@ -27,7 +28,7 @@ type detailsKey struct {
 }
 
 func (d *details) draw(r row, version uint64, width, height int) (rows []string, more bool) {
-	if r.stage != nil && r.stage.Status == workflows.Succeeded {
+	if r.stage != nil && r.stage.Status == workflow.Succeeded {
 		version = uint64(r.stage.Attempt) // its value, which may be large, stays while the run goes on
 	}
 	if key := (detailsKey{r.id, version, width, height}); key != d.key {

@@ -2,6 +2,7 @@ package workflowsview
 
 import (
 	"github.com/copane/copane/internal/panes/workflows"
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/ui/internal/dialog"
 	"github.com/copane/copane/ui/internal/pane"
@@ -17,7 +18,7 @@ func (v *View) Commands() []pane.Command {
 		}
 	}
 	always := func(row) bool { return true }
-	over := func(r row) bool { return r.run.Status != workflows.Running }
+	over := func(r row) bool { return r.run.Status != workflow.Running }
 	commands := []pane.Command{
 		on("answer", "Answer what the run waits for", "answer", func(r row) bool { return r.question() != nil }, v.activate, "enter"),
 		on("transcript", "Open the agent's transcript", "transcript", func(r row) bool { return r.agent != nil }, v.read, "enter"),
@@ -36,7 +37,7 @@ func (v *View) Commands() []pane.Command {
 }
 
 // question is what Enter answers on a row, or nil.
-func (r row) question() *workflows.Awaited {
+func (r row) question() *workflow.Awaited {
 	for i, awaited := range r.run.Awaited {
 		if r.message != nil && r.message.Reply == awaited.Name || r.isRun() && !awaited.Optional {
 			return &r.run.Awaited[i]
@@ -86,7 +87,7 @@ func (v *View) signal(r row) {
 		return
 	}
 	var items []dialog.Item
-	item := func(awaited workflows.Awaited) dialog.Item {
+	item := func(awaited workflow.Awaited) dialog.Item {
 		return dialog.Item{Text: awaited.Name, Detail: awaited.Prompt, Pick: func() { v.answer(r.run.ID, awaited, "", nil) }}
 	}
 	for _, awaited := range r.run.Awaited {
@@ -94,12 +95,12 @@ func (v *View) signal(r row) {
 	}
 	picker := dialog.NewPicker("Send a signal", items)
 	picker.Empty = "None is awaited yet. Type a name to send one ahead."
-	picker.Typed = func(name string) dialog.Item { return item(workflows.Awaited{Name: name}) }
+	picker.Typed = func(name string) dialog.Item { return item(workflow.Awaited{Name: name}) }
 	v.host.Open(picker)
 }
 
 // answer asks for a signal's value. One that is refused comes back with the reason, to be mended.
-func (v *View) answer(id string, awaited workflows.Awaited, typed string, refusal error) {
+func (v *View) answer(id string, awaited workflow.Awaited, typed string, refusal error) {
 	prompt := dialog.NewPrompt("Signal "+awaited.Name, typed, func(text string) error {
 		v.host.Go(func() func() {
 			if err := v.state.Signal(id, awaited.Name, text); err != nil {

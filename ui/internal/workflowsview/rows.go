@@ -11,6 +11,7 @@ import (
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/text/truncate"
 	"github.com/copane/copane/internal/text/units"
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/session"
 	"github.com/copane/copane/ui/internal/theme"
 )
@@ -21,10 +22,10 @@ const roomy = 44
 // A row is a run, or at most one part of it.
 type row struct {
 	run     *workflows.Run
-	stage   *workflows.Stage
-	agent   *workflows.Agent
-	awaited *workflows.Awaited
-	message *workflows.Message
+	stage   *workflow.StageState
+	agent   *workflow.AgentState
+	awaited *workflow.Awaited
+	message *workflow.Message
 
 	id          string // finds the row again after the list has changed
 	depth       int
@@ -96,7 +97,7 @@ func (v *View) addParts(run *workflows.Run) {
 		}
 	}
 	for i, stage := range run.Stages {
-		folds := slices.ContainsFunc(run.Agents, func(a workflows.Agent) bool { return a.Stage == stage.Name })
+		folds := slices.ContainsFunc(run.Agents, func(a workflow.AgentState) bool { return a.Stage == stage.Name })
 		if v.addFold(row{run: run, stage: &run.Stages[i], id: run.ID + "/" + stage.Name, depth: 1, folds: folds}, true) {
 			addAgents(stage.Name, 2)
 		}
@@ -143,11 +144,11 @@ func (r row) label(width int, asking map[string]bool) (text, cost string) {
 		return join(sign(a.Status), termtext.Line(a.Key), about), spent(a.Status, a.Started, a.Ended, a.Usage)
 	}
 	status := string(r.run.Status)
-	if r.run.Status == workflows.Running && !r.run.Here {
+	if r.run.Status == workflow.Running && !r.run.Here {
 		status += " elsewhere"
 	}
-	stageOpen := slices.ContainsFunc(r.run.Stages, func(s workflows.Stage) bool {
-		return s.Status == workflows.Running
+	stageOpen := slices.ContainsFunc(r.run.Stages, func(s workflow.StageState) bool {
+		return s.Status == workflow.Running
 	})
 	if progress := r.progress(); progress != "" && !stageOpen {
 		status += " · " + progress
@@ -161,7 +162,7 @@ func (r row) progress() string {
 	var parts []string
 	for _, p := range r.run.Progress {
 		switch {
-		case r.stage != nil && r.stage.Status != workflows.Running:
+		case r.stage != nil && r.stage.Status != workflow.Running:
 		case p.Total == 0:
 			parts = append(parts, p.Label)
 		default:
@@ -171,24 +172,24 @@ func (r row) progress() string {
 	return strings.Join(parts, ", ")
 }
 
-func sign(status workflows.Status) string {
+func sign(status workflow.Status) string {
 	switch status {
-	case workflows.Running:
+	case workflow.Running:
 		return theme.Accent.Paint("●")
-	case workflows.Completed, workflows.Succeeded, workflows.Answered:
+	case workflow.Completed, workflow.Succeeded, workflow.Answered:
 		return theme.Good.Paint("✓")
-	case workflows.Failed, workflows.TimedOut:
+	case workflow.Failed, workflow.TimedOut:
 		return theme.Bad.Paint("✗")
-	case workflows.Idle, workflows.Waiting:
+	case workflow.Idle, workflow.Waiting:
 		return theme.Muted.Paint("○")
 	}
 	return theme.Warn.Paint("■")
 }
 
 // spent is time and tokens. What was killed has no end, and so no time.
-func spent(status workflows.Status, start, end time.Time, usage session.Usage) string {
+func spent(status workflow.Status, start, end time.Time, usage session.Usage) string {
 	var parts []string
-	if !start.IsZero() && (!end.IsZero() || status == workflows.Running || status == workflows.Waiting) {
+	if !start.IsZero() && (!end.IsZero() || status == workflow.Running || status == workflow.Waiting) {
 		parts = append(parts, workflows.Took(start, end).String())
 	}
 	if tokens := usage.Input + usage.Output; tokens > 0 {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/copane/copane/internal/panes/workflows"
 	"github.com/copane/copane/internal/text/termtext"
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/surfaces"
 	"github.com/copane/copane/ui/internal/pane"
 )
@@ -17,10 +18,10 @@ func (keyless) KeyOf(string) string { return "v" }
 func TestAScriptsTextStaysTextAtAnySize(t *testing.T) {
 	const loud = "你好\x1b]0;title\a\x1b[2J\nsecond line "
 	run := &workflows.Run{Name: "review"}
-	run.Status, run.Reason, run.Log = workflows.Failed, loud, []string{loud}
-	run.Stages = []workflows.Stage{{Name: "plan", Status: workflows.Succeeded, Summary: loud, Value: []byte(`"` + strings.Repeat(`\u001b[2J long `, 500) + `"`)}}
-	run.Agents = []workflows.Agent{{Key: "lead", Stage: "plan", Label: loud}, {Key: "idle", Reason: loud}}
-	run.Awaited, run.Messages = []workflows.Awaited{{Name: "go", Prompt: loud}}, []workflows.Message{{From: "lead", Text: loud}}
+	run.Status, run.Reason, run.Log = workflow.Failed, loud, []string{loud}
+	run.Stages = []workflow.StageState{{Name: "plan", Status: workflow.Succeeded, Summary: loud, Value: []byte(`"` + strings.Repeat(`\u001b[2J long `, 500) + `"`)}}
+	run.Agents = []workflow.AgentState{{Key: "lead", Stage: "plan", Label: loud}, {Key: "idle", Reason: loud}}
+	run.Awaited, run.Messages = []workflow.Awaited{{Name: "go", Prompt: loud}}, []workflow.Message{{From: "lead", Text: loud}}
 	v := New(keyless{}, workflows.New(nil, nil), func() []surfaces.Card { return nil })
 	if v.Title() != "" {
 		t.Errorf("with no run, the tab is %q", v.Title())

@@ -4,9 +4,11 @@ import (
 	"context"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"syscall"
 	"time"
 
+	"github.com/copane/copane/internal/cli/headroom"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/editor"
 )
@@ -35,4 +37,15 @@ func untilSignal() context.Context {
 		crash.Exit(code)
 	})
 	return ctx
+}
+
+// startTime is how long start-up and the first indexing are given.
+const startTime = 700 * time.Millisecond
+
+// releaseBallastLater moves work off the way to the first frame, and gives start-up's garbage back afterwards.
+func releaseBallastLater() {
+	crash.After(startTime, func() {
+		headroom.Release()
+		debug.FreeOSMemory()
+	})
 }
