@@ -174,3 +174,15 @@ func FuzzCellsHaveOneOrder(f *testing.F) {
 		}
 	})
 }
+
+func TestATableWithMoreGuttersThanRoomLosesNoColumn(t *testing.T) {
+	var names []string
+	for i := range 40 {
+		names = append(names, fmt.Sprintf(`"c%d"`, i))
+	}
+	row := strings.Join(names, ",")
+	tree := mustRead(t, `{"name":"Table","props":{"columns":[`+row+`],"rows":[[`+strings.ReplaceAll(row, "c", "v")+`]]}}`)
+	if got := Plain(tree, nil, 60); !strings.Contains(got, "c39   v39") {
+		t.Errorf("got:\n%s", got)
+	}
+}

@@ -75,7 +75,7 @@ func (t table) fitColumns(room int) bool {
 		}
 		return sum
 	}
-	if total(room+1) <= room {
+	if room >= 0 && total(room+1) <= room {
 		return true
 	}
 	limit := sort.Search(room+1, func(limit int) bool { return total(limit) > room }) - 1
