@@ -190,9 +190,9 @@ func (w *world) agentsJobRuns() bool {
 	return slices.ContainsFunc(jobs, func(j run.Job) bool { return j.Alive() && !j.ByUser })
 }
 
-// close ends as the command line does. Whatever the last steps were, there is then a child to end.
+// close ends as the command line does. There is then a child to end, or a switch that is still under way.
 func (w *world) close() {
-	chat := w.project.Current()
+	chat := w.ui.view.chat // the audit may not have reached a newer one
 	last := surfaces.Request{Surface: "run", Action: "run_command", Params: []byte(`{"command":"wait last"}`)}
 	chat.Gate.DoAsUser(context.Background(), last)
 	pane := chat.Panes.Run
