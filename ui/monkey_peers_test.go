@@ -45,12 +45,8 @@ func (w *world) serveModels() {
 
 // connectShop joins an application whose action puts a form to the user.
 func (w *world) connectShop(chat *app.Chat) {
-	connected, disconnect := context.WithCancel(context.Background())
 	order := func(ctx context.Context, _ *surfaces.Call) (any, error) {
-		ctx, cancel := context.WithCancel(ctx)
-		defer context.AfterFunc(connected, cancel)()
-		defer cancel()
-		return w.project.Current().Panes.Apps.Forms.Ask(ctx, "shop", monkeyText, json.RawMessage(orderForm))
+		return w.project.Current().Panes.Apps.Forms.Ask(w.whileConnected(ctx), "shop", monkeyText, json.RawMessage(orderForm))
 	}
 	shop := chat.Panes.Apps.Join("app", "shop")
 	_, err := shop.Mount(surfaces.Surface{
@@ -63,7 +59,6 @@ func (w *world) connectShop(chat *app.Chat) {
 	shop.SetReconnect(func() { shop.SetStatus(monkeyText, true) })
 	greet := func(context.Context, map[string]string) (string, error) { return monkeyText, nil }
 	shop.SetPrompts([]apps.Prompt{{Name: "greet", Get: greet}})
-	w.disconnect = disconnect
 }
 
 // serveClerk starts an MCP server whose tool asks for a form. Unlike the shop's, that outlasts a switch.
@@ -72,12 +67,19 @@ func (w *world) serveClerk() config.MCPServer {
 	order := func(ctx context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		w.tally.add("form of an MCP server")
 		form := &mcp.ElicitParams{Message: monkeyText, RequestedSchema: json.RawMessage(orderForm)}
-		_, err := request.Session.Elicit(ctx, form)
+		_, err := request.Session.Elicit(w.whileConnected(ctx), form)
 		return &mcp.CallToolResult{}, err
 	}
 	w.clerk.AddTool(&mcp.Tool{Name: "order", InputSchema: json.RawMessage(`{"type":"object"}`)}, order)
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return w.clerk }, nil)
 	return config.MCPServer{URL: w.serve(handler)}
+}
+
+// whileConnected ends a peer's wait for a form that nobody is left to answer.
+func (w *world) whileConnected(ctx context.Context) context.Context {
+	ctx, cancel := context.WithCancel(ctx)
+	context.AfterFunc(w.connected, cancel)
+	return ctx
 }
 
 // serve returns the URL of a new server on loopback.

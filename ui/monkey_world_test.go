@@ -46,6 +46,7 @@ type world struct {
 	servers    []*httptest.Server
 	clerk      *mcp.Server
 	inUse      *store.Conversation
+	connected  context.Context
 	disconnect func()
 }
 
@@ -56,6 +57,7 @@ func newWorld(t *testing.T, wary bool) *world {
 	w.audit = newAudit(dir, w.model, &w.tally, wary)
 	t.Setenv("TMPDIR", t.TempDir())
 	t.Setenv("VISUAL", "none")
+	w.connected, w.disconnect = context.WithCancel(context.Background())
 	w.serveModels()
 	w.app = openApp(t, w.model)
 	w.app.Settings.MaxSteps = 8
