@@ -30,24 +30,31 @@ type Choice struct {
 	Hash string `json:"hash,omitempty"`
 }
 
+// Find is the library's, but also fails for an invalid definition, which it still returns.
+func Find(library *definition.Library, ref string) (*definition.Bundle, error) {
+	b, err := library.Find(ref)
+	if err != nil {
+		return nil, err
+	}
+	return b, b.Fault
+}
+
 // Choose finds a valid definition. To name a file on the command line is to
 // accept that file, though not what it names in turn.
 func Choose(library *definition.Library, ref string, onCommandLine bool) (Choice, error) {
 	if ref == "" {
 		return Choice{}, nil
 	}
-	b, err := library.Find(ref)
-	switch {
+	switch b, err := Find(library, ref); {
 	case err != nil:
 		return Choice{}, err
-	case b.Fault != nil:
-		return Choice{}, b.Fault
 	case !definition.IsPath(ref):
 		return Choice{Ref: b.Slug}, nil
 	case onCommandLine && b.Alone():
 		return Choice{b.Path, b.Hash()}, nil
+	default:
+		return Choice{Ref: b.Path}, nil
 	}
-	return Choice{Ref: b.Path}, nil
 }
 
 // A Loader loads agents for one chat.
@@ -70,35 +77,33 @@ type Agent struct {
 func (l Loader) Load(choice Choice) (*Agent, error) {
 	options := l.ServerOptions
 	options.Servers, options.Home = map[string]config.MCPServer{}, options.Project
-	a := &Agent{loader: l, servers: client.New(options)}
-	if choice.Ref == "" {
-		return a, nil
-	}
-	b, err := l.Library.Find(choice.Ref)
-	if err != nil {
-		return a, err
-	}
-	a.Bundle = b
-	switch status := b.Status(); {
-	case b.Fault != nil:
-		return a, b.Fault
-	case !status.Usable() && choice.Hash != b.Hash():
-		ref := choice.Ref
-		if definition.IsPath(ref) {
-			ref = shell.Quote(ref)
-		}
-		return a, fmt.Errorf("the agent %s is %s; %w %s", b.Slug, status, ErrUnaccepted, ref)
-	}
-	for _, d := range b.All {
-		for name, server := range d.Servers {
-			if !server.Own && d.Fault == nil {
-				options.Servers[name] = server.MCPServer
+	b, err := l.accepted(choice)
+	if b != nil && err == nil {
+		options.Check = b.Verify // each start checks the files again
+		for _, d := range b.All {
+			for name, server := range d.Servers {
+				if !server.Own && d.Fault == nil {
+					options.Servers[name] = server.MCPServer
+				}
 			}
 		}
 	}
-	options.Check = b.Verify // each start checks the files again
-	a.servers = client.New(options)
-	return a, nil
+	return &Agent{Bundle: b, loader: l, servers: client.New(options)}, err
+}
+
+func (l Loader) accepted(choice Choice) (*definition.Bundle, error) {
+	ref := choice.Ref
+	if ref == "" {
+		return nil, nil
+	}
+	b, err := Find(l.Library, ref)
+	if err != nil || b.Status().Usable() || choice.Hash == b.Hash() {
+		return b, err
+	}
+	if definition.IsPath(ref) {
+		ref = shell.Quote(ref)
+	}
+	return b, fmt.Errorf("the agent %s is %s; %w %s", b.Slug, b.Status(), ErrUnaccepted, ref)
 }
 
 // Persona makes the agent's prompt and tools. Its notes name what it goes without.

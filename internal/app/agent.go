@@ -27,6 +27,12 @@ type AgentState struct {
 	Notes []string
 	// Refusal is why no turn may run. A conversation never goes on with more rights than it began with.
 	Refusal error
+
+	loader  agent.Loader
+	loaded  *agent.Agent
+	persona persona.Persona
+	// ownServer is set if the definition names a model, which then answers in place of the user's choice.
+	ownServer, userServer model.Server
 }
 
 // Unaccepted reports whether a review would end the refusal.
@@ -57,72 +63,62 @@ func chosenAgent(conv conversation, state map[string]json.RawMessage, asked agen
 	return own
 }
 
-// buildAgent returns who the model is in this chat, and which model that is. An
-// agent that cannot run gets no tools, and fails each turn with the reason.
-func (c *Chat) buildAgent(choice agent.Choice, server model.Server) (persona.Persona, model.Server) {
+// newAgent loads a definition. An agent that cannot run gets no tools, and fails each turn with the reason.
+func (c *Chat) newAgent(choice agent.Choice, server model.Server) AgentState {
 	p := c.Project
-	c.agents = agent.Loader{
+	s := AgentState{Choice: choice, Name: choice.Ref, userServer: server, loader: agent.Loader{
 		Library: p.app.Library(c.Workspace, c.Gate.Surfaces()), UserServers: p.servers, ServerOptions: p.serverOptions(),
+	}}
+	s.loaded, s.Refusal = s.loader.Load(choice)
+	b := s.loaded.Bundle
+	if b != nil {
+		s.Name = cmp.Or(b.Name, b.Slug)
 	}
-	c.Agent, c.ownServer = AgentState{Choice: choice, Name: choice.Ref}, server
-	who, err := c.loadAgent()
-	if err != nil {
-		c.Agent.Refusal, c.agentServer = err, model.Server{}
+	switch {
+	case s.Refusal != nil:
+	case b == nil:
+		s.persona, s.Refusal = s.loaded.Persona(c.personaHost())
+		c.Remarks = append(c.Remarks, s.persona.Notes...)
+	default:
+		s.Hash = b.Hash()
+		s.Refusal = c.applyDefinition(&s)
+	}
+	if s.Refusal != nil {
 		nothing := c.Gate.Narrow(func(_, _ string) bool { return false })
-		return persona.Persona{Gate: nothing, Ready: func(context.Context) error { return err }}, server
+		s.persona = persona.Persona{Gate: nothing, Ready: func(context.Context) error { return s.Refusal }}
 	}
-	if c.agentServer.Model != "" {
-		server = c.agentServer
-	}
-	return who, server
+	return s
 }
 
-func (c *Chat) loadAgent() (who persona.Persona, err error) {
+// applyDefinition gives an agent its definition's persona and model, and the chat its sandbox.
+func (c *Chat) applyDefinition(s *AgentState) error {
 	a := c.Project.app
-	c.agent, err = c.agents.Load(c.Agent.Choice)
-	b := c.agent.Bundle
-	if b != nil {
-		c.Agent.Name = cmp.Or(b.Name, b.Slug)
-	}
+	who, err := s.loaded.Persona(c.personaHost())
 	if err != nil {
-		return who, err
+		return err
 	}
-	if b == nil {
-		who, err = c.agent.Persona(c.personaHost())
-		c.Remarks = append(c.Remarks, who.Notes...)
-		return who, err
-	}
-	c.Agent.Hash = b.Hash()
-	if who, err = c.agent.Persona(c.personaHost()); err != nil {
-		return who, err
-	}
-	c.Agent.Notes = who.Notes
-
-	wanted := b.Model
+	wanted := s.loaded.Bundle.Model
 	if a.ModelNamed || a.ACPCommand != "" {
 		wanted = config.AgentModel{}
 	}
-	server, err := a.Servers.For(wanted, c.ownServer)
-	if wanted.Name != "" {
-		c.agentServer = server
-	} else if err == nil {
-		err = c.ownServer.FollowsDefinition()
+	server, err := a.Servers.For(wanted, s.userServer)
+	if wanted.Name == "" {
+		server, err = model.Server{}, cmp.Or(err, s.userServer.FollowsDefinition())
 	}
 	if err != nil {
-		return who, err
+		return err
 	}
-	if _, err := c.agent.Confine(c.Sandboxes); err != nil { // it is never released, only retired
-		return who, err
+	if _, err := s.loaded.Confine(c.Sandboxes); err != nil { // it is never released, only retired
+		return err
 	}
-
-	ready := who.Ready
-	saved, _ := json.Marshal(c.Agent.Choice) // strings always encode
-	who.Ready = func(ctx context.Context) error {
-		c.storage.set(agentKey, saved)
+	s.persona, s.Notes, s.ownServer = who, who.Notes, server
+	saved, _ := json.Marshal(s.Choice) // strings always encode
+	s.persona.Ready = func(ctx context.Context) error {
+		c.storage.pending.Set(agentKey, saved)
 		_ = c.storage.Flush() // the status line carries a failure
-		return ready(ctx)
+		return who.Ready(ctx)
 	}
-	return who, nil
+	return nil
 }
 
 func (c *Chat) personaHost() persona.Host {
@@ -147,9 +143,7 @@ func (c *Chat) instructions(index string) string {
 	a := c.Project.app
 	text, faults := instructions.Build(c.Workspace, filepath.Join(a.Home.Config, instructions.FileName), index, a.Unattended)
 	if c.Session == nil { // the chat is being built; sub-agents meet the same faults later
-		for _, fault := range faults {
-			c.Remarks = append(c.Remarks, fault.Error())
-		}
+		c.remark(faults...)
 	}
 	return text
 }
@@ -167,7 +161,7 @@ func (c *Chat) checkAgent(asked agent.Choice) error {
 	case unattended, asked.Ref != "" && !own.Unaccepted():
 		return own.Refusal
 	case !own.Unaccepted():
-		c.Remarks = append(c.Remarks, own.Refusal.Error())
+		c.remark(own.Refusal)
 	}
 	return nil
 }
@@ -176,24 +170,19 @@ func (c *Chat) checkAgent(asked agent.Choice) error {
 func (c *Chat) startAgent() {
 	c.Models.external.moveTo(c)
 	if c.Agent.Refusal == nil {
-		c.agent.StartServers()
+		c.Agent.loaded.StartServers()
 	}
 }
 
 // Definitions lists the agents that a chat can be held with.
-func (c *Chat) Definitions() []*definition.Bundle { return c.agents.Library.List() }
+func (c *Chat) Definitions() []*definition.Bundle { return c.Agent.loader.Library.List() }
 
 // ReviewAgent returns what the user must read before a definition is used, and
 // what accepts exactly that. Both are empty if nothing is left to accept.
 func (c *Chat) ReviewAgent(ref string) (plan string, accept func() error, err error) {
-	b, err := c.agents.Library.Find(ref)
-	switch {
-	case err != nil:
+	b, err := agent.Find(c.Agent.loader.Library, ref)
+	if err != nil || b.Status().Usable() {
 		return "", nil, err
-	case b.Fault != nil:
-		return "", nil, b.Fault
-	case b.Status().Usable():
-		return "", nil, nil
 	}
 	return b.Plan(), b.Accept, nil
 }

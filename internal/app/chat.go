@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"sync"
 	"sync/atomic"
@@ -61,13 +60,8 @@ type Chat struct {
 	listeners listeners
 	declined  declinedCalls
 	started   atomic.Bool
-
-	agents agent.Loader
-	agent  *agent.Agent
 	// sandboxUsers counts the chat itself, and the workflows that it started.
 	sandboxUsers atomic.Int32
-	// ownServer is the user's choice of model, where the definition has one of its own.
-	ownServer, agentServer model.Server
 }
 
 // A setup is what a chat starts with besides its conversation.
@@ -81,8 +75,9 @@ type setup struct {
 	policy *policy.Policy
 }
 
-// newChat builds a chat that nobody else knows of yet. After an error, the conversation is still open.
-func newChat(p *Project, conv conversation, s setup) (_ *Chat, err error) {
+// newChat builds a chat that nobody else knows of yet, each part from those above it. The gate,
+// the panes and the agent are given functions that use later parts, and call none before it returns.
+func newChat(p *Project, conv conversation, s setup) (*Chat, error) {
 	a := p.app
 	state, err := conv.readState()
 	if err != nil {
@@ -92,79 +87,82 @@ func newChat(p *Project, conv conversation, s setup) (_ *Chat, err error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Chat{Project: p, Workspace: ws, stored: conv.stored, Remarks: conv.remarks, ComposerLock: &a.composing}
+	c := &Chat{
+		Project: p, Workspace: ws, Sandboxes: p.sandboxes.Branch(), ComposerLock: &a.composing,
+		Remarks: conv.remarks, Held: conv.held, stored: conv.stored, queue: queue{wake: make(chan struct{}, 1)},
+	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
-	c.storage, c.queue.wake = newStorage(c, state), make(chan struct{}, 1)
-	c.Sandboxes = p.sandboxes.Branch()
 	c.sandboxUsers.Store(1)
-	if err := c.buildGate(s); err != nil {
+	draft := draftOf(state)
+	c.storage = newStorage(c, state, draft)
+
+	if c.Policy, err = c.newPolicy(s); err != nil {
 		return nil, InputError{err}
 	}
-	if err := c.buildPanes(); err != nil {
+	ws.Hide(c.Policy.Hidden)
+	ws.Secrets.Configure(secrets.Options{Allowed: c.Policy.Reveals, MaskedEarlier: c.hasMasks})
+	c.Gate = c.newGate()
+	c.Index = p.index.With(reference.FilesOptions{Private: c.isPrivate, Mask: c.Gate.Mask, Revealed: c.Policy.Reveals})
+	c.Attachments = newAttachments(a.Settings, ws, c.isPrivate)
+	if c.Panes, err = c.newPanes(); err != nil {
 		return nil, err
 	}
+	c.Sandboxes.OnChange(c.sandboxChanged)
 
-	server := s.server
-	if server.Model == "" && server.BaseURL == "" {
-		if last, ok := a.Servers.Restore(state[modelKey]); ok {
-			server = last
-		}
-	}
-	who, server := c.buildAgent(chosenAgent(conv, state, s.agent), server)
-	options := who.Options(c.sessionOptions())
-	options.History, options.Store, options.Unattended = conv.history, conv.stored, a.Unattended
-	options.Refresh, options.OnEvent = p.apps.Refresh, c.sessionChanged
-	c.Session = session.New(options)
-	if c.Models, err = newModels(c, server, s.models); err != nil {
+	c.Agent = c.newAgent(chosenAgent(conv, state, s.agent), a.Servers.Restore(s.server, state[modelKey]))
+	c.Session = c.newSession(conv)
+	if c.Models, err = newModels(c, s.models); err != nil {
 		c.releaseSandbox()
 		c.Panes.Close()
 		return nil, InputError{err}
 	}
+	c.Composer = c.newComposer()
 
-	c.buildComposer(draftOf(state))
-	c.restore(state, conv.history)
+	if !a.Unattended { // a script leaves what the user was typing as it is
+		c.remark(c.Composer.Load(draft))
+	}
+	var unread error
+	c.Proposals, unread = proposal.NewBoard(c.Session, state[proposalsKey], c.storage.setProposals)
+	unloaded := c.Panes.Load(state, under(recordPrefix, state), conv.history)
+	if err := errors.Join(unloaded, c.Policy.Load(state[rulesKey]), unread); err != nil {
+		c.Session.Note("Part of the panes' state was not restored: " + err.Error())
+	}
 	ws.OnChange(c.panesChanged)
 	crash.Go(c.runQueue)
 	return c, nil
 }
 
-func (c *Chat) buildGate(s setup) (err error) {
-	a, ws := c.Project.app, c.Workspace
-	rules := a.policyOptions(ws)
-	rules.Mode, rules.Previous = cmp.Or(s.mode, rules.Mode), s.policy
-	rules.Sandboxes, rules.OnChange = c.Sandboxes, ws.Changed
-	if c.Policy, err = policy.New(rules); err != nil {
-		return err
-	}
-	ws.Hide(c.Policy.Hidden)
-	ws.Secrets.Configure(secrets.Options{Allowed: c.Policy.Reveals, MaskedEarlier: c.hasMasks})
-	options := surfaces.Options{Judge: c.Policy.Judge, Attachment: c.attachment, Filter: ws.Secrets}
-	if a.Unattended {
+func (c *Chat) newPolicy(s setup) (*policy.Policy, error) {
+	options := c.Project.app.policyOptions(c.Workspace)
+	options.Mode, options.Previous = cmp.Or(s.mode, options.Mode), s.policy
+	options.Sandboxes, options.OnChange = c.Sandboxes, c.Workspace.Changed
+	return policy.New(options)
+}
+
+func (c *Chat) newGate() *surfaces.Gate {
+	options := surfaces.Options{Judge: c.Policy.Judge, Attachment: c.attachment, Filter: c.Workspace.Secrets}
+	if c.Project.app.Unattended {
 		options.Judge = c.declined.watch(options.Judge)
 	} else {
 		options.Ask = func(ctx context.Context, card surfaces.Card) surfaces.Decision { return c.Session.Ask(ctx, card) }
 	}
-	c.Gate = surfaces.NewGate(options)
-	return nil
+	return surfaces.NewGate(options)
 }
 
-func (c *Chat) buildPanes() (err error) {
+func (c *Chat) newPanes() (*panes.Set, error) {
 	p := c.Project
-	c.Index = p.index.With(reference.FilesOptions{Private: c.isPrivate, Mask: c.Gate.Mask, Revealed: c.Policy.Reveals})
-	c.Attachments = newAttachments(p.app.Settings, c.Workspace, c.isPrivate)
-	c.Panes, err = panes.New(panes.Options{
+	return panes.New(panes.Options{
 		Workspace: c.Workspace, Gate: c.Gate, Sandboxes: c.Sandboxes, Index: c.Index, Attachment: c.attachment,
 		Session: func() *session.Session { return c.Session }, Apps: p.apps, Workflows: p.Workflows,
 		OnRecord: c.storage.putRecord, FlushRecords: c.storage.Flush, Journal: p.app.Home.journals(),
 	})
-	if err != nil {
-		return err
-	}
-	c.Sandboxes.OnChange(func(box *sandbox.Sandbox) {
-		c.Panes.OfferFetch(box.Fetches())
-		c.Workspace.Changed()
-	})
-	return nil
+}
+
+func (c *Chat) newSession(conv conversation) *session.Session {
+	options := c.Agent.persona.Options(c.sessionOptions())
+	options.History, options.Store, options.Unattended = conv.history, conv.stored, c.Project.app.Unattended
+	options.Refresh, options.OnEvent = c.Project.apps.Refresh, c.sessionChanged
+	return session.New(options)
 }
 
 func (c *Chat) sessionOptions() session.Options {
@@ -172,12 +170,12 @@ func (c *Chat) sessionOptions() session.Options {
 	return session.Options{MaxSteps: s.MaxSteps, CompactAt: s.CompactAt, NoAutoCompact: !s.AutoCompact}
 }
 
-// restore takes in what was stored beside the transcript.
-func (c *Chat) restore(state map[string]json.RawMessage, history []session.Message) {
-	var unread error
-	c.Proposals, unread = proposal.NewBoard(c.Session, state[proposalsKey], func(saved json.RawMessage) { c.storage.set(proposalsKey, saved) })
-	if err := errors.Join(c.Panes.Load(state, under(recordPrefix, state), history), c.Policy.Load(state[rulesKey]), unread); err != nil {
-		c.Session.Note("Part of the panes' state was not restored: " + err.Error())
+// remark has the user hear of faults as the chat opens.
+func (c *Chat) remark(faults ...error) {
+	for _, fault := range faults {
+		if fault != nil {
+			c.Remarks = append(c.Remarks, fault.Error())
+		}
 	}
 }
 
@@ -234,7 +232,7 @@ func (c *Chat) end() {
 	c.withComposer(c.Composer.Close)
 	c.Session.Close()
 	c.Panes.Close()
-	c.agent.Close()
+	c.Agent.loaded.Close()
 	c.releaseSandbox()
 }
 

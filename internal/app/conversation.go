@@ -18,8 +18,8 @@ type conversation struct {
 	stored  *store.Conversation
 	history []session.Message
 	remarks []string
-	// wanted is the id of one that could not be opened.
-	wanted string
+	// held is the id of the one that it stands in for, as another copane has that.
+	held string
 	// copied says that it was stored just now, as a copy of another.
 	copied bool
 	// reopened says that it goes on with the agent that it was refused, which its state may not name yet.
@@ -28,6 +28,9 @@ type conversation struct {
 
 // discard closes a conversation that gets no chat, and deletes it if it is only a copy.
 func (p *Project) discard(c conversation) error {
+	if c.reopened { // the chat before still has it
+		return nil
+	}
 	if err := c.stored.Close(); err != nil || !c.copied {
 		return err
 	}
@@ -67,6 +70,14 @@ func (p *Project) conversationFor(o ChatOptions) (conv conversation, err error) 
 	default:
 		conv, err = p.resume(id)
 	}
+	switch {
+	case errors.Is(err, store.ErrNotFound):
+		return conv, InputError{fmt.Errorf("%w; see copane sessions list", err)}
+	case errors.Is(err, ErrInUse) && p.app.Unattended:
+		return conv, fmt.Errorf("%w; add --fork to go on with a copy", err)
+	case errors.Is(err, ErrInUse):
+		conv, err = conversation{stored: p.app.DB.New(p.Dir), held: id}, nil
+	}
 	if remark != "" {
 		conv.remarks = slices.Insert(conv.remarks, 0, remark)
 	}
@@ -97,7 +108,7 @@ func (p *Project) resume(id string) (conversation, error) {
 	stored, history, err := p.app.DB.Resume(id)
 	switch {
 	case errors.Is(err, store.ErrInUse):
-		return conversation{wanted: id}, ErrInUse
+		return conversation{}, ErrInUse
 	case err != nil:
 		return conversation{}, err
 	case stored.Dir() == p.Dir:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/session"
 )
@@ -58,4 +59,9 @@ func (c *Chat) sessionChanged(event session.Event) {
 func (c *Chat) panesChanged() {
 	c.Gate.Changed()
 	c.notify(Event{Panes: true})
+}
+
+func (c *Chat) sandboxChanged(box *sandbox.Sandbox) {
+	c.Panes.OfferFetch(box.Fetches())
+	c.Workspace.Changed()
 }

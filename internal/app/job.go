@@ -105,7 +105,7 @@ func (c *Chat) saveJob(id string, record JobRecord) error {
 
 func (c *Chat) fingerprint(request JobRequest) string {
 	definition := ""
-	if b := c.agent.Bundle; b != nil {
+	if b := c.Agent.loaded.Bundle; b != nil {
 		definition = b.Identity()
 	}
 	return request.fingerprint(c.Workspace.Dir, definition)

@@ -45,7 +45,7 @@ func (p *Project) StartServers() { p.servers.Start() }
 // AwaitServers lets the first turn see the tools of the MCP servers. It says which of the user's are not ready.
 func (c *Chat) AwaitServers(ctx context.Context) []error {
 	c.Project.StartServers()
-	c.agent.AwaitServers(ctx)
+	c.Agent.loaded.AwaitServers(ctx)
 	ctx, cancel := context.WithTimeout(ctx, agent.ServerTimeout)
 	defer cancel()
 	return c.Project.servers.Wait(ctx)

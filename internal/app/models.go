@@ -31,7 +31,7 @@ type Models struct {
 
 // newModels takes over the external agents of the chat before, if there is one.
 // For the same model it also keeps the connections, and what was learned of it.
-func newModels(c *Chat, server model.Server, before *Models) (*Models, error) {
+func newModels(c *Chat, before *Models) (*Models, error) {
 	m := &Models{servers: c.Project.app.Servers, session: c.Session, sandboxes: c.Sandboxes}
 	if before == nil {
 		m.external = newExternalAgents(c)
@@ -41,6 +41,10 @@ func newModels(c *Chat, server model.Server, before *Models) (*Models, error) {
 		m.current, m.runner = before.current, before.runner
 		before.mu.Unlock()
 		m.session.SetWindow(before.session.Status().Window)
+	}
+	server := c.Agent.ownServer
+	if server.Model == "" {
+		server = c.Agent.userServer
 	}
 	err := m.connect(server)
 	m.defined = c.Agent.Ref != "" // a definition that met an external agent has been refused instead

@@ -3,7 +3,6 @@ package app
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -13,7 +12,6 @@ import (
 	"github.com/copane/copane/internal/agent"
 	"github.com/copane/copane/internal/model"
 	"github.com/copane/copane/internal/safety/policy"
-	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/sys/proc"
 )
@@ -59,15 +57,7 @@ func (a *App) OpenChat(o ChatOptions) (*Chat, error) {
 		return nil, InputError{err}
 	}
 	conv, err := p.conversationFor(o)
-	held := ""
-	switch {
-	case errors.Is(err, store.ErrNotFound):
-		return nil, InputError{fmt.Errorf("%w; see copane sessions list", err)}
-	case errors.Is(err, ErrInUse) && a.Unattended:
-		return nil, fmt.Errorf("%w; add --fork to go on with a copy", err)
-	case errors.Is(err, ErrInUse):
-		held, conv = conv.wanted, p.newConversation(conv.remarks...)
-	case err != nil:
+	if err != nil {
 		return nil, err
 	}
 	conv.remarks = slices.Concat(a.remarks, p.sandboxRemarks(), conv.remarks)
@@ -75,7 +65,7 @@ func (a *App) OpenChat(o ChatOptions) (*Chat, error) {
 	if err != nil {
 		return nil, errors.Join(err, p.discard(conv))
 	}
-	c.Held, c.remarked, a.remarks = held, slices.Clone(c.Remarks), nil
+	c.remarked, a.remarks = slices.Clone(c.Remarks), nil
 	if err := c.checkAgent(asked); err != nil {
 		c.end() // without saving, as nothing was done
 		return nil, errors.Join(InputError{err}, p.discard(conv))
@@ -122,7 +112,7 @@ func (c *Chat) Fork(id string, n int) (*Chat, error) {
 // NewWith is New with a definition, or with "" the usual agent. If that is the
 // one which this chat could not run, its conversation is opened again instead.
 func (c *Chat) NewWith(ref string) (*Chat, error) {
-	chosen, err := agent.Choose(c.agents.Library, ref, false)
+	chosen, err := agent.Choose(c.Agent.loader.Library, ref, false)
 	if err != nil {
 		return nil, err
 	}
@@ -149,15 +139,12 @@ func (c *Chat) replace(chosen agent.Choice, open func() (conversation, error)) (
 		return nil, err
 	}
 	server := c.Models.Current()
-	if c.agentServer.Model != "" && server.SameModel(c.agentServer) {
-		server = c.ownServer
+	if own := c.Agent.ownServer; own.Model != "" && server.SameModel(own) {
+		server = c.Agent.userServer
 	}
 	next, err := newChat(p, conv, setup{server: server, mode: c.Policy.Mode(), agent: chosen, models: c.Models, policy: c.Policy})
 	if err != nil {
-		if conv.stored != c.stored {
-			err = errors.Join(err, p.discard(conv))
-		}
-		return nil, err
+		return nil, errors.Join(err, p.discard(conv))
 	}
 	next.Remarks = slices.DeleteFunc(next.Remarks, func(remark string) bool { return slices.Contains(c.remarked, remark) })
 	next.remarked = slices.Concat(c.remarked, next.Remarks)
@@ -168,7 +155,7 @@ func (c *Chat) replace(chosen agent.Choice, open func() (conversation, error)) (
 	c.Panes.Run.HandOver(next.Panes.Run, func() { p.add(next) })
 	c.end()
 	err = c.storage.close()
-	if conv.stored != c.stored {
+	if !conv.reopened {
 		err = errors.Join(err, c.stored.Close())
 	}
 	if err != nil {

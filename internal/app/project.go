@@ -131,7 +131,7 @@ func (p *Project) closeInPanic() {
 	defer p.servers.Close()
 	defer p.sandboxes.Close()
 	for _, c := range p.openChats() {
-		defer c.agent.Close()
+		defer c.Agent.loaded.Close()
 		defer c.Sandboxes.Close()
 		c.Panes.Run.Close()
 		_ = c.Save() // the panic is the error to report

@@ -42,7 +42,7 @@ func (q *queue) take() []func() {
 	return posted
 }
 
-func (c *Chat) buildComposer(draft composer.Saved) {
+func (c *Chat) newComposer() *composer.Composer {
 	options := c.composerOptions()
 	options.Session, options.Post = c.Session, c.queue.post
 	options.OnChange = func() { c.notify(Event{Draft: true}) }
@@ -62,13 +62,7 @@ func (c *Chat) buildComposer(draft composer.Saved) {
 			c.Commands.Shell(line)
 		}
 	}
-	c.Composer, c.storage.files = composer.New(options), draft.Files
-	if c.Project.app.Unattended { // a script leaves what the user was typing as it is
-		return
-	}
-	if err := c.Composer.Load(draft); err != nil {
-		c.Remarks = append(c.Remarks, err.Error())
-	}
+	return composer.New(options)
 }
 
 // composerOptions say how a message's references are read.

@@ -45,10 +45,10 @@ type storage struct {
 	files      map[string]session.Attachment // of the draft, as stored
 }
 
-func newStorage(c *Chat, state map[string]json.RawMessage) *storage {
+func newStorage(c *Chat, state map[string]json.RawMessage, draft composer.Saved) *storage {
 	small := maps.Clone(state)
 	maps.DeleteFunc(small, func(key string, _ json.RawMessage) bool { return strings.Contains(key, "/") })
-	s := &storage{chat: c, pending: autosave.NewPending(small)}
+	s := &storage{chat: c, pending: autosave.NewPending(small), files: draft.Files}
 	s.Saver = autosave.New(autosave.Options{Collect: s.collect, Write: s.write, OnError: c.Workspace.Changed})
 	return s
 }
@@ -67,8 +67,8 @@ func (s *storage) changed(event Event) {
 	}
 }
 
-func (s *storage) set(key string, value json.RawMessage) {
-	s.pending.Set(key, value)
+func (s *storage) setProposals(value json.RawMessage) {
+	s.pending.Set(proposalsKey, value)
 	s.Within(recordDelay)
 }
 

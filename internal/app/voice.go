@@ -14,7 +14,7 @@ func (c *Chat) NewVoice() *voice.Voice {
 	options.Key = func(e config.VoiceEngine) func(context.Context) (string, error) {
 		return a.Servers.VoiceKey(e, c.Models.Current())
 	}
-	if b := c.agent.Bundle; c.Agent.Refusal == nil && b != nil && b.Spoken() {
+	if b := c.Agent.loaded.Bundle; c.Agent.Refusal == nil && b != nil && b.Spoken() {
 		options.Character = &voice.Character{Voice: b.Voice.Voice, Language: b.Voice.Language, FirstMessage: b.Voice.FirstMessage}
 	}
 	return voice.New(options)

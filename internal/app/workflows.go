@@ -42,7 +42,7 @@ func (c *Chat) WorkflowHost(name string, changed func()) *host.Host {
 	personaHost.Board = func() *proposal.Board { return p.Current().Proposals }
 	c.sandboxUsers.Add(1)
 	return host.New(host.Options{
-		Name: name, DB: a.DB, Agents: c.agents, Persona: personaHost, Live: &p.liveAgents,
+		Name: name, DB: a.DB, Agents: c.Agent.loader, Persona: personaHost, Live: &p.liveAgents,
 		Servers: a.Servers.Snapshot(), Server: c.Models.Current(), ModelNamed: a.ModelNamed,
 		Unattended: a.Unattended, Progress: a.Progress, Warn: a.Warn, OnClose: c.releaseSandbox,
 		OnCall: func() { p.Current().Panes.Files.Refresh() },

@@ -193,17 +193,17 @@ func (s Server) Record() json.RawMessage {
 	return data
 }
 
-// Restore returns the server of a record, with the user's profile for it if there is one.
-func (s *Servers) Restore(saved json.RawMessage) (_ Server, ok bool) {
+// Restore returns the chosen server, or if none is chosen that of a record, with the user's profile for it.
+func (s *Servers) Restore(chosen Server, saved json.RawMessage) Server {
 	var last record
-	if json.Unmarshal(saved, &last) != nil {
-		return Server{}, false
+	if chosen.Model != "" || chosen.BaseURL != "" || json.Unmarshal(saved, &last) != nil {
+		return chosen
 	}
 	for _, known := range s.usable() {
 		if known.BaseURL == last.BaseURL && known.Provider == last.Provider {
-			return Server{Name: known.Name, Profile: known.WithModel(last.Model)}, true
+			return Server{Name: known.Name, Profile: known.WithModel(last.Model)}
 		}
 	}
 	profile := config.Profile{Provider: last.Provider, BaseURL: last.BaseURL, Model: last.Model}
-	return Server{Name: endpoint.Host(last.BaseURL), Profile: profile}, true
+	return Server{Name: endpoint.Host(last.BaseURL), Profile: profile}
 }

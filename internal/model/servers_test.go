@@ -97,13 +97,13 @@ func TestARecordHoldsNoKeyAndComesBackWithTheUsersProfile(t *testing.T) {
 		{otherWire, "work.test https://work.test/v1 big  0"},
 		{typed, "typed.test " + sketch(typed)},
 	} {
-		if got, ok := s.Restore(c.server.Record()); !ok || got.Name+" "+sketch(got) != c.want {
+		if got := s.Restore(Server{}, c.server.Record()); got.Name+" "+sketch(got) != c.want {
 			t.Errorf("got %s %s, want %s", got.Name, sketch(got), c.want)
 		}
 	}
 	for _, address := range []string{"", "https://me:key@work.test", "https://work.test?key=1"} {
 		record := Server{Profile: config.Profile{BaseURL: address, Model: "big"}}.Record()
-		if _, ok := s.Restore(record); record != nil || ok {
+		if got := s.Restore(Server{}, record); record != nil || got.BaseURL != "" {
 			t.Errorf("%q was recorded as %s", address, record)
 		}
 	}
