@@ -83,10 +83,7 @@ func newChat(p *Project, conv conversation, s setup) (*Chat, error) {
 	if err != nil {
 		return nil, err
 	}
-	ws, err := a.Home.OpenWorkspace(p.Dir)
-	if err != nil {
-		return nil, err
-	}
+	ws := p.ws.ForChat()
 	c := &Chat{
 		Project: p, Workspace: ws, Sandboxes: p.sandboxes.Branch(), ComposerLock: &a.composing,
 		Remarks: conv.remarks, Held: conv.held, stored: conv.stored, queue: queue{wake: make(chan struct{}, 1)},
@@ -100,7 +97,7 @@ func newChat(p *Project, conv conversation, s setup) (*Chat, error) {
 		return nil, InputError{err}
 	}
 	ws.Hide(c.Policy.Hidden)
-	ws.Secrets.Configure(secrets.Options{Allowed: c.Policy.Reveals, MaskedEarlier: c.hasMasks})
+	ws.Secrets = ws.Secrets.With(secrets.Options{Allowed: c.Policy.Reveals, MaskedEarlier: c.hasMasks})
 	c.Gate = c.newGate()
 	c.Index = p.index.With(reference.FilesOptions{Private: c.isPrivate, Mask: c.Gate.Mask, Revealed: c.Policy.Reveals})
 	c.Attachments = newAttachments(a.Settings, ws, c.isPrivate)
@@ -244,7 +241,7 @@ func (c *Chat) releaseSandbox() {
 	}
 }
 
-// isPrivate reports whether a file's content stays home even when the user points at it.
+// isPrivate reports whether a file's content is kept from the model even when the user points at it.
 func (c *Chat) isPrivate(abs string) bool { return c.Workspace.Owns(abs) || c.Policy.Hidden(abs) }
 
 func (c *Chat) hasMasks() bool {

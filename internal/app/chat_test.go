@@ -4,6 +4,7 @@ package app
 
 import (
 	"fmt"
+	"path/filepath"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -221,4 +222,14 @@ func TestAMessageWhoseTurnComesAsTheChatClosesStaysQueued(t *testing.T) {
 	resumed := r.open(ChatOptions{Resume: c.ID()})
 	equal(t, "the messages", resumed.Session.Len(), 2)
 	equal(t, "the queue", draft(resumed), `"", 1 queued`)
+}
+
+func TestTheSandboxHidesWhatAnyOpenChatDenies(t *testing.T) {
+	r := newRig(t)
+	strict, lax := r.openIn(policy.All), r.openIn(policy.All)
+	r.check(strict.Policy.Add(policy.Rule{Text: "read notes.txt", Deny: true, Scope: policy.Conversation}))
+	notes := filepath.Join(r.dir, "notes.txt")
+	equal(t, "hidden while both are open", lax.Project.hidden(notes), true)
+	r.check(strict.Close())
+	equal(t, "hidden afterwards", lax.Project.hidden(notes), false)
 }

@@ -5,6 +5,7 @@ package app
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"sync/atomic"
@@ -96,10 +97,9 @@ func TestAfterAFailureTheChatIsWholeAndNoForkIsLeft(t *testing.T) {
 	contains(t, r.fails(c.Fork("nothing", -1)), "no such conversation")
 	contains(t, r.fails(c.Resume(held.ID())), ErrInUse.Error())
 	contains(t, r.fails(c.NewWith("nobody")), "nobody")
-	r.check(os.Rename(r.dir, r.dir+".moved")) // the fork is stored, and then its chat cannot be built
-	contains(t, r.fails(c.Fork("", -1)), r.dir)
-	contains(t, r.fails(c.Fork(held.ID(), -1)), r.dir)
-	r.check(os.Rename(r.dir+".moved", r.dir))
+	r.Settings.Deny = []string{"nonsense"} // the fork is stored, and then its chat cannot be built
+	contains(t, r.fails(c.Fork("", -1)), "nonsense")
+	contains(t, r.fails(c.Fork(held.ID(), -1)), "nonsense")
 
 	equal(t, "the conversations", r.conversations(), 2)
 	equal(t, "the current chat", c.Project.Current(), c)
@@ -212,4 +212,18 @@ func TestAConversationThatAnotherCopaneHolds(t *testing.T) {
 	script := r.another(unattended)
 	contains(t, r.fails(script.try(ChatOptions{Resume: held.ID()})), "add --fork")
 	equal(t, "a script's fork", transcript(script.open(ChatOptions{Resume: held.ID(), Fork: true})), transcript(held))
+}
+
+func TestASecretThatWasFoundBehindALinkStaysOneInTheNextChat(t *testing.T) {
+	r := newRig(t)
+	c := r.openIn(policy.All)
+	outside := filepath.Join(folder(t), "values.txt")
+	r.file(outside, "DB_PASSWORD=hunter2hunter2\n")
+	link := filepath.Join(filepath.Dir(outside), ".env")
+	r.check(os.Symlink(outside, link))
+	must(c.Workspace.Resolve(link))
+	for _, chat := range []*Chat{c, r.opened(c.New())} {
+		equal(t, "its value", chat.Gate.Mask("it is hunter2hunter2"), "it is [masked]")
+		equal(t, "whether the file is a secret", chat.Workspace.At(outside).Secret, true)
+	}
 }

@@ -27,7 +27,7 @@ type Project struct {
 	Workflows *workflows.Workflows
 
 	app       *App
-	ws        *workspace.Workspace // for paths only: each chat has its own
+	ws        *workspace.Workspace // for paths and secrets: each chat has a stage of its own
 	rules     *policy.Policy       // until there is a chat
 	sandboxes *sandbox.Stack
 	index     *reference.Files
@@ -67,11 +67,10 @@ func newProject(a *App, ws *workspace.Workspace) (*Project, error) {
 // Current is the chat that was opened last, which peers and workflows act in.
 func (p *Project) Current() *Chat { return p.current.Load() }
 
+// hidden holds for the sandboxes of all chats, so any open one's deny rule counts.
 func (p *Project) hidden(abs string) bool {
-	if c := p.Current(); c != nil {
-		return c.Policy.Hidden(abs)
-	}
-	return p.rules.Hidden(abs)
+	chats, hides := p.openChats(), func(c *Chat) bool { return c.Policy.Hidden(abs) }
+	return slices.ContainsFunc(chats, hides) || len(chats) == 0 && p.rules.Hidden(abs)
 }
 
 // add makes a chat the current one.

@@ -121,3 +121,16 @@ func TestAWorkflowStaysInTheSandboxOfTheDefinitionThatItBeganUnder(t *testing.T)
 	contains(t, r.outcome(next), "sandbox")
 	equal(t, "the files", filesIn(r.dir)+" | "+filesIn(filepath.Join(r.dir, "out")), "by-chat, out | inside")
 }
+
+func TestAMaskThatAWorkflowReadBeforeNewNeverReachesTheDisk(t *testing.T) {
+	r := newRig(t)
+	c := r.openIn(policy.All)
+	r.file(".env", "DB_PASSWORD=hunter2hunter2\n")
+	r.launch(c, ask(call("run_command", params{"command": "cat .env"})), `ctx.exec("true")`, ask("hold"),
+		"return "+ask(call("write_file", params{"path": "copy.txt", "content": "DB_PASSWORD=[masked]\n"})))
+	r.awaitJobs(c, "j1 exit 0, j2 exit 0")
+	next := r.opened(c.New())
+	close(r.model.release)
+	contains(t, r.outcome(next), "a mask is never written")
+	equal(t, "the files", filesIn(r.dir), "")
+}

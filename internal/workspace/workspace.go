@@ -23,7 +23,7 @@ type Workspace struct {
 
 	private []string
 	// aliases holds, for a file of an ordinary name, the secret name that was seen to link to it.
-	aliases sync.Map
+	aliases *sync.Map
 
 	mu       sync.Mutex
 	touched  map[string]Touch
@@ -54,8 +54,7 @@ func Open(dir string, private ...string) (*Workspace, error) {
 	if info, err := os.Stat(abs); err != nil || !info.IsDir() {
 		return nil, fmt.Errorf("%s is not a folder", dir)
 	}
-	w := &Workspace{Dir: abs, Secrets: secrets.NewFilter(abs), touched: map[string]Touch{}}
-	w.Stage = Stage{changed: w.Changed, front: Viewer, focus: Agent}
+	w := (&Workspace{Dir: abs, Secrets: secrets.NewFilter(abs), aliases: &sync.Map{}}).ForChat()
 	for _, folder := range private {
 		if p, err := w.Resolve(folder); err == nil {
 			w.private = append(w.private, p.Abs)
@@ -63,6 +62,14 @@ func Open(dir string, private ...string) (*Workspace, error) {
 	}
 	_, _ = w.Resolve(".env") // if it is a link, what it leads to is a secret from the start
 	return w, nil
+}
+
+// ForChat returns the folder with a stage and touches of its own. What is known of its secrets is
+// shared, since jobs, peers and workflows carry those, and their masks, from one chat to the next.
+func (w *Workspace) ForChat() *Workspace {
+	own := &Workspace{Dir: w.Dir, Secrets: w.Secrets, private: w.private, aliases: w.aliases, touched: map[string]Touch{}}
+	own.Stage = Stage{changed: own.Changed, front: Viewer, focus: Agent}
+	return own
 }
 
 // Label is the folder as the user would write it, with ~ for their home.

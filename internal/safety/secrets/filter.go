@@ -28,8 +28,13 @@ type Options struct {
 // nothing until it is first used, and is safe for concurrent use. A nil Filter
 // knows no folder.
 type Filter struct {
-	options atomic.Pointer[Options]
-	masked  atomic.Bool
+	options Options
+	*findings
+}
+
+// findings are what a filter has found and done. [Filter.With] shares them.
+type findings struct {
+	masked atomic.Bool
 
 	// These wait for the next use, so that their callers never wait for a search.
 	added  sync.Map
@@ -40,22 +45,14 @@ type Filter struct {
 }
 
 // NewFilter returns the filter for the folder at dir.
-func NewFilter(dir string) *Filter {
-	f := &Filter{folder: newFolder(dir)}
-	f.options.Store(&Options{})
-	return f
-}
+func NewFilter(dir string) *Filter { return &Filter{findings: &findings{folder: newFolder(dir)}} }
 
-// Configure replaces the options.
-func (f *Filter) Configure(options Options) { f.options.Store(&options) }
+// With returns a filter with other options. What either one finds or masks, both know.
+func (f *Filter) With(options Options) *Filter { return &Filter{options, f.findings} }
 
 // Allows reports whether a secret file goes unmasked by the user's own rule.
 func (f *Filter) Allows(abs string) bool {
-	if f == nil {
-		return false
-	}
-	allowed := f.options.Load().Allowed
-	return allowed != nil && allowed(abs)
+	return f != nil && f.options.Allowed != nil && f.options.Allowed(abs)
 }
 
 // Add makes the values of a secret file known, wherever it lies.
@@ -125,8 +122,7 @@ func (f *Filter) HoldsMask(text string) bool {
 	if f == nil || !strings.Contains(text, Placeholder) {
 		return false
 	}
-	earlier := f.options.Load().MaskedEarlier
-	return f.masked.Load() || earlier != nil && earlier()
+	return f.masked.Load() || f.options.MaskedEarlier != nil && f.options.MaskedEarlier()
 }
 
 // A span is a range of bytes.

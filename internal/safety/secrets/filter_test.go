@@ -265,7 +265,7 @@ func TestARevealedOrAllowedFileGoesButForOurOwnKey(t *testing.T) {
 	if got := f.Mask(text); got != "[masked] [masked] [masked]" {
 		t.Errorf("afterwards: %q", got)
 	}
-	f.Configure(Options{Allowed: func(abs string) bool { return abs == env }})
+	f = f.With(Options{Allowed: func(abs string) bool { return abs == env }})
 	if got := f.Mask(text); got != want {
 		t.Errorf("allowed: %q", got)
 	}
