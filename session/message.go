@@ -45,7 +45,7 @@ type Message struct {
 	ToolResults []ToolResult `json:"toolResults,omitempty"`
 
 	// Notices tell the model what happened outside any call, such as the end
-	// of a background job or an undo. They ride on a user or tool message.
+	// of a background job or an undo. They are part of a user or tool message.
 	Notices []string `json:"notices,omitempty"`
 	// Late marks a notice that came while the next reply was on its way. It is sent after that reply, as a
 	// signature or a cache covers the request as it was made.

@@ -23,7 +23,7 @@ import (
 
 const (
 	defaultMaxSteps = 50
-	// screenBudget is how many bytes of pane state ride with a user message.
+	// screenBudget is how many bytes of pane state go with a user message.
 	screenBudget = 4096
 )
 
@@ -191,7 +191,7 @@ func (s *Session) begin(prepare func(*turn) error, work func(*turn, context.Cont
 	return err
 }
 
-// Screen returns the pane state that would ride with a message sent now.
+// Screen returns the pane state that would go with a message sent now.
 func (s *Session) Screen() []surfaces.Observed { return s.options.Gate.Snapshot(screenBudget) }
 
 // Request returns what the model would be given for the transcript as it stands.

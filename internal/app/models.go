@@ -85,14 +85,14 @@ func (m *Models) Test(ctx context.Context, server model.Server) error {
 	return provider.Probe(ctx, m.servers.Endpoint(server))
 }
 
-// Use makes it the model from now on, and saves the choice.
+// Use makes it the model from now on.
 func (m *Models) Use(server model.Server) error {
 	server.Name = m.servers.FreeName(server)
-	if err := m.connect(server); err != nil {
-		return err
-	}
-	return m.servers.Save(server)
+	return m.connect(server)
 }
+
+// Save writes the choice to the settings file.
+func (m *Models) Save() error { return m.servers.Save(m.Current()) }
 
 func (m *Models) connect(server model.Server) (err error) {
 	if m.defined {

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/copane/copane/config"
@@ -54,25 +55,26 @@ type Servers struct {
 	options Options
 	keys    *endpoint.Keys
 
-	mu       sync.Mutex
-	profiles map[string]config.Profile // replaced, never changed
+	saving sync.Mutex
+	// profiles is replaced whole, so that readers never wait for the disk.
+	profiles atomic.Pointer[map[string]config.Profile]
 }
 
 // NewServers contacts nothing.
 func NewServers(options Options) *Servers {
-	return &Servers{options: options, keys: &endpoint.Keys{}, profiles: options.Profiles}
+	return &Servers{options: options, keys: &endpoint.Keys{}}
 }
 
 // Snapshot returns the servers as they are now, which no later Save changes.
 func (s *Servers) Snapshot() *Servers {
-	return &Servers{options: s.options, keys: s.keys, profiles: s.Profiles()}
+	snapshot := &Servers{options: s.options, keys: s.keys}
+	snapshot.profiles.Store(s.profiles.Load())
+	return snapshot
 }
 
 // Profiles returns the saved profiles. The caller must not change them.
 func (s *Servers) Profiles() map[string]config.Profile {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.profiles
+	return *cmp.Or(s.profiles.Load(), &s.options.Profiles)
 }
 
 // FreeName returns the name to save a server under. One taken from the host
@@ -90,15 +92,15 @@ func (s *Servers) Save(server Server) error {
 	if server.ACP != "" {
 		server.Model = "" // it was only the agent's name
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.saving.Lock()
+	defer s.saving.Unlock()
 	if err := saveProfile(s.options.SettingsFile, server.Name, server.Profile); err != nil {
 		return err
 	}
 	profiles := map[string]config.Profile{}
-	maps.Copy(profiles, s.profiles)
+	maps.Copy(profiles, s.Profiles())
 	profiles[server.Name] = server.Profile
-	s.profiles = profiles
+	s.profiles.Store(&profiles)
 	return nil
 }
 

@@ -117,7 +117,7 @@ func (h *Hold) Release() { h.release.Do(func() { close(h.released) }) }
 // WaitReached waits until the steps before the hold have been sent.
 func (h *Hold) WaitReached() {
 	h.t.Helper()
-	if !channel.WaitFor(h.reached, patience) {
+	if !channel.WaitFor(h.reached, timeout) {
 		h.t.Fatal("the reply never reached its hold")
 	}
 }
@@ -125,7 +125,7 @@ func (h *Hold) WaitReached() {
 // WaitAbandoned waits until the client has hung up on the held reply.
 func (h *Hold) WaitAbandoned() {
 	h.t.Helper()
-	if !channel.WaitFor(h.abandoned, patience) {
+	if !channel.WaitFor(h.abandoned, timeout) {
 		h.t.Fatal("the client never hung up on the held reply")
 	}
 }

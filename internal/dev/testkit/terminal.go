@@ -171,7 +171,7 @@ func (t *Terminal) WaitUntil(done func(screen string) bool) string {
 
 func (t *Terminal) wait(what string, done func(string) bool) string {
 	t.t.Helper()
-	deadline := time.After(patience)
+	deadline := time.After(timeout)
 	for {
 		ended := channel.Closed(t.drained)
 		t.mu.Lock()
@@ -201,7 +201,7 @@ func (t *Terminal) fail(why string) {
 // ExitCode waits for the program to end, and returns its code: 128+n if signal n killed it.
 func (t *Terminal) ExitCode() int {
 	t.t.Helper()
-	if !channel.WaitFor(t.exited, patience) {
+	if !channel.WaitFor(t.exited, timeout) {
 		t.fail("the program did not end")
 	}
 	channel.WaitFor(t.drained, 2*time.Second) // a child that it left behind holds the pty open

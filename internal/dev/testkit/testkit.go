@@ -12,13 +12,13 @@ package testkit
 
 import "time"
 
-// patience bounds every wait. It only matters to a test that is failing, so it
+// timeout bounds every wait. It only matters to a test that is failing, so it
 // allows for a very busy machine.
-const patience = 30 * time.Second
+const timeout = 30 * time.Second
 
 // eventually polls for a condition, and reports whether it came.
 func eventually(every time.Duration, done func() bool) bool {
-	deadline := time.Now().Add(patience)
+	deadline := time.Now().Add(timeout)
 	for !done() {
 		if time.Now().After(deadline) {
 			return false

@@ -124,7 +124,7 @@ func (u *User) Spawn(stdin string, args ...string) *Job {
 // Wait waits for the program to end.
 func (j *Job) Wait() Result {
 	j.t.Helper()
-	return j.WaitWithin(patience)
+	return j.WaitWithin(timeout)
 }
 
 // WaitWithin is [Job.Wait] for a program that may take that long.

@@ -13,7 +13,7 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// These bound what rides with every message, however much is connected.
+// These bound what is sent with every message, however much is connected.
 const (
 	indexBytes   = 2000
 	indexActions = 24

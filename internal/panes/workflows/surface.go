@@ -9,7 +9,7 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-// What rides with a message, however many runs and agents there are.
+// These bound what is sent with a message, however many runs and agents there are.
 const (
 	observedRuns  = 3
 	observedChars = 200

@@ -160,13 +160,14 @@ func (p *Policy) edit(rule Rule, change func([]string) ([]string, error)) error 
 		*texts, err = change(slices.Clone(*texts))
 		return l, err
 	}
+	if rule.Scope == Project && p.store.path != "" {
+		defer p.reloadedRules()
+		return p.store.update(apply) // without mu, as it waits for the disk and for other copanes
+	}
 	defer p.changed()
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	edited, err := apply(p.lists[rule.Scope])
-	if rule.Scope == Project && p.store.path != "" {
-		edited, err = p.store.update(apply)
-	}
 	if err == nil {
 		p.set(rule.Scope, edited)
 	}

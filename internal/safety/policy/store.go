@@ -119,31 +119,32 @@ func repeatedKey(d *json.Decoder, depth int) error {
 }
 
 // update changes the project's rules as they are on disk now.
-func (s *store) update(change func(list) (list, error)) (list, error) {
+func (s *store) update(change func(list) (list, error)) error {
 	lock, err := s.lock()
 	if err != nil {
-		return list{}, s.cannotSave(err)
+		return s.cannotSave(err)
 	}
 	defer lock.Close()
 	doc, err := s.read()
 	if err != nil {
-		return list{}, err
+		return err
 	}
 	l, err := change(doc.Projects[s.key()])
 	if err != nil {
-		return list{}, err
+		return err
 	}
 	if doc.Projects == nil {
 		doc.Projects = map[string]list{}
 	}
-	if doc.Projects[s.key()] = l; l.empty() {
+	doc.Projects[s.key()] = l
+	if l.empty() {
 		delete(doc.Projects, s.key())
 	}
-	if err := s.write(doc); err != nil {
-		return list{}, s.cannotSave(err)
+	data, _ := jsonfmt.Pretty(doc) // strings always encode
+	if err := textfile.Replace(s.path, data); err != nil {
+		return s.cannotSave(err)
 	}
-	s.seen, _ = os.Stat(s.path)
-	return l, nil
+	return nil
 }
 
 func (s *store) cannotSave(err error) error {
@@ -164,12 +165,4 @@ func (s *store) lock() (*os.File, error) {
 		return nil, err
 	}
 	return file, nil
-}
-
-func (s *store) write(doc document) error {
-	data, err := jsonfmt.Pretty(doc)
-	if err != nil {
-		return err
-	}
-	return textfile.Replace(s.path, data)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/model"
 	"github.com/copane/copane/ui/internal/dialog"
+	"github.com/copane/copane/ui/internal/pane"
 )
 
 // A Flow leads through the choice.
@@ -66,8 +67,7 @@ func (f Flow) chooseEffort() {
 	for _, effort := range append([]string{""}, config.Choices("effort")...) {
 		items = append(items, dialog.Item{Text: cmp.Or(effort, ownEffort), Held: effort == server.Effort, Pick: func() {
 			server.Effort = effort
-			f.Host.Say("Reasoning effort: " + cmp.Or(effort, ownEffort))
-			f.Host.Fail(f.Models.Use(server))
+			f.use(server, "Reasoning effort: "+cmp.Or(effort, ownEffort))
 		}})
 	}
 	f.Host.Open(dialog.NewPicker("Reasoning effort", items))
@@ -191,11 +191,16 @@ func (f Flow) try(ctx context.Context, picker *dialog.Picker, server model.Serve
 				return
 			}
 			picker.Close()
-			if err := f.Models.Use(server); err != nil {
-				f.Host.Fail(err)
-				return
-			}
-			f.Host.Say(server.Model + " answers, and is saved as your model.")
+			f.use(server, server.Model+" answers, and is saved as your model.")
 		}
 	})
+}
+
+// use holds for the next message. The choice is saved in the background.
+func (f Flow) use(server model.Server, saved string) {
+	if err := f.Models.Use(server); err != nil {
+		f.Host.Fail(err)
+		return
+	}
+	pane.Try(f.Host, f.Models.Save, func() { f.Host.Say(saved) })
 }

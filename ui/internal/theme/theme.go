@@ -35,21 +35,16 @@ const (
 	Match           = Bold + Underline // found text
 )
 
-// The tints. Only the interface's goroutine may read them.
+// The tints, at first for 16 colours. Only the interface's goroutine may read them.
 var (
-	Selected    Style // the chosen row or range of the focused pane
-	Resting     Style // the same in a pane without focus
-	Added       Style // a whole row of a diff
-	Removed     Style
-	AddedWord   Style // the changed words within it
-	RemovedWord Style
+	Selected, Resting      = Reverse, Bold                 // the chosen row or range of the focused pane, and of any other
+	Added, Removed         = Good, Bad                     // a whole row of a diff
+	AddedWord, RemovedWord = Good + Reverse, Bad + Reverse // the changed words within it
 
 	// Version changes with the tints or the terminal's widths. A cache of
 	// painted rows keeps it in its key.
-	Version int
+	Version = 1
 )
-
-func init() { Adapt(colorprofile.ANSI, nil) }
 
 // Adapt picks the tints for a terminal. background is nil when unknown.
 func Adapt(profile colorprofile.Profile, background color.Color) {
