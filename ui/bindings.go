@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/text/suggest"
 	"github.com/copane/copane/ui/internal/keymap"
 )
@@ -38,7 +39,7 @@ func (v *chatView) bindKeys() error {
 		}
 	}
 	if len(faults) > 0 {
-		return &SettingsError{errors.Join(faults...)}
+		return app.InputError{Err: errors.Join(faults...)}
 	}
 	return nil
 }

@@ -78,11 +78,8 @@ func planRows(plan string, width int) (rows []string) {
 
 func (v *chatView) useAgent(ref string) {
 	v.switchTo(func() (*app.Chat, error) { return v.chat.NewWith(ref) }, func(next *chatView, err error) {
-		agent := next.chat.Agent
-		if err == nil && len(agent.Notes) > 0 {
-			next.message = message{text: strings.Join(agent.Notes, "\n"), stays: theme.Warn}
-		}
-		next.Fail(cmp.Or(err, agent.Refusal))
+		next.warn(next.chat.Agent.Notes)
+		next.Fail(cmp.Or(err, next.chat.Agent.Refusal))
 	})
 }
 

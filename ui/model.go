@@ -11,7 +11,6 @@ import (
 
 	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/sys/crash"
-	"github.com/copane/copane/ui/internal/theme"
 )
 
 // slowSwitch is how long leaving a chat may take before the user is told.
@@ -36,7 +35,7 @@ func newModel(options Options) (*model, error) {
 	w.options.Chat = nil // or it would stay in memory once it is left
 	m.lock.Lock()
 	defer m.lock.Unlock()
-	m.show(options.Chat, options.Remarks)
+	m.show(options.Chat)
 	v := m.view
 	if err := v.bindKeys(); err != nil {
 		m.closeView()
@@ -45,8 +44,9 @@ func newModel(options Options) (*model, error) {
 	for _, file := range options.Attached {
 		v.composer.Attach(file)
 	}
-	if options.Held != "" {
-		v.offerFork(options.Held, inUse, nil)
+	if v.chat.Held != "" {
+		v.offerFork(v.chat.Held, inUse, nil)
+		v.chat.Held = ""
 	}
 	if v.hasAgents() && v.chat.Agent.Unaccepted() {
 		v.reviewAgent(v.chat.Agent.Ref)
@@ -54,13 +54,12 @@ func newModel(options Options) (*model, error) {
 	return m, nil
 }
 
-func (m *model) show(chat *app.Chat, remarks []string) {
+func (m *model) show(chat *app.Chat) {
 	chat.Start()
 	m.window.voice = chat.NewVoice()
 	m.view = newChatView(m.window, chat, m.switchTo)
-	if len(remarks) > 0 {
-		m.window.message = message{text: strings.Join(remarks, "\n"), stays: theme.Warn}
-	}
+	m.window.warn(chat.Remarks)
+	chat.Remarks = nil // the chat shows again after the tour
 }
 
 func (m *model) closeView() {
@@ -121,7 +120,7 @@ func (m *model) replaceView(chat *app.Chat) {
 		m.window.Say("What was queued stays with the other conversation, under /sessions.")
 	}
 	m.closeView()
-	m.show(chat, chat.Remarks)
+	m.show(chat)
 	if old.stage.Arrangement().Zoom != "" {
 		m.view.stage.ToggleZoom()
 	}

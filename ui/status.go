@@ -44,6 +44,13 @@ func (w *window) Fail(err error) {
 	}
 }
 
+// warn shows any notes there are, until the next key.
+func (w *window) warn(notes []string) {
+	if len(notes) > 0 {
+		w.message = message{text: strings.Join(notes, "\n"), stays: theme.Warn}
+	}
+}
+
 // statusRows is the status line, under any message too long to fit in it.
 func (v *chatView) statusRows() []string {
 	width, status := v.screen.width-2, v.session.Status()

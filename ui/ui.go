@@ -26,22 +26,13 @@ const fps = 30
 // ErrTour is what [Run] returns when the user asks for the tour.
 var ErrTour = errors.New("the user asked for the tour")
 
-// A SettingsError is what [Run] returns for key bindings that cannot be used.
-type SettingsError struct{ error }
-
 // Options say what the interface shows at the start.
 type Options struct {
-	// Input and Output are the terminal.
-	Input, Output *os.File
-	Settings      *config.Settings
+	Settings *config.Settings
 	// Chat is the first. The user may go on with others, of which the last is its project's current one.
 	Chat *app.Chat
-
-	Remarks []string
 	// Attached files start out in the draft.
 	Attached []session.Attachment
-	// Held is the conversation that the user asked for, if another copane has it.
-	Held string
 	// Banner stays at the top of the screen, as the tour's does. It may be nil.
 	// It is given the keys as they are bound, and the length of the queue.
 	Banner func(keyOf func(id string) string, queued int) string
@@ -50,16 +41,16 @@ type Options struct {
 }
 
 // Run shows the interface until the user quits or ctx ends, and leaves the
-// terminal as it found it.
+// terminal as it found it. Key bindings that cannot be used are an [app.InputError].
 func Run(ctx context.Context, options Options) error {
 	m, err := newModel(options)
 	if err != nil {
 		return err
 	}
 	defer m.close()
-	screen := display.New(options.Output)
+	screen := display.New(os.Stdout)
 	defer screen.Restore()
-	program := screen.Program(m, tea.WithFPS(fps), tea.WithoutSignalHandler(), tea.WithInput(burst.Reader(options.Input)))
+	program := screen.Program(m, tea.WithFPS(fps), tea.WithoutSignalHandler(), tea.WithInput(burst.Reader(os.Stdin)))
 
 	forget := crash.Before(func() {
 		program.Kill()

@@ -21,9 +21,10 @@ import (
 )
 
 // An InputError is the user's to mend, in a flag, a setting or a name.
-type InputError struct{ error }
+type InputError struct{ Err error }
 
-func (e InputError) Unwrap() error { return e.error }
+func (e InputError) Error() string { return e.Err.Error() }
+func (e InputError) Unwrap() error { return e.Err }
 
 // UserIdentity is whose grants hold in the interface.
 const UserIdentity = "me"

@@ -46,7 +46,7 @@ type Chat struct {
 	Commands     Commands
 
 	// Remarks are what the user should hear as the chat opens. Held is the
-	// conversation that they asked for, if another copane has it.
+	// conversation that they asked for, if another copane has it. A screen clears both once it has told them.
 	Remarks []string
 	Held    string
 	// remarked holds the remarks of this chat and of those before it, so that none is repeated.

@@ -13,11 +13,7 @@ func onlyCommands(cmd *cobra.Command, args []string) error {
 	if len(args) == 0 {
 		return nil
 	}
-	var names []string
-	for _, sub := range cmd.Commands() {
-		names = append(names, sub.Name())
-	}
-	return usagef("%s has no command %q; %s", cmd.CommandPath(), args[0], suggest.Hint(args[0], names))
+	return usagef("%s has no command %q; %s", cmd.CommandPath(), args[0], suggest.Hint(args[0], commandNames(cmd)))
 }
 
 // between checks the number of arguments. takes completes "copane takes ...".

@@ -36,7 +36,7 @@ type exit struct {
 
 func (e exit) Unwrap() error { return e.error }
 
-func usage(err error) error { return exit{exitUsage, err} }
+func usage(err error) error { return app.InputError{Err: err} }
 
 func usagef(format string, args ...any) error { return usage(fmt.Errorf(format, args...)) }
 
@@ -112,12 +112,17 @@ func rootCommand() *cobra.Command {
 				return usagef(`the text goes straight after -p: copane -p "your question" %s`, f.prompt)
 			case f.fork && !f.latest && f.resume == "":
 				return usagef("--fork goes with -c or --resume")
-			case f.headless:
-				return runHeadless(cmd.Context(), dir, f)
-			case f.json:
+			case f.json && !f.headless:
 				return usagef(`--json goes with -p: copane -p "your question" --json`)
 			}
-			return runInterface(cmd.Context(), dir, f)
+			switch s, err := loadSetup(f); {
+			case err != nil:
+				return err
+			case f.headless:
+				return runHeadless(cmd.Context(), s, dir, f)
+			default:
+				return runInterface(cmd.Context(), s, dir, f)
+			}
 		},
 		SuggestionsMinimumDistance: 2,
 	}

@@ -21,9 +21,8 @@ func doctorCommand() *cobra.Command {
 		Long: `Check the settings, model, terminal, store and optional programs, and say how to mend each.
 The chosen model is sent one tiny request; nothing else is contacted.
 The exit code is 1 if something is broken.`,
-		Args:              atMost(0, "no arguments"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE:              func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd, f) },
+		Args: atMost(0, "no arguments"),
+		RunE: func(cmd *cobra.Command, _ []string) error { return runDoctor(cmd.Context(), f) },
 	}
 	f.declareModel(cmd.Flags())
 	f.declareSandbox(cmd.Flags())
@@ -31,21 +30,21 @@ The exit code is 1 if something is broken.`,
 	return cmd
 }
 
-func runDoctor(cmd *cobra.Command, f flags) error {
-	findings := examine(cmd.Context(), f)
-	if err := cmd.Context().Err(); err != nil {
+func runDoctor(ctx context.Context, f flags) error {
+	findings := examine(ctx, f)
+	if err := ctx.Err(); err != nil {
 		return err
 	}
 	healthy := findings.Count(doctor.Broken) == 0
 	var err error
 	if f.json {
-		err = printJSON(cmd, struct {
+		err = printJSON(struct {
 			Version  string        `json:"version"`
 			OK       bool          `json:"ok"`
 			Sections doctor.Report `json:"sections"`
 		}{version(), healthy, findings})
 	} else {
-		err = printText(cmd, "copane "+version()+"\n\n"+findings.String())
+		err = printText("copane " + version() + "\n\n" + findings.String())
 	}
 	if err == nil && !healthy {
 		return errors.New("something is broken; the report says how to mend it")

@@ -17,11 +17,7 @@ import (
 	"github.com/copane/copane/session"
 )
 
-func runHeadless(ctx context.Context, dir string, f flags) error {
-	s, err := loadSetup(f)
-	if err != nil {
-		return err
-	}
+func runHeadless(ctx context.Context, s setup, dir string, f flags) error {
 	if s.server.Model == "" && !f.latest && f.resume == "" && f.agent == "" {
 		return noModel(s, f.prompt)
 	}

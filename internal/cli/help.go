@@ -9,8 +9,6 @@ import (
 	"github.com/charmbracelet/x/term"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
-
-	"github.com/copane/copane/internal/text/suggest"
 )
 
 // helpCommand stands in for Cobra's, which ends with 0 on a name that it does not know.
@@ -25,7 +23,7 @@ func helpCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, args []string) error {
 			about, rest, _ := cmd.Root().Find(args) // likewise
 			if len(rest) > 0 && about.HasSubCommands() {
-				return usagef("%s has no command %q; %s", about.CommandPath(), rest[0], suggest.Hint(rest[0], commandNames(about)))
+				return onlyCommands(about, rest)
 			}
 			about.InitDefaultHelpFlag()
 			about.InitDefaultVersionFlag()
@@ -49,7 +47,7 @@ func printHelp(cmd *cobra.Command, _ []string) {
 	if err != nil || width < narrowest {
 		width = usual
 	}
-	if err := printText(cmd, helpText(cmd, width)); err != nil {
+	if err := printText(helpText(cmd, width)); err != nil {
 		warn(err.Error())
 	}
 }

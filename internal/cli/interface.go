@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/charmbracelet/x/term"
 
@@ -23,11 +22,7 @@ func needTerminal() error {
 	return nil
 }
 
-func runInterface(ctx context.Context, dir string, f flags) error {
-	s, err := loadSetup(f)
-	if err != nil {
-		return err
-	}
+func runInterface(ctx context.Context, s setup, dir string, f flags) error {
 	if err := needTerminal(); err != nil {
 		return err
 	}
@@ -39,30 +34,23 @@ func runInterface(ctx context.Context, dir string, f flags) error {
 			return err
 		}
 		project.ServeMCP()
-		options := ui.Options{Remarks: append(slices.Clip(chat.Remarks), remarks...), Held: chat.Held, Shown: project.StartServers}
+		chat.Remarks = append(chat.Remarks, remarks...)
+		options := ui.Options{Settings: s.Settings, Chat: chat, Shown: project.StartServers}
 		if options.Attached, err = readAttached(ctx, chat.Attachments, f.attach); err != nil {
 			return err
 		}
-		for err = show(ctx, s, project, options); errors.Is(err, ui.ErrTour); err = show(ctx, s, project, ui.Options{}) {
+		err = ui.Run(ctx, options)
+		for errors.Is(err, ui.ErrTour) {
 			if err := runTour(ctx, s); err != nil || ctx.Err() != nil {
 				return err
 			}
+			err = ui.Run(ctx, ui.Options{Settings: s.Settings, Chat: project.Current()})
 		}
 		if err == nil {
 			sayHowToContinue(project.Current(), dir != "" || f.resume != "")
 		}
 		return err
 	})
-}
-
-// show runs the interface on the project's current chat.
-func show(ctx context.Context, s setup, project *app.Project, options ui.Options) error {
-	options.Input, options.Output, options.Settings, options.Chat = os.Stdin, os.Stdout, s.Settings, project.Current()
-	err := ui.Run(ctx, options)
-	if _, ok := errors.AsType[*ui.SettingsError](err); ok {
-		return usage(err)
-	}
-	return err
 }
 
 func sayHowToContinue(chat *app.Chat, byID bool) {

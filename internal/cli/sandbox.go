@@ -38,13 +38,10 @@ func (o *overrides) sandbox(flag string, setting *config.Sandbox) *config.Sandbo
 			spec.AutoApprove = true
 		case string(config.Bubblewrap), string(config.SRT), string(config.Docker):
 			spec.Provider = provider
+		case "off":
+			o.faults = append(o.faults, errors.New("sandbox: off goes with no other word"))
 		default:
-
-			if hint := suggest.Hint(word, sandboxWords()); word == "off" {
-				o.faults = append(o.faults, errors.New("sandbox: off goes with no other word"))
-			} else {
-				o.faults = append(o.faults, fmt.Errorf("%q is not a value of sandbox; %s", word, hint))
-			}
+			o.faults = append(o.faults, fmt.Errorf("%q is not a value of sandbox; %s", word, suggest.Hint(word, sandboxWords())))
 		}
 	}
 	return &spec

@@ -32,44 +32,34 @@ func sessionsCommand() *cobra.Command {
 
 // withStore runs work on the database, or fails with errNoStore.
 func withStore(work func(*store.DB) error) error {
-	h, err := app.FindHome()
-	if err != nil {
-		return err
-	}
-	_, err = os.Stat(h.Database())
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errNoStore
-	} else {
-		err = withStoreAt(h, work)
-	}
-	switch {
+	switch err := withStoreBy(openExisting, work); {
 	case errors.Is(err, store.ErrNotFound):
 		return usagef("%w; see copane sessions --all", err)
 	case errors.Is(err, store.ErrAmbiguous):
 		return usage(err)
+	default:
+		return err
 	}
-	return err
 }
 
-func withStoreAt(h app.Home, work func(*store.DB) error) error {
-	db, err := store.Open(h.Database())
+func openExisting(path string) (*store.DB, error) {
+	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+		return nil, errNoStore
+	}
+	return store.Open(path)
+}
+
+func withStoreBy(open func(path string) (*store.DB, error), work func(*store.DB) error) error {
+	h, err := app.FindHome()
+	if err != nil {
+		return err
+	}
+	db, err := open(h.Database())
 	if err != nil {
 		return err
 	}
 	if notice := db.Notice(); notice != "" {
 		warn(notice)
-	}
-	return errors.Join(work(db), db.Close())
-}
-
-func withPeek(work func(*store.DB) error) error {
-	h, err := app.FindHome()
-	if err != nil {
-		return err
-	}
-	db, err := store.Peek(h.Database())
-	if err != nil {
-		return err
 	}
 	return errors.Join(work(db), db.Close())
 }
@@ -93,7 +83,7 @@ func completeFirstID(cmd *cobra.Command, args []string, typed string) ([]cobra.C
 
 // completeIDs offers this folder's conversations, and those of any once something is typed.
 func completeIDs(_ *cobra.Command, args []string, typed string) (ids []cobra.Completion, _ cobra.ShellCompDirective) {
-	summaries, _ := scope{all: typed != "", peek: true}.list() // a shell has nowhere to show an error
+	summaries, _ := look(scope{all: typed != "", peek: true}, (*store.DB).List) // a shell has nowhere to show an error
 	for _, s := range summaries {
 		if strings.HasPrefix(s.ID, typed) && !slices.Contains(args, s.ID) {
 			ids = append(ids, cobra.CompletionWithDesc(s.ID, export.Title(s)))

@@ -1,6 +1,8 @@
 package cli
 
 import (
+	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -13,7 +15,6 @@ import (
 	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 
-	"github.com/copane/copane/internal/app"
 	"github.com/copane/copane/internal/store"
 	"github.com/copane/copane/internal/store/export"
 	"github.com/copane/copane/internal/text/suggest"
@@ -24,9 +25,10 @@ import (
 
 const oneID = "one conversation's ID; copane sessions lists them"
 
-// renderSession returns a conversation as "text", "markdown" or "json".
-func renderSession(id, format string) (text string, err error) {
-	err = withStore(func(db *store.DB) error {
+// exportSession writes a conversation as "text", "markdown" or "json", to a file or with "-" to standard output.
+func exportSession(id, format, path string, replace bool) error {
+	var text string
+	err := withStore(func(db *store.DB) error {
 		summary, messages, err := db.Read(id)
 		switch {
 		case err != nil:
@@ -41,7 +43,13 @@ func renderSession(id, format string) (text string, err error) {
 		}
 		return err
 	})
-	return text, err
+	switch {
+	case err != nil:
+		return err
+	case path == "-":
+		return printText(text)
+	}
+	return writeExport(path, text, replace)
 }
 
 func showSessionCommand() *cobra.Command {
@@ -51,16 +59,11 @@ func showSessionCommand() *cobra.Command {
 		Short:             "Print a conversation",
 		Args:              exactlyOne(oneID),
 		ValidArgsFunction: completeFirstID,
-		RunE: func(cmd *cobra.Command, args []string) error {
-			format := "text"
+		RunE: func(_ *cobra.Command, args []string) error {
 			if asJSON {
-				format = "json"
+				return exportSession(args[0], "json", "-", false)
 			}
-			text, err := renderSession(args[0], format)
-			if err != nil {
-				return err
-			}
-			return printText(cmd, text)
+			return exportSession(args[0], "text", "-", false)
 		},
 	}
 	cmd.Flags().BoolVar(&asJSON, "json", false, "print all of it as JSON, as export does")
@@ -83,14 +86,7 @@ func exportSessionCommand() *cobra.Command {
 			if !slices.Contains(formats, format) {
 				return usagef("%q is not a format; %s", format, suggest.Hint(format, formats))
 			}
-			text, err := renderSession(args[0], format)
-			if err != nil {
-				return err
-			}
-			if path == "" || path == "-" {
-				return printText(cmd, text)
-			}
-			return writeExport(path, text, force)
+			return exportSession(args[0], format, cmp.Or(path, "-"), force)
 		},
 	}
 	cmd.Flags().StringVar(&format, "format", formats[0], "the `FORMAT`: markdown or json; a FILE that ends in .json implies that")
@@ -127,72 +123,58 @@ func importSessionCommand() *cobra.Command {
 		Use:   "import FILE",
 		Short: "Add a JSON export to this folder's conversations, and print its new ID",
 		Args:  exactlyOne("one JSON export, or - for standard input"),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			summary, messages, err := readExport(cmd, args[0])
-			if err != nil {
-				return err
-			}
-			id, err := importSession(summary, messages)
-			if err != nil {
-				return err
-			}
-			warn(fmt.Sprintf("imported %s; continue with: copane --resume %s", english.Plural(len(messages), "message", ""), id))
-			return printText(cmd, id+"\n")
-		},
+		RunE:  func(cmd *cobra.Command, args []string) error { return importSession(cmd.Context(), args[0]) },
 	}
 }
 
-func readExport(cmd *cobra.Command, path string) (summary store.Summary, messages []session.Message, err error) {
-	input := os.Stdin
+func importSession(ctx context.Context, path string) error {
+	read, err := readExport(ctx, path)
 	if path == "-" {
 		path = "standard input"
-		if term.IsTerminal(input.Fd()) {
-			err = errors.New("it is a terminal; pipe an export in, or name a file")
-		}
-	} else if input, err = openExport(path); err == nil {
-		defer input.Close()
-	}
-	if err == nil {
-		type content struct {
-			summary  store.Summary
-			messages []session.Message
-		}
-		var read content
-		read, err = awaitInput(cmd.Context(), func() (e content, err error) {
-			e.summary, e.messages, err = export.Read(input)
-			return e, err
-		})
-		summary, messages = read.summary, read.messages
 	}
 	if err != nil {
-		err = usagef("cannot import %s: %w", path, err)
+		return usagef("cannot import %s: %w", path, err)
 	}
-	return summary, messages, err
-}
-
-func openExport(path string) (*os.File, error) {
-	file, info, err := textfile.Open(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		return nil, errors.New("there is no such file; check the name")
-	case err == nil && info.Size() > export.MaxBytes:
-		return nil, errors.Join(fmt.Errorf("it is larger than the limit of %d MiB", export.MaxBytes>>20), file.Close())
-	}
-	return file, err
-}
-
-func importSession(summary store.Summary, messages []session.Message) (id string, err error) {
 	dir, err := thisFolder()
 	if err != nil {
-		return "", err
+		return err
 	}
-	h, err := app.FindHome()
-	if err != nil {
-		return "", err
-	}
-	err = withStoreAt(h, func(db *store.DB) (err error) {
-		id, err = db.Import(dir, summary, messages)
+	var id string
+	err = withStoreBy(store.Open, func(db *store.DB) (err error) {
+		id, err = db.Import(dir, read.summary, read.messages)
 		return err
 	})
-	return id, err
+	if err != nil {
+		return err
+	}
+	warn(fmt.Sprintf("imported %s; continue with: copane --resume %s", english.Plural(len(read.messages), "message", ""), id))
+	return printText(id + "\n")
+}
+
+type exported struct {
+	summary  store.Summary
+	messages []session.Message
+}
+
+func readExport(ctx context.Context, path string) (none exported, _ error) {
+	input := os.Stdin
+	if path != "-" {
+		file, info, err := textfile.Open(path)
+		if errors.Is(err, fs.ErrNotExist) {
+			return none, errors.New("there is no such file; check the name")
+		} else if err != nil {
+			return none, err
+		}
+		defer file.Close()
+		if info.Size() > export.MaxBytes {
+			return none, fmt.Errorf("it is larger than the limit of %d MiB", export.MaxBytes>>20)
+		}
+		input = file
+	} else if term.IsTerminal(input.Fd()) {
+		return none, errors.New("it is a terminal; pipe an export in, or name a file")
+	}
+	return awaitInput(ctx, func() (e exported, err error) {
+		e.summary, e.messages, err = export.Read(input)
+		return e, err
+	})
 }

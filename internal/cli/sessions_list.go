@@ -24,34 +24,29 @@ func (s *scope) declare(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&s.json, "json", false, "print JSON")
 }
 
-// look gives work the folder to cover, or "" for all. With no database there is nothing to find.
-func (s scope) look(work func(db *store.DB, dir string) error) (err error) {
-	dir := ""
+// look gives find the folder to cover, or "" for all. With no database there is nothing to find.
+func look[T any](s scope, find func(db *store.DB, dir string) ([]T, error)) (found []T, err error) {
+	dir, open := "", openExisting
 	if !s.all {
 		if dir, err = thisFolder(); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	with := withStore
 	if s.peek {
-		with = withPeek
+		open = store.Peek
 	}
-	if err := with(func(db *store.DB) error { return work(db, dir) }); !errors.Is(err, errNoStore) {
-		return err
-	}
-	return nil
-}
-
-func (s scope) list() (summaries []store.Summary, err error) {
-	err = s.look(func(db *store.DB, dir string) (err error) {
-		summaries, err = db.List(dir)
+	err = withStoreBy(open, func(db *store.DB) (err error) {
+		found, err = find(db, dir)
 		return err
 	})
-	return summaries, err
+	if errors.Is(err, errNoStore) {
+		return nil, nil
+	}
+	return found, err
 }
 
 // printRows prints a table whose first row is its head, and whose last but one column is the folder.
-func (s scope) printRows(cmd *cobra.Command, rows [][]string, none string) error {
+func (s scope) printRows(rows [][]string, none string) error {
 	switch {
 	case len(rows) == 1 && s.all:
 		warn(none)
@@ -64,30 +59,29 @@ func (s scope) printRows(cmd *cobra.Command, rows [][]string, none string) error
 			rows[i] = append(row[:len(row)-2], row[len(row)-1])
 		}
 	}
-	return printText(cmd, columns(rows))
+	return printText(columns(rows))
 }
 
 func listSessionsCommand() *cobra.Command {
 	var s scope
 	cmd := &cobra.Command{
-		Use:               "list",
-		Aliases:           []string{"ls"},
-		Short:             "List this folder's conversations, the latest first",
-		Args:              atMost(0, "no arguments; for another folder's conversations, use --all"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
-			summaries, err := s.list()
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List this folder's conversations, the latest first",
+		Args:    atMost(0, "no arguments; for another folder's conversations, use --all"),
+		RunE: func(*cobra.Command, []string) error {
+			summaries, err := look(s, (*store.DB).List)
 			if err != nil {
 				return err
 			}
 			if s.json {
-				return printJSON(cmd, append([]store.Summary{}, summaries...))
+				return printJSON(append([]store.Summary{}, summaries...))
 			}
 			rows := [][]string{{"ID", "UPDATED", "MESSAGES", "FOLDER", "TITLE"}}
 			for _, c := range summaries {
 				rows = append(rows, []string{c.ID, c.Updated.Format("2006-01-02 15:04"), strconv.Itoa(c.Messages), c.Dir, export.Title(c)})
 			}
-			return s.printRows(cmd, rows, "there are no conversations")
+			return s.printRows(rows, "there are no conversations")
 		},
 	}
 	s.declare(cmd)
@@ -98,19 +92,18 @@ func searchSessionsCommand() *cobra.Command {
 	var s scope
 	var limit int
 	cmd := &cobra.Command{
-		Use:               "search WORD...",
-		Short:             "Find the titles and messages that hold all of the words",
-		Args:              atLeast(1, "the words to find"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, words []string) error {
+		Use:   "search WORD...",
+		Short: "Find the titles and messages that hold all of the words",
+		Args:  atLeast(1, "the words to find"),
+		RunE: func(_ *cobra.Command, words []string) error {
 			hits, err := s.search(strings.Join(words, " "), limit)
 			if err != nil {
 				return err
 			}
 			if s.json {
-				return printJSON(cmd, append([]store.Hit{}, hits...))
+				return printJSON(append([]store.Hit{}, hits...))
 			}
-			return s.printRows(cmd, hitRows(hits), "nothing matches")
+			return s.printRows(hitRows(hits), "nothing matches")
 		},
 	}
 	s.declare(cmd)
@@ -125,9 +118,8 @@ func (s scope) search(query string, limit int) (hits []store.Hit, err error) {
 	case len(query) > store.MaxQuery:
 		return nil, usagef("the search is longer than %d bytes: use a few words", store.MaxQuery)
 	}
-	err = s.look(func(db *store.DB, dir string) (err error) {
-		hits, err = db.Search(dir, query, max(limit, limit+1)) // one more, unless that overflows
-		return err
+	hits, err = look(s, func(db *store.DB, dir string) ([]store.Hit, error) {
+		return db.Search(dir, query, max(limit, limit+1)) // one more, unless that overflows
 	})
 	if len(hits) > limit {
 		hits = hits[:limit]

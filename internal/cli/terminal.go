@@ -5,12 +5,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"syscall"
-
-	"github.com/spf13/cobra"
 
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/text/jsonfmt"
@@ -18,19 +15,19 @@ import (
 )
 
 // printText takes text that is already safe. A reader that has had enough, such as head, is no error.
-func printText(cmd *cobra.Command, text string) error {
-	if _, err := io.WriteString(cmd.OutOrStdout(), text); err != nil && !errors.Is(err, syscall.EPIPE) {
+func printText(text string) error {
+	if _, err := os.Stdout.WriteString(text); err != nil && !errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("cannot write the output: %w", err)
 	}
 	return nil
 }
 
-func printJSON(cmd *cobra.Command, value any) error {
+func printJSON(value any) error {
 	data, err := jsonfmt.Pretty(value)
 	if err != nil {
 		return err
 	}
-	return printText(cmd, string(jsonfmt.ForTerminal(data)))
+	return printText(string(jsonfmt.ForTerminal(data)))
 }
 
 // columns aligns by cells, which text/tabwriter does not count.

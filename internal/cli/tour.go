@@ -47,6 +47,6 @@ func runTour(ctx context.Context, user setup) (err error) {
 	s := setup{Config: app.Config{Home: app.Home{Config: own, Data: own}, Settings: &settings, Runner: guide}}
 	s.server.Model = "scripted"
 	return s.withChat(flags{}, app.ChatOptions{Dir: dir}, func(chat *app.Chat) error {
-		return show(ctx, s, chat.Project, ui.Options{Remarks: chat.Remarks, Banner: guide.Banner})
+		return ui.Run(ctx, ui.Options{Settings: &settings, Chat: chat, Banner: guide.Banner})
 	})
 }

@@ -89,7 +89,7 @@ func validateWorkflowsCommand() *cobra.Command {
 					meta, err = script.Check(cmd.Context())
 				}
 				if err == nil {
-					err = printText(cmd, termtext.Line(fmt.Sprintf("✓ %s: %s", meta.Name, meta.Description))+"\n")
+					err = printText(termtext.Line(fmt.Sprintf("✓ %s: %s", meta.Name, meta.Description)) + "\n")
 				}
 				faults = append(faults, err)
 			}

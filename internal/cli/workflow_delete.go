@@ -45,10 +45,9 @@ func pruneWorkflowsCommand() *cobra.Command {
 	var yes bool
 	var keep uint16
 	cmd := &cobra.Command{
-		Use:               "prune",
-		Short:             "Delete this folder's runs but for the latest, and any under way",
-		Args:              atMost(0, "no arguments"),
-		ValidArgsFunction: cobra.NoFileCompletions,
+		Use:   "prune",
+		Short: "Delete this folder's runs but for the latest, and any under way",
+		Args:  atMost(0, "no arguments"),
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			runs, err := scope{}.runs()
 			if err != nil {

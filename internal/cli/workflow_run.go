@@ -85,7 +85,7 @@ func runWorkflowCommand() *cobra.Command {
 			if request.Script, err = workflow.Find(request.Dir, args[0]); err != nil {
 				return usage(err)
 			}
-			return f.attempt(cmd, request.Dir, request.Script.Meta.Name, func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
+			return f.attempt(cmd.Context(), request.Dir, request.Script.Meta.Name, func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
 				return engine.Start(cmd.Context(), request, options)
 			})
 		},
@@ -114,7 +114,7 @@ func continueWorkflowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return f.attempt(cmd, resumption.Dir, name, func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
+			return f.attempt(cmd.Context(), resumption.Dir, name, func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
 				return engine.Continue(cmd.Context(), resumption, options)
 			})
 		},
@@ -126,7 +126,7 @@ func continueWorkflowCommand() *cobra.Command {
 }
 
 // attempt runs one attempt to its end, with nobody to ask.
-func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(workflow.Engine, workflow.Options) (*workflow.Run, error)) error {
+func (f *attemptFlags) attempt(ctx context.Context, dir, name string, begin func(workflow.Engine, workflow.Options) (*workflow.Run, error)) error {
 	timeout, err := workflows.ParseTimeout(f.timeout)
 	if err != nil {
 		return usage(err)
@@ -139,7 +139,7 @@ func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(
 	options := app.ChatOptions{Dir: dir, Aside: "Changes by the workflow " + name}
 	return s.withChat(f.flags, options, func(chat *app.Chat) error {
 		warnAll(chat.Remarks)
-		awaitServers(cmd.Context(), chat)
+		awaitServers(ctx, chat)
 		host := chat.WorkflowHost(name, func() {})
 		defer host.Close()
 		run, err := begin(chat.Project.Engine(), workflow.Options{Host: host, Timeout: timeout, Notify: progressLine})
@@ -148,7 +148,7 @@ func (f *attemptFlags) attempt(cmd *cobra.Command, dir, name string, begin func(
 		}
 		ended := run.Wait()
 		warnOfJobs(chat)
-		return f.finish(cmd, ended)
+		return f.finish(ended)
 	})
 }
 
@@ -159,11 +159,11 @@ func progressLine(text string) {
 }
 
 // finish prints the result, or else returns why there is none and how to go on.
-func (f *attemptFlags) finish(cmd *cobra.Command, run workflow.Snapshot) (err error) {
+func (f *attemptFlags) finish(run workflow.Snapshot) (err error) {
 	if f.json {
-		err = printJSON(cmd, run)
+		err = printJSON(run)
 	} else if run.Status == workflow.Completed {
-		err = printResult(cmd, run.Value)
+		err = printResult(run.Value)
 	}
 	if run.Status == workflow.Completed {
 		return err
@@ -179,10 +179,10 @@ func (f *attemptFlags) finish(cmd *cobra.Command, run workflow.Snapshot) (err er
 	return cmp.Or(err, error(exit{run.Status.ExitCode(), context.Canceled})) // which is not printed
 }
 
-func printResult(cmd *cobra.Command, value json.RawMessage) error {
+func printResult(value json.RawMessage) error {
 	line, err := jsonfmt.Marshal(value)
 	if err != nil {
 		return err
 	}
-	return printText(cmd, string(jsonfmt.ForTerminal(line))+"\n")
+	return printText(string(jsonfmt.ForTerminal(line)) + "\n")
 }

@@ -18,45 +18,40 @@ import (
 	"github.com/copane/copane/session"
 )
 
-func (s scope) runs() (runs []workflow.Snapshot, err error) {
-	err = s.look(func(db *store.DB, dir string) (err error) {
-		runs, err = workflow.Engine{DB: db}.List(dir)
-		return err
-	})
-	return runs, err
+func (s scope) runs() ([]workflow.Snapshot, error) {
+	return look(s, func(db *store.DB, dir string) ([]workflow.Snapshot, error) { return workflow.Engine{DB: db}.List(dir) })
 }
 
 func listWorkflowsCommand() *cobra.Command {
 	var s scope
 	cmd := &cobra.Command{
-		Use:               "list",
-		Aliases:           []string{"ls"},
-		Short:             "List this folder's runs, the latest first, and its workflows",
-		Args:              atMost(0, "no arguments; for another folder's runs, use --all"),
-		ValidArgsFunction: cobra.NoFileCompletions,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Use:     "list",
+		Aliases: []string{"ls"},
+		Short:   "List this folder's runs, the latest first, and its workflows",
+		Args:    atMost(0, "no arguments; for another folder's runs, use --all"),
+		RunE: func(*cobra.Command, []string) error {
 			runs, err := s.runs()
 			if err != nil {
 				return err
 			}
 			if s.json {
-				return printJSON(cmd, append([]workflow.Snapshot{}, runs...))
+				return printJSON(append([]workflow.Snapshot{}, runs...))
 			}
 			rows := [][]string{{"ID", "STARTED", "STATUS", "ATTEMPT", "FOLDER", "WORKFLOW"}}
 			for _, run := range runs {
 				rows = append(rows, []string{run.ID, run.Started.Local().Format("2006-01-02 15:04"), string(run.Status), strconv.Itoa(run.Attempt), run.Dir, run.Workflow})
 			}
-			if err := s.printRows(cmd, rows, "there are no runs"); err != nil {
+			if err := s.printRows(rows, "there are no runs"); err != nil {
 				return err
 			}
-			return listScripts(cmd, len(runs) > 0)
+			return listScripts(len(runs) > 0)
 		},
 	}
 	s.declare(cmd)
 	return cmd
 }
 
-func listScripts(cmd *cobra.Command, below bool) error {
+func listScripts(below bool) error {
 	rows := [][]string{{"WORKFLOW", "DESCRIPTION"}}
 	for _, name := range workflow.Names(".") {
 		about := "cannot be run; see: copane workflow validate " + shell.Quote(name)
@@ -69,9 +64,9 @@ func listScripts(cmd *cobra.Command, below bool) error {
 	case len(rows) == 1:
 		return nil
 	case below:
-		return printText(cmd, "\n"+columns(rows))
+		return printText("\n" + columns(rows))
 	}
-	return printText(cmd, columns(rows))
+	return printText(columns(rows))
 }
 
 func showWorkflowCommand() *cobra.Command {
@@ -81,12 +76,12 @@ func showWorkflowCommand() *cobra.Command {
 		Short:             "Show a run: its stages, its agents, and its result or what it waits for",
 		Args:              exactlyOne("a run's id; see copane workflow list"),
 		ValidArgsFunction: completeRuns,
-		RunE: func(cmd *cobra.Command, args []string) error {
+		RunE: func(_ *cobra.Command, args []string) error {
 			return withRun(args[0], func(_ workflow.Engine, run workflow.Snapshot) error {
 				if asJSON {
-					return printJSON(cmd, run)
+					return printJSON(run)
 				}
-				return printText(cmd, termtext.Clean(describeRun(run)))
+				return printText(termtext.Clean(describeRun(run)))
 			})
 		},
 	}
