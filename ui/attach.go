@@ -100,15 +100,14 @@ func (v *chatView) pasteIntoDraft(text string) {
 func (v *chatView) pasteClipboard() {
 	v.Go(func() func() {
 		data, err := clipboard.Paste(context.Background())
-		kind := http.DetectContentType(data)
+		format, isImage := strings.CutPrefix(http.DetectContentType(data), "image/")
+		switch {
+		case err != nil:
+			return func() { v.Fail(err) }
+		case !isImage:
+			return func() { v.paste(string(data)) }
+		}
 		return func() {
-			format, isImage := strings.CutPrefix(kind, "image/")
-			if v.Fail(err); err != nil {
-				return
-			} else if !isImage {
-				v.paste(string(data))
-				return
-			}
 			name := "clipboard." + format
 			v.composer.Upload(composer.Upload{Name: name, Read: func(ctx context.Context) (session.Attachment, error) {
 				return v.chat.Attachments.Stream(ctx, name, bytes.NewReader(data))

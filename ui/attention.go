@@ -1,11 +1,13 @@
 package ui
 
 import (
+	"fmt"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"github.com/copane/copane/internal/workflow"
 	"github.com/copane/copane/session"
 )
 
@@ -41,5 +43,31 @@ func (v *chatView) noticeTurnEnd(status session.Status) {
 	v.turnsEnded = status.Ended
 	if status.Last != session.Stopped && time.Since(status.Started) >= longTurn {
 		v.notify("The turn has ended")
+	}
+}
+
+// noticeForm calls the user back when a server begins to wait for them.
+func (v *chatView) noticeForm() {
+	waits := v.chat.Panes.Apps.Forms.Waiting() != nil
+	if waits && !v.formWaits {
+		v.notify("A form is waiting")
+	}
+	v.formWaits = waits
+}
+
+// noticeWorkflows tells of a run that has ended or begun to wait, since its pane may be out of sight.
+func (v *chatView) noticeWorkflows() {
+	asks := v.workflows.Asks()
+	if asks && !v.workflowAsks {
+		v.Say("A workflow waits for you: " + v.KeyOf("pane.workflows") + " goes to its pane.")
+		v.notify("A workflow is waiting")
+	}
+	v.workflowAsks = asks
+	for _, run := range v.chat.Project.Workflows.TakeEnded() {
+		v.Say(fmt.Sprintf("The workflow %s: %s.", run.Workflow, run.Status))
+		if run.Status == workflow.Failed || run.Status == workflow.TimedOut {
+			v.Fail(fmt.Errorf("the workflow %s: %s; %s goes to its pane", run.Workflow, run.Status, v.KeyOf("pane.workflows")))
+		}
+		v.notify("A workflow has ended")
 	}
 }

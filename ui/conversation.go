@@ -12,10 +12,7 @@ import (
 	"github.com/copane/copane/ui/internal/sessions"
 )
 
-func (v *chatView) newConversation(string) error {
-	v.switchTo(v.chat.New, (*chatView).Fail)
-	return nil
-}
+func (v *chatView) newConversation() { v.switchTo(v.chat.New, (*chatView).Fail) }
 
 func (v *chatView) listConversations(query string) error {
 	sessions.Show(v, v.chat, query, v.resume)

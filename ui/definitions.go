@@ -12,8 +12,6 @@ import (
 
 const agentCells = 20
 
-func (v *chatView) hasAgents() bool { return v.options.Banner == nil }
-
 func (v *chatView) chooseAgent(ref string) error {
 	if ref == "none" {
 		v.useAgent("")
@@ -49,13 +47,13 @@ func (v *chatView) reviewAgent(ref string) {
 			case accept == nil:
 				v.useAgent(ref)
 			default:
-				v.Open(dialog.NewConsent("Accept this agent?", func(width int) []string { return planRows(plan, width) }, armDelay, v.waker.at, func() {
-					err := accept()
-					v.Fail(err)
-					if err == nil {
-						v.useAgent(ref)
+				v.Consent("Accept this agent?", func(width int) []string { return planRows(plan, width) }, func() {
+					if err := accept(); err != nil {
+						v.Fail(err)
+						return
 					}
-				}))
+					v.useAgent(ref)
+				})
 			}
 		}
 	})

@@ -48,7 +48,7 @@ func newModel(options Options) (*model, error) {
 		v.offerFork(v.chat.Held, inUse, nil)
 		v.chat.Held = ""
 	}
-	if v.hasAgents() && v.chat.Agent.Unaccepted() {
+	if v.outsideTour() && v.chat.Agent.Unaccepted() {
 		v.reviewAgent(v.chat.Agent.Ref)
 	}
 	return m, nil

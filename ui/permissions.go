@@ -20,6 +20,30 @@ var modes = map[policy.Mode]struct {
 	"all":   {theme.Bad, "", "plan"},
 }
 
+func (v *chatView) externalState() (state acp.State, inUse bool) {
+	if agent := v.chat.Models.External(); agent != nil {
+		return agent.State(), true
+	}
+	return state, false
+}
+
+// modeLabel is the mode, and for an external agent how far that holds.
+func (v *chatView) modeLabel() string {
+	mode := v.chat.Policy.Mode()
+	label := (theme.Bold + modes[mode].style).Paint(string(mode))
+	switch state, inUse := v.externalState(); {
+	case !inUse, state.Control == acp.ControlGate, mode == "all" && state.Control == acp.ControlPending:
+		return label
+	case state.Control == acp.ControlPending:
+		return label + theme.Muted.Paint(" (not set yet)")
+	case state.Control == acp.ControlEdits:
+		return label + theme.Warn.Paint(" (not every command)")
+	case state.Control == acp.ControlOwnPlan:
+		return label + theme.Warn.Paint(" (the agent's own)")
+	}
+	return (theme.Bold + theme.Bad).Paint(string(mode) + " (not enforced)")
+}
+
 func (v *chatView) nextMode() {
 	next := modes[v.chat.Policy.Mode()].next
 	state, external := v.externalState()

@@ -1,12 +1,15 @@
 package ui
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/copane/copane/composer"
+	"github.com/copane/copane/internal/panes/apps"
+	"github.com/copane/copane/reference"
 )
 
 func (v *chatView) slashCommands() []composer.Command {
@@ -42,4 +45,79 @@ func (v *chatView) loadPrompts() {
 			}
 		}
 	})
+}
+
+func (v *chatView) startWorkflow(line string) error {
+	v.workflows.Start(reference.Display(line))
+	return nil
+}
+
+// appCommands are the prompts of what is connected.
+func (v *chatView) appCommands() (commands []composer.Command) {
+	connections, _ := v.chat.Panes.Apps.Connections()
+	for _, c := range connections {
+		for _, prompt := range c.Prompts {
+			run := func(args string) error { return v.sendPrompt(prompt, args) }
+			commands = append(commands, composer.Command{Name: prompt.Name, Args: prompt.Usage(), Summary: prompt.Description, Run: run})
+		}
+	}
+	return commands
+}
+
+// sendPrompt submits what the app writes, in which nothing can attach a file or run a command.
+func (v *chatView) sendPrompt(prompt apps.Prompt, args string) error {
+	arguments, err := prompt.Parse(reference.Display(args))
+	if err != nil {
+		return err
+	}
+	v.Say("Fetching /" + prompt.Name + "…")
+	v.Go(func() func() {
+		text, err := prompt.Get(context.Background(), arguments)
+		if err != nil {
+			return func() { v.Fail(fmt.Errorf("/%s: %w", prompt.Name, err)) }
+		}
+		return func() {
+			v.Say("")
+			v.composer.Submit(text)
+		}
+	})
+	return nil
+}
+
+// externalPrefix names a command of an external agent, whatever else has its name.
+const externalPrefix = "acp:"
+
+// withExternalCommands adds the agent's commands after the others. Its /compact
+// replaces copane's, which cannot compact a history that the agent keeps.
+func (v *chatView) withExternalCommands(commands []composer.Command) []composer.Command {
+	agent := v.chat.Models.External()
+	if agent == nil {
+		return commands
+	}
+	if !agent.State().Started {
+		return append(commands, composer.Command{
+			Name: "acp", Summary: "Start " + v.chat.Models.Current().Name + ", to list its commands and models",
+			Run: func(string) error { v.modelFlow().ChooseAgentModel(""); return nil },
+		})
+	}
+	taken := map[string]bool{}
+	for _, c := range commands {
+		taken[c.Name] = true
+		for _, alias := range c.Aliases {
+			taken[alias] = true
+		}
+	}
+	for _, c := range agent.Commands() {
+		c.Aliases = []string{externalPrefix + c.Name}
+		i := slices.IndexFunc(commands, func(ours composer.Command) bool { return ours.Name == c.Name })
+		if c.Name == "compact" && i >= 0 {
+			commands[i] = c
+			continue
+		}
+		if taken[c.Name] {
+			c.Name = externalPrefix + c.Name
+		}
+		commands = append(commands, c)
+	}
+	return commands
 }

@@ -42,6 +42,8 @@ type window struct {
 	queued     []tea.Cmd // for Bubble Tea, at the end of this update
 }
 
+func (w *window) outsideTour() bool { return w.options.Banner == nil }
+
 // firstFrame lets the screen be written before other work competes with it.
 func (w *window) firstFrame() {
 	if shown := w.options.Shown; shown != nil {
