@@ -19,7 +19,7 @@ func (v *chatView) bindKeys() error {
 	var faults []error
 	for _, id := range slices.Sorted(maps.Keys(settings.Keys)) {
 		fault := func(err error) { faults = append(faults, settings.Fault("keys."+id, err)) }
-		if v.commandByID(id).ID == "" {
+		if v.byID[id].ID == "" {
 			hint := "docs/keys.md lists the names, as does help (F1) in a wide window"
 			if closest := suggest.Closest(id, slices.Sorted(maps.Keys(v.byID))); closest != "" {
 				hint = fmt.Sprintf("did you mean %q?", closest)

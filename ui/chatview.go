@@ -49,7 +49,8 @@ type chatView struct {
 	approval   approval
 	question   *question.View
 	commands   []command
-	tables     map[pane.View][]pane.Command // the view's own is under nil
+	global     []pane.Command
+	tables     map[pane.View][]pane.Command
 	byID       map[string]pane.Command
 
 	browsing bool // the focus is in the transcript, not the composer
@@ -71,7 +72,7 @@ func newChatView(w *window, chat *app.Chat, switchTo func(func() (*app.Chat, err
 	if !v.hasModel() {
 		v.welcome = setup.NewWelcome(v.modelFlow(), v.takeTour)
 	}
-	v.commands = v.globalCommands()
+	v.setCommands(v.globalCommands())
 	v.loadPrompts()
 
 	chat.Commands = app.Commands{
@@ -126,7 +127,7 @@ func (v *chatView) Point(pointer reference.Pointer) {
 	v.Focus(workspace.Agent)
 }
 
-func (v *chatView) KeyOf(commandID string) string { return v.keys.Key(v.commandByID(commandID)) }
+func (v *chatView) KeyOf(commandID string) string { return v.keys.Key(v.byID[commandID]) }
 
 // catchUp brings the views in line with what other goroutines have done.
 func (v *chatView) catchUp() {

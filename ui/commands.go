@@ -98,15 +98,19 @@ func (c command) as(slash ...string) command {
 
 func paneName(id workspace.Pane) string { return strings.ToUpper(string(id[:1])) + string(id[1:]) }
 
-// globalTable is the root's commands, then a command for each action of the surfaces.
-func (v *chatView) globalTable() []pane.Command {
-	if v.tables[nil] == nil {
-		for _, c := range v.commands {
-			v.tables[nil] = append(v.tables[nil], c.Command)
-		}
-		v.tables[nil] = append(v.tables[nil], v.actionCommands()...)
+// setCommands makes the global table, which is the root's commands and then a
+// command for each action, and the index of all tables. Every view must be there.
+func (v *chatView) setCommands(commands []command) {
+	v.commands, v.global, v.byID = commands, nil, map[string]pane.Command{}
+	for _, c := range commands {
+		v.global = append(v.global, c.Command)
 	}
-	return v.tables[nil]
+	v.global = append(v.global, v.actionCommands()...)
+	for _, s := range slices.Backward(v.sections()) {
+		for _, c := range s.commands {
+			v.byID[c.ID] = c
+		}
+	}
 }
 
 // A section is the commands of one place.
@@ -119,7 +123,7 @@ type section struct {
 
 func (v *chatView) sections() []section {
 	sections := []section{
-		{"Anywhere", nil, v.globalTable(), func() {}},
+		{"Anywhere", nil, v.global, func() {}},
 		{"Composer", v.input, v.table(v.input), func() { v.Focus(workspace.Agent) }},
 		{"Transcript", v.transcript, v.table(v.transcript), nil},
 	}
@@ -132,16 +136,4 @@ func (v *chatView) sections() []section {
 	return append(sections, section{"Review", v.approval.review, v.table(v.approval.review), nil},
 		section{"Questions", nil, v.questionCommands(), nil},
 		section{"Dialogs", nil, append(dialog.Commands(), sessions.Commands()...), nil})
-}
-
-func (v *chatView) commandByID(id string) pane.Command {
-	if v.byID == nil {
-		v.byID = map[string]pane.Command{}
-		for _, s := range slices.Backward(v.sections()) {
-			for _, c := range s.commands {
-				v.byID[c.ID] = c
-			}
-		}
-	}
-	return v.byID[id]
 }

@@ -154,7 +154,7 @@ func (k *monkey) plan() []tea.Msg {
 	case n < 33:
 		return keysOf("alt+0 ctrl+c '/" + strings.ReplaceAll(oneOf(random, slashLines...), " ", " space '") + " enter")
 	case n < 36:
-		return k.boundKey(v.globalTable())
+		return k.boundKey(v.global)
 	case n < 72:
 		return k.boundKey(v.table(v.focused()))
 	case n < 88:

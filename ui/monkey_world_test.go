@@ -148,8 +148,7 @@ func (w *world) adopt(v *chatView) (kind string) {
 func (w *world) replaceCommand(v *chatView, id string, run func(args string) error) {
 	c := &v.commands[slices.IndexFunc(v.commands, func(c command) bool { return c.ID == id })]
 	c.withArg, c.Run = run, func() { v.Fail(run("")) }
-	delete(v.tables, nil)
-	v.byID = nil
+	v.setCommands(v.commands)
 }
 
 // noPrompts keeps /model from asking for a URL, where the monkey could type any host.

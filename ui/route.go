@@ -61,7 +61,7 @@ func (v *chatView) key(msg tea.KeyPressMsg) {
 		case v.isKeyOf(recordID, key) && v.listening(): // esc would close nothing, and lose what was said
 			v.Fail(v.voice.Toggle())
 		case v.isKeyOf("suspend", key):
-			v.runGlobal(key)
+			v.keys.Run(v.global, key)
 		case v.isKeyOf("escape", key), v.isKeyOf("interrupt", key), v.isKeyOf("help", key):
 			d.Close()
 		}
@@ -72,15 +72,15 @@ func (v *chatView) key(msg tea.KeyPressMsg) {
 	case v.keys.Run(v.welcomeCommands(), key), v.keys.Run(v.questionCommands(), key):
 	case view == v.input && v.input.Empty() && !v.input.Capturing() && v.isKeyOf("help", key):
 		v.help()
-	case !typing && !v.keys.Binds(v.table(view), key) && v.runGlobal(key):
+	case !typing && !v.keys.Binds(v.table(view), key) && v.keys.Run(v.global, key):
 	case view == v.input:
 		v.compose(msg)
 		v.trackCut(view, key, cutIn)
 	case view.Key(msg):
 		v.trackCut(view, key, cutIn)
-	case v.dropsStray(msg, strayAt, v.table(view), v.globalTable()), v.keys.Run(v.table(view), key):
+	case v.dropsStray(msg, strayAt, v.table(view), v.global), v.keys.Run(v.table(view), key):
 	case typing:
-		v.runGlobal(key)
+		v.keys.Run(v.global, key)
 	}
 }
 
@@ -136,10 +136,8 @@ func (v *chatView) welcoming() bool { return v.welcome != nil && v.session.Len()
 
 func (v *chatView) choosing() bool { return v.composing() && v.input.Empty() && !v.input.Capturing() }
 
-func (v *chatView) runGlobal(key string) bool { return v.keys.Run(v.globalTable(), key) }
-
 func (v *chatView) isKeyOf(id, key string) bool {
-	return slices.Contains(v.keys.Keys(v.commandByID(id)), key)
+	return slices.Contains(v.keys.Keys(v.byID[id]), key)
 }
 
 func (v *chatView) paste(text string) {
@@ -228,7 +226,7 @@ func (v *chatView) nextPane() {
 
 func (v *chatView) openFile() {
 	v.Focus(workspace.Files)
-	v.commandByID("files.filter").Run()
+	v.byID["files.filter"].Run()
 }
 
 func (v *chatView) browse() {

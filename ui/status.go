@@ -177,7 +177,7 @@ func (v *chatView) hints(width int) string {
 	if unseen := v.screen.unseen; unseen != "" && !v.waits() {
 		hints = append(hints, hint("pane."+string(unseen), "see "+string(unseen)))
 	}
-	answer := pane.Command{ID: "composer.send", Keys: v.commandByID("composer.send").Keys, Hint: "answer", Enabled: v.answering}
+	answer := pane.Command{ID: "composer.send", Keys: v.byID["composer.send"].Keys, Hint: "answer", Enabled: v.answering}
 	hints = append(hints, v.keys.Hints(slices.Concat([]pane.Command{answer}, v.questionCommands(), v.welcomeCommands(), v.table(v.focused())))...)
 	if !voiceBusy && v.offersRecording() {
 		hints = append(hints, hint(recordID, "speak"))
