@@ -53,7 +53,8 @@ func (v *chatView) globalCommands() []command {
 		slashed("model", "[name]", "Choose the model and its effort", v.modelFlow().Named).when(v.outsideTour),
 		slashed("agent", "[name]", "Start a conversation with an agent definition", v.chooseAgent).when(v.outsideTour),
 		slashed("sessions resume", "[words]", "Open, search, rename or delete conversations", v.listConversations),
-		slashed("workflow workflows", "[name key=value]", "Start a workflow, or see earlier runs", v.startWorkflow).when(v.outsideTour),
+		slashed("workflow workflows", "[name key=value]", "Start a workflow, or see earlier runs", v.startWorkflow).
+			when(v.outsideTour),
 		slashed("attach", "[@file]", "Attach a file", v.attach),
 		keyed("paste", "Paste an image or text from the clipboard", v.pasteClipboard, "ctrl+v", "alt+v").as("paste"),
 		keyed(recordID, "Voice: dictate, or stop the microphone", v.record, "alt+m", "f5"),

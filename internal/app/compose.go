@@ -42,31 +42,27 @@ func (c *Chat) Compose(
 	}
 	line, isCommand := strings.CutPrefix(text, "/")
 	name := line[:strings.IndexFunc(line+" ", unicode.IsSpace)]
-	if !isCommand || name == "" || strings.Contains(name, "/") {
-		message, err = composer.Compose(ctx, text, files, options)
-		return message, text, err
-	}
-	args := line[len(name):]
-	prompts, faults := c.Prompts()
-	fromFiles := len(prompts)
-	prompts = append(prompts, c.serverPrompts(ctx)...)
-	i := slices.IndexFunc(prompts, func(command composer.Command) bool { return command.Name == name })
-	if i < 0 {
-		if len(faults) > 0 {
+	if isCommand && name != "" && !strings.Contains(name, "/") {
+		args := line[len(name):]
+		prompts, faults := c.Prompts()
+		fromFiles := len(prompts)
+		prompts = append(prompts, c.serverPrompts(ctx)...)
+		switch i := slices.IndexFunc(prompts, func(command composer.Command) bool { return command.Name == name }); {
+		case i >= 0:
+			if i < fromFiles { // a job whose prompt file has changed is another request
+				written, _ := prompts[i].Prompt(args) // ComposePrompt reports the error
+				text += "\n" + written
+			}
+			message, err = composer.ComposePrompt(ctx, prompts[i], args, files, options)
+			return message, text, err
+		case len(faults) > 0:
 			err = fmt.Errorf("there is no prompt /%s among those that can be read:\n%w", name, errors.Join(faults...))
 			return message, "", err
-		}
-		if c.Models.Current().ACP == "" { // an external agent has commands of its own
+		case c.Models.Current().ACP == "": // an external agent has commands of its own
 			c.Project.app.Warn(noSuchPrompt(name, prompts))
 		}
-		message, err = composer.Compose(ctx, text, files, options)
-		return message, text, err
 	}
-	if i < fromFiles { // a job whose prompt file has changed is another request
-		written, _ := prompts[i].Prompt(args) // ComposePrompt reports the error
-		text += "\n" + written
-	}
-	message, err = composer.ComposePrompt(ctx, prompts[i], args, files, options)
+	message, err = composer.Compose(ctx, text, files, options)
 	return message, text, err
 }
 

@@ -46,12 +46,6 @@ type externalAgent struct {
 	socket *server.Server
 }
 
-func newExternalAgents(c *Chat) *externalAgents {
-	as := &externalAgents{project: c.Project, open: map[string]*externalAgent{}}
-	as.moveTo(c)
-	return as
-}
-
 func (as *externalAgents) moveTo(c *Chat) {
 	as.mu.Lock()
 	defer as.mu.Unlock()

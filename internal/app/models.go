@@ -34,7 +34,8 @@ type Models struct {
 func newModels(c *Chat, before *Models) (*Models, error) {
 	m := &Models{servers: c.Project.app.Servers, session: c.Session, sandboxes: c.Sandboxes}
 	if before == nil {
-		m.external = newExternalAgents(c)
+		m.external = &externalAgents{project: c.Project, open: map[string]*externalAgent{}}
+		m.external.moveTo(c)
 	} else {
 		m.external = before.external
 		before.mu.Lock()

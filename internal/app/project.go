@@ -39,9 +39,9 @@ type Project struct {
 	// liveAgents holds the sessions of the workflows' open agents, by conversation.
 	liveAgents sync.Map
 
-	mu        sync.Mutex
-	chats     []*Chat
-	listeners []func() // each ends one
+	mu      sync.Mutex
+	chats   []*Chat
+	closers []func() // each ends a listener or a connection
 }
 
 func newProject(a *App, ws *workspace.Workspace) (*Project, error) {
@@ -107,12 +107,12 @@ func (p *Project) openChats() []*Chat {
 func (p *Project) onClose(end func()) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.listeners = append(p.listeners, end)
+	p.closers = append(p.closers, end)
 }
 
 func (p *Project) close() error {
 	p.Workflows.StopAll()
-	for _, end := range p.listeners {
+	for _, end := range p.closers {
 		end()
 	}
 	var faults []error

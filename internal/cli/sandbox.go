@@ -41,7 +41,8 @@ func (o *overrides) sandbox(flag string, setting *config.Sandbox) *config.Sandbo
 		case "off":
 			o.faults = append(o.faults, errors.New("sandbox: off goes with no other word"))
 		default:
-			o.faults = append(o.faults, fmt.Errorf("%q is not a value of sandbox; %s", word, suggest.Hint(word, sandboxWords())))
+			hint := suggest.Hint(word, sandboxWords())
+			o.faults = append(o.faults, fmt.Errorf("%q is not a value of sandbox; %s", word, hint))
 		}
 	}
 	return &spec

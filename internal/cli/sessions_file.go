@@ -147,7 +147,7 @@ func importSession(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	warn(fmt.Sprintf("imported %s; continue with: copane --resume %s", english.Plural(len(read.messages), "message", ""), id))
+	warn("imported " + english.Plural(len(read.messages), "message", "") + "; continue with: copane --resume " + id)
 	return printText(id + "\n")
 }
 

@@ -85,9 +85,10 @@ func runWorkflowCommand() *cobra.Command {
 			if request.Script, err = workflow.Find(request.Dir, args[0]); err != nil {
 				return usage(err)
 			}
-			return f.attempt(cmd.Context(), request.Dir, request.Script.Meta.Name, func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
+			start := func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
 				return engine.Start(cmd.Context(), request, options)
-			})
+			}
+			return f.attempt(cmd.Context(), request.Dir, request.Script.Meta.Name, start)
 		},
 	}
 	cmd.Flags().StringVar(&request.ID, "id", "", "name the run `ID`")
@@ -114,9 +115,10 @@ func continueWorkflowCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			return f.attempt(cmd.Context(), resumption.Dir, name, func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
+			resume := func(engine workflow.Engine, options workflow.Options) (*workflow.Run, error) {
 				return engine.Continue(cmd.Context(), resumption, options)
-			})
+			}
+			return f.attempt(cmd.Context(), resumption.Dir, name, resume)
 		},
 	}
 	cmd.Flags().StringVar(&resumption.FromStage, "from-stage", "", "run this `STAGE` and all later ones again")
@@ -126,7 +128,9 @@ func continueWorkflowCommand() *cobra.Command {
 }
 
 // attempt runs one attempt to its end, with nobody to ask.
-func (f *attemptFlags) attempt(ctx context.Context, dir, name string, begin func(workflow.Engine, workflow.Options) (*workflow.Run, error)) error {
+func (f *attemptFlags) attempt(
+	ctx context.Context, dir, name string, begin func(workflow.Engine, workflow.Options) (*workflow.Run, error),
+) error {
 	timeout, err := workflows.ParseTimeout(f.timeout)
 	if err != nil {
 		return usage(err)

@@ -19,7 +19,9 @@ import (
 )
 
 func (s scope) runs() ([]workflow.Snapshot, error) {
-	return look(s, func(db *store.DB, dir string) ([]workflow.Snapshot, error) { return workflow.Engine{DB: db}.List(dir) })
+	return look(s, func(db *store.DB, dir string) ([]workflow.Snapshot, error) {
+		return workflow.Engine{DB: db}.List(dir)
+	})
 }
 
 func listWorkflowsCommand() *cobra.Command {

@@ -11,6 +11,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/copane/copane/config"
+	"github.com/copane/copane/internal/sys/fspath"
 	"github.com/copane/copane/internal/text/textfile"
 	"github.com/copane/copane/internal/text/yamlfile"
 )
@@ -88,9 +89,7 @@ func valueUnder(mapping *yaml.Node, key string) *yaml.Node {
 
 // replaceSettings writes a whole file or nothing. A link, as into a folder of dotfiles, stays a link.
 func replaceSettings(path string, data []byte) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
+	path = fspath.Real(path)
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

@@ -74,6 +74,7 @@ type agent struct {
 	*definition.Definition
 	bundle *definition.Bundle
 	caller *agent
+	depth  int // how many callers are above it
 }
 
 // Plain returns the persona of a conversation without a definition.

@@ -45,15 +45,8 @@ func (a *agent) seesApps() bool {
 	return a.Tools == nil || len(a.Servers) > 0 || slices.Contains(a.Tools, string(workspace.Apps)) || slices.ContainsFunc(a.Tools, workspace.IsRemote)
 }
 
-func (a *agent) depth() (n int) {
-	for above := a.caller; above != nil; above = above.caller {
-		n++
-	}
-	return n
-}
-
 func (a *agent) delegate(id string) *agent {
-	return &agent{Host: a.Host, Definition: a.Delegates[id], bundle: a.bundle, caller: a}
+	return &agent{Host: a.Host, Definition: a.Delegates[id], bundle: a.bundle, caller: a, depth: a.depth + 1}
 }
 
 // lacks says why a dependency is unavailable, or "".
@@ -76,7 +69,7 @@ func (a *agent) lacksItself(d config.Dependency) string {
 		return a.Missing[d]
 	case isFunction && !a.granted(a.Functions[d.ID]):
 		return notGranted
-	case d.Kind == config.KindSubagent && a.depth() >= maxDepth:
+	case d.Kind == config.KindSubagent && a.depth >= maxDepth:
 		return tooDeep
 	case a.caller != nil && !a.caller.holds(d):
 		return notHeld

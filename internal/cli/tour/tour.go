@@ -14,6 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/session"
 )
@@ -64,10 +65,7 @@ func New() *Guide { return &Guide{queued: make(chan struct{}, 1)} }
 func (g *Guide) Banner(key func(id string) string, queued int) string {
 	now := g.step.Load()
 	if now == queueing && queued > 0 {
-		select {
-		case g.queued <- struct{}{}:
-		default:
-		}
+		channel.Signal(g.queued)
 	}
 	task := [...]string{
 		pointing:  "1/5 Point: type  look at @ldgr  then Enter to pick the file, and Enter to send.",
