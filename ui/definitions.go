@@ -14,7 +14,7 @@ const agentCells = 20
 
 func (v *chatView) chooseAgent(ref string) error {
 	if ref == "none" {
-		v.useAgent("")
+		v.useAgent("", nil)
 		return nil
 	} else if ref != "" {
 		v.reviewAgent(ref)
@@ -22,7 +22,7 @@ func (v *chatView) chooseAgent(ref string) error {
 	}
 	v.Go(func() func() {
 		current := v.chat.Agent.Ref
-		items := []dialog.Item{{Text: "none", Detail: "the usual agent; define others in .copane/agents", Held: current == "", Pick: func() { v.useAgent("") }}}
+		items := []dialog.Item{{Text: "none", Detail: "the usual agent; define others in .copane/agents", Held: current == "", Pick: func() { v.useAgent("", nil) }}}
 		for _, b := range v.chat.Definitions() {
 			detail := strings.TrimSuffix(string(b.Status())+" · "+b.Description, " · ")
 			items = append(items, dialog.Item{Text: b.Slug, Detail: detail, Held: b.Slug == current, Pick: func() { v.reviewAgent(b.Slug) }})
@@ -45,15 +45,10 @@ func (v *chatView) reviewAgent(ref string) {
 			case err != nil:
 				v.Fail(err)
 			case accept == nil:
-				v.useAgent(ref)
+				v.useAgent(ref, nil)
 			default:
-				v.Consent("Accept this agent?", func(width int) []string { return planRows(plan, width) }, func() {
-					if err := accept(); err != nil {
-						v.Fail(err)
-						return
-					}
-					v.useAgent(ref)
-				})
+				rows := func(width int) []string { return planRows(plan, width) }
+				v.Consent("Accept this agent?", rows, func() { v.useAgent(ref, accept) })
 			}
 		}
 	})
@@ -74,8 +69,17 @@ func planRows(plan string, width int) (rows []string) {
 	return rows
 }
 
-func (v *chatView) useAgent(ref string) {
-	v.switchTo(func() (*app.Chat, error) { return v.chat.NewWith(ref) }, func(next *chatView, err error) {
+// useAgent calls accept, unless that is nil, in the background: what is typed meanwhile waits for the new chat.
+func (v *chatView) useAgent(ref string, accept func() error) {
+	open := func() (*app.Chat, error) {
+		if accept != nil {
+			if err := accept(); err != nil {
+				return nil, err
+			}
+		}
+		return v.chat.NewWith(ref)
+	}
+	v.switchTo(open, func(next *chatView, err error) {
 		next.warn(next.chat.Agent.Notes)
 		next.Fail(cmp.Or(err, next.chat.Agent.Refusal))
 	})

@@ -3,6 +3,8 @@ package ui
 import (
 	"database/sql"
 	"errors"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"github.com/copane/copane/internal/app"
+	"github.com/copane/copane/internal/sys/filelock"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/session"
 )
@@ -158,5 +161,23 @@ func TestAKeyPressedDuringASearchActsOnWhatItFinds(t *testing.T) {
 				return slices.Equal(titles, c.want)
 			})
 		})
+	}
+}
+
+func TestKeysAreTakenWhileAnotherCopaneHoldsTheRulesFile(t *testing.T) {
+	m, a := testWindow(t, nil)
+	must(t, m.view.chat.Allow([]string{"run make"}, true))
+	locks, err := filepath.Glob(filepath.Join(filepath.Dir(a.Home.Data), "*", "permissions.json.lock"))
+	must(t, err)
+	other, err := os.Open(locks[0])
+	must(t, err)
+	must(t, filelock.Lock(other))
+
+	press(m, "'/permissions enter enter esc '/permissions enter")
+	awaitText(t, m, "allow run make")
+	must(t, other.Close())
+	awaitText(t, m, "Revoked: allow run make")
+	if rules := m.view.chat.Policy.Rules(); len(rules) > 0 {
+		t.Errorf("left: %v", rules)
 	}
 }
