@@ -68,13 +68,6 @@ func (v *chatView) permissions() {
 	picker.Empty = "No rules. Review an approval with " + v.KeyOf("approval.review") +
 		" to allow its kind, or list rules under allow and deny in the settings."
 	var list func()
-	revoked := func(text string, err error) {
-		list()
-		picker.Fail(err)
-		if err == nil {
-			v.Say("Revoked: " + text)
-		}
-	}
 	list = func() {
 		var items []dialog.Item
 		for _, rule := range v.chat.Policy.Rules() {
@@ -85,7 +78,13 @@ func (v *chatView) permissions() {
 			items = append(items, dialog.Item{Text: text, Key: string(rule.Scope), Pick: func() {
 				v.Go(func() func() {
 					err := v.chat.Policy.Revoke(rule)
-					return func() { revoked(text, err) }
+					return func() {
+						list()
+						picker.Fail(err)
+						if err == nil {
+							v.Say("Revoked: " + text)
+						}
+					}
 				})
 			}})
 		}

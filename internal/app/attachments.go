@@ -54,8 +54,7 @@ func (a Attachments) Media(ctx context.Context, p reference.Pointer) (*session.A
 
 // attachment finds a file among those that the user has sent in this conversation.
 func (c *Chat) attachment(_ context.Context, id string) (surfaces.File, error) {
-	for i := range c.Session.Len() {
-		message := c.Session.At(i)
+	for _, message := range c.messages() {
 		for _, file := range message.Attachments {
 			if file.ID != id || message.Local {
 				continue

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -244,11 +245,4 @@ func (c *Chat) releaseSandbox() {
 // isPrivate reports whether a file's content is kept from the model even when the user points at it.
 func (c *Chat) isPrivate(abs string) bool { return c.Workspace.Owns(abs) || c.Policy.Hidden(abs) }
 
-func (c *Chat) hasMasks() bool {
-	for i := range c.Session.Len() {
-		if c.Session.At(i).HasMasks() {
-			return true
-		}
-	}
-	return false
-}
+func (c *Chat) hasMasks() bool { return slices.ContainsFunc(c.messages(), session.Message.HasMasks) }

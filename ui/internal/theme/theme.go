@@ -37,9 +37,12 @@ const (
 
 // The tints, at first for 16 colours. Only the interface's goroutine may read them.
 var (
-	Selected, Resting      = Reverse, Bold                 // the chosen row or range of the focused pane, and of any other
-	Added, Removed         = Good, Bad                     // a whole row of a diff
-	AddedWord, RemovedWord = Good + Reverse, Bad + Reverse // the changed words within it
+	Selected    = Reverse // the chosen row or range of the focused pane
+	Resting     = Bold    // the same in a pane without focus
+	Added       = Good    // a whole row of a diff
+	Removed     = Bad
+	AddedWord   = Good + Reverse // the changed words within it
+	RemovedWord = Bad + Reverse
 
 	// Version changes with the tints or the terminal's widths. A cache of
 	// painted rows keeps it in its key.
