@@ -86,6 +86,9 @@ func New(options Options) *Composer {
 	return c
 }
 
+// Inherit lets Yank put back what was cut in the composer that this one replaces.
+func (c *Composer) Inherit(old *Composer) { c.killed = old.killed }
+
 // Close ends the searches and reads that are under way. Save still works.
 func (c *Composer) Close() {
 	c.close()

@@ -41,6 +41,7 @@ type chatView struct {
 
 	input      *input.Input
 	transcript *transcript.View
+	viewer     *viewerview.View
 	canvas     *canvasview.View
 	workflows  *workflowsview.View
 	welcome    *setup.Welcome
@@ -92,11 +93,12 @@ func newChatView(w *window, chat *app.Chat, switchTo func(func() (*app.Chat, err
 
 // addPanes is the one list of the panes' views. Their order is that of [panes.New].
 func (v *chatView) addPanes(state *panes.Set) {
+	v.viewer = viewerview.New(v, state.Viewer)
 	v.canvas = canvasview.New(v, state.Canvas, v.submitEvent)
 	v.workflows = workflowsview.New(v, panes.Get[*workflows.Workflows](state), v.session.Cards)
 	v.panes = map[workspace.Pane]pane.Pane{
 		workspace.Files:     filesview.New(v, state.Files, v.chat.Index),
-		workspace.Viewer:    viewerview.New(v, state.Viewer),
+		workspace.Viewer:    v.viewer,
 		workspace.Changes:   changesview.New(v, state.Changes),
 		workspace.Run:       runview.New(v, state.Run, v.chat.Policy.IsEveryday),
 		workspace.Canvas:    v.canvas,

@@ -2,6 +2,7 @@ package ui
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -108,6 +109,8 @@ func (m *model) switchTo(open func() (*app.Chat, error), done func(*chatView, er
 			}
 			if err == nil {
 				m.replaceView(chat)
+			} else { // a message that was meant for the other chat stays in the draft
+				m.held = slices.DeleteFunc(m.held, old.sends)
 			}
 			done(m.view, err)
 		}
@@ -121,6 +124,9 @@ func (m *model) replaceView(chat *app.Chat) {
 	}
 	m.closeView()
 	m.show(chat)
+	m.view.composer.Inherit(old.composer)
+	m.view.viewer.Inherit(old.viewer)
+	m.view.workflowAsks, m.view.formWaits = old.workflowAsks, old.formWaits
 	if old.stage.Arrangement().Zoom != "" {
 		m.view.stage.ToggleZoom()
 	}
@@ -137,7 +143,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		for _, fn := range w.waker.take() {
 			fn()
 		}
-	case tea.KeyPressMsg, tea.PasteMsg:
+	case tea.KeyPressMsg, tea.PasteMsg, endMsg:
 		m.held = append(m.held, msg)
 	case tea.MouseMsg:
 		if !m.switching {
@@ -169,6 +175,8 @@ func (m *model) takeInput() {
 			m.view.key(msg)
 		case tea.PasteMsg:
 			m.view.paste(msg.Content)
+		case endMsg:
+			m.window.queued = append(m.window.queued, tea.Quit)
 		}
 		m.held = m.held[1:]
 	}

@@ -84,6 +84,11 @@ func (v *chatView) key(msg tea.KeyPressMsg) {
 	}
 }
 
+func (v *chatView) sends(msg tea.Msg) bool {
+	key, ok := msg.(tea.KeyPressMsg)
+	return ok && (v.isKeyOf("composer.send", key.String()) || v.isKeyOf("composer.steer", key.String()))
+}
+
 func (v *chatView) compose(msg tea.KeyPressMsg) {
 	key, mode := msg.String(), v.composer.Mode()
 	sends := v.isKeyOf("composer.send", key) && (mode == composer.ModeWriting || mode == composer.ModeResuming)

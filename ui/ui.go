@@ -57,7 +57,8 @@ func Run(ctx context.Context, options Options) error {
 		screen.Restore()
 	})
 	done := make(chan struct{})
-	crash.Go(func() { m.window.waker.deliver(ctx, done, program) })
+	crash.Go(func() { m.window.waker.deliver(done, program) })
+	defer context.AfterFunc(ctx, func() { program.Send(endMsg{}) })()
 	_, err = program.Run()
 	close(done)
 	forget() // after a panic elsewhere, this waits for the report and the exit

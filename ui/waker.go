@@ -1,7 +1,6 @@
 package ui
 
 import (
-	"context"
 	"io"
 	"os"
 	"os/signal"
@@ -21,6 +20,9 @@ const frameGap = 33 * time.Millisecond
 
 // A wakeMsg tells the model to look at what changed.
 type wakeMsg struct{}
+
+// An endMsg quits, after any switch and what was typed during it.
+type endMsg struct{}
 
 // A waker is how other goroutines reach the interface's. Requests merge, so no
 // backlog forms and none of them ever blocks.
@@ -97,8 +99,8 @@ func (nothing) SetStdin(io.Reader)  {}
 func (nothing) SetStdout(io.Writer) {}
 func (nothing) SetStderr(io.Writer) {}
 
-// deliver passes requests to the program until that is done or ctx ends it.
-func (w *waker) deliver(ctx context.Context, done <-chan struct{}, program *tea.Program) {
+// deliver passes requests to the program until that is done.
+func (w *waker) deliver(done <-chan struct{}, program *tea.Program) {
 	resumed := make(chan os.Signal, 1)
 	for _, resume := range resumeSignals {
 		signal.Notify(resumed, resume)
@@ -112,9 +114,6 @@ func (w *waker) deliver(ctx context.Context, done <-chan struct{}, program *tea.
 			}
 		case <-w.ring:
 			program.Send(wakeMsg{})
-		case <-ctx.Done():
-			program.Send(tea.QuitMsg{})
-			return
 		case <-done:
 			return
 		}

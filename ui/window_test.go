@@ -181,3 +181,49 @@ func TestKeysAreTakenWhileAnotherCopaneHoldsTheRulesFile(t *testing.T) {
 		t.Errorf("left: %v", rules)
 	}
 }
+
+func TestAMessageMeantForAnotherChatIsNotSentWhenTheSwitchFails(t *testing.T) {
+	m := testModel(t, talk(4))
+	before := m.view.session.Len()
+	finish := holdSwitch(t, m, func() (*app.Chat, error) { return nil, errors.New("no room") })
+	press(m, "'hello enter")
+	finish()
+	if got := read(m, m.view.composer.Text); got != "hello" || m.view.session.Len() != before {
+		t.Errorf("the draft is %q, in a chat of %d messages", got, m.view.session.Len())
+	}
+}
+
+func TestASignalDuringASwitchWaitsForWhatWasTyped(t *testing.T) {
+	m := testModel(t, talk(4))
+	finish := holdSwitch(t, m, m.view.chat.New)
+	press(m, "'kept")
+	if _, cmd := m.Update(endMsg{}); cmd != nil {
+		t.Error("it quit in the middle of the switch")
+	}
+	finish()
+	if got := read(m, m.view.composer.Text); got != "kept" || len(m.held) > 0 {
+		t.Errorf("the draft is %q, and %d inputs still wait", got, len(m.held))
+	}
+	if _, cmd := m.Update(endMsg{}); cmd == nil || cmd() != tea.Quit() {
+		t.Error("it did not quit")
+	}
+}
+
+func TestCutTextAndTheViewersChoicesOutlastASwitch(t *testing.T) {
+	m := testModel(t, talk(4))
+	file := filepath.Join(m.view.chat.Workspace.Dir, "a.md")
+	must(t, os.WriteFile(file, []byte("**bold**\n\n"+strings.Repeat("word ", 40)+"tail\n"), 0o600))
+	must(t, m.view.chat.Panes.Viewer.Open("a.md", 0))
+	awaitText(t, m, "tail")
+	press(m, "alt+2 m w alt+0 'moved ctrl+u '/new enter")
+	awaitSwitch(t, m)
+	press(m, "alt+y")
+	if got := read(m, m.view.composer.Text); got != "moved" {
+		t.Errorf("the draft is %q", got)
+	}
+	must(t, m.view.chat.Panes.Viewer.Open("a.md", 0))
+	awaitText(t, m, "bold")
+	if screen := termtext.Plain(m.View().Content); !strings.Contains(screen, "**bold**") || strings.Contains(screen, "tail") {
+		t.Errorf("want the source, unwrapped:\n%s", screen)
+	}
+}

@@ -105,9 +105,9 @@ func newChat(p *Project, conv conversation, s setup) (*Chat, error) {
 	if c.Panes, err = c.newPanes(); err != nil {
 		return nil, err
 	}
-	c.Sandboxes.OnChange(c.sandboxChanged)
 
 	c.Agent = c.newAgent(chosenAgent(conv, state, s.agent), a.Servers.Restore(s.server, state[modelKey]))
+	c.Sandboxes.OnChange(c.sandboxChanged) // after the prompt is written, or that would list a withheld tool
 	c.Session = c.newSession(conv)
 	if c.Models, err = newModels(c, s.models); err != nil {
 		c.releaseSandbox()

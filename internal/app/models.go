@@ -106,7 +106,11 @@ func (m *Models) connect(server model.Server) (err error) {
 	defer m.mu.Unlock()
 	switch {
 	case server.ACP != "":
+		window := m.session.Status().Window
 		m.session.SetRunner(m.external.get(server))
+		if server.ACP == m.current.ACP {
+			m.session.SetWindow(window)
+		}
 	case server.Model != "":
 		if !reflect.DeepEqual(server.Profile, m.current.Profile) {
 			runner, err := m.servers.Runner(server)

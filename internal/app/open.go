@@ -148,6 +148,8 @@ func (c *Chat) replace(chosen agent.Choice, open func() (conversation, error)) (
 	}
 	next.Remarks = slices.DeleteFunc(next.Remarks, func(remark string) bool { return slices.Contains(c.remarked, remark) })
 	next.remarked = slices.Concat(c.remarked, next.Remarks)
+	next.Panes.Files.Inherit(c.Panes.Files)
+	next.Panes.Viewer.Inherit(c.Panes.Viewer)
 	if c.started.Load() {
 		next.Start()
 	}

@@ -5,8 +5,10 @@ package app
 import (
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,7 +16,9 @@ import (
 	"github.com/copane/copane/config"
 	"github.com/copane/copane/internal/dev/testkit"
 	"github.com/copane/copane/internal/model"
+	"github.com/copane/copane/internal/panes/files"
 	"github.com/copane/copane/internal/safety/policy"
+	"github.com/copane/copane/internal/sys/git"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -226,4 +230,28 @@ func TestASecretThatWasFoundBehindALinkStaysOneInTheNextChat(t *testing.T) {
 		equal(t, "its value", chat.Gate.Mask("it is hunter2hunter2"), "it is [masked]")
 		equal(t, "whether the file is a secret", chat.Workspace.At(outside).Secret, true)
 	}
+}
+
+func TestAnExternalAgentsWindowIsStillKnownInTheNextChat(t *testing.T) {
+	r := newRig(t)
+	c := r.open(ChatOptions{Server: model.Server{Name: "agent", Profile: config.Profile{ACP: "never-started"}}})
+	c.Session.SetWindow(12345)
+	equal(t, "the window", r.opened(c.New()).Session.Status().Window, 12345)
+}
+
+func TestTheNextChatShowsTheTreeAndItsMarksAtOnce(t *testing.T) {
+	r := newRig(t)
+	if err := exec.Command("git", "init", r.dir).Run(); err != nil {
+		t.Skip("git is not installed")
+	}
+	r.file("a.txt", "")
+	marked := func(c *Chat) bool {
+		tree := c.Panes.Files.Tree()
+		return tree.ShowsIgnored && slices.ContainsFunc(tree.Rows, func(row files.Row) bool { return tree.Git(row) != git.Clean })
+	}
+	c := r.openIn(policy.Ask)
+	c.Panes.Files.Start() // not the chat, so that the next one reads nothing by itself
+	c.Panes.Files.ToggleIgnored()
+	r.await(c, "git's mark", func() bool { return marked(c) })
+	equal(t, "marked", marked(r.opened(c.New())), true)
 }

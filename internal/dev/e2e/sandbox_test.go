@@ -91,6 +91,7 @@ func TestWebSearchDecidesWhetherPagesAreFetched(t *testing.T) {
 	fetch := call("fetch_url", "url", s.model.URL+"/models")
 	s.has(s.resultOf(fetch, "--sandbox", "--approve", "all"), "webSearch is off")
 	s.lacks(strings.Join(s.model.Request(1).Tools, " "), "fetch_url")
+	s.lacks(s.model.Request(1).Messages[0].Text, "fetch_url")
 	s.user.WriteFile(sandboxSettings, "sandbox: {webSearch: true}\n")
 	s.has(s.resultOf(fetch, "--approve", "all"), testkit.ModelName)
 	s.has(strings.Join(s.model.Request(3).Tools, " "), "fetch_url")

@@ -59,6 +59,16 @@ func New(ws *workspace.Workspace, options Options) *Files {
 	return f
 }
 
+// Inherit begins with the listings and git marks of the pane that this one replaces, so that the
+// tree does not go blank. Start reads them again.
+func (f *Files) Inherit(old *Files) {
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	f.rearrange(func() {
+		f.listings, f.tree.status, f.tree.ShowsIgnored = maps.Clone(old.listings), old.tree.status, old.tree.ShowsIgnored
+	})
+}
+
 // Start lists the folder, and from then on follows the disk and git. It returns at once.
 func (f *Files) Start() {
 	f.Refresh()

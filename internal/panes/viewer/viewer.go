@@ -120,6 +120,13 @@ func New(ws *workspace.Workspace) *Viewer {
 	return v
 }
 
+// Inherit takes the user's choice of how Markdown shows from the viewer that this one replaces.
+func (v *Viewer) Inherit(old *Viewer) {
+	old.mu.Lock()
+	defer old.mu.Unlock()
+	v.update(func() { v.source = old.source })
+}
+
 // Close stops the viewer's work in the background.
 func (v *Viewer) Close() {
 	v.watcher.Close()

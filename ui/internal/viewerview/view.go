@@ -34,6 +34,9 @@ func New(host pane.Host, state *viewer.Viewer) *View {
 	return v
 }
 
+// Inherit takes the user's choice of wrapping from the view that this one replaces.
+func (v *View) Inherit(old *View) { v.source.wrap = old.source.wrap }
+
 // Title implements pane.Pane. A dot says that the agent has something on offer.
 func (v *View) Title() string {
 	if v.viewer.State().Offer != "" {
