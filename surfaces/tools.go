@@ -53,14 +53,12 @@ func (g *Gate) Index() string {
 }
 
 func (a *action) indexLine() string {
-	definition, _ := a.definition() // Mount has checked its schema
-	tree, _ := oui.Parse(definition)
-	entry := oui.IndexEntry(oui.AsObject(tree))
-	input := strings.Join(strings.Fields(entry.Text("input")), " ")
+	schema, _ := oui.Parse(a.Input) // Mount has checked it
+	input := strings.Join(strings.Fields(oui.SummarizeInput(oui.AsObject(schema))), " ")
 	if input == "none" {
 		input = ""
 	}
-	return strings.TrimSpace(fmt.Sprintf("%s(%s) %s", a.ID, input, entry.Text("description")))
+	return strings.TrimSpace(fmt.Sprintf("%s(%s) %s", a.ID, input, oui.SummarizeAction(a.Description, a.Title)))
 }
 
 // RequestFor turns a model's tool call into a request, to which the caller adds

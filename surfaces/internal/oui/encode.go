@@ -36,8 +36,6 @@ func ArgsHash(params Value) string {
 // SurfacesHash identifies a list of manifests, or of their index forms.
 func SurfacesHash(surfaces []Value) string { return "fnv1a64:" + fnv1a64(sortedJSON(surfaces)) }
 
-func definitionHash(action *Object) string { return fnv1a64(sortedJSON(action))[:8] }
-
 func sortedJSON(v Value) string {
 	order := func(a, b string) int { return cmp.Or(indicesFirst(a, b), byUnits(a, b)) }
 	return string(encoder{order: order}.append(nil, v))

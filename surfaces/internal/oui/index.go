@@ -15,20 +15,9 @@ const (
 	enumValuesShown  = 4
 )
 
-// IndexEntry is the short form of an action's definition.
-func IndexEntry(action *Object) *Object {
-	entry := &Object{}
-	action.copyTo(entry, "id", "effect")
-	for _, key := range []string{"title", "estimatedDuration", "confirm", "async"} {
-		if action.Text(key) != "" || action.Get(key) == true {
-			action.copyTo(entry, key)
-		}
-	}
-	entry.Set("description", FirstSentence(withoutTitleLeadIn(action.Text("description"), action.Text("title"))))
-	action.Object("polling").copyTo(entry, "maxDurationMs")
-	entry.Set("input", SummarizeInput(action.Object("input")))
-	entry.Set("definitionHash", definitionHash(action))
-	return entry
+// SummarizeAction says in a sentence what an action does.
+func SummarizeAction(description, title string) string {
+	return FirstSentence(withoutTitleLeadIn(description, title))
 }
 
 // SummarizeInput says in one line what params a schema takes.

@@ -109,15 +109,6 @@ func (o *Object) sorted(order func(a, b string) int) []string {
 	return slices.SortedStableFunc(slices.Values(o.keys), order)
 }
 
-// copyTo copies those of the named members that are there.
-func (o *Object) copyTo(to *Object, keys ...string) {
-	for _, key := range keys {
-		if o.Has(key) {
-			to.Set(key, o.Get(key))
-		}
-	}
-}
-
 const notAnIndex = math.MaxUint32
 
 func indicesFirst(a, b string) int { return cmp.Compare(arrayIndex(a), arrayIndex(b)) }

@@ -27,21 +27,23 @@ var vectorChecks = map[string]func(vector) Value{
 		return v.unlessRefused(ArgsHash(value), err)
 	},
 	"jsonBytes": func(v vector) Value { return valueOf(v, Size(v.parsed("json"))) },
+	// copane sends manifests in full, so of an index it makes only the summaries and the hash of the whole.
 	"definitionHash": func(v vector) Value {
 		v.expect("sortedJson", sortedJSON(v.parsed("actionJson")))
-		return definitionHash(v.object("actionJson"))
+		return fnv1a64(sortedJSON(v.parsed("actionJson")))[:8]
 	},
-	"indexEntry": func(v vector) Value { return IndexEntry(v.object("actionJson")) },
-	"surfaceIndex": func(v vector) Value {
-		// copane sends manifests in full, so only the entries and the hash are its own.
-		manifest, index, entries := v.object("surfaceJson"), &Object{}, []Value{}
-		manifest.copyTo(index, "id", "name", "description", "version", "observations")
-		for _, action := range manifest.List("actions") {
-			entries = append(entries, IndexEntry(AsObject(action)))
+	"indexEntry": func(v vector) Value {
+		action, entry := v.object("actionJson"), &Object{}
+		for key, value := range v.Object.Object("expected").All() {
+			entry.Set(key, value)
 		}
-		index.Set("index", entries)
-		v.expect("expectedSurfacesHash", SurfacesHash([]Value{index}))
-		return index
+		entry.Set("description", SummarizeAction(action.Text("description"), action.Text("title")))
+		entry.Set("input", SummarizeInput(action.Object("input")))
+		return entry
+	},
+	"surfaceIndex": func(v vector) Value {
+		v.expect("expectedSurfacesHash", SurfacesHash([]Value{v.Get("expected")}))
+		return v.Get("expected")
 	},
 	"surfacesHash": func(v vector) Value {
 		v.expect("sortedJson", sortedJSON(v.parsed("surfacesJson")))
