@@ -55,12 +55,12 @@ func newStandIn(t *testing.T) *standIn {
 }
 
 // wait returns the start of each line that was run, once no process is left.
-func (s *standIn) wait(patience time.Duration) (lines []string, ended bool) {
+func (s *standIn) wait(timeout time.Duration) (lines []string, ended bool) {
 	s.ledger.Close()
 	select {
 	case lines = <-s.lines:
 		return lines, true
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		return nil, false
 	}
 }

@@ -24,9 +24,10 @@ type Models struct {
 	// defined says that a definition is in force.
 	defined bool
 
-	mu      sync.Mutex
-	current model.Server
-	runner  session.Runner // of a model
+	mu        sync.Mutex
+	current   model.Server
+	runner    session.Runner // of a model
+	askWindow *sync.Once     // for that runner
 }
 
 // newModels takes over the external agents of the chat before, if there is one.
@@ -39,7 +40,7 @@ func newModels(c *Chat, before *Models) (*Models, error) {
 	} else {
 		m.external = before.external
 		before.mu.Lock()
-		m.current, m.runner = before.current, before.runner
+		m.current, m.runner, m.askWindow = before.current, before.runner, before.askWindow
 		before.mu.Unlock()
 		m.session.SetWindow(before.session.Status().Window)
 	}
@@ -117,11 +118,11 @@ func (m *Models) connect(server model.Server) (err error) {
 			if err != nil {
 				return err
 			}
-			m.runner = runner
+			m.runner, m.askWindow = runner, &sync.Once{}
 		}
 		window, runner := server.ContextWindow, m.runner
 		if window == 0 {
-			runner = &firstReply{Runner: runner, then: func() { m.learnWindow(context.Background(), server) }}
+			runner = &firstReply{Runner: runner, once: m.askWindow, then: func() { m.learnWindow(context.Background(), server) }}
 		}
 		if window == 0 && server.SameModel(m.current) {
 			window = m.session.Status().Window // as learned, when only the effort changes
@@ -162,7 +163,7 @@ func (m *Models) room(ctx context.Context) (bytes int, known bool) {
 // a local server knows the window only when the model is loaded.
 type firstReply struct {
 	session.Runner
-	once sync.Once
+	once *sync.Once
 	then func()
 }
 

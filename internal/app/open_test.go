@@ -20,6 +20,7 @@ import (
 	"github.com/copane/copane/internal/safety/policy"
 	"github.com/copane/copane/internal/sys/git"
 	"github.com/copane/copane/internal/workspace"
+	"github.com/copane/copane/session"
 )
 
 func TestWhatGoesOnInTheNextChatAndWhatStaysBehind(t *testing.T) {
@@ -254,4 +255,12 @@ func TestTheNextChatShowsTheTreeAndItsMarksAtOnce(t *testing.T) {
 	c.Panes.Files.ToggleIgnored()
 	r.await(c, "git's mark", func() bool { return marked(c) })
 	equal(t, "marked", marked(r.opened(c.New())), true)
+}
+
+func TestTheNextChatDoesNotAskTheServerForItsWindowAgain(t *testing.T) {
+	r := newRig(t)
+	c := r.open(ChatOptions{})
+	_, _, err := c.Session.RunTurn(t.Context(), session.Message{Text: "hello"})
+	r.check(err)
+	r.opened(c.New()).Models.askWindow.Do(func() { t.Error("its first reply would ask") })
 }

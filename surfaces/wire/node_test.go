@@ -19,7 +19,7 @@ func node(t *testing.T, args ...string) (output *bufio.Reader, wait func()) {
 	if modules == "" {
 		t.Skip("COPANE_TEST_NODE_MODULES does not name a folder with socket.io and socket.io-client")
 	}
-	ctx, cancel := context.WithTimeout(t.Context(), patience)
+	ctx, cancel := context.WithTimeout(t.Context(), waitLimit)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, "node", args...)
 	cmd.Env, cmd.Stderr = []string{"NODE_PATH=" + modules}, os.Stderr

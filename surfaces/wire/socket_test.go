@@ -18,7 +18,7 @@ import (
 	"github.com/copane/copane/surfaces"
 )
 
-const patience = 30 * time.Second
+const waitLimit = 30 * time.Second
 
 func listen(t testing.TB, address string, options Options) (server *Server, host string) {
 	t.Helper()
@@ -49,7 +49,7 @@ func (s *shelf) await(t testing.TB, done func() bool) {
 	t.Helper()
 	changes, stop := s.Watch()
 	defer stop()
-	for timeout := time.After(patience); !done(); {
+	for timeout := time.After(waitLimit); !done(); {
 		select {
 		case <-changes:
 		case <-timeout:
