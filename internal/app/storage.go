@@ -57,7 +57,9 @@ func (s *storage) changed(event Event) {
 	switch {
 	case event.Panes:
 		s.panesChanged.Store(true)
-		s.Within(panesDelay)
+		if s.chat.Session.Len() > 0 { // else nothing would be written, so nothing need wake
+			s.Within(panesDelay)
+		}
 	case event.Draft && s.chat.Project.app.Unattended: // a script's failed message is no draft of the user's
 	case event.Draft:
 		s.draftChanged.Store(true)
