@@ -28,7 +28,7 @@ func TestAPeerThatNamesItselfLikeAWorkflowsAgentGetsNothingOfIt(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer peer.Close()
+	defer func() { _ = peer.Close() }()
 	write := &mcp.CallToolParams{Name: "write_file", Arguments: map[string]string{"path": "peer.txt", "content": "x\n"}}
 	if result, err := peer.CallTool(t.Context(), write); err != nil || result.IsError {
 		t.Fatalf("the peer was held to the agent's sandbox: %+v, %v", result, err)
