@@ -141,7 +141,10 @@ func (a *App) project(dir, resume string) (*Project, error) {
 func (a *App) folderOf(id string) string {
 	summaries, _ := a.DB.List("") // resuming reports any failure
 	for _, summary := range summaries {
-		if info, err := os.Stat(summary.Dir); strings.HasPrefix(summary.ID, id) && err == nil && info.IsDir() {
+		if !strings.HasPrefix(summary.ID, id) {
+			continue
+		}
+		if info, err := os.Stat(summary.Dir); err == nil && info.IsDir() {
 			return summary.Dir
 		}
 	}

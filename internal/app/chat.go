@@ -60,7 +60,6 @@ type Chat struct {
 	queue     queue
 	listeners listeners
 	declined  declinedCalls
-	started   atomic.Bool
 	// sandboxUsers counts the chat itself, and the workflows that it started.
 	sandboxUsers atomic.Int32
 }
@@ -182,7 +181,6 @@ func (c *Chat) ID() string { return c.stored.ID() }
 
 // Start begins the background work that only a screen needs. Later calls do no harm.
 func (c *Chat) Start() {
-	c.started.Store(true)
 	c.Panes.Start()
 	c.Index.Start()
 }

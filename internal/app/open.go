@@ -150,9 +150,6 @@ func (c *Chat) replace(chosen agent.Choice, open func() (conversation, error)) (
 	next.remarked = slices.Concat(c.remarked, next.Remarks)
 	next.Panes.Files.Inherit(c.Panes.Files)
 	next.Panes.Viewer.Inherit(c.Panes.Viewer)
-	if c.started.Load() {
-		next.Start()
-	}
 
 	c.Panes.Run.HandOver(next.Panes.Run, func() { p.add(next) })
 	c.end()

@@ -69,8 +69,12 @@ func (p *Project) Current() *Chat { return p.current.Load() }
 
 // hidden holds for the sandboxes of all chats, so any open one's deny rule counts.
 func (p *Project) hidden(abs string) bool {
-	chats, hides := p.openChats(), func(c *Chat) bool { return c.Policy.Hidden(abs) }
-	return slices.ContainsFunc(chats, hides) || len(chats) == 0 && p.rules.Hidden(abs)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.chats) == 0 {
+		return p.rules.Hidden(abs)
+	}
+	return slices.ContainsFunc(p.chats, func(c *Chat) bool { return c.Policy.Hidden(abs) })
 }
 
 // add makes a chat the current one.

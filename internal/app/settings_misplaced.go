@@ -8,6 +8,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/copane/copane/internal/panes"
 	"github.com/copane/copane/internal/panes/apps"
@@ -129,12 +130,13 @@ func narrows(path string) bool {
 // checkDeniedActions refuses a deny rule that misnames an action of the panes.
 func (c Config) checkDeniedActions(ws *workspace.Workspace) error {
 	var faults []error
+	surfacesOf := sync.OnceValues(func() ([]surfaces.Surface, error) { return panes.Surfaces(ws) })
 	for i, rule := range c.Settings.Deny {
 		name, ok := strings.CutPrefix(strings.TrimSpace(rule), "action ")
 		if !ok {
 			continue
 		}
-		builtIn, err := panes.Surfaces(ws)
+		builtIn, err := surfacesOf()
 		if err != nil {
 			return err
 		}
