@@ -10,6 +10,7 @@ import (
 	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/text/diff"
 	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -252,7 +253,7 @@ func editResult(name string, applied *diff.Diff, created, merged, revised bool) 
 	result, from := fmt.Sprintf("Edited %s at %s (%s).", name, places(spans), applied.Counts()), name
 	switch {
 	case created:
-		result, from = fmt.Sprintf("Created %s (%s).", name, count(applied.Added, "line")), ""
+		result, from = fmt.Sprintf("Created %s (%s).", name, units.Plural(applied.Added, "line")), ""
 	case len(spans) == 0:
 		return "The user made the same change to " + name + " while this edit waited."
 	}

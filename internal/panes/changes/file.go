@@ -12,6 +12,7 @@ import (
 
 	"github.com/copane/copane/internal/text/diff"
 	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -196,7 +197,7 @@ func oneIf(yes bool) int {
 
 func sizeInWords(lines []string) string {
 	if !isOpaque(lines) {
-		return "text, " + count(len(lines), "line")
+		return "text, " + units.Plural(len(lines), "line")
 	}
 	encoded := strings.TrimRight(strings.TrimPrefix(lines[0], opaquePrefix), "=")
 	start, _ := base64.RawStdEncoding.DecodeString(encoded[:min(len(encoded), 2*textfile.SniffLength)]) // decode wrote it

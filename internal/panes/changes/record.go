@@ -10,9 +10,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/copane/copane/internal/text/textfile"
+	"github.com/copane/copane/internal/text/units"
 )
 
 // recordVersion covers the fields of a record and the way that a weave replays it.
@@ -142,9 +141,9 @@ func (c *Changes) Restore(records map[string]json.RawMessage) error {
 	c.publish()
 	switch {
 	case newer:
-		return fmt.Errorf("%s cannot be undone here, as a newer copane saved them: update copane", count(lost, "file change"))
+		return fmt.Errorf("%s cannot be undone here, as a newer copane saved them: update copane", units.Plural(lost, "file change"))
 	case lost > 0:
-		return fmt.Errorf("%s cannot be undone, as the saved record is damaged; the files themselves are untouched", count(lost, "file change"))
+		return fmt.Errorf("%s cannot be undone, as the saved record is damaged; the files themselves are untouched", units.Plural(lost, "file change"))
 	}
 	return nil
 }
@@ -172,5 +171,3 @@ func (c *Changes) replay(records []*record) (used int) {
 	}
 	return used
 }
-
-func count(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/surfaces"
 )
@@ -83,7 +84,7 @@ func (t *tree) paths() []workspace.Path {
 
 func (t *tree) String() string {
 	if t.isFolder() {
-		return fmt.Sprintf("the folder %s (%s)", t.root.Name, count(len(t.leaves), "file"))
+		return fmt.Sprintf("the folder %s (%s)", t.root.Name, units.Plural(len(t.leaves), "file"))
 	}
 	return t.root.Name
 }

@@ -10,8 +10,6 @@ import (
 	"os"
 	"path"
 
-	"github.com/dustin/go-humanize/english"
-
 	"github.com/copane/copane/internal/panes/panekit"
 	"github.com/copane/copane/internal/text/termtext"
 	"github.com/copane/copane/internal/workspace"
@@ -125,5 +123,3 @@ func (f *Files) planSearch(_ context.Context, _ *surfaces.Call, p params) (surfa
 		return results.report(), nil
 	}}, nil
 }
-
-func plural(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }

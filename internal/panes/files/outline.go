@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/copane/copane/internal/sys/ignore"
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -53,7 +54,7 @@ func (f *Files) outline(ctx context.Context, place workspace.Path) (string, erro
 		}
 	}
 	if len(queue) > 0 {
-		fmt.Fprintf(&b, "[Not opened: %s and what lies below. List one to see inside.]\n", plural(len(queue), "more folder"))
+		fmt.Fprintf(&b, "[Not opened: %s and what lies below. List one to see inside.]\n", units.Plural(len(queue), "more folder"))
 	}
 	return b.String(), nil
 }

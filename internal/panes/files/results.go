@@ -7,6 +7,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/copane/copane/internal/text/units"
 	"github.com/copane/copane/internal/workspace"
 )
 
@@ -88,11 +89,11 @@ func (r *Results) add(file candidate) {
 func (r *Results) Count() string {
 	switch {
 	case r.more:
-		return "over " + plural(r.hits, "hit")
+		return "over " + units.Plural(r.hits, "hit")
 	case r.hits == 0:
 		return "no hits"
 	}
-	return plural(r.hits, "hit") + " in " + plural(len(r.Groups), "file")
+	return units.Plural(r.hits, "hit") + " in " + units.Plural(len(r.Groups), "file")
 }
 
 // Notes says in what ways the results may be incomplete, or is empty.
@@ -115,7 +116,7 @@ func (r *Results) leftOut() string {
 	var parts []string
 	note := func(count int, what string) {
 		if count > 0 {
-			parts = append(parts, plural(count, "file")+" "+what)
+			parts = append(parts, units.Plural(count, "file")+" "+what)
 		}
 	}
 	note(r.guarded, "guarded (secret, denied or outside the workspace)")
@@ -148,7 +149,7 @@ func (r *Results) report() string {
 	case r.files[searched] == 0:
 		outcome = "No text file was searched; check the path and glob."
 	case r.hits == 0:
-		outcome = "No hits in " + plural(r.files[searched], "file") + "."
+		outcome = "No hits in " + units.Plural(r.files[searched], "file") + "."
 	}
 	return lines.String() + counts.String() + "[" + strings.TrimSpace(outcome+" "+r.Notes()) + "]"
 }

@@ -1,9 +1,11 @@
-// Package units estimates and writes amounts of tokens and money.
+// Package units estimates and writes counts, and amounts of tokens and money.
 package units
 
 import (
 	"fmt"
 	"unicode/utf8"
+
+	"github.com/dustin/go-humanize/english"
 )
 
 const charactersPerToken = 4
@@ -37,3 +39,6 @@ func Dollars(cost float64, estimated bool) string {
 	}
 	return text
 }
+
+// Plural writes a count with its noun, as in "2 files". Unlike [english.Plural], it puts no comma in the number.
+func Plural(n int, noun string) string { return fmt.Sprint(n, " ", english.PluralWord(n, noun, "")) }
