@@ -108,7 +108,7 @@ func await(t testing.TB, m *model, what string, holds func() bool) {
 	limit := time.After(waitLimit)
 	for m.View(); !read(m, holds); m.View() {
 		select {
-		case <-m.window.waker.ring:
+		case <-m.window.waker.Ready:
 			m.Update(wakeMsg{})
 		case <-limit:
 			t.Fatalf("still waiting for %s:\n%s", what, termtext.Plain(m.View().Content))

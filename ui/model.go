@@ -93,7 +93,7 @@ func (m *model) switchTo(open func() (*app.Chat, error), done func(*chatView, er
 	m.switching = true
 	const leaving = "Leaving this conversation…"
 	slow := crash.After(slowSwitch, func() {
-		w.waker.post(func() {
+		w.waker.Post(func() {
 			if m.switching {
 				w.Say(leaving)
 			}
@@ -140,7 +140,7 @@ func (m *model) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	w := m.window
 	switch msg := msg.(type) {
 	case wakeMsg:
-		for _, fn := range w.waker.take() {
+		for _, fn := range w.waker.beginFrame() {
 			fn()
 		}
 	case tea.KeyPressMsg, tea.PasteMsg, endMsg:

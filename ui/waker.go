@@ -27,21 +27,20 @@ type endMsg struct{}
 // A waker is how other goroutines reach the interface's. Requests merge, so no
 // backlog forms and none of them ever blocks.
 type waker struct {
-	ring chan struct{}
+	*channel.Tasks
 	// suspended says that Bubble Tea is stopping the program, and will set the terminal up again itself.
 	suspended atomic.Bool
 
-	mu     sync.Mutex
-	posted []func()
-	woke   time.Time
-	timer  *time.Timer
-	due    time.Time // of the timer; zero when it is not set
+	mu    sync.Mutex
+	woke  time.Time
+	timer *time.Timer
+	due   time.Time // of the timer; zero when it is not set
 }
 
-func newWaker() *waker { return &waker{ring: make(chan struct{}, 1)} }
+func newWaker() *waker { return &waker{Tasks: channel.NewTasks()} }
 
 // now asks for a frame at once.
-func (w *waker) now() { channel.Signal(w.ring) }
+func (w *waker) now() { channel.Signal(w.Ready) }
 
 // soon asks for a frame as soon as frameGap allows.
 func (w *waker) soon() {
@@ -70,24 +69,15 @@ func (w *waker) set(when time.Time) {
 	}
 }
 
-// post has fn run on the interface's goroutine.
-func (w *waker) post(fn func()) {
-	w.mu.Lock()
-	w.posted = append(w.posted, fn)
-	w.mu.Unlock()
-	w.now()
-}
-
-// take begins a frame, and returns what was posted.
-func (w *waker) take() []func() {
+// beginFrame cancels the timer, and returns what was posted.
+func (w *waker) beginFrame() []func() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	if w.timer != nil {
 		w.timer.Stop()
 	}
-	posted := w.posted
-	w.posted, w.woke, w.due = nil, time.Now(), time.Time{}
-	return posted
+	w.woke, w.due = time.Now(), time.Time{}
+	return w.Take()
 }
 
 // Running nothing hands the terminal over and takes it back, which sets it up
@@ -112,7 +102,7 @@ func (w *waker) deliver(done <-chan struct{}, program *tea.Program) {
 			if !w.suspended.Swap(false) {
 				program.Send(tea.Exec(nothing{}, nil)())
 			}
-		case <-w.ring:
+		case <-w.Ready:
 			program.Send(wakeMsg{})
 		case <-done:
 			return

@@ -45,7 +45,7 @@ func (w *window) edit(abs string, line int, done func(error)) {
 		if err != nil {
 			err = fmt.Errorf("the editor failed: %w", err)
 		}
-		w.waker.post(func() { done(err) })
+		w.waker.Post(func() { done(err) })
 		return nil
 	}))
 }
@@ -105,7 +105,7 @@ func (w *window) Choose(title string, options []string, picked func(int)) {
 func (w *window) Go(work func() (then func())) {
 	crash.Go(func() {
 		if then := work(); then != nil {
-			w.waker.post(then)
+			w.waker.Post(then)
 		}
 	})
 }

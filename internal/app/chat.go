@@ -17,6 +17,7 @@ import (
 	"github.com/copane/copane/internal/safety/sandbox"
 	"github.com/copane/copane/internal/safety/secrets"
 	"github.com/copane/copane/internal/store"
+	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/internal/sys/crash"
 	"github.com/copane/copane/internal/workspace"
 	"github.com/copane/copane/reference"
@@ -57,7 +58,7 @@ type Chat struct {
 	cancel    context.CancelFunc
 	stored    *store.Conversation
 	storage   *storage
-	queue     queue
+	tasks     *channel.Tasks // for runQueue
 	listeners listeners
 	declined  declinedCalls
 	// sandboxUsers counts the chat itself, and the workflows that it started.
@@ -86,7 +87,7 @@ func newChat(p *Project, conv conversation, s setup) (*Chat, error) {
 	ws := p.ws.ForChat()
 	c := &Chat{
 		Project: p, Workspace: ws, Sandboxes: p.sandboxes.Branch(), ComposerLock: &a.composing,
-		Remarks: conv.remarks, Held: conv.held, stored: conv.stored, queue: queue{wake: make(chan struct{}, 1)},
+		Remarks: conv.remarks, Held: conv.held, stored: conv.stored, tasks: channel.NewTasks(),
 	}
 	c.ctx, c.cancel = context.WithCancel(context.Background())
 	c.sandboxUsers.Store(1)

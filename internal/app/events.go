@@ -51,7 +51,7 @@ func (c *Chat) sessionChanged(event session.Event) {
 		c.declined.noteResult(event.Result)
 	}
 	if event.Delta == nil {
-		channel.Signal(c.queue.wake)
+		channel.Signal(c.tasks.Ready)
 	}
 	c.notify(Event{Event: event})
 }

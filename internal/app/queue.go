@@ -1,12 +1,9 @@
 package app
 
 import (
-	"sync"
-
 	"github.com/copane/copane/composer"
 	"github.com/copane/copane/internal/input/gitsource"
 	"github.com/copane/copane/internal/store/export"
-	"github.com/copane/copane/internal/sys/channel"
 	"github.com/copane/copane/reference"
 	"github.com/copane/copane/surfaces"
 )
@@ -19,32 +16,9 @@ type Commands struct {
 	Shell func(line string)
 }
 
-// A queue wakes the goroutine that moves the composer on.
-type queue struct {
-	wake chan struct{}
-
-	mu     sync.Mutex
-	posted []func()
-}
-
-func (q *queue) post(fn func()) {
-	q.mu.Lock()
-	q.posted = append(q.posted, fn)
-	q.mu.Unlock()
-	channel.Signal(q.wake)
-}
-
-func (q *queue) take() []func() {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	posted := q.posted
-	q.posted = nil
-	return posted
-}
-
 func (c *Chat) newComposer() *composer.Composer {
 	options := c.composerOptions()
-	options.Session, options.Post = c.Session, c.queue.post
+	options.Session, options.Post = c.Session, c.tasks.Post
 	options.OnChange = func() { c.notify(Event{Draft: true}) }
 	options.OnPoint = func(p reference.Pointer) {
 		if p.Kind == c.Index.Kind() {
@@ -94,9 +68,9 @@ func (c *Chat) runQueue() {
 		select {
 		case <-c.ctx.Done():
 			return
-		case <-c.queue.wake:
+		case <-c.tasks.Ready:
 		}
-		posted := c.queue.take()
+		posted := c.tasks.Take()
 		c.withComposer(func() {
 			if c.ctx.Err() != nil { // a message sent now would never be stored
 				return
